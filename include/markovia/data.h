@@ -1,0 +1,34 @@
+/* Observations. */
+#ifndef MARKOVIA_DATA_H
+#define MARKOVIA_DATA_H
+
+#include <markovia/common.h>
+
+/* A borrowed table with a row per step and the model's columns, in the model's order. NaN is a missing
+ * value. A symbol is its index in the column's list of symbols. Sequences lie end to end. */
+typedef struct {
+    const double *values; /* [n_rows][n_columns] */
+    size_t n_rows, n_columns;
+    const size_t *lengths; /* [n_sequences], summing to n_rows; NULL for one sequence */
+    size_t n_sequences;
+} mkv_data;
+
+/* What a model's numeric columns are made from. Inference and fitting take transformed values. */
+typedef enum { MKV_AS_IS, MKV_LOG, MKV_DIFFERENCE, MKV_LOG_RETURN } mkv_transform;
+
+/* "none", "log", "difference" or "log-return". */
+MKV_API const char *mkv_transform_name(mkv_transform transform);
+MKV_API mkv_status mkv_transform_named(const char *name, mkv_transform *transform, mkv_error *error);
+
+/* How many rows at the head of a sequence have no predecessor, and so give no step. */
+MKV_API size_t mkv_transform_lag(mkv_transform transform);
+
+/* The step that `value` gives after `previous`; NaN if a value that it needs is missing.
+ * Fails with MKV_BAD_DATA where it needs the logarithm of a value that is not positive. */
+MKV_API mkv_status mkv_transform_apply(mkv_transform transform, double previous, double value, double *step,
+                                       mkv_error *error);
+
+/* The value that gives `step` after `previous`. */
+MKV_API double mkv_transform_undo(mkv_transform transform, double previous, double step);
+
+#endif

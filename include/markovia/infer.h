@@ -1,0 +1,57 @@
+/* Inference. Results are exact to rounding whatever the model's range; there is no arithmetic to choose.
+ *
+ * The caller owns every output array. A value that its column cannot hold fails with MKV_BAD_DATA. Apart
+ * from mkv_score and mkv_trellis, a sequence that no path fits fails with MKV_IMPOSSIBLE. Both name the row.
+ */
+#ifndef MARKOVIA_INFER_H
+#define MARKOVIA_INFER_H
+
+#include <markovia/model.h>
+
+/* The log-likelihood of all the data, and of each sequence if `each` [n_sequences] is not NULL.
+ * An impossible sequence scores minus infinity and an empty one 0. */
+MKV_API mkv_status mkv_score(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                             double *log_likelihood, double *each, mkv_error *error);
+
+/* Filtering: belief[row * n_states + k] = P(state k at this row | its sequence up to this row). */
+MKV_API mkv_status mkv_filter(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                              double *belief, mkv_error *error);
+
+/* Smoothing: posterior[row * n_states + k] = P(state k at this row | its whole sequence). */
+MKV_API mkv_status mkv_smooth(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                              double *posterior, mkv_error *error);
+
+/* Viterbi: path[n_rows] is the most likely path through each sequence; ties go to the lowest state.
+ * log_probability[n_sequences], if not NULL, is that of each path jointly with its data. */
+MKV_API mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                              int32_t *path, double *log_probability, mkv_error *error);
+
+/* forecast[(sequence * n_steps + h) * n_states + k] = P(state k, h + 1 steps after the sequence ends). */
+MKV_API mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                                size_t n_steps, double *forecast, mkv_error *error);
+
+typedef struct {
+    double mean, lower, upper;
+} mkv_interval;
+
+/* What a numeric column will show, given the probability of each state: its mean, and the central interval
+ * that holds `level` of its distribution (for counts, at least that much). */
+MKV_API mkv_status mkv_expect_number(const mkv_model *model, const double *state_probabilities, size_t column,
+                                     double level, mkv_interval *interval, mkv_error *error);
+
+/* The same for a column of symbols: probabilities[n_symbols]. */
+MKV_API mkv_status mkv_expect_symbols(const mkv_model *model, const double *state_probabilities,
+                                      size_t column, double *probabilities, mkv_error *error);
+
+typedef struct {
+    double log_emission; /* of this step's observation in this state */
+    double log_forward;  /* of the data so far and this state, over all paths */
+    double log_best;     /* the same for the best path alone */
+    int32_t came_from;   /* that path's state one step earlier; -1 at the first step or if there is no path */
+} mkv_trellis_cell;
+
+/* The working of the forward and Viterbi recursions on one sequence: cells[n_rows][n_states]. */
+MKV_API mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis_cell *cells,
+                               mkv_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+/* markovia: exact, fast hidden Markov models. This header brings in the whole core library.
+ *
+ * The library never prints, exits or keeps global state. A call that can fail returns a status and fills
+ * the caller's error record, which may be NULL. Options may be NULL too, for the defaults. */
+#ifndef MARKOVIA_MARKOVIA_H
+#define MARKOVIA_MARKOVIA_H
+
+#include <markovia/common.h>
+#include <markovia/data.h>
+#include <markovia/fit.h>
+#include <markovia/infer.h>
+#include <markovia/model.h>
+#include <markovia/value.h>
+
+#endif

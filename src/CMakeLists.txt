@@ -1,0 +1,32 @@
+include_directories(.)
+
+file(GLOB sources CONFIGURE_DEPENDS base/*.c emission/*.c transition/*.c model/*.c infer/*.c train/*.c)
+add_library(engine OBJECT ${sources} kernel/dispatch.c)
+set(objects $<TARGET_OBJECTS:engine>)
+
+# Kernels are compiled once for each target, and the recursions a second time for a chain alone.
+file(GLOB kernels CONFIGURE_DEPENDS kernel/*.c)
+list(FILTER kernels EXCLUDE REGEX "dispatch.c$")
+function(add_kernels target)
+  add_library(kernels-${target} OBJECT ${kernels})
+  add_library(kernels-${target}-alone OBJECT kernel/scaled.c kernel/wide.c kernel/viterbi.c)
+  target_compile_definitions(kernels-${target}-alone PRIVATE MKV_ALONE)
+  foreach(library kernels-${target} kernels-${target}-alone)
+    target_compile_options(${library} PRIVATE -DMKV_TARGET=${target} ${ARGN})
+    list(APPEND objects $<TARGET_OBJECTS:${library}>)
+  endforeach()
+  set(objects ${objects} PARENT_SCOPE)
+endfunction()
+
+if(MARKOVIA_BASELINE_WIDTH)
+  add_kernels(baseline -DWIDTH=${MARKOVIA_BASELINE_WIDTH} -Wno-psabi)
+else()
+  add_kernels(baseline)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(avx2 -mavx2 -mfma -mbmi2)
+  add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mbmi2)
+endif()
+
+markovia_library(markovia OBJECTS ${objects} LINKS m Threads::Threads
+                 DESCRIPTION "${PROJECT_DESCRIPTION}" PRIVATE_FLAGS "-lm -pthread")

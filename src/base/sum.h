@@ -1,0 +1,41 @@
+/* Sums: compensated for long runs of logarithms, plain for short vectors. */
+#ifndef MKV_BASE_SUM_H
+#define MKV_BASE_SUM_H
+
+#include <math.h>
+#include <stddef.h>
+
+typedef struct {
+    double rounded, lost;
+} mkv_sum;
+
+/* Knuth's two-sum: `lost` collects what each addition rounds away. */
+static inline void mkv_sum_add(mkv_sum *sum, double term) {
+    double total = sum->rounded + term, taken = total - sum->rounded;
+    sum->lost += (sum->rounded - (total - taken)) + (term - taken);
+    sum->rounded = total;
+}
+
+static inline double mkv_sum_value(mkv_sum sum) {
+    return isfinite(sum.rounded) ? sum.rounded + sum.lost : sum.rounded;
+}
+
+static inline double mkv_total(const double *values, size_t count) {
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    return total;
+}
+
+static inline void mkv_normalise(double *values, size_t count) {
+    double total = mkv_total(values, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] /= total;
+}
+
+static inline void mkv_fill(double *values, size_t count, double value) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = value;
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* What the two halves of the Gaussian family share.
+ *
+ * The parameters are the means, then each state's covariance matrix (full, tied) or variances (diag,
+ * spherical). Tied and spherical forms store their repeated values in full. */
+#ifndef MKV_EMISSION_GAUSSIAN_H
+#define MKV_EMISSION_GAUSSIAN_H
+
+#include "emission/emission.h"
+
+/* Within these, no square or ratio overflows. */
+#define MKV_LARGEST_REAL 1e100
+#define MKV_SMALLEST_VARIANCE 1e-250
+
+extern const char MKV_FULL[], MKV_DIAGONAL[], MKV_SPHERICAL[], MKV_TIED[];
+
+static inline bool mkv_gaussian_is_correlated(const mkv_emission *emission) {
+    return emission->fields[1].rank == 2 && emission->n_columns > 1;
+}
+
+/* Where a state's covariances or variances begin in the parameters. */
+static inline size_t mkv_gaussian_spread_at(const mkv_emission *emission, size_t state) {
+    return emission->fields[1].offset + state * emission->fields[1].size;
+}
+
+static inline size_t mkv_gaussian_variance_at(const mkv_emission *emission, size_t state, size_t column) {
+    size_t stride = mkv_gaussian_is_correlated(emission) ? emission->n_columns + 1 : 1;
+    return mkv_gaussian_spread_at(emission, state) + column * stride;
+}
+
+/* The variance of a column given the earlier ones. */
+double mkv_gaussian_own_variance(const mkv_emission *emission, size_t state, size_t column);
+
+bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
+                         const mkv_column_summary *summaries, double *parameters);
+size_t mkv_gaussian_widen(const mkv_emission *emission, const double *occupancy,
+                          const mkv_column_summary *summaries, double *parameters);
+
+#endif

@@ -1,0 +1,44 @@
+/* Between the caller's rows, the emissions' tiles and the recursions' arrays.
+ *
+ * For a batch of several chains, a tile's lanes are the chains and its rows are steps. For a chain alone they
+ * are eight successive runs of its steps, so emissions are vectorised either way. */
+#ifndef MKV_INFER_FEED_H
+#define MKV_INFER_FEED_H
+
+#include "infer/batch.h"
+
+typedef struct {
+    const mkv_model *model;
+    const mkv_data *data;
+    size_t tile_rows;
+    mkv_observed observed; /* the tile loaded last */
+    double *values, *padded, *log_scale, *step_log_scale;
+    double *tile, *other_tile; /* [row][state][lane] */
+} mkv_feed;
+
+/* The rows of a tile that keep a model's work in the cache. */
+size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data);
+
+mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena);
+
+/* Loads the observations of a span. False if one is outside its column's domain. */
+bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
+
+/* Both write out[step][state][chain] for the loaded span, and up to MKV_LANES steps beyond it. Scaled
+ * densities were divided by the exponential of the result, [step][chain], unless that is NULL. */
+void mkv_feed_log_densities(mkv_feed *feed, const mkv_batch *batch, double *out);
+const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, double *out);
+
+/* cells[step][state][chain] in the layout of the loaded tile. A chain alone is zeroed beyond the span, and
+ * rearranged into `room`. */
+const double *mkv_feed_as_tile(const mkv_feed *feed, const mkv_batch *batch, mkv_span span, double *cells,
+                               double *room);
+
+/* Adds the loaded span to the emissions' statistics, given a tile of weights. */
+void mkv_feed_accumulate(const mkv_feed *feed, const double *weights, double *statistics);
+
+/* Copies cells[step][state][chain] to rows[row][state], for the chains that count. */
+void mkv_feed_store(const mkv_feed *feed, const mkv_batch *batch, mkv_span span, const double *cells,
+                    double *rows);
+
+#endif

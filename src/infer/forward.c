@@ -1,0 +1,150 @@
+/* The forward pass, in any of the three arithmetics. */
+#include "base/sum.h"
+#include "infer/pass.h"
+
+/* What has been divided out of a chain over the steps that count. */
+typedef struct {
+    mkv_sum log_scale;
+    double doublings;
+    bool is_dead;
+} tally;
+
+/* A chain that starts inside its sequence guesses that all states are equally likely. */
+void mkv_forward_start(mkv_pass *pass) {
+    const mkv_model *model = pass->feed.model;
+    size_t width = pass->batch.width;
+    for (size_t k = 0; k < model->n_states; k++) {
+        double start = mkv_model_start(model)[k], guess = 1 / (double)model->n_states;
+        int exponent = 0;
+        if (pass->arithmetic == MKV_BEST_PATH) {
+            start = log(start);
+            guess = 0;
+        } else if (pass->arithmetic == MKV_WIDE) {
+            start = frexp(start, &exponent);
+        }
+        for (size_t c = 0; c < width; c++) {
+            const mkv_chain *chain = &pass->batch.chains[c];
+            bool is_first = chain->piece && chain->origin == chain->piece->earliest;
+            pass->front.prior[k * width + c] = is_first ? start : guess;
+            pass->front.prior_exponent[k * width + c] = !is_first   ? 0
+                                                        : start > 0 ? (double)exponent
+                                                                    : -INFINITY;
+        }
+    }
+}
+
+static void advance(mkv_pass *pass, mkv_span span) {
+    const mkv_job *job = pass->job;
+    const mkv_links *links = &pass->feed.model->transitions.links;
+    mkv_stretch stretch = {.n_steps = span.end - span.begin,
+                           .density = pass->density,
+                           .belief = job->goal == MKV_GOAL_FILTER ? pass->belief : NULL};
+    if (job->goal == MKV_GOAL_SMOOTH)
+        stretch = mkv_pass_kept(pass, span);
+
+    if (pass->arithmetic == MKV_SCALED)
+        stretch.log_scale = mkv_feed_scaled_densities(&pass->feed, &pass->batch, stretch.density);
+    else
+        mkv_feed_log_densities(&pass->feed, &pass->batch, stretch.density);
+
+    if (pass->arithmetic == MKV_BEST_PATH)
+        pass->batch.recursions->viterbi->forward(links, &pass->front, &stretch,
+                                                 mkv_pass_pointers(pass, span));
+    else
+        mkv_pass_kernels(pass)->forward(links, &pass->front, &stretch);
+
+    if (job->goal == MKV_GOAL_FILTER) {
+        mkv_pass_kernels(pass)->filtered(links->n_states, &stretch, pass->posterior);
+        mkv_feed_store(&pass->feed, &pass->batch, span, pass->posterior, job->probabilities);
+    }
+}
+
+static double belief_in(const mkv_pass *pass, size_t c, size_t state) {
+    size_t cell = state * pass->batch.width + c;
+    double mantissa = pass->front.belief[cell];
+    return pass->arithmetic == MKV_WIDE ? mantissa * exp2(pass->front.belief_exponent[cell]) : mantissa;
+}
+
+/* What is left in a chain's belief once its scale is divided out. */
+static double mass_of(const mkv_pass *pass, size_t c) {
+    double mass = pass->arithmetic == MKV_BEST_PATH;
+    for (size_t k = 0; pass->arithmetic != MKV_BEST_PATH && k < pass->feed.model->n_states; k++)
+        mass += belief_in(pass, c, k);
+    return mass;
+}
+
+static void record_prior(const mkv_pass *pass, size_t c, double mass, size_t seam, mkv_seam_record record) {
+    size_t n_states = pass->feed.model->n_states;
+    double *log_prior = mkv_seam_vector(pass->seams, n_states, seam, record);
+    for (size_t k = 0; k < n_states; k++) {
+        size_t cell = k * pass->batch.width + c;
+        double prior = pass->front.prior[cell];
+        log_prior[k] = pass->arithmetic == MKV_BEST_PATH ? prior : log(prior / mass);
+        if (pass->arithmetic == MKV_WIDE)
+            log_prior[k] += pass->front.prior_exponent[cell] * M_LN2;
+    }
+}
+
+static void close_piece(const mkv_pass *pass, size_t c, tally *counted) {
+    mkv_piece *piece = pass->batch.chains[c].piece;
+    size_t n_states = pass->feed.model->n_states;
+    double mass = mass_of(pass, c);
+    mkv_sum_add(&counted->log_scale, log(mass));
+    mkv_sum_add(&counted->log_scale, counted->doublings * M_LN2);
+    piece->log_weight = mkv_sum_value(counted->log_scale);
+    if (piece->end < piece->latest)
+        record_prior(pass, c, mass, piece->seam, MKV_PRIOR_GIVEN);
+    else if (pass->job->last_beliefs)
+        for (size_t k = 0; k < n_states; k++)
+            pass->job->last_beliefs[piece->sequence * n_states + k] = belief_in(pass, c, k) / mass;
+}
+
+static int32_t best_state(const mkv_pass *pass, size_t c) {
+    size_t best = 0;
+    for (size_t k = 1; k < pass->feed.model->n_states; k++)
+        if (belief_in(pass, c, k) > belief_in(pass, c, best))
+            best = k;
+    return (int32_t)best;
+}
+
+/* Books a tile to a live chain, and acts on whatever happens to the chain at the tile's end. */
+static void account(mkv_pass *pass, size_t c, mkv_span span, tally *counted) {
+    const mkv_chain *chain = &pass->batch.chains[c];
+    /* No path even from a guess that allows every state means no path from the true start. */
+    counted->is_dead |= pass->front.log_scale[c] + pass->front.doublings[c] == -INFINITY;
+    if (mkv_chain_counts(chain, span)) {
+        mkv_sum_add(&counted->log_scale, pass->front.log_scale[c]);
+        counted->doublings += pass->front.doublings[c];
+    }
+    if (span.end == chain->from) {
+        double mass = mass_of(pass, c);
+        mkv_sum_add(&counted->log_scale, -log(mass));
+        record_prior(pass, c, mass, chain->piece->seam - 1, MKV_PRIOR_ASSUMED);
+    }
+    if (span.end == chain->to)
+        close_piece(pass, c, counted);
+    if (span.end == chain->length && counted->is_dead)
+        chain->piece->log_weight = -INFINITY;
+    if (span.end == chain->length && pass->arithmetic == MKV_BEST_PATH)
+        pass->best_last[c] = best_state(pass, c);
+}
+
+mkv_forward_end mkv_forward(mkv_pass *pass) {
+    const mkv_batch *batch = &pass->batch;
+    tally tallies[MKV_LANES] = {0};
+    mkv_forward_start(pass);
+    for (mkv_span span = {0}; span.end < batch->n_steps;) {
+        span = mkv_span_after(batch, span.end);
+        if (!mkv_feed_load(&pass->feed, batch, span))
+            return MKV_FORWARD_BAD_DATA;
+        advance(pass, span);
+        for (size_t c = 0; c < batch->n_chains; c++) {
+            if (!mkv_chain_is_live(&batch->chains[c], span))
+                continue;
+            if (pass->arithmetic == MKV_SCALED && pass->front.lowest[c] < MKV_SAFE_MASS)
+                return MKV_FORWARD_OUT_OF_RANGE;
+            account(pass, c, span, &tallies[c]);
+        }
+    }
+    return MKV_FORWARD_DONE;
+}

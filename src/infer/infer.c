@@ -1,0 +1,67 @@
+/* The public calls that are one sweep each. */
+#include "infer/infer.h"
+
+#include <math.h>
+
+mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
+                       mkv_error *error) {
+    mkv_status status = mkv_data_check_shape(model, data, error);
+    if (status)
+        return status;
+    mkv_sweep sweep = {.model = model, .data = data, .options = options ? *options : mkv_default_options()};
+    status = mkv_sweep_run(&sweep, job, error);
+    mkv_sweep_free(&sweep);
+    if (!status && job->first_impossible != MKV_NOWHERE && (job->goal != MKV_GOAL_SCORE || job->last_beliefs))
+        return mkv_fail_impossible(model, data, job->first_impossible, error);
+    return status;
+}
+
+mkv_status mkv_score(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                     double *log_likelihood, double *each, mkv_error *error) {
+    mkv_job job = {.goal = MKV_GOAL_SCORE, .each = each};
+    mkv_status status = mkv_run_job(model, data, options, &job, error);
+    *log_likelihood = status ? NAN : job.total;
+    return status;
+}
+
+mkv_status mkv_filter(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                      double *belief, mkv_error *error) {
+    return mkv_run_job(model, data, options, &(mkv_job){.goal = MKV_GOAL_FILTER, .probabilities = belief},
+                       error);
+}
+
+mkv_status mkv_smooth(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                      double *posterior, mkv_error *error) {
+    return mkv_run_job(model, data, options, &(mkv_job){.goal = MKV_GOAL_SMOOTH, .probabilities = posterior},
+                       error);
+}
+
+mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options, int32_t *path,
+                      double *log_probability, mkv_error *error) {
+    mkv_job job = {.goal = MKV_GOAL_DECODE, .path = path, .each = log_probability};
+    return mkv_run_job(model, data, options, &job, error);
+}
+
+/* Bisects on the length of the sequence, which keeps this rare case out of the kernels. */
+mkv_status mkv_fail_impossible(const mkv_model *model, const mkv_data *data, size_t sequence,
+                               mkv_error *error) {
+    size_t first_row = 0;
+    for (size_t earlier = 0; earlier < sequence; earlier++)
+        first_row += mkv_data_length(data, earlier);
+    mkv_data head = {.values = data->values + first_row * data->n_columns, .n_columns = data->n_columns};
+    size_t possible = 0, impossible = mkv_data_length(data, sequence);
+    while (error && impossible - possible > 1) {
+        double score;
+        head.n_rows = possible + (impossible - possible) / 2;
+        mkv_status status = mkv_score(model, &head, &(mkv_options){.threads = 1}, &score, NULL, error);
+        if (status)
+            return status;
+        *(score == -INFINITY ? &impossible : &possible) = head.n_rows;
+    }
+    mkv_fail(error, MKV_IMPOSSIBLE,
+             "the sequence is impossible under this model: no path can produce the observation at step %zu, "
+             "counting from 1",
+             impossible);
+    mkv_data_place_error(data, first_row + impossible - 1, error);
+    return MKV_IMPOSSIBLE;
+}

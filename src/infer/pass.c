@@ -1,0 +1,79 @@
+#include "infer/pass.h"
+
+#include <string.h>
+
+mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
+    mkv_arena arena = {0};
+    mkv_pass *pass = mkv_arena_take(&arena, 1, sizeof *pass);
+    mkv_feed feed = mkv_feed_new(model, data, &arena);
+    size_t vector = model->n_states * MKV_LANES, tile = vector * feed.tile_rows;
+    double *vectors = mkv_arena_zeros(&arena, 7 * vector, sizeof(double));
+    double *spare_links = mkv_arena_doubles(&arena, model->transitions.most_links_in * MKV_LANES);
+    double *density = mkv_arena_doubles(&arena, tile), *belief = mkv_arena_doubles(&arena, tile);
+    double *posterior = mkv_arena_doubles(&arena, tile);
+    if (arena.failed) {
+        mkv_arena_free(&arena);
+        return NULL;
+    }
+    *pass = (mkv_pass){.front = {.prior = vectors,
+                                 .prior_exponent = vectors + vector,
+                                 .belief = vectors + 2 * vector,
+                                 .belief_exponent = vectors + 3 * vector,
+                                 .evidence = vectors + 4 * vector,
+                                 .spare = vectors + 5 * vector,
+                                 .spare_links = spare_links},
+                       .feed = feed,
+                       .density = density,
+                       .belief = belief,
+                       .posterior = posterior,
+                       .last_posterior = vectors + 6 * vector,
+                       .arena = arena};
+    return pass;
+}
+
+void mkv_pass_free(mkv_pass *pass) {
+    if (!pass)
+        return;
+    mkv_scratch_free(&pass->trellis);
+    mkv_arena_free(&pass->arena);
+}
+
+/* The step before the first holds no mass, and the last tile may overhang. */
+static bool reserve_trellis(mkv_pass *pass) {
+    size_t step = pass->feed.model->n_states * pass->batch.width,
+           n_steps = 1 + pass->batch.n_steps + MKV_LANES;
+    double *memory = mkv_scratch_reserve(&pass->trellis, mkv_times(n_steps, step), 2 * sizeof(double));
+    if (!memory)
+        return false;
+    pass->kept_beliefs = (double *)memset(memory, 0, step * sizeof(double)) + step;
+    pass->kept_densities = (double *)memset(memory + n_steps * step, 0, step * sizeof(double)) + step;
+    return true;
+}
+
+static bool reserve_pointers(mkv_pass *pass) {
+    size_t step_size = mkv_pointer_words(pass->feed.model->n_states) * pass->batch.width * sizeof(uint64_t);
+    pass->pointers = mkv_scratch_reserve(&pass->trellis, pass->batch.n_steps + 1, step_size);
+    return pass->pointers && memset(pass->pointers, 0, step_size);
+}
+
+mkv_status mkv_pass_run(mkv_pass *pass) {
+    mkv_goal goal = pass->job->goal;
+    if ((goal == MKV_GOAL_SMOOTH && !reserve_trellis(pass)) ||
+        (goal == MKV_GOAL_DECODE && !reserve_pointers(pass)))
+        return MKV_NO_MEMORY;
+
+    pass->arithmetic = goal == MKV_GOAL_DECODE ? MKV_BEST_PATH : MKV_SCALED;
+    mkv_forward_end end = mkv_forward(pass);
+    if (end == MKV_FORWARD_OUT_OF_RANGE) {
+        pass->arithmetic = MKV_WIDE;
+        end = mkv_forward(pass);
+    }
+    if (end == MKV_FORWARD_BAD_DATA)
+        return MKV_BAD_DATA;
+
+    if (goal == MKV_GOAL_SMOOTH)
+        mkv_backward(pass);
+    else if (goal == MKV_GOAL_DECODE)
+        mkv_backtrack(pass);
+    return MKV_OK;
+}

@@ -1,0 +1,87 @@
+/* The passes over one batch. */
+#ifndef MKV_INFER_PASS_H
+#define MKV_INFER_PASS_H
+
+#include "infer/feed.h"
+
+typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE } mkv_goal;
+
+/* What a sweep over the data should find. Outputs that are NULL are not wanted. */
+typedef struct {
+    mkv_goal goal;
+    double *probabilities; /* [row][state], filtered or smoothed */
+    int32_t *path;
+    double *last_beliefs; /* [sequence][state]; an empty sequence's is left alone */
+    double *statistics;   /* expected under the model; needs MKV_GOAL_SMOOTH */
+    double *each;         /* [sequence]: the log-likelihood, or the log probability of the path */
+
+    double total;            /* of `each` */
+    size_t first_impossible; /* sequence, or MKV_NOWHERE. If there is one, only the scores are valid. */
+    size_t margin;           /* that was enough; set it beforehand if it is known from a like model */
+} mkv_job;
+
+typedef enum { MKV_SCALED, MKV_WIDE, MKV_BEST_PATH } mkv_arithmetic;
+
+/* Both sides of a seam record what they hold there, as a vector over the states. */
+typedef enum {
+    MKV_PRIOR_GIVEN,       /* in logs, by the piece before it */
+    MKV_PRIOR_ASSUMED,     /* by the piece after it, from its lead */
+    MKV_POSTERIOR_GIVEN,   /* at the step before the seam, by the piece after it */
+    MKV_POSTERIOR_ASSUMED, /* by the piece before it, from its trail */
+    MKV_SEAM_RECORDS
+} mkv_seam_record;
+
+/* One thread's memory, and the work at hand. */
+typedef struct {
+    mkv_front front;
+    mkv_feed feed;
+    double *density, *belief, *posterior; /* a tile each */
+    double *last_posterior;
+    mkv_scratch trellis;
+    mkv_arena arena;
+
+    const mkv_job *job;
+    double *seams;      /* [seam][MKV_SEAM_RECORDS][state] */
+    double *statistics; /* of the chunk */
+    mkv_batch batch;
+    mkv_arithmetic arithmetic;
+    double *kept_beliefs, *kept_densities; /* the trellis from step 0 on, for smoothing */
+    uint64_t *pointers;                    /* for the best path */
+    int32_t best_last[MKV_LANES];
+} mkv_pass;
+
+/* NULL if out of memory. */
+mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data);
+void mkv_pass_free(mkv_pass *pass);
+
+/* Does the job for pass->batch. Returns MKV_OK, MKV_BAD_DATA or MKV_NO_MEMORY. */
+mkv_status mkv_pass_run(mkv_pass *pass);
+
+typedef enum { MKV_FORWARD_DONE, MKV_FORWARD_OUT_OF_RANGE, MKV_FORWARD_BAD_DATA } mkv_forward_end;
+
+void mkv_forward_start(mkv_pass *pass);
+mkv_forward_end mkv_forward(mkv_pass *pass);
+void mkv_backward(mkv_pass *pass);
+void mkv_backtrack(mkv_pass *pass);
+
+static inline double *mkv_seam_vector(double *seams, size_t n_states, size_t seam, mkv_seam_record record) {
+    return seams + (seam * MKV_SEAM_RECORDS + record) * n_states;
+}
+
+static inline const mkv_sum_kernels *mkv_pass_kernels(const mkv_pass *pass) {
+    return pass->arithmetic == MKV_WIDE ? pass->batch.recursions->wide : pass->batch.recursions->scaled;
+}
+
+/* The part of the trellis that holds a span. */
+static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
+    size_t offset = span.begin * pass->feed.model->n_states * pass->batch.width;
+    return (mkv_stretch){.n_steps = span.end - span.begin,
+                         .density = pass->kept_densities + offset,
+                         .belief = pass->kept_beliefs + offset};
+}
+
+static inline uint64_t *mkv_pass_pointers(const mkv_pass *pass, mkv_span span) {
+    return pass->pointers + span.begin * mkv_pointer_words(pass->feed.model->n_states) * pass->batch.width;
+}
+
+#endif

@@ -1,0 +1,127 @@
+#include "infer/plan.h"
+
+#include <string.h>
+
+/* Piece lengths, in margins: the first wastes little and still fits the cache; under the second, lanes gain
+ * nothing over one chain alone. */
+enum { IDEAL_PIECE = 24, SHORTEST_PIECE = 3 };
+
+/* A batch costs as much as this many chains run alone. */
+enum { CHAINS_WORTH_A_BATCH = 3 };
+
+static const double CHUNK_NANOSECONDS = 60e3, NANOSECONDS_PER_STATISTIC = 40, STATISTICS_BUDGET = 32e6;
+
+/* A length that fills whole batches, or SIZE_MAX to cut nothing. */
+static size_t choose_piece_length(size_t n_rows, size_t margin) {
+    if (margin > n_rows / ((size_t)SHORTEST_PIECE * MKV_LANES))
+        return SIZE_MAX;
+    size_t n_batches = mkv_divide_up(n_rows, margin * IDEAL_PIECE * MKV_LANES);
+    /* An even count shares out better, and costs little once the pieces are long. */
+    n_batches += n_batches > 1 && n_batches % 2;
+    return mkv_divide_up(n_rows, n_batches * MKV_LANES);
+}
+
+static size_t pieces_in(size_t length, size_t piece_length) {
+    if (length <= piece_length)
+        return length > 0;
+    return (length + piece_length / 2) / piece_length;
+}
+
+static void cut(mkv_plan *plan, const mkv_data *data) {
+    mkv_piece *piece = plan->pieces;
+    plan->n_seams = 0;
+    for (size_t sequence = 0, row = 0; sequence < mkv_data_n_sequences(data); sequence++) {
+        size_t earliest = row, latest = row + mkv_data_length(data, sequence);
+        for (size_t left = pieces_in(latest - earliest, plan->piece_length); left > 0; left--) {
+            size_t end = left == 1 ? latest : row + (latest - row) / left;
+            *piece++ = (mkv_piece){sequence, row, end, earliest, latest, .seam = plan->n_seams};
+            plan->n_seams += left > 1;
+            row = end;
+        }
+    }
+}
+
+static size_t length_of(const mkv_piece *piece) {
+    return piece->end - piece->begin;
+}
+
+enum { CLASSES_PER_OCTAVE = 32, N_CLASSES = 64 * CLASSES_PER_OCTAVE };
+
+/* Lengths within about 3% share a class. Longer ones come first. */
+static size_t class_of(const mkv_piece *piece) {
+    unsigned shift = 58 - (unsigned)__builtin_clzll(length_of(piece) | CLASSES_PER_OCTAVE);
+    return N_CLASSES - 1 - ((size_t)shift * CLASSES_PER_OCTAVE + (length_of(piece) >> shift));
+}
+
+/* A counting sort, so that a million short sequences cost no more than reading them. */
+static void sort_by_length(mkv_plan *plan) {
+    bool is_sorted = true;
+    for (size_t p = 0; p < plan->n_pieces; p++) {
+        plan->order[p] = p;
+        is_sorted = is_sorted && (p == 0 || class_of(&plan->pieces[p - 1]) <= class_of(&plan->pieces[p]));
+    }
+    if (is_sorted)
+        return;
+    size_t next[N_CLASSES + 1] = {0};
+    for (size_t p = 0; p < plan->n_pieces; p++)
+        next[class_of(&plan->pieces[p]) + 1]++;
+    for (size_t c = 0; c < N_CLASSES; c++)
+        next[c + 1] += next[c];
+    for (size_t p = 0; p < plan->n_pieces; p++)
+        plan->order[next[class_of(&plan->pieces[p])]++] = p;
+}
+
+/* A full batch from `first` on, or that piece alone if it would leave the lanes too empty. */
+static size_t batch_size(const mkv_plan *plan, size_t first) {
+    size_t count = mkv_smaller(MKV_LANES, plan->n_pieces - first), steps = 0, longest = 0;
+    for (size_t i = first; i < first + count; i++) {
+        steps += length_of(&plan->pieces[plan->order[i]]);
+        longest = mkv_larger(longest, length_of(&plan->pieces[plan->order[i]]));
+    }
+    return steps >= CHAINS_WORTH_A_BATCH * longest ? count : 1;
+}
+
+static void group(mkv_plan *plan, double steps_per_chunk) {
+    size_t steps = 0;
+    plan->n_batches = plan->n_chunks = 0;
+    for (size_t next = 0; next < plan->n_pieces;) {
+        if (plan->n_chunks == 0 || (double)steps >= steps_per_chunk) {
+            plan->chunk_start[plan->n_chunks++] = plan->n_batches;
+            steps = 0;
+        }
+        plan->batch_start[plan->n_batches++] = next;
+        for (size_t end = next + batch_size(plan, next); next < end; next++) {
+            plan->pieces[plan->order[next]].chunk = plan->n_chunks - 1;
+            steps += length_of(&plan->pieces[plan->order[next]]);
+        }
+    }
+    plan->batch_start[plan->n_batches] = plan->n_pieces;
+    plan->chunk_start[plan->n_chunks] = plan->n_batches;
+}
+
+bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, size_t margin,
+                   size_t n_statistics) {
+    plan->piece_length = choose_piece_length(data->n_rows, margin);
+    plan->n_pieces = 0;
+    for (size_t sequence = 0; sequence < mkv_data_n_sequences(data); sequence++)
+        plan->n_pieces += pieces_in(mkv_data_length(data, sequence), plan->piece_length);
+    plan->pieces = mkv_scratch_reserve(&plan->piece_memory, plan->n_pieces, sizeof(mkv_piece));
+    plan->order = mkv_scratch_reserve(&plan->index_memory, plan->n_pieces + 1, 3 * sizeof(size_t));
+    if (!plan->pieces || !plan->order)
+        return false;
+    plan->batch_start = plan->order + plan->n_pieces + 1;
+    plan->chunk_start = plan->batch_start + plan->n_pieces + 1;
+
+    cut(plan, data);
+    sort_by_length(plan);
+    /* A chunk must be worth handing out, and worth the time and memory of its own statistics. */
+    double worthwhile = (CHUNK_NANOSECONDS + NANOSECONDS_PER_STATISTIC * (double)n_statistics) / model->cost;
+    double affordable = (double)data->n_rows * (double)n_statistics / STATISTICS_BUDGET;
+    group(plan, worthwhile > affordable ? worthwhile : affordable);
+    return true;
+}
+
+void mkv_plan_free(mkv_plan *plan) {
+    mkv_scratch_free(&plan->piece_memory);
+    mkv_scratch_free(&plan->index_memory);
+}

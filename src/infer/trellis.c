@@ -1,0 +1,68 @@
+/* The working behind a score and a path, read off the same kernels one step at a time. */
+#include "base/error.h"
+#include "base/sum.h"
+#include "infer/infer.h"
+
+static void read_forward(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum *scale) {
+    const mkv_links *links = &pass->feed.model->transitions.links;
+    mkv_front *front = &pass->front;
+    for (size_t k = 0; k < links->n_states; k++)
+        cells[t * links->n_states + k].log_emission = pass->density[k];
+    pass->batch.recursions->wide->forward(links, front,
+                                          &(mkv_stretch){.n_steps = 1, .density = pass->density});
+    mkv_sum_add(scale, front->doublings[0] * M_LN2);
+    for (size_t k = 0; k < links->n_states; k++)
+        cells[t * links->n_states + k].log_forward =
+            mkv_sum_value(*scale) + front->belief_exponent[k] * M_LN2 + log(front->belief[k]);
+}
+
+static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum *scale) {
+    const mkv_links *links = &pass->feed.model->transitions.links;
+    const mkv_viterbi_kernels *viterbi = pass->batch.recursions->viterbi;
+    uint64_t *pointers = mkv_pass_pointers(pass, (mkv_span){t, t + 1});
+    viterbi->forward(links, &pass->front, &(mkv_stretch){.n_steps = 1, .density = pass->density}, pointers);
+    mkv_sum_add(scale, pass->front.log_scale[0]);
+    for (size_t k = 0; k < links->n_states; k++) {
+        mkv_trellis_cell *cell = &cells[t * links->n_states + k];
+        int32_t here, *path = &here;
+        cell->log_best = mkv_sum_value(*scale) + pass->front.belief[k];
+        cell->came_from = t > 0 && cell->log_best > -INFINITY ? (int32_t)k : -1;
+        if (cell->came_from >= 0)
+            viterbi->trace(links->n_states, pointers, 1, &cell->came_from, &path);
+    }
+}
+
+static void step_through(mkv_pass *pass, mkv_arithmetic arithmetic, mkv_trellis_cell *cells) {
+    mkv_sum scale = {0};
+    pass->arithmetic = arithmetic;
+    mkv_forward_start(pass);
+    for (size_t t = 0; t < pass->batch.n_steps; t++) {
+        mkv_feed_load(&pass->feed, &pass->batch, (mkv_span){t, t + 1});
+        mkv_feed_log_densities(&pass->feed, &pass->batch, pass->density);
+        (arithmetic == MKV_WIDE ? read_forward : read_best)(pass, cells, t, &scale);
+    }
+}
+
+mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis_cell *cells,
+                       mkv_error *error) {
+    if (mkv_data_n_sequences(data) != 1)
+        return mkv_fail(error, MKV_BAD_DATA, "a trellis is of one sequence, not %zu", data->n_sequences);
+    mkv_status status = mkv_data_check_shape(model, data, error);
+    if (status || (status = mkv_data_check_values(model, data, error)))
+        return status;
+    mkv_pass *pass = mkv_pass_new(model, data);
+    if (!pass)
+        return mkv_no_memory(error);
+    mkv_piece whole = {.end = data->n_rows, .latest = data->n_rows};
+    pass->batch = mkv_batch_new(model->kernels, 1, 1);
+    mkv_batch_add(&pass->batch, &whole, 0, 0);
+    pass->pointers = mkv_scratch_reserve(&pass->trellis, data->n_rows + 1,
+                                         mkv_pointer_words(model->n_states) * sizeof(uint64_t));
+    status = pass->pointers ? MKV_OK : mkv_no_memory(error);
+    if (!status) {
+        step_through(pass, MKV_WIDE, cells);
+        step_through(pass, MKV_BEST_PATH, cells);
+    }
+    mkv_pass_free(pass);
+    return status;
+}

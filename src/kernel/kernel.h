@@ -1,0 +1,192 @@
+/* The hot loops, as the rest of the engine sees them.
+ *
+ * Work comes in tiles. A tile is an array [row][width][MKV_LANES]: each lane holds a different run of steps,
+ * and `width` is the number of states or columns. The lane count is the same on every instruction set, so no
+ * layout outside this folder depends on the machine. */
+#ifndef MKV_KERNEL_KERNEL_H
+#define MKV_KERNEL_KERNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MKV_LANES = 8 };
+
+/* Kernels need this alignment of every array that has lanes. */
+#define MKV_ALIGNED _Alignas(8 * MKV_LANES)
+
+static inline size_t mkv_whole_lanes(size_t count) {
+    return (count + MKV_LANES - 1) / MKV_LANES * MKV_LANES;
+}
+
+/* Products read a matrix in panels of MKV_LANES outputs: [panel][input][MKV_LANES], padded. */
+static inline size_t mkv_panel_slot(size_t n_inputs, size_t input, size_t output) {
+    return (output / MKV_LANES * n_inputs + input) * MKV_LANES + output % MKV_LANES;
+}
+
+/* Transitions. The links into state j are first[j] to first[j + 1], by rising source. The weights need not
+ * be probabilities. Dense transitions list every pair of states, and have panels as well. */
+typedef struct {
+    size_t n_states;
+    size_t *first;
+    uint32_t *source;
+    double *weight, *log_weight;
+    double *mantissa, *exponent; /* weight = mantissa * 2^exponent */
+    double *forward_panels, *backward_panels, *log_panels;
+} mkv_links;
+
+/* Recursions advance either MKV_LANES chains together or one alone. Their arrays are [step][state][chain].
+ * This is what they carry from tile to tile: vectors [state][chain], with room for whole lanes of states. */
+typedef struct {
+    double *prior, *prior_exponent;   /* of each state at the next step */
+    double *belief, *belief_exponent; /* of each state at the last step, near 1 at the largest */
+    double *evidence;                 /* what the backward pass knows of later steps */
+    double *spare, *spare_links;      /* the latter has an entry for each link into any one state */
+    /* The last tile divided each chain by exp(log_scale) * 2^doublings. */
+    MKV_ALIGNED double log_scale[MKV_LANES], doublings[MKV_LANES];
+    MKV_ALIGNED double
+        lowest[MKV_LANES]; /* the least mass that scaled arithmetic relied on in the last tile */
+} mkv_front;
+
+/* While `lowest` stays above this, whatever underflowed is far below rounding. */
+#define MKV_SAFE_MASS 0x1p-450
+
+/* One tile of the trellis. The step before it is readable too. */
+typedef struct {
+    size_t n_steps;
+    double *density;         /* from the emissions; if `belief` is kept, the recursion then reuses it */
+    const double *log_scale; /* [step][chain]: what scaled densities were divided by; NULL for nothing */
+    double *belief;          /* NULL to keep nothing */
+} mkv_stretch;
+
+typedef struct {
+    MKV_ALIGNED double ends[MKV_LANES]; /* 1 for a chain whose last step is the last of this tile, else 0 */
+    MKV_ALIGNED double counted[MKV_LANES]; /* 1 for a chain whose steps in this tile count, else 0 */
+    double *posterior;                     /* [step][state][chain]; zero for chains that do not count */
+    double *last_posterior;                /* [state][chain] at the last step, for every chain */
+    double *link_counts; /* if not NULL, wide arithmetic adds the expected uses of each link */
+} mkv_hindsight;
+
+/* Forward-backward in one arithmetic. Scaled arithmetic takes densities and leaves, in their place, the
+ * `arrivals` of count_links. Wide arithmetic takes log densities. */
+typedef struct {
+    void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch);
+    void (*filtered)(size_t n_states, const mkv_stretch *stretch, double *probabilities);
+    void (*backward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch,
+                     const mkv_hindsight *hindsight);
+} mkv_sum_kernels;
+
+/* Back-pointers are packed into words, [step][word][chain], at 2^mkv_pointer_shift bits each. */
+static inline unsigned mkv_pointer_shift(size_t n_states) {
+    return n_states <= 16 ? 2 : n_states <= 256 ? 3 : n_states <= 65536 ? 4 : 5;
+}
+
+static inline size_t mkv_pointer_words(size_t n_states) {
+    return ((n_states << mkv_pointer_shift(n_states)) + 63) / 64;
+}
+
+typedef struct {
+    /* Takes log densities, and keeps logs in the front. Step t writes the pointers of step t + 1. */
+    void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch, uint64_t *pointers);
+    /* Follows each chain back from `state`, at the last step, to the step before the first. */
+    void (*trace)(size_t n_states, const uint64_t *pointers, size_t n_steps, int32_t *state,
+                  int32_t *const *path);
+} mkv_viterbi_kernels;
+
+typedef struct {
+    const mkv_sum_kernels *scaled, *wide;
+    const mkv_viterbi_kernels *viterbi;
+} mkv_recursions;
+
+/* The values that a column can hold, apart from NaN. */
+typedef struct {
+    double lowest, highest;
+    bool whole;
+} mkv_domain;
+
+/* The part of a tile of observations that one emission sees. */
+typedef struct {
+    const double *values; /* [row][stride][lane], from the emission's first column */
+    size_t n_rows, stride;
+    bool has_missing;
+    double *scratch;
+} mkv_observed;
+
+typedef struct {
+    /* tile[i][lane] = runs[lane][i] for i below `count`, and the reverse. */
+    void (*interleave)(const double *const *runs, size_t count, double *tile);
+    void (*deinterleave)(const double *tile, size_t count, double *const *runs);
+    /* Sets has_missing. False if a value is outside the domain of its column. */
+    bool (*inspect)(mkv_observed *observed, const mkv_domain *domains);
+    /* Turns log densities into densities over each step's largest, whose log goes to log_scale[row][lane]. */
+    void (*exponentiate)(double *tile, size_t n_rows, size_t n_states, double *log_scale);
+    void (*add)(double *tile, const double *terms, size_t n_cells);
+    /* counts[link] += the sum over rows and lanes of departures[source] * weight * arrivals[target]. */
+    void (*count_links)(const mkv_links *links, const double *departures, const double *arrivals,
+                        size_t n_rows, double *counts);
+} mkv_tile_kernels;
+
+/* Emission kernels write, and take weights as, tiles [row][state][lane]. */
+
+typedef struct {
+    /* Both tables are [symbol][state], with one more row for a missing value. */
+    void (*look_up)(const double *table, size_t n_symbols, size_t n_states, const mkv_observed *observed,
+                    double *out);
+    void (*tally)(size_t n_symbols, size_t n_states, const mkv_observed *observed, const double *weights,
+                  double *table);
+} mkv_categorical_kernels;
+
+typedef struct {
+    void (*log_density)(const double *rates, const double *log_rates, size_t n_states,
+                        const mkv_observed *observed, double *out);
+} mkv_poisson_kernels;
+
+typedef struct {
+    size_t n_states, n_columns;
+    const double *means;       /* [state][column] */
+    const double *covariances; /* [state][column][column], for correlated columns */
+    const double *whiteners;   /* 1 / sd [state][column], or panels of each inverse Cholesky factor */
+    const double *log_peaks;   /* [state]: the log density at the mean */
+    const double *log_shares;  /* [state][column]: each independent column's part of log_peaks */
+} mkv_gaussians;
+
+/* Moments are weighted sums of deviations from the means, never of raw values. */
+typedef struct {
+    void (*log_density)(const mkv_gaussians *gaussians, const mkv_observed *observed, double *out);
+    void (*add_moments)(const mkv_gaussians *gaussians, const mkv_observed *observed, const double *weights,
+                        double *moments);
+} mkv_gaussian_kernels;
+
+/* Independent columns have moments [state][column]; about zero if `means` is NULL. */
+typedef struct {
+    double weight, first, second;
+} mkv_moments;
+
+/* Correlated columns have, for each state, the weight, first[column] and the lower half of
+ * second[column][column]. */
+static inline size_t mkv_joint_moments_size(size_t n_columns) {
+    return 1 + n_columns + n_columns * n_columns;
+}
+
+static inline size_t mkv_joint_scratch_size(size_t n_columns, size_t n_rows) {
+    return MKV_LANES * n_columns * (2 * n_rows + n_columns + 3);
+}
+
+typedef struct {
+    const char *name;
+    const mkv_tile_kernels *tile;
+    const mkv_categorical_kernels *categorical;
+    const mkv_poisson_kernels *poisson;
+    const mkv_gaussian_kernels *independent, *correlated;
+    mkv_recursions together, alone;
+} mkv_kernels;
+
+/* The best that the processor runs and MARKOVIA_ISA allows; NULL if that names no instruction set. */
+const mkv_kernels *mkv_choose_kernels(void);
+
+/* Subnormal results cost some processors a hundred cycles each, and the recursions never rely on them.
+ * The first call returns the thread's mode, for the second. */
+uint64_t mkv_flush_subnormals(void);
+void mkv_restore_subnormals(uint64_t mode);
+
+#endif

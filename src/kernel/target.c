@@ -1,0 +1,16 @@
+#include "kernel/target.h"
+
+#define QUOTE_WORD(word) #word
+#define QUOTE(word) QUOTE_WORD(word)
+
+const mkv_kernels TARGETED(mkv_kernels) = {
+    .name = QUOTE(MKV_TARGET),
+    .tile = &TARGETED(mkv_tile),
+    .categorical = &TARGETED(mkv_categorical),
+    .poisson = &TARGETED(mkv_poisson),
+    .independent = &TARGETED(mkv_independent),
+    .correlated = &TARGETED(mkv_correlated),
+    .together = {&TARGETED(mkv_scaled_together), &TARGETED(mkv_wide_together),
+                 &TARGETED(mkv_viterbi_together)},
+    .alone = {&TARGETED(mkv_scaled_alone), &TARGETED(mkv_wide_alone), &TARGETED(mkv_viterbi_alone)},
+};

@@ -1,0 +1,26 @@
+/* Every kernel source is compiled once for each MKV_TARGET, and the recursions again with MKV_ALONE.
+ * These macros keep the copies' names apart. */
+#ifndef MKV_KERNEL_TARGET_H
+#define MKV_KERNEL_TARGET_H
+
+#include "kernel/kernel.h"
+
+#define JOIN_WORDS(a, b) a##_##b
+#define JOIN(a, b) JOIN_WORDS(a, b)
+#define TARGETED(name) JOIN(name, MKV_TARGET)
+
+#ifdef MKV_ALONE
+#define RECURSION(name) TARGETED(name##_alone)
+#else
+#define RECURSION(name) TARGETED(name##_together)
+#endif
+
+extern const mkv_tile_kernels TARGETED(mkv_tile);
+extern const mkv_categorical_kernels TARGETED(mkv_categorical);
+extern const mkv_poisson_kernels TARGETED(mkv_poisson);
+extern const mkv_gaussian_kernels TARGETED(mkv_independent), TARGETED(mkv_correlated);
+extern const mkv_sum_kernels TARGETED(mkv_scaled_together), TARGETED(mkv_scaled_alone);
+extern const mkv_sum_kernels TARGETED(mkv_wide_together), TARGETED(mkv_wide_alone);
+extern const mkv_viterbi_kernels TARGETED(mkv_viterbi_together), TARGETED(mkv_viterbi_alone);
+
+#endif

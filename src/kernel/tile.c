@@ -1,0 +1,82 @@
+/* Work on whole tiles that belongs to no one recursion or family. */
+#include "kernel/cross.h"
+#include "kernel/elementary.h"
+#include "kernel/transpose.h"
+
+static void interleave_runs(const double *const *runs, size_t count, double *tile) {
+    const double *unaliased[MKV_LANES];
+    memcpy(unaliased, runs, sizeof unaliased);
+    interleave(unaliased, count, tile);
+}
+
+static void deinterleave_runs(const double *tile, size_t count, double *const *runs) {
+    double *unaliased[MKV_LANES];
+    memcpy(unaliased, runs, sizeof unaliased);
+    deinterleave(false, tile, count, unaliased);
+}
+
+static bool inspect(mkv_observed *observed, const mkv_domain *domains) {
+    lanes excess = all(0), sum = all(0);
+    for (size_t column = 0; column < observed->stride; column++) {
+        const lanes *values = read_lanes(observed->values) + column;
+        mkv_domain domain = domains[column];
+        lanes lowest = all(domain.lowest), highest = all(domain.highest);
+        for (size_t row = 0; row < observed->n_rows; row++) {
+            lanes value = values[row * observed->stride];
+            lowest = min(value, lowest);
+            highest = max(value, highest);
+            sum = add(sum, value);
+            if (domain.whole) {
+                lanes fraction = sub(value, nearest_whole(value));
+                excess = max(from_bits(words_and(bits_of(fraction), all_words(INT64_MAX))), excess);
+            }
+        }
+        excess = max(max(sub(all(domain.lowest), lowest), sub(highest, all(domain.highest))), excess);
+    }
+    observed->has_missing = isnan(total(sum));
+    return !any_greater(excess, all(0));
+}
+
+static void exponentiate(double *tile, size_t n_rows, size_t n_states, double *log_scale) {
+    lanes *cells = as_lanes(tile);
+    for (size_t row = 0; row < n_rows; row++) {
+        lanes *step = cells + row * n_states, largest = all(-DBL_MAX);
+        for (size_t k = 0; k < n_states; k++)
+            largest = max(step[k], largest);
+        for (size_t k = 0; k < n_states; k++)
+            step[k] = sub(step[k], largest);
+        as_lanes(log_scale)[row] = largest;
+    }
+    for (size_t cell = 0; cell < n_rows * n_states; cell++)
+        cells[cell] = exponential(cells[cell]);
+}
+
+static void add_tiles(double *tile, const double *terms, size_t n_cells) {
+    for (size_t cell = 0; cell < n_cells; cell++)
+        as_lanes(tile)[cell] = add(as_lanes(tile)[cell], read_lanes(terms)[cell]);
+}
+
+static void count_links(const mkv_links *links, const double *departures, const double *arrivals,
+                        size_t n_rows, double *counts) {
+    size_t n = links->n_states;
+    if (links->forward_panels) {
+        add_cross_product((cross_product){.left = arrivals,
+                                          .right = departures,
+                                          .n = n,
+                                          .n_rows = n_rows,
+                                          .factors = links->weight,
+                                          .sums = counts});
+        return;
+    }
+    for (size_t j = 0; j < n; j++)
+        for (size_t link = links->first[j]; link < links->first[j + 1]; link++) {
+            const lanes *from = read_lanes(departures) + links->source[link], *to = read_lanes(arrivals) + j;
+            lanes sum = all(0);
+            for (size_t row = 0; row < n_rows; row++)
+                sum = mul_add(from[row * n], to[row * n], sum);
+            counts[link] += total(sum) * links->weight[link];
+        }
+}
+
+const mkv_tile_kernels TARGETED(mkv_tile) = {interleave_runs, deinterleave_runs, inspect,
+                                             exponentiate,    add_tiles,         count_links};

@@ -1,0 +1,148 @@
+/* The target's own vector. This is the only header that knows an instruction set. */
+#ifndef MKV_KERNEL_VECTOR_H
+#define MKV_KERNEL_VECTOR_H
+
+#include "kernel/target.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define WIDTH 8
+#define X86(operation) _mm512_##operation##_pd
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define WIDTH 4
+#define X86(operation) _mm256_##operation##_pd
+#elif defined(WIDTH) /* given by a test build, to run a width that the machine lacks */
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#define WIDTH 2
+#define X86(operation) _mm_##operation##_pd
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define WIDTH 2
+#define NEON(operation) v##operation##q_f64
+#else
+#define WIDTH 2
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef double vec __attribute__((vector_size(8 * WIDTH)));
+typedef uint64_t vec_bits __attribute__((vector_size(8 * WIDTH)));
+typedef double unaligned_vec __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
+
+enum { VECS_PER_ROW = MKV_LANES / WIDTH };
+
+INLINE vec vec_of(double value) {
+    return value - (vec){0};
+}
+
+INLINE vec vec_load(const double *from) {
+    return *(const unaligned_vec *)from;
+}
+
+INLINE void vec_store(double *to, vec value) {
+    *(unaligned_vec *)to = value;
+}
+
+/* a > b ? yes : no, bit for bit. */
+INLINE vec vec_if_greater(vec a, vec b, vec yes, vec no) {
+#if defined(__AVX512F__)
+    return X86(mask_blend)(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), no, yes);
+#elif defined(__AVX2__)
+    return X86(blendv)(no, yes, X86(cmp)(a, b, _CMP_GT_OQ));
+#else
+    vec_bits greater = (vec_bits)(a > b);
+    return (vec)((greater & (vec_bits)yes) | (~greater & (vec_bits)no));
+#endif
+}
+
+/* Both give `b` where `a` is NaN. */
+INLINE vec vec_max(vec a, vec b) {
+#if defined(X86)
+    return X86(max)(a, b);
+#elif defined(NEON)
+    return NEON(maxnm)(a, b);
+#else
+    return vec_if_greater(a, b, a, b);
+#endif
+}
+
+INLINE vec vec_min(vec a, vec b) {
+#if defined(X86)
+    return X86(min)(a, b);
+#elif defined(NEON)
+    return NEON(minnm)(a, b);
+#else
+    return vec_if_greater(b, a, a, b);
+#endif
+}
+
+/* a * b + c, fused where the target can. */
+INLINE vec vec_mul_add(vec a, vec b, vec c) {
+#if defined(__AVX2__)
+    return X86(fmadd)(a, b, c);
+#elif defined(NEON)
+    return NEON(fma)(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE double scalar_mul_add(double a, double b, double c) {
+#if defined(__AVX2__) || defined(NEON)
+    return __builtin_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE double vec_total(vec value) {
+#if WIDTH == 8
+    return ((value[0] + value[4]) + (value[2] + value[6])) + ((value[1] + value[5]) + (value[3] + value[7]));
+#elif WIDTH == 4
+    return (value[0] + value[2]) + (value[1] + value[3]);
+#else
+    return value[0] + value[1];
+#endif
+}
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vec_bits){__VA_ARGS__})
+#endif
+
+/* Element i of the rows after one round of a transposition, which swaps blocks of `span` elements. */
+#define LOW_PICK(span, i) ((i) & (span) ? WIDTH + (i) - (span) : (i))
+#define HIGH_PICK(span, i) ((i) & (span) ? WIDTH + (i) : (i) + (span))
+#if WIDTH == 8
+#define PICKS(pick, s) \
+    pick(s, 0), pick(s, 1), pick(s, 2), pick(s, 3), pick(s, 4), pick(s, 5), pick(s, 6), pick(s, 7)
+#elif WIDTH == 4
+#define PICKS(pick, s) pick(s, 0), pick(s, 1), pick(s, 2), pick(s, 3)
+#else
+#define PICKS(pick, s) pick(s, 0), pick(s, 1)
+#endif
+
+#define SWAP_BLOCKS(rows, span)                                              \
+    UNROLLED                                                                 \
+    for (size_t r = 0; r < WIDTH; r++)                                       \
+        if (!(r & (span))) {                                                 \
+            vec low = (rows)[r], high = (rows)[r + (span)];                  \
+            (rows)[r] = SHUFFLE(low, high, PICKS(LOW_PICK, span));           \
+            (rows)[r + (span)] = SHUFFLE(low, high, PICKS(HIGH_PICK, span)); \
+        }
+
+INLINE void vec_transpose(vec rows[WIDTH]) {
+    SWAP_BLOCKS(rows, 1)
+#if WIDTH >= 4
+    SWAP_BLOCKS(rows, 2)
+#endif
+#if WIDTH == 8
+    SWAP_BLOCKS(rows, 4)
+#endif
+}
+
+#endif

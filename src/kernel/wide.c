@@ -1,0 +1,123 @@
+/* Forward-backward with an exponent for each state, so that no mass ever underflows.
+ *
+ * A mass is mantissa * 2^exponent, both doubles, and is zero when its exponent is minus infinity. Unlike
+ * log-sum-exp this needs no exp or log for each link, and loses no digits to large logarithms. The trellis
+ * keeps the mantissas of the beliefs, and their exponents in the place of the log densities. */
+#include "kernel/elementary.h"
+
+typedef struct {
+    lanes *mantissa, *exponent;
+} masses;
+
+/* Subtracting this from minus infinity gives minus infinity, not NaN. */
+INLINE lanes finite_floor(lanes exponent) {
+    return max(exponent, all(-DBL_MAX));
+}
+
+/* belief = prior * exp(log_density) / 2^result, where the largest belief is in [1, 2). */
+INLINE lanes condition(size_t n, masses prior, const lanes *log_density, masses belief) {
+    lanes peak = all(-INFINITY);
+    for (size_t k = 0; k < n; k++) {
+        lanes exponent, product = mul(prior.mantissa[k], wide_exponential(log_density[k], &exponent));
+        belief.mantissa[k] = mantissa_of(product);
+        belief.exponent[k] = add(add(prior.exponent[k], exponent_of(product)), exponent);
+        peak = max(belief.exponent[k], peak);
+    }
+    for (size_t k = 0; k < n; k++)
+        belief.exponent[k] = sub(belief.exponent[k], finite_floor(peak));
+    return peak;
+}
+
+/* The mass that flows into state j is result * 2^exponent. flows[i] is the part on its i-th link. */
+INLINE lanes inflow(const mkv_links *links, size_t j, masses belief, lanes *flows, lanes *exponent) {
+    size_t first = links->first[j], count = links->first[j + 1] - first;
+    const uint32_t *source = links->source + first;
+    lanes top = all(-INFINITY), sum = all(0);
+    for (size_t i = 0; i < count; i++) {
+        flows[i] = add(belief.exponent[source[i]], all(links->exponent[first + i]));
+        top = max(flows[i], top);
+    }
+    for (size_t i = 0; i < count; i++) {
+        lanes product = mul(belief.mantissa[source[i]], all(links->mantissa[first + i]));
+        flows[i] = mul(product, power_of_two(sub(flows[i], finite_floor(top))));
+        sum = add(sum, flows[i]);
+    }
+    *exponent = top;
+    return sum;
+}
+
+INLINE masses kept_at(const mkv_stretch *stretch, size_t n, ptrdiff_t t) {
+    return (masses){as_lanes(stretch->belief) + t * (ptrdiff_t)n,
+                    as_lanes(stretch->density) + t * (ptrdiff_t)n};
+}
+
+static void forward(const mkv_links *shared_links, mkv_front *front, const mkv_stretch *stretch) {
+    mkv_links links = *shared_links;
+    size_t n = links.n_states;
+    masses prior = {as_lanes(front->prior), as_lanes(front->prior_exponent)};
+    masses last = {as_lanes(front->belief), as_lanes(front->belief_exponent)}, belief = last;
+    lanes doublings = all(0), *flows = as_lanes(front->spare_links);
+
+    for (size_t t = 0; t < stretch->n_steps; t++) {
+        if (stretch->belief)
+            belief = kept_at(stretch, n, (ptrdiff_t)t);
+        doublings = add(doublings, condition(n, prior, read_lanes(stretch->density) + t * n, belief));
+        for (size_t j = 0; j < n; j++)
+            prior.mantissa[j] = inflow(&links, j, belief, flows, &prior.exponent[j]);
+    }
+
+    copy_lanes(last.mantissa, belief.mantissa, n);
+    copy_lanes(last.exponent, belief.exponent, n);
+    *as_lanes(front->log_scale) = all(0);
+    *as_lanes(front->doublings) = doublings;
+    *as_lanes(front->lowest) = all(1);
+}
+
+INLINE void to_probabilities(size_t n, masses belief, lanes *out) {
+    for (size_t k = 0; k < n; k++)
+        out[k] = mul(belief.mantissa[k], power_of_two(belief.exponent[k]));
+    normalise(n, out, out);
+}
+
+static void filtered(size_t n, const mkv_stretch *stretch, double *probabilities) {
+    for (size_t t = 0; t < stretch->n_steps; t++)
+        to_probabilities(n, kept_at(stretch, n, (ptrdiff_t)t), as_lanes(probabilities) + t * n);
+}
+
+/* Each state hands its posterior back along its links, in proportion to the flow on them. Posteriors are at
+ * most 1, so this direction needs no exponents. */
+static void backward(const mkv_links *shared_links, mkv_front *front, const mkv_stretch *stretch,
+                     const mkv_hindsight *hindsight) {
+    mkv_links links = *shared_links;
+    size_t n = links.n_states;
+    lanes *carried = as_lanes(front->evidence), *now = as_lanes(front->spare);
+    lanes *flows = as_lanes(front->spare_links), counted = *read_lanes(hindsight->counted);
+    double *counts = hindsight->link_counts;
+
+    to_probabilities(n, kept_at(stretch, n, (ptrdiff_t)stretch->n_steps - 1), now);
+    for (size_t k = 0; k < n; k++)
+        carried[k] = mul_add(now[k], *read_lanes(hindsight->ends), carried[k]);
+    normalise(n, carried, carried);
+    copy_lanes(as_lanes(hindsight->last_posterior), carried, n);
+
+    for (size_t t = stretch->n_steps; t-- > 0;) {
+        for (size_t k = 0; k < n; k++) {
+            now[k] = carried[k];
+            carried[k] = all(0);
+            as_lanes(hindsight->posterior)[t * n + k] = mul(now[k], counted);
+        }
+        masses before = kept_at(stretch, n, (ptrdiff_t)t - 1);
+        for (size_t j = 0; j < n; j++) {
+            lanes exponent,
+                share = mul(now[j], reciprocal_or_large(inflow(&links, j, before, flows, &exponent)));
+            for (size_t first = links.first[j], link = first, end = links.first[j + 1]; link < end; link++) {
+                lanes used = mul(flows[link - first], share);
+                carried[links.source[link]] = add(carried[links.source[link]], used);
+                if (counts)
+                    counts[link] += total(mul(used, counted));
+            }
+        }
+    }
+}
+
+const mkv_sum_kernels RECURSION(mkv_wide) = {forward, filtered, backward};

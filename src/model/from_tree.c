@@ -1,0 +1,216 @@
+/* Reading the tree of a model file. */
+#include "base/error.h"
+#include "base/names.h"
+#include "model/model.h"
+#include "model/schema.h"
+
+#include <string.h>
+
+/* The first error sticks, so a run of reads needs one check. */
+typedef struct {
+    mkv_arena arena;
+    mkv_status status;
+    mkv_error *error;
+} reader;
+
+#define REFUSE(in, ...) \
+    ((in)->status = (in)->status ? (in)->status : mkv_fail((in)->error, MKV_BAD_MODEL, __VA_ARGS__))
+
+static void *take(reader *in, size_t count, size_t size) {
+    void *block = in->status ? NULL : mkv_arena_zeros(&in->arena, count, size);
+    if (!block && !in->status)
+        in->status = mkv_no_memory(in->error);
+    return block;
+}
+
+static bool is_among(const char *key, const char *const *keys) {
+    for (; *keys; keys++)
+        if (strcmp(key, *keys) == 0)
+            return true;
+    return false;
+}
+
+static const mkv_value *require(reader *in, const mkv_value *map, const char *key) {
+    static const mkv_value nothing = {.key = ""};
+    const mkv_value *value = mkv_value_find(map, key);
+    if (!value)
+        REFUSE(in, "\"%s\" is missing", key);
+    return value ? value : &nothing;
+}
+
+static const char *read_text(reader *in, const mkv_value *value) {
+    if (value && value->kind != MKV_TEXT)
+        REFUSE(in, "\"%s\" must be text in quotes", value->key);
+    return value ? value->text : NULL;
+}
+
+static const char **read_names(reader *in, const mkv_value *list, size_t *count) {
+    if (list->kind != MKV_LIST || list->n_items == 0)
+        REFUSE(in, "\"%s\" must be a list of names, such as [\"a\", \"b\"]", list->key);
+    const char **names = take(in, list->n_items, sizeof *names);
+    for (size_t i = 0; !in->status && i < list->n_items; i++) {
+        if (list->items[i].kind != MKV_TEXT)
+            REFUSE(in, "entry %zu of \"%s\" must be a name in quotes", i + 1, list->key);
+        names[i] = list->items[i].text;
+    }
+    *count = list->n_items;
+    return names;
+}
+
+/* True if `value` is a number, or `rank` levels of lists with `extent` items each. `out` may be NULL. */
+static bool flatten(const mkv_value *value, size_t rank, size_t extent, double **out) {
+    if (rank == 0) {
+        if (out)
+            *(*out)++ = value->number;
+        return value->kind == MKV_NUMBER;
+    }
+    bool fits = value->kind == MKV_LIST && value->n_items == extent;
+    for (size_t i = 0; fits && i < extent; i++)
+        fits = flatten(&value->items[i], rank - 1, extent, out);
+    return fits;
+}
+
+/* Reads one entry for each state into `out` or, if that is NULL, only checks their shapes. */
+static void read_per_state(reader *in, const mkv_value *list, const mkv_model_spec *spec, size_t rank,
+                           size_t extent, double *out) {
+    if (list->kind != MKV_LIST || list->n_items != spec->n_states)
+        REFUSE(in, "\"%s\" must be a list with an entry for each of the %zu states", list->key,
+               spec->n_states);
+    for (size_t k = 0; !in->status && k < spec->n_states; k++) {
+        if (flatten(&list->items[k], rank, extent, out ? &out : NULL))
+            continue;
+        if (rank == 0)
+            REFUSE(in, "\"%s\" of state \"%s\" must be a number", list->key, spec->states[k]);
+        else
+            REFUSE(in, "\"%s\" of state \"%s\" must be a list of %zu %s%s", list->key, spec->states[k],
+                   extent, rank == 1 ? "number" : "equally long list", extent == 1 ? "" : "s");
+    }
+}
+
+static size_t state_named(reader *in, const mkv_name_entry *index, size_t n_states, const char *name) {
+    size_t state = mkv_names_find(index, n_states, name);
+    if (state == MKV_NOWHERE)
+        REFUSE(in, "\"transitions\": \"%s\" is not one of the states", name);
+    return state;
+}
+
+/* {"from": {"to": probability, ...}, ...} */
+static void read_sparse_transitions(reader *in, const mkv_value *rows, mkv_model_spec *spec) {
+    size_t n_moves = 0;
+    for (size_t r = 0; r < rows->n_items; r++)
+        n_moves += rows->items[r].n_items;
+    mkv_move *moves = take(in, n_moves, sizeof *moves);
+    const mkv_name_entry *index =
+        in->status ? NULL : mkv_names_index(&in->arena, spec->states, spec->n_states);
+    if (!in->status && !index)
+        in->status = mkv_no_memory(in->error);
+    for (const mkv_value *row = rows->items; !in->status && row < rows->items + rows->n_items; row++) {
+        size_t from = state_named(in, index, spec->n_states, row->key);
+        if (row->kind != MKV_MAP)
+            REFUSE(in, "\"transitions\" of state \"%s\" must map states to probabilities", row->key);
+        for (const mkv_value *entry = row->items; !in->status && entry < row->items + row->n_items; entry++) {
+            if (entry->kind != MKV_NUMBER)
+                REFUSE(in, "the transition from \"%s\" to \"%s\" must be a number", row->key, entry->key);
+            moves[spec->n_moves++] =
+                (mkv_move){from, state_named(in, index, spec->n_states, entry->key), entry->number};
+        }
+    }
+    spec->moves = moves;
+}
+
+static void read_transitions(reader *in, const mkv_value *rows, mkv_model_spec *spec) {
+    if (rows->kind == MKV_MAP) {
+        read_sparse_transitions(in, rows, spec);
+        return;
+    }
+    /* The shape comes first, so that a short file cannot ask for a vast matrix. */
+    read_per_state(in, rows, spec, 1, spec->n_states, NULL);
+    double *matrix = take(in, mkv_times(spec->n_states, spec->n_states), sizeof *matrix);
+    read_per_state(in, rows, spec, 1, spec->n_states, matrix);
+    spec->transitions = matrix;
+}
+
+/* Any key that is not about the emission's shape names a field, which its family then checks. */
+static void read_emission_shape(reader *in, const mkv_value *map, mkv_emission_spec *spec) {
+    static const char *const shape_keys[] = {"family", "columns", "symbols", "covariance", NULL};
+    if (map->kind != MKV_MAP)
+        REFUSE(in, "it must be an object with \"family\" and \"columns\"");
+    for (size_t i = 0, n_fields = 0; !in->status && i < map->n_items; i++)
+        if (n_fields < MKV_MAX_FIELDS && !is_among(map->items[i].key, shape_keys))
+            spec->fields[n_fields++].name = map->items[i].key;
+    spec->family = read_text(in, require(in, map, "family"));
+    spec->covariance = read_text(in, mkv_value_find(map, "covariance"));
+    spec->columns = read_names(in, require(in, map, "columns"), &spec->n_columns);
+    const mkv_value *symbols = mkv_value_find(map, "symbols");
+    if (symbols)
+        spec->symbols = read_names(in, symbols, &spec->n_symbols);
+}
+
+static void read_emission_shapes(reader *in, const mkv_value *list, mkv_model_spec *spec) {
+    if (list->kind != MKV_LIST)
+        REFUSE(in, "\"emissions\" must be a list");
+    mkv_emission_spec *emissions = take(in, list->n_items, sizeof *emissions);
+    for (size_t e = 0; !in->status && e < list->n_items; e++) {
+        read_emission_shape(in, &list->items[e], &emissions[e]);
+        if (in->status)
+            mkv_error_within(in->error, "emission %zu", e + 1);
+    }
+    spec->emissions = emissions;
+    spec->n_emissions = list->n_items;
+}
+
+static void read_header(reader *in, const mkv_value *tree, mkv_model_spec *spec) {
+    static const char *const keys[] = {"format",      "transform", "states", "start",
+                                       "transitions", "emissions", NULL};
+    if (!mkv_value_find(tree, "format"))
+        REFUSE(in, "a model must be an object that has \"format\": \"" MKV_FORMAT "\"");
+    const char *format = read_text(in, mkv_value_find(tree, "format"));
+    if (!in->status && strcmp(format, MKV_FORMAT) != 0)
+        REFUSE(in, "format \"%s\" is unknown: this version reads \"" MKV_FORMAT "\"", format);
+    for (size_t i = 0; !in->status && i < tree->n_items; i++)
+        if (!is_among(tree->items[i].key, keys))
+            REFUSE(
+                in,
+                "unknown key \"%s\" (a model has: format, transform, states, start, transitions, emissions)",
+                tree->items[i].key);
+    const char *transform = read_text(in, mkv_value_find(tree, "transform"));
+    if (!in->status && transform && mkv_transform_named(transform, &spec->transform, NULL))
+        REFUSE(in, "\"transform\" must be log-return, difference or log, not \"%s\"", transform);
+}
+
+static void read_fields(reader *in, const mkv_value *list, const mkv_model_spec *spec, mkv_model *model) {
+    for (size_t e = 0; !in->status && e < model->n_emissions; e++) {
+        const mkv_emission *emission = &model->emissions[e];
+        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
+             field++)
+            read_per_state(in, require(in, &list->items[e], field->name), spec, field->rank, field->extent,
+                           model->parameters + emission->parameters_at + field->offset);
+        if (in->status)
+            mkv_error_within(in->error, "emission %zu", e + 1);
+    }
+}
+
+mkv_status mkv_model_from_tree(const mkv_value *tree, const mkv_notes *notes, mkv_model **model,
+                               mkv_error *error) {
+    reader in = {.error = error};
+    mkv_model_spec spec = {0};
+    *model = NULL;
+    read_header(&in, tree, &spec);
+    spec.states = read_names(&in, require(&in, tree, "states"), &spec.n_states);
+    read_transitions(&in, require(&in, tree, "transitions"), &spec);
+    read_emission_shapes(&in, require(&in, tree, "emissions"), &spec);
+    if (!in.status)
+        in.status = mkv_model_shell(&spec, model, error);
+    if (!in.status) {
+        read_per_state(&in, require(&in, tree, "start"), &spec, 0, 0, (*model)->parameters);
+        read_fields(&in, require(&in, tree, "emissions"), &spec, *model);
+    }
+    if (!in.status)
+        in.status = mkv_model_accept(*model, notes, error);
+    mkv_arena_free(&in.arena);
+    if (in.status) {
+        mkv_model_free(*model);
+        *model = NULL;
+    }
+    return in.status;
+}

@@ -1,0 +1,113 @@
+/* Writing the tree of a model file. Every helper returns false if memory runs out. */
+#include "base/error.h"
+#include "model/model.h"
+#include "model/schema.h"
+
+/* A small model is easier to read as a matrix, however many zeros it has. */
+enum { MOST_STATES_ALWAYS_A_MATRIX = 16 };
+
+/* Names the first item of `map` that has no key yet. */
+static mkv_value *add_item(mkv_value *map, const char *key) {
+    mkv_value *item = map->items;
+    while (item->key)
+        item++;
+    return mkv_value_set_key(item, key) ? item : NULL;
+}
+
+static bool write_text(mkv_value *value, const char *text) {
+    return value && mkv_value_set_text(value, text);
+}
+
+static bool write_list(mkv_value *value, size_t count) {
+    return value && mkv_value_set_items(value, MKV_LIST, count);
+}
+
+static bool write_names(mkv_value *list, const char *const *names, size_t count) {
+    bool ok = write_list(list, count);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = write_text(&list->items[i], names[i]);
+    return ok;
+}
+
+/* A list of `count` entries, each of `rank` levels of `extent`. */
+static bool write_numbers(mkv_value *list, size_t count, size_t rank, size_t extent, const double **numbers) {
+    bool ok = write_list(list, count);
+    for (size_t i = 0; ok && i < count; i++) {
+        if (rank == 0)
+            mkv_value_set_number(&list->items[i], *(*numbers)++);
+        else
+            ok = write_numbers(&list->items[i], extent, rank - 1, extent, numbers);
+    }
+    return ok;
+}
+
+static bool write_row(mkv_value *row, const mkv_model *model, size_t from, bool as_matrix) {
+    const mkv_transitions *transitions = &model->transitions;
+    size_t first = transitions->row_start[from],
+           count = as_matrix ? model->n_states : transitions->row_start[from + 1] - first;
+    bool ok = as_matrix
+                  ? write_list(row, count)
+                  : mkv_value_set_key(row, model->states[from]) && mkv_value_set_items(row, MKV_MAP, count);
+    for (size_t i = 0; ok && i < count; i++) {
+        size_t to = as_matrix ? i : transitions->target[first + i];
+        mkv_value_set_number(&row->items[i], mkv_transitions_probability(transitions, from, to));
+        ok = as_matrix || mkv_value_set_key(&row->items[i], model->states[to]);
+    }
+    return ok;
+}
+
+static bool write_transitions(mkv_value *rows, const mkv_model *model) {
+    bool as_matrix = model->transitions.is_dense || model->n_states <= MOST_STATES_ALWAYS_A_MATRIX;
+    bool ok = rows && mkv_value_set_items(rows, as_matrix ? MKV_LIST : MKV_MAP, model->n_states);
+    for (size_t from = 0; ok && from < model->n_states; from++)
+        ok = write_row(&rows->items[from], model, from, as_matrix);
+    return ok;
+}
+
+static bool write_columns(mkv_value *list, const mkv_column *columns, size_t count) {
+    bool ok = write_list(list, count);
+    for (size_t d = 0; ok && d < count; d++)
+        ok = write_text(&list->items[d], columns[d].name);
+    return ok;
+}
+
+static bool write_emission(mkv_value *map, const mkv_model *model, const mkv_emission *emission) {
+    const mkv_column *columns = model->columns + emission->first_column;
+    size_t n_keys =
+        2 + (size_t)(emission->n_symbols > 0) + (size_t)(emission->form != NULL) + emission->n_fields;
+    bool ok = mkv_value_set_items(map, MKV_MAP, n_keys) &&
+              write_text(add_item(map, "family"), emission->family->name) &&
+              write_columns(add_item(map, "columns"), columns, emission->n_columns) &&
+              (!emission->n_symbols ||
+               write_names(add_item(map, "symbols"), columns->symbols, emission->n_symbols)) &&
+              (!emission->form || write_text(add_item(map, "covariance"), emission->form));
+    for (const mkv_field_layout *field = emission->fields;
+         ok && field < emission->fields + emission->n_fields; field++) {
+        const double *numbers = emission->parameters + field->offset;
+        ok = write_numbers(add_item(map, field->name), model->n_states, field->rank, field->extent, &numbers);
+    }
+    return ok;
+}
+
+static bool write_emissions(mkv_value *list, const mkv_model *model) {
+    bool ok = write_list(list, model->n_emissions);
+    for (size_t e = 0; ok && e < model->n_emissions; e++)
+        ok = write_emission(&list->items[e], model, &model->emissions[e]);
+    return ok;
+}
+
+mkv_status mkv_model_to_tree(const mkv_model *model, mkv_value *tree, mkv_error *error) {
+    const double *start = mkv_model_start(model);
+    bool is_transformed = model->transform != MKV_AS_IS;
+    *tree = (mkv_value){0};
+    if (mkv_value_set_items(tree, MKV_MAP, is_transformed ? 6 : 5) &&
+        write_text(add_item(tree, "format"), MKV_FORMAT) &&
+        (!is_transformed || write_text(add_item(tree, "transform"), mkv_transform_name(model->transform))) &&
+        write_names(add_item(tree, "states"), model->states, model->n_states) &&
+        write_numbers(add_item(tree, "start"), model->n_states, 0, 0, &start) &&
+        write_transitions(add_item(tree, "transitions"), model) &&
+        write_emissions(add_item(tree, "emissions"), model))
+        return MKV_OK;
+    mkv_value_clear(tree);
+    return mkv_no_memory(error);
+}

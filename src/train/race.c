@@ -1,0 +1,126 @@
+#include "train/race.h"
+
+#include <string.h>
+
+enum { FIRST_HEAT = 9 };
+
+/* Scores this close are one optimum reached twice. */
+static const double SAME_SCORE = 1e-3;
+
+typedef struct {
+    mkv_race *race;
+    const mkv_parent *parent;
+    size_t first_new; /* candidates from here on need a start */
+    size_t iterations, threads_each;
+    atomic_int status;
+} heat;
+
+bool mkv_race_reserve(mkv_race *race, size_t n_candidates) {
+    race->candidates = mkv_arena_take(&race->arena, n_candidates, sizeof *race->candidates);
+    for (size_t i = 0; i < n_candidates && !race->arena.failed; i++)
+        race->candidates[i] = mkv_candidate_new(race->training->model, &race->arena);
+    race->n_candidates = n_candidates;
+    return !race->arena.failed;
+}
+
+void mkv_race_free(mkv_race *race) {
+    for (size_t worker = 0; worker < MKV_MAX_THREADS; worker++)
+        mkv_climber_free(race->climbers[worker]);
+    mkv_arena_free(&race->arena);
+}
+
+static mkv_status run_candidate(heat *round, size_t i, mkv_climber *climber) {
+    mkv_race *race = round->race;
+    mkv_candidate *candidate = &race->candidates[i];
+    climber->sweep.options.threads = round->threads_each;
+    if (i >= round->first_new) {
+        mkv_random random =
+            mkv_random_stream(race->training->options.seed, race->n_started + i - round->first_new);
+        mkv_candidate_restart(candidate);
+        if (!(round->parent ? mkv_start_from(climber, *round->parent, &random, candidate->parameters)
+                            : mkv_start_afresh(climber, &random, candidate->parameters)))
+            return MKV_NO_MEMORY;
+    }
+    return mkv_climb(climber, candidate, round->iterations);
+}
+
+static bool run_task(void *context, size_t i, size_t worker) {
+    heat *round = context;
+    mkv_climber **climber = &round->race->climbers[worker];
+    if (!*climber && (*climber = mkv_climber_new(round->race->training, round->race->data)))
+        (*climber)->reports_progress = worker == 0;
+    mkv_status status = *climber ? run_candidate(round, i, *climber) : MKV_NO_MEMORY;
+    if (status)
+        round->status = (int)status;
+    return !status;
+}
+
+/* Threads take whole candidates; any that are left over share each candidate's sweeps. */
+static mkv_status run_heat(heat *round, size_t n_running) {
+    const mkv_race *race = round->race;
+    double nanoseconds = mkv_step_cost(race->training->model, race->data) * (double)(n_running * FIRST_HEAT);
+    size_t n_threads = mkv_workers_for(race->training->options.run.threads, nanoseconds);
+    round->threads_each = mkv_larger(n_threads / n_running, 1);
+    mkv_parallel_for(n_running, n_threads, run_task, round);
+    return (mkv_status)round->status;
+}
+
+static void move_candidate(mkv_candidate *candidates, size_t from, size_t to) {
+    mkv_candidate moved = candidates[from];
+    if (from > to)
+        memmove(candidates + to + 1, candidates + to, (from - to) * sizeof moved);
+    else
+        memmove(candidates + from, candidates + from + 1, (to - from) * sizeof moved);
+    candidates[to] = moved;
+}
+
+/* A stable insertion sort, so that ties break the same way everywhere. */
+static void rank(mkv_candidate *candidates, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        size_t place = i;
+        while (place > 0 && candidates[place - 1].score < candidates[i].score)
+            place--;
+        move_candidate(candidates, i, place);
+    }
+}
+
+/* Moves repeats to the back, so that they do not crowd out slower climbers. Returns how many are left. */
+static size_t drop_repeats(mkv_candidate *candidates, size_t count) {
+    for (size_t i = 1; i < count;) {
+        if (candidates[i].score < candidates[i - 1].score - SAME_SCORE)
+            i++;
+        else
+            move_candidate(candidates, i, --count);
+    }
+    return count;
+}
+
+mkv_status mkv_race_run(mkv_race *race, size_t n_kept, const mkv_parent *parent) {
+    heat round = {.race = race, .parent = parent, .first_new = n_kept, .iterations = FIRST_HEAT};
+    size_t n_running = race->n_candidates;
+    mkv_status status = run_heat(&round, n_running);
+    race->n_started += race->n_candidates - n_kept;
+    round.first_new = SIZE_MAX;
+    while (!status && n_running > 1) {
+        rank(race->candidates, n_running);
+        n_running = mkv_smaller(drop_repeats(race->candidates, n_running), mkv_divide_up(n_running, 2));
+        round.iterations *= 2;
+        status = run_heat(&round, n_running);
+    }
+    /* The leader may collapse on its last stretch, and a dropped candidate then takes over. */
+    for (round.iterations = SIZE_MAX; !status; status = run_heat(&round, 1)) {
+        rank(race->candidates, race->n_candidates);
+        if (mkv_has_stopped(race->training, race->candidates))
+            break;
+    }
+    return status;
+}
+
+mkv_status mkv_race_decode(mkv_race *race, int32_t *path) {
+    mkv_climber **climber = race->climbers;
+    while (!*climber)
+        climber++;
+    mkv_climber_load(*climber, race->candidates->parameters);
+    (*climber)->sweep.options.threads = race->training->options.run.threads;
+    return mkv_sweep_run(&(*climber)->sweep, &(mkv_job){.goal = MKV_GOAL_DECODE, .path = path}, NULL);
+}

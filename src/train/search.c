@@ -1,0 +1,101 @@
+#include "train/search.h"
+
+#include <string.h>
+
+enum {
+    FEWEST_STARTS = 12,
+    FEWEST_STARTS_AFTER_EXCERPT = 4,
+    MOST_STARTS_PER_STATE = 48,
+    STEPS_PER_START = 30
+};
+enum { EXCERPT_ROWS = 20000, EXCERPT_ROWS_PER_PARAMETER = 20, EXCERPT_RUNS = 64, FINALISTS = 2 };
+
+/* What a race may cost, by the model's own rough estimate. No clock is read, so a fit is repeatable. */
+static const double NANOSECONDS_PER_STATE = 70e6;
+
+/* A smaller gain does not earn another round of variations. */
+static const double WORTHWHILE_GAIN = 0.01;
+
+static size_t count_starts(const mkv_race *race, size_t fewest) {
+    const mkv_model *model = race->training->model;
+    if (race->training->options.starts || model->n_states == 1)
+        return mkv_larger(race->training->options.starts, 1);
+    double affordable = NANOSECONDS_PER_STATE * (double)model->n_states /
+                        (STEPS_PER_START * mkv_step_cost(model, race->data));
+    return mkv_larger(fewest, mkv_smaller((size_t)affordable, MOST_STARTS_PER_STATE * model->n_states));
+}
+
+static mkv_status vary_winner(mkv_race *race) {
+    size_t n_states = race->training->model->n_states, failures = 0, patience = n_states > 3 ? 2 : 1;
+    int32_t *path = mkv_arena_take(&race->arena, race->data->n_rows, sizeof *path);
+    mkv_status status = path ? MKV_OK : MKV_NO_MEMORY;
+    race->n_candidates = 1 + mkv_divide_up(race->n_candidates, 2);
+    for (size_t round = 0; !status && failures < patience && round < 2 * n_states; round++) {
+        mkv_candidate winner = race->candidates[0];
+        if (winner.score == -INFINITY || (status = mkv_race_decode(race, path)))
+            break;
+        status = mkv_race_run(race, 1, &(mkv_parent){&winner, path});
+        failures = race->candidates->score > winner.score + WORTHWHILE_GAIN ? 0 : failures + 1;
+    }
+    return status;
+}
+
+/* The best of `earlier`, if there is one, run in the first race. */
+static mkv_status search(mkv_race *race, const mkv_race *earlier) {
+    const mkv_model *model = race->training->model;
+    size_t n_kept = earlier ? mkv_smaller(FINALISTS, earlier->n_candidates) : 0;
+    size_t n_starts = count_starts(race, earlier ? FEWEST_STARTS_AFTER_EXCERPT : FEWEST_STARTS);
+    if (!mkv_race_reserve(race, n_kept + n_starts))
+        return MKV_NO_MEMORY;
+    for (size_t i = 0; i < n_kept; i++)
+        memcpy(race->candidates[i].parameters, earlier->candidates[i].parameters,
+               model->n_parameters * sizeof(double));
+    mkv_status status = mkv_race_run(race, n_kept, NULL);
+    bool is_varied = n_starts > 1 && model->n_states > 1 && !race->training->options.starts;
+    return !status && is_varied ? vary_winner(race) : status;
+}
+
+/* Runs of rows from all over the data, cut wherever a sequence ends. Check arena->failed afterwards. */
+static mkv_data excerpt_of(const mkv_data *data, size_t run_length, mkv_arena *arena) {
+    size_t width = data->n_columns, n_rows = run_length * EXCERPT_RUNS;
+    double *values = mkv_arena_doubles(arena, n_rows * width);
+    size_t *lengths = mkv_arena_take(arena, n_rows, sizeof *lengths);
+    mkv_data excerpt = {values, n_rows, width, lengths, 0};
+    for (size_t run = 0, sequence = 0, sequence_end = 0; run < EXCERPT_RUNS && !arena->failed; run++) {
+        size_t row = run * (data->n_rows / EXCERPT_RUNS), end = row + run_length;
+        memcpy(values + run * run_length * width, data->values + row * width,
+               run_length * width * sizeof *values);
+        for (; row < end; row += lengths[excerpt.n_sequences++]) {
+            while (sequence_end <= row)
+                sequence_end += mkv_data_length(data, sequence++);
+            lengths[excerpt.n_sequences] = mkv_smaller(sequence_end, end) - row;
+        }
+    }
+    return excerpt;
+}
+
+static double expected_steps(const mkv_race *race, size_t fewest) {
+    return 2.5 * STEPS_PER_START * (double)count_starts(race, fewest) * (double)race->data->n_rows;
+}
+
+mkv_status mkv_search(mkv_race *race) {
+    mkv_training *training = race->training;
+    size_t excerpt_rows =
+        mkv_larger(EXCERPT_ROWS, EXCERPT_ROWS_PER_PARAMETER * training->model->n_parameters);
+    if (race->data->n_rows < 3 * excerpt_rows || count_starts(race, FEWEST_STARTS) == 1 ||
+        training->options.starts) {
+        training->expected_steps = expected_steps(race, FEWEST_STARTS);
+        return search(race, NULL);
+    }
+    mkv_race earlier = {.training = training};
+    mkv_data excerpt = excerpt_of(race->data, excerpt_rows / EXCERPT_RUNS, &earlier.arena);
+    earlier.data = &excerpt;
+    training->expected_steps =
+        expected_steps(&earlier, FEWEST_STARTS) + expected_steps(race, FEWEST_STARTS_AFTER_EXCERPT);
+    mkv_status status = earlier.arena.failed ? MKV_NO_MEMORY : search(&earlier, NULL);
+    race->n_started = earlier.n_started;
+    if (!status)
+        status = search(race, &earlier);
+    mkv_race_free(&earlier);
+    return status;
+}

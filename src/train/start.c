@@ -1,0 +1,149 @@
+#include "train/start.h"
+
+#include "base/sum.h"
+#include "train/view.h"
+
+#include <string.h>
+
+static double between(mkv_random *random, double low, double high) {
+    return low * pow(high / low, mkv_random_uniform(random));
+}
+
+static void blend(double *values, const double *towards, size_t count, double share) {
+    for (size_t i = 0; i < count; i++)
+        values[i] += share * (towards[i] - values[i]);
+}
+
+/* Estimates the emissions of the states that `labels` names. They are then drawn a little towards the data
+ * as a whole, so that no symbol is ruled out and no state starts collapsed. */
+static bool estimate_emissions(mkv_climber *climber, const mkv_view *view, const int32_t *labels,
+                               mkv_random *random, double *parameters) {
+    const mkv_model *model = climber->model;
+    const double *overall = climber->training->model->parameters;
+    mkv_climber_load(climber, parameters);
+    if (!mkv_accumulate_known(model, &view->sample, labels, climber->statistics) ||
+        !mkv_climber_update_emissions(climber, parameters))
+        return false;
+    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
+         emission++) {
+        double share = emission->n_symbols ? between(random, 0.03, 0.6) : between(random, 0.001, 0.1);
+        blend(parameters + emission->parameters_at, overall + emission->parameters_at, emission->n_parameters,
+              share);
+    }
+    return true;
+}
+
+/* States that start alike would stay alike for ever. */
+static void jitter(const mkv_model *model, mkv_random *random, double *parameters) {
+    double strength = between(random, 0.1, 1);
+    for (const mkv_distribution *row = model->distributions;
+         row < model->distributions + model->n_distributions; row++) {
+        for (size_t i = 0; row->part != MKV_START && i < row->count; i++)
+            parameters[row->offset + i] *= exp(strength * (2 * mkv_random_uniform(random) - 1));
+        mkv_normalise(parameters + row->offset, row->count);
+    }
+}
+
+bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *parameters) {
+    const mkv_model *shape = climber->training->model;
+    size_t n = shape->n_states;
+    mkv_arena arena = {0};
+    mkv_view view = mkv_view_new(shape, climber->sweep.data, climber->training->summaries, random, &arena);
+    int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);
+    memcpy(parameters, shape->parameters, shape->n_parameters * sizeof *parameters);
+    bool ok = !arena.failed && mkv_cluster(view.points, n, random, labels) &&
+              estimate_emissions(climber, &view, labels, random, parameters);
+    mkv_arena_free(&arena);
+
+    double leaving = view.reach == 0 && mkv_random_below(random, 2) ? 1 : between(random, 0.05, 0.5);
+    for (size_t from = 0; from < n; from++)
+        for (size_t to = 0; to < n; to++)
+            parameters[n + from * n + to] = leaving / (double)n + (from == to ? 1 - leaving : 0);
+    jitter(shape, random, parameters);
+    return ok;
+}
+
+typedef struct {
+    size_t given_up, split;
+} exchange;
+
+static size_t draw_state(mkv_random *random, const double *weights, size_t n) {
+    double total = mkv_total(weights, n);
+    bool at_random = mkv_random_below(random, 3) == 0 || !(total > 0 && isfinite(total));
+    return at_random ? mkv_random_below(random, n) : mkv_random_choice(random, weights, n, total);
+}
+
+static exchange choose_exchange(mkv_parent parent, size_t n, double *scatter, double *merge_cost,
+                                mkv_random *random) {
+    double *redundancy = merge_cost;
+    for (size_t k = 0; k < n; k++)
+        redundancy[k] = 1 / (merge_cost[k] + 1e-9);
+    size_t collapsed = parent.candidate->collapsed_state;
+    exchange chosen = {.given_up = collapsed != MKV_NOWHERE && mkv_random_below(random, 2)
+                                       ? collapsed
+                                       : draw_state(random, redundancy, n)};
+    scatter[chosen.given_up] = 0;
+    do
+        chosen.split = draw_state(random, scatter, n);
+    while (chosen.split == chosen.given_up);
+    return chosen;
+}
+
+/* Shares the rows of the split state between the two, and unlabels all others. */
+static bool relabel(mkv_points points, exchange chosen, mkv_random *random, int32_t *labels,
+                    int32_t *halves) {
+    bool takes_both = mkv_random_below(random, 4) == 0;
+    size_t n_points = points.n_points, width = points.n_dimensions;
+    points.n_points = 0;
+    for (size_t i = 0; i < n_points; i++) {
+        if (labels[i] == (int32_t)chosen.split || (takes_both && labels[i] == (int32_t)chosen.given_up))
+            memmove(points.coordinates + points.n_points++ * width, points.coordinates + i * width,
+                    width * sizeof(double));
+        else
+            labels[i] = -1;
+    }
+    if (!mkv_cluster(points, 2, random, halves))
+        return false;
+    for (size_t i = 0; i < n_points; i++)
+        if (labels[i] >= 0)
+            labels[i] = (int32_t)(*halves++ ? chosen.given_up : chosen.split);
+    return true;
+}
+
+/* Both halves come and go as the split state did. */
+static void split_transitions(double *transitions, size_t n, exchange chosen, mkv_random *random) {
+    size_t a = chosen.given_up, b = chosen.split;
+    double staying = transitions[b * n + b], crossing = mkv_random_below(random, 2) ? 0.5 : 0.1;
+    memcpy(transitions + a * n, transitions + b * n, n * sizeof *transitions);
+    for (size_t from = 0; from < n; from++)
+        transitions[from * n + a] = transitions[from * n + b] /= 2;
+    transitions[a * n + a] = transitions[b * n + b] = staying * (1 - crossing);
+    transitions[a * n + b] = transitions[b * n + a] = staying * crossing;
+}
+
+bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random, double *parameters) {
+    const mkv_model *shape = climber->training->model;
+    size_t n = shape->n_states;
+    mkv_arena arena = {0};
+    mkv_view view = mkv_view_new(shape, climber->sweep.data, climber->training->summaries, random, &arena);
+    int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);
+    int32_t *halves = mkv_arena_zeros(&arena, view.points.n_points, sizeof *halves);
+    double *scatter = mkv_arena_doubles(&arena, n), *merge_cost = mkv_arena_doubles(&arena, n);
+    for (size_t i = 0; !arena.failed && i < view.points.n_points; i++)
+        labels[i] = parent.path[view.rows[i]];
+    memcpy(parameters, parent.candidate->parameters, shape->n_parameters * sizeof *parameters);
+
+    bool ok = !arena.failed && mkv_assess_clusters(view.points, n, labels, scatter, merge_cost);
+    if (ok) {
+        exchange chosen = choose_exchange(parent, n, scatter, merge_cost, random);
+        ok = relabel(view.points, chosen, random, labels, halves) &&
+             estimate_emissions(climber, &view, labels, random, parameters);
+        split_transitions(parameters + n, n, chosen, random);
+        /* Whatever the parent had ruled out becomes possible again. */
+        memcpy(parameters, shape->parameters, n * sizeof *parameters);
+        blend(parameters + n, shape->parameters + n, n * n, between(random, 0.01, 0.3));
+        jitter(shape, random, parameters);
+    }
+    mkv_arena_free(&arena);
+    return ok;
+}

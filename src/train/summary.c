@@ -1,0 +1,71 @@
+#include "train/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { GAPS_KEPT = 512 };
+
+/* The gaps between successive values that differ: the smallest, and an even sample. */
+typedef struct {
+    double smallest, kept[GAPS_KEPT];
+    size_t n_seen, n_kept, stride;
+} gaps;
+
+static void add_gap(gaps *all, double gap) {
+    all->smallest = gap < all->smallest ? gap : all->smallest;
+    if (all->n_seen++ & (all->stride - 1))
+        return;
+    all->kept[all->n_kept++] = gap;
+    if (all->n_kept < GAPS_KEPT)
+        return;
+    all->n_kept /= 2;
+    all->stride *= 2;
+    for (size_t i = 0; i < all->n_kept; i++)
+        all->kept[i] = all->kept[2 * i];
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The smallest gap is the resolution of rounded data. The median gap guards against values that are meant
+ * to be equal but differ by floating-point noise. Neither depends on how far apart the states lie. */
+static double least_sd(gaps *all) {
+    qsort(all->kept, all->n_kept, sizeof *all->kept, ascending);
+    return fmax(all->smallest / 10, all->kept[all->n_kept / 2] * 1e-8);
+}
+
+mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
+    gaps all = {.smallest = INFINITY, .stride = 1};
+    double origin = 0, previous = 0, first = 0, second = 0;
+    size_t count = 0;
+    for (size_t row = 0; row < data->n_rows; row++) {
+        double value = data->values[row * data->n_columns + column];
+        if (isnan(value))
+            continue;
+        if (count++ == 0)
+            origin = value;
+        else if (value != previous)
+            add_gap(&all, fabs(value - previous));
+        previous = value;
+        first += value - origin;
+        second += (value - origin) * (value - origin);
+    }
+    /* A constant column has no unit to depend on. Any variance that all states share leaves them be. */
+    if (all.n_seen == 0)
+        return (mkv_column_summary){count, origin, .variance = 1, .least_variance = 1, .is_constant = true};
+    double shift = first / (double)count, sd = least_sd(&all);
+    return (mkv_column_summary){count, origin + shift, fmax(second / (double)count - shift * shift, sd * sd),
+                                sd * sd, false};
+}
+
+size_t mkv_count_informative_rows(const mkv_data *data) {
+    size_t count = 0;
+    for (size_t row = 0; row < data->n_rows; row++) {
+        size_t column = 0;
+        while (column < data->n_columns && isnan(data->values[row * data->n_columns + column]))
+            column++;
+        count += column < data->n_columns;
+    }
+    return count;
+}

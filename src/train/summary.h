@@ -1,0 +1,12 @@
+#ifndef MKV_TRAIN_SUMMARY_H
+#define MKV_TRAIN_SUMMARY_H
+
+#include "model/model.h"
+
+/* Summarises one column of valid data. */
+mkv_column_summary mkv_summarise(const mkv_data *data, size_t column);
+
+/* The rows in which something was observed. */
+size_t mkv_count_informative_rows(const mkv_data *data);
+
+#endif

@@ -1,0 +1,172 @@
+#include "transition/transitions.h"
+
+#include "base/distribution.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void mkv_transitions_shape(mkv_transitions *transitions, const mkv_model_spec *spec) {
+    size_t n = spec->n_states, n_listed = spec->transitions || spec->moves ? 0 : n * n;
+    for (size_t i = 0; spec->transitions && i < n * n; i++)
+        n_listed += spec->transitions[i] != 0;
+    for (size_t i = 0; !spec->transitions && spec->moves && i < spec->n_moves; i++)
+        n_listed += spec->moves[i].probability != 0;
+    /* A link of a list costs about three entries of a blocked product. */
+    transitions->is_dense = n <= 4 || 3 * n_listed > n * n;
+    transitions->n_states = n;
+    transitions->n_moves = transitions->is_dense ? n * n : n_listed;
+}
+
+/* Moves arrive in order, and row_start[from + 1] counts those of a sparse row. */
+static void add_move(mkv_transitions *transitions, mkv_move move, size_t *n_added) {
+    size_t slot = transitions->is_dense ? move.from * transitions->n_states + move.to : (*n_added)++;
+    transitions->target[slot] = (uint32_t)move.to;
+    transitions->probabilities[slot] = move.probability;
+    transitions->row_start[move.from + 1]++;
+}
+
+static int by_source_then_target(const void *left, const void *right) {
+    const mkv_move *a = left, *b = right;
+    if (a->from != b->from)
+        return a->from < b->from ? -1 : 1;
+    return (a->to > b->to) - (a->to < b->to);
+}
+
+static mkv_status add_listed_moves(mkv_transitions *transitions, const mkv_model_spec *spec,
+                                   mkv_error *error) {
+    mkv_arena arena = {0};
+    mkv_move *moves = mkv_arena_take(&arena, spec->n_moves, sizeof *moves);
+    if (!moves)
+        return mkv_no_memory(error);
+    memcpy(moves, spec->moves, spec->n_moves * sizeof *moves);
+    qsort(moves, spec->n_moves, sizeof *moves, by_source_then_target);
+    mkv_status status = MKV_OK;
+    for (size_t i = 0, n_added = 0; i < spec->n_moves && !status; i++) {
+        bool outside = moves[i].from >= spec->n_states || moves[i].to >= spec->n_states;
+        if (outside || (i > 0 && by_source_then_target(&moves[i - 1], &moves[i]) == 0))
+            status = mkv_fail(error, MKV_BAD_MODEL, "the move from state %zu to state %zu %s", moves[i].from,
+                              moves[i].to, outside ? "is outside the model" : "is listed twice");
+        else if (moves[i].probability != 0)
+            add_move(transitions, moves[i], &n_added);
+    }
+    mkv_arena_free(&arena);
+    return status;
+}
+
+static mkv_status add_moves(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_error *error) {
+    size_t n = spec->n_states, n_added = 0;
+    bool is_listed = !spec->transitions && spec->moves;
+    for (size_t from = 0; from < n && (transitions->is_dense || !is_listed); from++)
+        for (size_t to = 0; to < n; to++) {
+            double probability = spec->transitions ? spec->transitions[from * n + to]
+                                 : is_listed       ? 0
+                                                   : 1 / (double)n;
+            if (transitions->is_dense || probability != 0)
+                add_move(transitions, (mkv_move){from, to, probability}, &n_added);
+        }
+    mkv_status status = is_listed ? add_listed_moves(transitions, spec, error) : MKV_OK;
+    for (size_t from = 0; from < n; from++)
+        transitions->row_start[from + 1] =
+            transitions->row_start[from] + (transitions->is_dense ? n : transitions->row_start[from + 1]);
+    return status;
+}
+
+/* A counting sort by target. first[j + 1] runs along the links into j, and ends where those of j + 1 begin.
+ */
+static void link_moves(mkv_transitions *transitions) {
+    size_t n = transitions->n_states, *first = transitions->links.first;
+    for (size_t move = 0; move < transitions->n_moves; move++)
+        first[transitions->target[move] + 2]++;
+    for (size_t j = 0; j < n; j++) {
+        transitions->most_links_in = mkv_larger(transitions->most_links_in, first[j + 2]);
+        first[j + 2] += first[j + 1];
+    }
+    for (size_t from = 0; from < n; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++) {
+            transitions->link[move] = first[transitions->target[move] + 1]++;
+            transitions->links.source[transitions->link[move]] = (uint32_t)from;
+        }
+}
+
+mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
+                                 mkv_error *error) {
+    size_t n = transitions->n_states, n_moves = transitions->n_moves;
+    mkv_links *links = &transitions->links;
+    transitions->row_start = mkv_arena_zeros(arena, n + 1, sizeof(size_t));
+    transitions->target = mkv_arena_take(arena, n_moves, sizeof(uint32_t));
+    transitions->link = mkv_arena_take(arena, n_moves, sizeof(size_t));
+    *links = (mkv_links){.n_states = n,
+                         .first = mkv_arena_zeros(arena, n + 2, sizeof(size_t)),
+                         .source = mkv_arena_take(arena, n_moves, sizeof(uint32_t)),
+                         .weight = mkv_arena_doubles(arena, n_moves),
+                         .log_weight = mkv_arena_doubles(arena, n_moves),
+                         .mantissa = mkv_arena_doubles(arena, n_moves),
+                         .exponent = mkv_arena_doubles(arena, n_moves)};
+    if (transitions->is_dense) {
+        links->forward_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
+        links->backward_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
+        links->log_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
+    }
+    if (arena->failed)
+        return mkv_no_memory(error);
+    mkv_status status = add_moves(transitions, spec, error);
+    if (!status)
+        link_moves(transitions);
+    return status;
+}
+
+void mkv_transitions_prepare(mkv_transitions *transitions) {
+    size_t n = transitions->n_states;
+    mkv_links *links = &transitions->links;
+    for (size_t from = 0; from < n; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++) {
+            size_t link = transitions->link[move], to = transitions->target[move];
+            double weight = transitions->probabilities[move], log_weight = log(weight);
+            int exponent;
+            links->weight[link] = weight;
+            links->log_weight[link] = log_weight;
+            links->mantissa[link] = frexp(weight, &exponent);
+            links->exponent[link] = weight > 0 ? (double)exponent : -INFINITY;
+            if (transitions->is_dense) {
+                links->forward_panels[mkv_panel_slot(n, from, to)] = weight;
+                links->backward_panels[mkv_panel_slot(n, to, from)] = weight;
+                links->log_panels[mkv_panel_slot(n, from, to)] = log_weight;
+            }
+        }
+}
+
+void mkv_transitions_update(const mkv_transitions *transitions, const double *link_counts,
+                            double *probabilities) {
+    for (size_t from = 0; from < transitions->n_states; from++) {
+        size_t first = transitions->row_start[from], end = transitions->row_start[from + 1];
+        double total = 0;
+        for (size_t move = first; move < end; move++)
+            total += link_counts[transitions->link[move]];
+        for (size_t move = first; move < end; move++)
+            probabilities[move] =
+                mkv_reestimate(probabilities[move], link_counts[transitions->link[move]], total);
+    }
+}
+
+double mkv_transitions_probability(const mkv_transitions *transitions, size_t from, size_t to) {
+    if (transitions->is_dense)
+        return transitions->probabilities[from * transitions->n_states + to];
+    for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
+        if (transitions->target[move] == to)
+            return transitions->probabilities[move];
+    return 0;
+}
+
+size_t mkv_transitions_sample(const mkv_transitions *transitions, size_t from, mkv_random *random) {
+    size_t first = transitions->row_start[from], count = transitions->row_start[from + 1] - first;
+    return transitions
+        ->target[first + mkv_random_choice(random, transitions->probabilities + first, count, 1)];
+}
+
+void mkv_transitions_advance(const mkv_transitions *transitions, const double *belief, double *next) {
+    mkv_fill(next, transitions->n_states, 0);
+    for (size_t from = 0; from < transitions->n_states; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
+            next[transitions->target[move]] += belief[from] * transitions->probabilities[move];
+}

@@ -1,0 +1,45 @@
+/* Transitions that are the same at every step. They are stored as rows of moves, and compiled into the links
+ * that kernels read. Dense ones store their zeros; sparse ones cost only their other entries. */
+#ifndef MKV_TRANSITION_TRANSITIONS_H
+#define MKV_TRANSITION_TRANSITIONS_H
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "kernel/kernel.h"
+
+#include <markovia/model.h>
+
+typedef struct {
+    size_t n_states, n_moves;
+    bool is_dense;
+    size_t *row_start; /* the moves out of state i are row_start[i] to row_start[i + 1], by rising target */
+    uint32_t *target;
+    size_t *link;          /* each move's place among the links, which is also that of its expected count */
+    double *probabilities; /* of each move */
+    size_t most_links_in;
+    mkv_links links;
+} mkv_transitions;
+
+/* Sets n_states, n_moves and is_dense. A spec with neither a matrix nor moves allows every move. */
+void mkv_transitions_shape(mkv_transitions *transitions, const mkv_model_spec *spec);
+
+/* Lays out the moves and fills `probabilities`, which the caller has pointed at n_moves doubles. */
+mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
+                                 mkv_error *error);
+
+/* Compiles the probabilities into the links. */
+void mkv_transitions_prepare(mkv_transitions *transitions);
+
+void mkv_transitions_update(const mkv_transitions *transitions, const double *link_counts,
+                            double *probabilities);
+
+double mkv_transitions_probability(const mkv_transitions *transitions, size_t from, size_t to);
+size_t mkv_transitions_sample(const mkv_transitions *transitions, size_t from, mkv_random *random);
+
+/* next = belief, one step on. */
+void mkv_transitions_advance(const mkv_transitions *transitions, const double *belief, double *next);
+
+/* The long-run share of time in each state, from `start`. False if out of memory. */
+bool mkv_transitions_stationary(const mkv_transitions *transitions, const double *start, double *shares);
+
+#endif
