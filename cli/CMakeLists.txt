@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(command ${sources})
+set_target_properties(command PROPERTIES OUTPUT_NAME markovia RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(command PRIVATE markovia-io-static m)
+install(TARGETS command)

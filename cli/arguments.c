@@ -1,0 +1,114 @@
+/* Parsing a command line by the option table. */
+#include "commands.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <strings.h>
+
+/* getopt_long returns this plus an option's place in the table. */
+enum { FIRST_CODE = 256 };
+
+static mkv_status refuse(job *run, const option *about, const char *text, const char *wanted) {
+    return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s takes %s, not \"%s\"", about->name, wanted, text);
+}
+
+static mkv_status store_choice(job *run, const option *about, const char *text, const char **field) {
+    char *choices = formatted(run, "%s", about->argument);
+    while ((*field = strsep(&choices, "|")))
+        if (strcasecmp(*field, text) == 0)
+            return MKV_OK;
+    return refuse(run, about, text, about->argument);
+}
+
+static mkv_status store_count(job *run, const option *about, const char *text, size_t *field) {
+    char *end;
+    errno = 0;
+    *field = strtoull(text, &end, 10);
+    if (*text < '0' || *text > '9' || *end || errno || (about->kind == POSITIVE_COUNT && *field == 0))
+        return refuse(run, about, text, about->kind == COUNT ? "a whole number" : "a whole number from 1");
+    return MKV_OK;
+}
+
+static mkv_status store(job *run, const option *about, const char *text) {
+    void *field = (char *)&run->given + about->offset;
+    char *end;
+    switch (about->kind) {
+    case FLAG:
+        *(bool *)field = true;
+        return MKV_OK;
+    case TEXT:
+        *(const char **)field = text;
+        return MKV_OK;
+    case TEXTS:
+        ((word_list *)field)->items[((word_list *)field)->count++] = text;
+        return MKV_OK;
+    case CHOICE:
+        return store_choice(run, about, text, field);
+    case POSITIVE_NUMBER:
+        *(double *)field = strtod(text, &end);
+        return *end || !(*(double *)field > 0 && isfinite(*(double *)field))
+                   ? refuse(run, about, text, "a number above 0")
+                   : MKV_OK;
+    default:
+        return store_count(run, about, text, field);
+    }
+}
+
+static const option *option_for(const command *chosen, int code) {
+    for (const option *about = OPTIONS; about->name; about++)
+        if ((about->traits & chosen->traits) &&
+            (code == about->letter || code == FIRST_CODE + (about - OPTIONS)))
+            return about;
+    return NULL;
+}
+
+static mkv_status parse_options(job *run, const command *chosen, int n_arguments, char **arguments) {
+    size_t n_options = 0;
+    while (OPTIONS[n_options].name)
+        n_options++;
+    struct option *names = allocate(run, n_options + 1, sizeof *names), *name = names;
+    char *letters = allocate(run, n_options + 1, 2), *letter = stpcpy(letters, ":");
+    for (const option *about = OPTIONS; about->name; about++) {
+        if (!(about->traits & chosen->traits))
+            continue;
+        *name++ =
+            (struct option){about->name, about->kind != FLAG, NULL, FIRST_CODE + (int)(about - OPTIONS)};
+        if (about->letter)
+            letter = stpcpy(letter, (char[]){about->letter, about->kind == FLAG ? '\0' : ':', '\0'});
+    }
+    mkv_status status = MKV_OK;
+    for (int code; !status && (code = getopt_long(n_arguments, arguments, letters, names, NULL)) != -1;) {
+        const option *about = option_for(chosen, code);
+        const char *typed =
+            optopt > 0 && optopt < FIRST_CODE ? formatted(run, "-%c", optopt) : arguments[optind - 1];
+        if (about)
+            status = store(run, about, optarg);
+        else if (code == ':')
+            status = mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a value", typed);
+        else
+            status = mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s has no option %s", chosen->name, typed);
+    }
+    return status;
+}
+
+mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments) {
+    settings *given = &run->given;
+    *given = default_settings();
+    given->columns.items = allocate(run, (size_t)n_arguments, sizeof(char *));
+    mkv_status status = parse_options(run, chosen, n_arguments, arguments);
+    if (status || given->help)
+        return status;
+    char **next = arguments + optind;
+    if ((chosen->traits & TAKES_MODEL) && !(given->model_path = *next++))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a model file", chosen->name);
+    if ((chosen->traits & TAKES_DATA) && !given->observations && !(given->data_path = *next++))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "%s needs %sa data file (- for standard input) or --observations", chosen->name,
+                        given->model_path ? "a model file, then " : "");
+    if (*next)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "\"%s\" is one argument too many", *next);
+    if (given->json && given->plot)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and --plot cannot be combined");
+    return MKV_OK;
+}

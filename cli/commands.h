@@ -1,0 +1,50 @@
+/* The commands and their options. These two tables drive both parsing and help. */
+#ifndef MKV_CLI_COMMANDS_H
+#define MKV_CLI_COMMANDS_H
+
+#include "cli.h"
+
+/* What a command takes. An option belongs to the commands that have its trait. */
+enum {
+    TAKES_MODEL = 1 << 0,
+    TAKES_DATA = 1 << 1,
+    WRITES_RESULT = 1 << 2,
+    FITS = 1 << 3,
+    FORECASTS = 1 << 4,
+    SAMPLES = 1 << 5,
+    HAS_JSON = 1 << 6,
+    PLOTS = 1 << 7,
+    ANY = ~0
+};
+
+typedef struct {
+    const char *name, *summary, *details, *example;
+    int traits;
+    mkv_status (*run)(job *run);
+} command;
+
+typedef enum { FLAG, TEXT, TEXTS, CHOICE, COUNT, POSITIVE_COUNT, POSITIVE_NUMBER } option_kind;
+
+typedef struct {
+    const char *name;
+    char letter;
+    int traits;
+    option_kind kind;
+    size_t offset;        /* in the settings */
+    const char *argument; /* for a choice, its values joined by | */
+    const char *help;
+} option;
+
+/* Each ends with an entry that has no name. */
+extern const command COMMANDS[];
+extern const option OPTIONS[];
+
+settings default_settings(void);
+
+/* `arguments` begins with the command's name. */
+mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments);
+
+void print_overview(FILE *out);
+void print_help(const command *chosen, FILE *out);
+
+#endif

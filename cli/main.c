@@ -1,0 +1,80 @@
+#include "commands.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { EXIT_BAD_USAGE = 2 };
+
+static const command *command_named(const char *name) {
+    for (const command *each = COMMANDS; name && each->name; each++)
+        if (strcmp(each->name, name) == 0)
+            return each;
+    return NULL;
+}
+
+static bool would_replace(const char *output, const char *input) {
+    struct stat a, b;
+    if (!output || !input || stat(output, &a) != 0 || !S_ISREG(a.st_mode))
+        return false;
+    bool exists = (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &b) : stat(input, &b)) == 0;
+    return exists && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static mkv_status execute(job *run, const command *chosen) {
+    const settings *given = &run->given;
+    if (would_replace(given->output, given->data_path) || would_replace(given->output, given->model_path))
+        return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
+                        given->output);
+    run->options = (mkv_options){.threads = given->threads, .progress = show_progress};
+    mkv_status status = MKV_OK;
+    if (chosen->traits & TAKES_MODEL)
+        status = mkv_model_load(given->model_path, &NOTES, &run->model, &run->error);
+    if (!status && (chosen->traits & TAKES_MODEL) && (chosen->traits & TAKES_DATA))
+        status = read_data_for_model(run);
+    if (!status)
+        status =
+            mkv_output_open(chosen->traits & WRITES_RESULT ? given->output : NULL, &run->output, &run->error);
+    if (status)
+        return status;
+    run->out = run->output.file;
+    status = chosen->run(run);
+    return status ? status : mkv_output_commit(&run->output, &run->error);
+}
+
+static int run_without_command(const char *word, const char *topic) {
+    if (word && (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)) {
+        const char *instruction_set = mkv_instruction_set();
+        printf("markovia %s (%s)\n", MKV_VERSION,
+               instruction_set ? instruction_set : "MARKOVIA_ISA is not valid");
+        return EXIT_SUCCESS;
+    }
+    if (word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)) {
+        if (command_named(topic))
+            print_help(command_named(topic), stdout);
+        else
+            print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (word)
+        note("\"%s\" is not a command\n", word);
+    print_overview(stderr);
+    return EXIT_BAD_USAGE;
+}
+
+int main(int argc, char **argv) {
+    const command *chosen = command_named(argc > 1 ? argv[1] : NULL);
+    if (!chosen)
+        return run_without_command(argc > 1 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL);
+    job run = {0};
+    mkv_status status = parse_arguments(&run, chosen, argc - 1, argv + 1);
+    if (!status && run.given.help)
+        print_help(chosen, stdout);
+    else if (!status)
+        status = execute(&run, chosen);
+    if (status == MKV_BAD_ARGUMENT)
+        note("%s (see markovia %s --help)", run.error.message, chosen->name);
+    else if (status)
+        note("%s", run.error.message);
+    job_clear(&run);
+    return status == MKV_BAD_ARGUMENT ? EXIT_BAD_USAGE : status ? EXIT_FAILURE : EXIT_SUCCESS;
+}

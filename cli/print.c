@@ -1,0 +1,109 @@
+#include "print.h"
+
+#include <math.h>
+
+void csv_text(const job *run, const char *text) {
+    putc_unlocked(',', run->out);
+    mkv_csv_write_cell(text, run->out);
+}
+
+void csv_probabilities(const job *run, const double *probabilities, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fprintf(run->out, ",%.10g", probabilities[i]);
+}
+
+const char **probability_names(job *run) {
+    const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
+    for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
+        names[k] = formatted(run, "p_%s", mkv_model_states(run->model)[k]);
+    return names;
+}
+
+static bool is_among(const char *name, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+const char *input_name(job *run, const char *name, const char *const *taken, size_t n_taken) {
+    while (is_among(name, taken, n_taken))
+        name = formatted(run, "input_%s", name);
+    return name;
+}
+
+static void write_header(job *run, const char *const *names, size_t n_names) {
+    size_t n_inputs = mkv_table_n_columns(run->table), n_all = n_inputs + n_names;
+    const char **header = allocate(run, n_all, sizeof *header);
+    for (size_t c = 0; c < n_all; c++)
+        header[c] = c < n_inputs ? mkv_table_name(run->table, c) : names[c - n_inputs];
+    for (size_t c = 0; c < n_inputs; c++)
+        if (is_among(header[c], names, n_names))
+            header[c] = input_name(run, header[c], header, n_all);
+    mkv_csv_write_cell(header[0], run->out);
+    for (size_t c = 1; c < n_all; c++)
+        csv_text(run, header[c]);
+    putc_unlocked('\n', run->out);
+}
+
+void csv_beside_input(job *run, const char *const *names, size_t n_names, step_writer write_step,
+                      const void *results) {
+    size_t n_rows = mkv_table_n_rows(run->table), n_inputs = mkv_table_n_columns(run->table);
+    write_header(run, names, n_names);
+    for (size_t row = 0; row < n_rows && !ferror_unlocked(run->out); row++) {
+        size_t step = run->observations.data_row[row];
+        if (step == MKV_EMPTY_ROW)
+            continue;
+        mkv_csv_write_cell(mkv_table_cell(run->table, row, 0), run->out);
+        for (size_t c = 1; c < n_inputs; c++)
+            csv_text(run, mkv_table_cell(run->table, row, c));
+        for (size_t i = 0; step == MKV_NO_PREDECESSOR && i < n_names; i++)
+            csv_text(run, "");
+        if (step != MKV_NO_PREDECESSOR)
+            write_step(run, step, results);
+        putc_unlocked('\n', run->out);
+    }
+}
+
+const char *json_text(job *run, const char *text) {
+    return own(run, mkv_json_quote(text));
+}
+
+const char *json_number(double number, char text[MKV_NUMBER_SIZE]) {
+    return isfinite(number) ? mkv_format_number(number, text) : "null";
+}
+
+size_t text_width(const char *text) {
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+grid grid_new(job *run, size_t n_rows, size_t n_columns) {
+    return (grid){
+        .run = run, .n_columns = n_columns, .cells = allocate(run, n_rows, n_columns * sizeof(char *))};
+}
+
+void grid_print(const grid *table) {
+    size_t *widths = allocate(table->run, table->n_columns, sizeof *widths);
+    for (size_t i = 0; i < table->n_cells; i++)
+        if (text_width(table->cells[i]) > widths[i % table->n_columns])
+            widths[i % table->n_columns] = text_width(table->cells[i]);
+    /* Spaces are owed, and paid only before more text, so that no line ends in them. */
+    size_t owed = 0;
+    for (size_t i = 0; i < table->n_cells; i++) {
+        size_t column = i % table->n_columns, padding = widths[column] - text_width(table->cells[i]);
+        bool is_left = column == 0 || table->is_prose;
+        owed += 2 + (is_left ? 0 : padding);
+        if (*table->cells[i]) {
+            fprintf(table->run->out, "%*s%s", (int)owed, "", table->cells[i]);
+            owed = 0;
+        }
+        owed += is_left ? padding : 0;
+        if (column + 1 == table->n_columns) {
+            fputc('\n', table->run->out);
+            owed = 0;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+/* Writing results: CSV beside the input, JSON, and aligned tables for people. */
+#ifndef MKV_CLI_PRINT_H
+#define MKV_CLI_PRINT_H
+
+#include "cli.h"
+
+/* A comma, then the cell. */
+void csv_text(const job *run, const char *text);
+void csv_probabilities(const job *run, const double *probabilities, size_t count);
+
+/* "p_NAME" for each state. */
+const char **probability_names(job *run);
+
+/* `name`, with as many "input_" before it as it takes to differ from all of `taken`. */
+const char *input_name(job *run, const char *name, const char *const *taken, size_t n_taken);
+
+/* Writes the cells of one step's result, each after a comma. */
+typedef void (*step_writer)(const job *run, size_t step, const void *results);
+
+/* The input table, with the columns `names` added. */
+void csv_beside_input(job *run, const char *const *names, size_t n_names, step_writer write_step,
+                      const void *results);
+
+const char *json_text(job *run, const char *text);
+const char *json_number(double number, char text[MKV_NUMBER_SIZE]);
+
+/* Cells in reading order. The first column is set left, and the others right unless `is_prose`. */
+typedef struct {
+    job *run;
+    size_t n_columns, n_cells;
+    const char **cells;
+    bool is_prose;
+} grid;
+
+grid grid_new(job *run, size_t n_rows, size_t n_columns);
+void grid_print(const grid *table);
+
+static inline void grid_add(grid *table, const char *text) {
+    table->cells[table->n_cells++] = text;
+}
+
+/* In characters. */
+size_t text_width(const char *text);
+
+#endif

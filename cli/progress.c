@@ -1,0 +1,41 @@
+#include "cli.h"
+
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30 };
+
+static const double FIRST_DRAW_SECONDS = 0.4, REDRAW_SECONDS = 0.1;
+
+static struct {
+    double began, next_draw;
+    bool is_drawn;
+} bar;
+
+bool show_progress(void *context, double done) {
+    (void)context;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
+    if (bar.began == 0) {
+        bar.began = now;
+        bar.next_draw = now + FIRST_DRAW_SECONDS;
+    }
+    if (now < bar.next_draw)
+        return true;
+    bar.next_draw = now + REDRAW_SECONDS;
+    bar.is_drawn = isatty(STDERR_FILENO);
+    if (bar.is_drawn) {
+        char cells[BAR_WIDTH + 1] = "";
+        for (int i = 0; i < BAR_WIDTH; i++)
+            cells[i] = i < done * BAR_WIDTH ? '#' : '.';
+        fprintf(stderr, "\r[%s] about %d%%, %.0f s\033[K", cells, (int)(99 * done), now - bar.began);
+    }
+    return true;
+}
+
+void clear_progress(void) {
+    if (bar.is_drawn)
+        fputs("\r\033[K", stderr);
+    bar.is_drawn = false;
+}

@@ -1,0 +1,147 @@
+/* A model for a person to read. Emissions are printed from the model's tree, so any family shows. */
+#include "print.h"
+
+#include <math.h>
+
+/* Beyond this a table is too wide to read, and its rows are listed instead. */
+enum { WIDEST_TABLE = 12, LONGEST_LIST = 8 };
+
+/* A fit leaves what never happened at a trace above zero. */
+static const char *probability_text(job *run, double probability) {
+    return probability > 0 && probability < 1e-9 ? "~0" : formatted(run, "%.4g", probability);
+}
+
+static const char *stay_text(job *run, double staying) {
+    return staying > 1 - 1e-9 ? "for ever" : formatted(run, "%.1f", 1 / (1 - staying));
+}
+
+static void print_states(job *run) {
+    const mkv_model *model = run->model;
+    size_t n = mkv_model_n_states(model);
+    double *shares = allocate(run, n, sizeof *shares);
+    bool has_shares = mkv_stationary(model, shares, NULL) == MKV_OK;
+    grid table = grid_new(run, 1 + n, 4);
+    for (size_t i = 0; i < 4; i++)
+        grid_add(&table, (const char *[]){"", "start", has_shares ? "long-run share" : "", "mean stay"}[i]);
+    for (size_t k = 0; k < n; k++) {
+        grid_add(&table, mkv_model_states(model)[k]);
+        grid_add(&table, probability_text(run, mkv_model_start(model)[k]));
+        grid_add(&table, has_shares ? probability_text(run, shares[k]) : "");
+        grid_add(&table, stay_text(run, mkv_model_transition(model, k, k)));
+    }
+    fputs("States\n", run->out);
+    grid_print(&table);
+}
+
+/* The largest entries of a row, which is a list beside `names`, or a map. */
+static const char *list_likeliest(job *run, const mkv_value *row, const mkv_value *names) {
+    const char *text = "";
+    bool *is_listed = allocate(run, row->n_items, sizeof *is_listed);
+    for (size_t count = 0;; count++) {
+        size_t best = MKV_NOWHERE;
+        for (size_t i = 0; i < row->n_items; i++)
+            if (!is_listed[i] && row->items[i].number > (best == MKV_NOWHERE ? 0 : row->items[best].number))
+                best = i;
+        if (best == MKV_NOWHERE || count == LONGEST_LIST)
+            return best == MKV_NOWHERE ? text : formatted(run, "%s, ...", text);
+        is_listed[best] = true;
+        text = formatted(run, "%s%s%s %s", text, count ? ", " : "",
+                         row->kind == MKV_MAP ? row->items[best].key : names->items[best].text,
+                         probability_text(run, row->items[best].number));
+    }
+}
+
+static void print_distributions(job *run, const mkv_value *rows, const mkv_value *names) {
+    bool is_listed = rows->kind == MKV_MAP || names->n_items > WIDEST_TABLE;
+    grid table = grid_new(run, 1 + rows->n_items, is_listed ? 2 : 1 + names->n_items);
+    table.is_prose = is_listed;
+    for (size_t i = 0; !is_listed && i < table.n_columns; i++)
+        grid_add(&table, i ? names->items[i - 1].text : "");
+    for (size_t k = 0; k < rows->n_items; k++) {
+        grid_add(&table, mkv_model_states(run->model)[k]);
+        for (size_t i = 0; i + 1 < table.n_columns; i++)
+            grid_add(&table, is_listed ? list_likeliest(run, &rows->items[k], names)
+                                       : probability_text(run, rows->items[k].items[i].number));
+    }
+    grid_print(&table);
+}
+
+/* Enough digits to tell a column's states apart, even at a large offset. */
+static int digits_for(const mkv_value *field, size_t column) {
+    double lowest = INFINITY, highest = -INFINITY;
+    for (const mkv_value *entry = field->items; entry < field->items + field->n_items; entry++) {
+        double number = entry->kind == MKV_LIST ? entry->items[column].number : entry->number;
+        lowest = fmin(lowest, number);
+        highest = fmax(highest, number);
+    }
+    double offset = highest > lowest ? fmax(fabs(lowest), fabs(highest)) / (highest - lowest) : 1;
+    return (int)fmin(15, fmax(6, 4 + log10(offset)));
+}
+
+/* A state's entry is a number, a row, or a matrix whose rows are named by the columns. */
+static void print_field(job *run, const mkv_value *field, const mkv_value *columns) {
+    size_t width = columns->n_items;
+    bool is_matrix = field->items->kind == MKV_LIST && field->items->items->kind == MKV_LIST;
+    size_t height = is_matrix ? width : 1;
+    grid table = grid_new(run, 1 + field->n_items * height, 1 + width);
+    grid_add(&table, field->key);
+    for (size_t c = 0; c < width; c++)
+        grid_add(&table, columns->items[c].text);
+    for (size_t k = 0; k < field->n_items; k++)
+        for (size_t r = 0; r < height; r++) {
+            const char *state = mkv_model_states(run->model)[k];
+            const mkv_value *row = is_matrix ? &field->items[k].items[r] : &field->items[k];
+            grid_add(&table, height > 1 ? formatted(run, "%s, %s", state, columns->items[r].text) : state);
+            for (size_t c = 0; c < width; c++)
+                grid_add(&table,
+                         formatted(run, "%.*g", is_matrix || field->n_items > 100 ? 6 : digits_for(field, c),
+                                   row->kind == MKV_LIST ? row->items[c].number : row->number));
+        }
+    grid_print(&table);
+}
+
+static void print_emission(job *run, const mkv_value *emission) {
+    const mkv_value *columns = mkv_value_find(emission, "columns"),
+                    *symbols = mkv_value_find(emission, "symbols");
+    const mkv_value *form = mkv_value_find(emission, "covariance");
+    mkv_transform transform = symbols ? MKV_AS_IS : mkv_model_transform(run->model);
+    fprintf(run->out, "\nEmissions: %s", mkv_value_find(emission, "family")->text);
+    if (symbols)
+        fprintf(run->out, ", of %s", columns->items->text);
+    if (form && (columns->n_items > 1 || strcmp(form->text, "tied") == 0))
+        fprintf(run->out, ", %s covariance", form->text);
+    if (transform != MKV_AS_IS)
+        fprintf(run->out, ", after the %s transform", mkv_transform_name(transform));
+    fputc('\n', run->out);
+    for (const mkv_value *field = emission->items; field < emission->items + emission->n_items; field++) {
+        if (field->kind != MKV_LIST || field == columns || field == symbols)
+            continue;
+        if (symbols)
+            print_distributions(run, field, symbols);
+        else
+            print_field(run, field, columns);
+    }
+}
+
+mkv_status print_model(job *run) {
+    mkv_value tree;
+    mkv_status status = mkv_model_to_tree(run->model, &tree, &run->error);
+    if (status)
+        return status;
+    if (run->given.json) {
+        status = mkv_json_write(&tree, run->out, &run->error);
+    } else {
+        print_states(run);
+        fputs("\nTransitions, from the state on the left\n", run->out);
+        print_distributions(run, mkv_value_find(&tree, "transitions"), mkv_value_find(&tree, "states"));
+        const mkv_value *emissions = mkv_value_find(&tree, "emissions");
+        for (size_t e = 0; e < emissions->n_items; e++)
+            print_emission(run, &emissions->items[e]);
+    }
+    mkv_value_clear(&tree);
+    return status;
+}
+
+mkv_status run_show(job *run) {
+    return print_model(run);
+}

@@ -1,0 +1,117 @@
+#include "cell.h"
+
+#include "common.h"
+
+#include <float.h>
+#include <math.h>
+
+static const char DIGITS[] = "0123456789";
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+bool mkv_cell_is_missing(const char *text) {
+    static const char *const spellings[] = {"",    "NA",  "N/A", "n/a",  "#N/A",
+                                            "NaN", "nan", "NAN", "null", "NULL"};
+    for (size_t i = 0; !is_digit(*text) && i < sizeof spellings / sizeof *spellings; i++)
+        if (*text == *spellings[i] && strcmp(text, spellings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* The digits go to strtod without their mark, which it would read by the locale. */
+bool mkv_cell_number(const char *text, char mark, double *number) {
+    enum { LONGEST = 400, EXPONENT_DIGITS = 6 };
+    char plain[LONGEST + 2 + EXPONENT_DIGITS + 1], *out = plain;
+    long exponent = 0, n_digits = 0;
+    if (*text == '-' || *text == '+')
+        *out++ = *text++;
+    for (bool in_fraction = false; out < plain + LONGEST; text++) {
+        if (is_digit(*text)) {
+            *out++ = *text;
+            n_digits++;
+            exponent -= in_fraction;
+        } else if (*text == mark && !in_fraction) {
+            in_fraction = true;
+        } else {
+            break;
+        }
+    }
+    if ((*text == 'e' || *text == 'E') && is_digit(text[1 + (text[1] == '-' || text[1] == '+')])) {
+        char *end;
+        exponent += lround(fmax(-99999, fmin(99999, (double)strtol(text + 1, &end, 10))));
+        text = end;
+    }
+    if (n_digits == 0 || *text)
+        return false;
+    *out++ = 'e';
+    *out++ = exponent < 0 ? '-' : '+';
+    exponent = labs(exponent);
+    for (long place = exponent < 100 ? 10 : 100000; place > 0; place /= 10)
+        *out++ = DIGITS[exponent / place % 10];
+    *out = '\0';
+    *number = strtod(plain, NULL);
+    return true;
+}
+
+bool mkv_cell_looks_numeric(const char *text) {
+    bool has_digit = false;
+    for (const char *c = text; *c; c++) {
+        bool is_exponent = (*c == 'e' || *c == 'E') && has_digit && c[1];
+        if (!is_exponent && ((*c >= 'a' && *c <= 'z') || (*c >= 'A' && *c <= 'Z')))
+            return false;
+        has_digit |= is_digit(*c);
+    }
+    return has_digit;
+}
+
+bool mkv_cell_has_decimal_comma(const char *text) {
+    const char *comma = strchr(text, ',');
+    double number;
+    if (!comma || !mkv_cell_number(text, ',', &number))
+        return false;
+    const char *whole = text + strspn(text, "+-");
+    return strspn(comma + 1, DIGITS) != 3 || comma[4] || comma - whole > 3 || *whole == '0' || whole == comma;
+}
+
+/* Earlier apostrophes count for nothing, so that the guard can always be undone. */
+static bool needs_guard(const char *text) {
+    double number;
+    text += strspn(text, "'");
+    return *text && strchr("=+-@\t\r", *text) && text[1] && !mkv_cell_number(text, '.', &number) &&
+           !mkv_cell_number(text, ',', &number);
+}
+
+bool mkv_cell_is_guarded(const char *text) {
+    return *text == '\'' && needs_guard(text);
+}
+
+void mkv_csv_write_cell(const char *text, FILE *file) {
+    size_t length = strlen(text);
+    bool is_padded = length > 0 && (*text == ' ' || text[length - 1] == ' ');
+    bool is_quoted = is_padded || text[strcspn(text, ",;\"\t\r\n")];
+    if (is_quoted)
+        putc_unlocked('"', file);
+    if (needs_guard(text))
+        putc_unlocked('\'', file);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc_unlocked('"', file);
+        putc_unlocked(*text, file);
+    }
+    if (is_quoted)
+        putc_unlocked('"', file);
+}
+
+const char *mkv_format_number(double number, char text[MKV_NUMBER_SIZE]) {
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, MKV_NUMBER_SIZE, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    char *comma = strchr(text, ',');
+    if (comma)
+        *comma = '.';
+    return text;
+}

@@ -1,0 +1,123 @@
+/* Model files: JSON to and from the core's tree. */
+#include "common.h"
+
+#include <jansson.h>
+#include <math.h>
+
+static bool to_tree(json_t *json, mkv_value *value) {
+    if (json_is_number(json)) {
+        mkv_value_set_number(value, json_number_value(json));
+    } else if (json_is_string(json)) {
+        return mkv_value_set_text(value, json_string_value(json));
+    } else if (json_is_array(json)) {
+        if (!mkv_value_set_items(value, MKV_LIST, json_array_size(json)))
+            return false;
+        for (size_t i = 0; i < value->n_items; i++)
+            if (!to_tree(json_array_get(json, i), &value->items[i]))
+                return false;
+    } else if (json_is_object(json)) {
+        if (!mkv_value_set_items(value, MKV_MAP, json_object_size(json)))
+            return false;
+        mkv_value *item = value->items;
+        for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at), item++)
+            if (!mkv_value_set_key(item, json_object_iter_key(at)) ||
+                !to_tree(json_object_iter_value(at), item))
+                return false;
+    }
+    return true;
+}
+
+mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **model, mkv_error *error) {
+    mkv_text text;
+    *model = NULL;
+    mkv_status status = mkv_text_read(path, &text, error);
+    if (status)
+        return status;
+    json_error_t fault;
+    json_t *json =
+        json_loadb(text.text, text.length, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
+    free(text.bytes);
+    if (!json && text.length == 0)
+        return mkv_fail(error, MKV_BAD_MODEL, "%s: the model file is empty", mkv_path_name(path));
+    if (!json)
+        return mkv_fail(error, MKV_BAD_MODEL, "%s:%d:%d: a model file must be JSON: %s", mkv_path_name(path),
+                        fault.line, fault.column, fault.text);
+    mkv_value tree = {0};
+    status = to_tree(json, &tree) ? mkv_model_from_tree(&tree, notes, model, error) : mkv_io_no_memory(error);
+    json_decref(json);
+    mkv_value_clear(&tree);
+    if (status)
+        mkv_error_within(error, "%s", mkv_path_name(path));
+    return status;
+}
+
+char *mkv_json_quote(const char *text) {
+    json_t *json = json_string(text);
+    char *quoted = json ? json_dumps(json, JSON_ENCODE_ANY) : NULL;
+    json_decref(json);
+    return quoted;
+}
+
+static bool write_text(const char *text, FILE *file) {
+    char *quoted = mkv_json_quote(text);
+    if (quoted)
+        fputs(quoted, file);
+    free(quoted);
+    return quoted != NULL;
+}
+
+static bool has_nested_items(const mkv_value *value) {
+    for (size_t i = 0; i < value->n_items; i++)
+        if (value->items[i].kind == MKV_LIST || value->items[i].kind == MKV_MAP)
+            return true;
+    return false;
+}
+
+/* Unlike jansson's writer, this keeps a row on one line and writes 0.6 as 0.6, for people who edit it. */
+static bool write_value(const mkv_value *value, int depth, FILE *file) {
+    char number[MKV_NUMBER_SIZE];
+    if (value->kind == MKV_TEXT)
+        return write_text(value->text, file);
+    if (value->kind != MKV_LIST && value->kind != MKV_MAP) {
+        fputs(value->kind == MKV_NUMBER && isfinite(value->number) ? mkv_format_number(value->number, number)
+                                                                   : "null",
+              file);
+        return true;
+    }
+    bool is_map = value->kind == MKV_MAP, is_broken = has_nested_items(value), ok = true;
+    fputc(is_map ? '{' : '[', file);
+    for (size_t i = 0; ok && i < value->n_items; i++) {
+        fputs(i == 0 ? "" : is_broken ? "," : ", ", file);
+        if (is_broken)
+            fprintf(file, "\n%*s", 2 * (depth + 1), "");
+        if (is_map && (ok = write_text(value->items[i].key, file)))
+            fputs(": ", file);
+        ok = ok && write_value(&value->items[i], depth + 1, file);
+    }
+    if (is_broken)
+        fprintf(file, "\n%*s", 2 * depth, "");
+    fputc(is_map ? '}' : ']', file);
+    return ok;
+}
+
+mkv_status mkv_json_write(const mkv_value *tree, FILE *file, mkv_error *error) {
+    if (!write_value(tree, 0, file))
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "a name cannot be written as JSON, because it is not UTF-8");
+    fputc('\n', file);
+    return MKV_OK;
+}
+
+mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error) {
+    mkv_value tree;
+    mkv_output output = {0};
+    mkv_status status = mkv_model_to_tree(model, &tree, error);
+    if (!status)
+        status = mkv_output_open(path, &output, error);
+    if (!status)
+        status = mkv_json_write(&tree, output.file, error);
+    if (!status)
+        status = mkv_output_commit(&output, error);
+    mkv_output_abandon(&output);
+    mkv_value_clear(&tree);
+    return status;
+}
