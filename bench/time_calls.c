@@ -1,0 +1,117 @@
+/* Times the C calls on a model and a table, and prints nanoseconds per step as JSON.
+ *
+ *     time_calls MODEL DATA THREADS [CALL]
+ *
+ * The table's column "sequence" tells sequences apart. Naming one call times it for longer, for a profiler.
+ */
+#include <markovia/io.h>
+#include <markovia/markovia.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { EM_STEPS = 5 };
+
+typedef struct {
+    mkv_model *model;
+    mkv_data data;
+    mkv_options options;
+    double *posterior;
+    int32_t *path;
+    mkv_error error;
+} workload;
+
+static mkv_status likelihood(workload *work) {
+    double total;
+    return mkv_score(work->model, &work->data, &work->options, &total, NULL, &work->error);
+}
+
+static mkv_status viterbi(workload *work) {
+    return mkv_decode(work->model, &work->data, &work->options, work->path, NULL, &work->error);
+}
+
+static mkv_status posteriors(workload *work) {
+    return mkv_smooth(work->model, &work->data, &work->options, work->posterior, &work->error);
+}
+
+static mkv_status em_steps(workload *work) {
+    mkv_model *fitted;
+    mkv_fit_options options = {.run = work->options, .max_iterations = EM_STEPS};
+    mkv_status status = mkv_refit(work->model, &work->data, &options, &fitted, NULL, &work->error);
+    mkv_model_free(fitted);
+    return status;
+}
+
+static double now(void) {
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+}
+
+/* The quickest of at least three runs; NaN on failure. */
+static double best_seconds(mkv_status (*call)(workload *), workload *work, double budget) {
+    double best = INFINITY, end = now() + budget;
+    for (int runs = 0; runs < 3 || now() < end; runs++) {
+        double began = now();
+        if (call(work))
+            return NAN;
+        best = fmin(best, now() - began);
+    }
+    return best;
+}
+
+static bool time_calls(workload *work, const char *only) {
+    static const struct {
+        const char *name;
+        mkv_status (*call)(workload *);
+        double passes;
+    } calls[] = {{"likelihood", likelihood, 1},
+                 {"viterbi", viterbi, 1},
+                 {"posteriors", posteriors, 1},
+                 {"em", em_steps, EM_STEPS}};
+    const char *before = "{";
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (only && strcmp(only, calls[i].name) != 0)
+            continue;
+        double seconds = best_seconds(calls[i].call, work, only ? 3 : 0.2);
+        if (isnan(seconds))
+            return false;
+        printf("%s\"%s\": %.4g", before, calls[i].name,
+               1e9 * seconds / calls[i].passes / (double)work->data.n_rows);
+        before = ", ";
+    }
+    puts("}");
+    return true;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 4) {
+        fputs("usage: time_calls MODEL DATA THREADS [CALL]\n", stderr);
+        return 2;
+    }
+    workload work = {.options.threads = strtoul(argv[3], NULL, 10), .error.message = "out of memory"};
+    mkv_table *table = NULL;
+    mkv_observations observations = {0};
+    bool ok = !mkv_model_load(argv[1], NULL, &work.model, &work.error) &&
+              !mkv_table_read(argv[2], MKV_EMPTY_LINES_REFUSED, &table, &work.error) &&
+              !mkv_observations_read(table,
+                                     &(mkv_selection){mkv_model_columns(work.model),
+                                                      mkv_model_n_columns(work.model), MKV_AS_IS, "sequence"},
+                                     NULL, &observations, &work.error);
+    if (ok) {
+        work.data = observations.data;
+        work.posterior = calloc(work.data.n_rows, mkv_model_n_states(work.model) * sizeof(double));
+        work.path = calloc(work.data.n_rows, sizeof(int32_t));
+        ok = work.posterior && work.path && time_calls(&work, argv[4]);
+    }
+    if (!ok)
+        fprintf(stderr, "time_calls: %s\n", work.error.message);
+    free(work.posterior);
+    free(work.path);
+    mkv_observations_clear(&observations);
+    mkv_table_free(table);
+    mkv_model_free(work.model);
+    return !ok;
+}

@@ -1,0 +1,21 @@
+find_library(cmocka_LIBRARY cmocka REQUIRED)
+include_directories(${PROJECT_SOURCE_DIR}/src)
+
+add_library(test-kit STATIC engine/kit.c engine/reference.c)
+target_link_libraries(test-kit PUBLIC markovia-static ${cmocka_LIBRARY} m Threads::Threads)
+
+file(GLOB tests CONFIGURE_DEPENDS engine/test_*.c)
+foreach(source ${tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test-kit)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+foreach(target baseline avx2 avx512)
+  if(TARGET kernels-${target})
+    add_library(probe-${target} OBJECT engine/elementary_probe.c)
+    target_compile_options(probe-${target} PRIVATE $<TARGET_PROPERTY:kernels-${target},COMPILE_OPTIONS>)
+    target_link_libraries(test_elementary PRIVATE probe-${target})
+  endif()
+endforeach()

@@ -1,0 +1,264 @@
+/* Fitting: it finds the optimum, depends on no unit, and survives awkward data. */
+#include "base/sum.h"
+#include "reference.h"
+
+static mkv_fit_options few_starts(void) {
+    mkv_fit_options options = mkv_default_fit_options();
+    options.starts = 12;
+    return options;
+}
+
+static mkv_model *fit_gaussian(const double *values, size_t n_rows, size_t n_columns, size_t n_states,
+                               const char *covariance, mkv_fit_report *report) {
+    mkv_emission_spec emission = {.family = "gaussian", .n_columns = n_columns, .covariance = covariance};
+    mkv_model *model;
+    assert_ok(mkv_fit(&(mkv_model_spec){.n_states = n_states, .emissions = &emission, .n_emissions = 1},
+                      &(mkv_data){values, n_rows, n_columns}, NULL, &model, report, &error));
+    assert_true(isfinite(report->log_likelihood));
+    return model;
+}
+
+static void a_default_fit_is_as_good_as_one_from_the_truth(void **unused) {
+    (void)unused;
+    static const char *const emissions[] = {"f", "d", "s", "t", "cp", "ccc", "pfc"};
+    static const size_t lengths[] = {300, 1, 150, 250};
+    for (size_t i = 0; i < COUNT(emissions); i++) {
+        problem made = problem_new(
+            (recipe){2 + i % 2, DENSE, emissions[i], 2, 2, i % 2 ? 0.1 : 0, lengths, COUNT(lengths), i});
+        mkv_model *searched, *climbed;
+        mkv_fit_report found, truth;
+        double score;
+        assert_ok(mkv_fit(&made.spec, &made.data, NULL, &searched, &found, &error));
+        assert_ok(mkv_refit(made.model, &made.data, NULL, &climbed, &truth, &error));
+        assert_true(found.converged && found.log_likelihood > truth.log_likelihood - 0.01);
+        assert_ok(mkv_score(searched, &made.data, NULL, &score, NULL, &error));
+        assert_near(score, found.log_likelihood, 1e-13);
+        mkv_model_free(searched);
+        mkv_model_free(climbed);
+        problem_free(&made);
+    }
+}
+
+static void sampling_and_fitting_recover_the_model(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){2, DENSE, "fcp", 2, 3, 0.05, (size_t[]){40000}, 1, 4});
+    mkv_model *fitted;
+    assert_ok(mkv_refit(made.model, &made.data, NULL, &fitted, NULL, &error));
+    for (size_t move = 0; move < 4; move++)
+        assert_near(mkv_model_transition(fitted, move / 2, move % 2), made.spec.transitions[move], 0.02);
+    for (size_t e = 0; e < 3; e++)
+        for (size_t f = 0; f < 2 && field_size(&made.spec, e, f); f++) {
+            mkv_field truth = made.spec.emissions[e].fields[f];
+            assert_all_near(mkv_model_field(fitted, e, truth.name), truth.values,
+                            2 * field_size(&made.spec, e, f), 0.05);
+        }
+    mkv_model_free(fitted);
+    problem_free(&made);
+}
+
+static void the_likelihood_never_falls_and_the_cap_is_reported(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){4, DENSE, "fc", 2, 0.5, 0.1, (size_t[]){400}, 1, 2});
+    for (int accelerate = 0; accelerate <= 1; accelerate++) {
+        mkv_fit_options options = mkv_default_fit_options();
+        options.accelerate = accelerate;
+        double before = -INFINITY;
+        for (options.max_iterations = 0; options.max_iterations < 30; options.max_iterations += 3) {
+            mkv_model *fitted;
+            mkv_fit_report report;
+            assert_ok(mkv_refit(made.model, &made.data, &options, &fitted, &report, &error));
+            assert_true(report.log_likelihood > before && !report.converged);
+            assert_int_equal(report.iterations, options.max_iterations);
+            before = report.log_likelihood;
+            mkv_model_free(fitted);
+        }
+    }
+    problem_free(&made);
+}
+
+static void a_fit_has_the_same_bits_at_any_thread_count(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){2, STICKY, "d", 1, 3, 0, (size_t[]){50000, 15000}, 2, 6});
+    mkv_model *fitted[3];
+    for (size_t i = 0; i < 3; i++) {
+        mkv_fit_options options = mkv_default_fit_options();
+        options.run.threads = (size_t[]){1, 2, 7}[i];
+        assert_ok(mkv_fit(&made.spec, &made.data, &options, &fitted[i], NULL, &error));
+        assert_memory_equal(mkv_model_field(fitted[i], 0, "means"), mkv_model_field(fitted[0], 0, "means"),
+                            2 * sizeof(double));
+    }
+    for (size_t i = 0; i < 3; i++)
+        mkv_model_free(fitted[i]);
+    problem_free(&made);
+}
+
+static void a_fit_depends_on_no_unit_or_offset(void **unused) {
+    (void)unused;
+    static const double scales[] = {1, 1e-40, 1e40, 1}, offsets[] = {0, 0, 0, 1e9};
+    problem made = problem_new((recipe){3, DENSE, "f", 2, 2, 0, (size_t[]){300}, 1, 8});
+    double *values = doubles(&made, 600), expected = 0, first_mean = 0;
+    for (size_t i = 0; i < COUNT(scales); i++) {
+        for (size_t cell = 0; cell < 600; cell++)
+            values[cell] =
+                cell % 2 ? made.data.values[cell] : made.data.values[cell] * scales[i] + offsets[i];
+        mkv_fit_report report;
+        mkv_model *model = fit_gaussian(values, 300, 2, 3, "full", &report);
+        const double *means = mkv_model_field(model, 0, "means");
+        expected = i ? expected : report.log_likelihood;
+        first_mean = i ? first_mean : means[0];
+        assert_near(report.log_likelihood + 300 * log(scales[i]), expected, 1e-7);
+        assert_near((means[0] - offsets[i]) / scales[i], first_mean, 1e-3);
+        assert_true(means[0] < means[2] && means[2] < means[4]);
+        mkv_model_free(model);
+    }
+    problem_free(&made);
+}
+
+static void a_truly_narrow_state_is_recovered(void **unused) {
+    (void)unused;
+    static const double sds[] = {0.01, 1e-6};
+    for (size_t i = 0; i < COUNT(sds); i++) {
+        double values[600];
+        mkv_random random = {i};
+        for (size_t t = 0; t < 600; t++)
+            values[t] = t / 50 % 2 ? 1000 + mkv_random_normal(&random) : sds[i] * mkv_random_normal(&random);
+        mkv_fit_report report;
+        mkv_model *model = fit_gaussian(values, 600, 1, 2, "diag", &report);
+        assert_near(sqrt(*mkv_model_field(model, 0, "variances")) / sds[i], 1, 0.15);
+        assert_true(report.collapsed_state == MKV_NOWHERE);
+        mkv_model_free(model);
+    }
+}
+
+static void a_spike_on_equal_values_does_not_win(void **unused) {
+    (void)unused;
+    double values[400];
+    mkv_random random = {5};
+    for (size_t t = 0; t < 400; t++)
+        values[t] =
+            mkv_random_below(&random, 12) == 0 ? 0.5 : mkv_random_normal(&random) + (t / 40 % 2 ? 3 : 0);
+    mkv_fit_report report;
+    mkv_model *model = fit_gaussian(values, 400, 1, 2, "diag", &report);
+    assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 3}), 2, 0.2);
+    assert_true(report.collapsed_state == MKV_NOWHERE);
+    mkv_model_free(model);
+}
+
+static void a_state_that_is_really_constant_is_found_and_reported(void **unused) {
+    (void)unused;
+    double values[400];
+    mkv_random random = {5};
+    for (size_t t = 0; t < 400; t++)
+        values[t] = t / 40 % 2 ? 100 + 10 * mkv_random_normal(&random) : 0;
+    mkv_fit_report report;
+    mkv_model *model = fit_gaussian(values, 400, 1, 2, "diag", &report);
+    assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 100}), 2, 0.03);
+    assert_int_equal(report.collapsed_state, 0);
+    mkv_model_free(model);
+}
+
+static void constant_copied_and_repeated_data_give_valid_models(void **unused) {
+    (void)unused;
+    static const char *const forms[] = {"full", "diag", "spherical", "tied"};
+    double values[3 * 120];
+    mkv_random random = {1};
+    for (size_t t = 0; t < 120; t++) {
+        values[3 * t] = values[3 * t + 2] = mkv_random_normal(&random) + (t < 60 ? 0 : 8);
+        values[3 * t + 1] = 7;
+    }
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        mkv_fit_report report;
+        mkv_model *model = fit_gaussian(values, 120, 3, 2, forms[i], &report);
+        assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 7, 0, 8, 7, 8}), 6, 0.4);
+        mkv_model_free(model);
+        mkv_model_free(fit_gaussian((double[]){1, 2, 1, 2, 1, 2, 1, 2}, 4, 2, 3, forms[i], &report));
+        mkv_model_free(fit_gaussian((double[]){1, 2, 5, NAN, 1, 2}, 3, 2, 3, forms[i], &report));
+    }
+}
+
+static void a_state_with_no_data_keeps_its_parameters(void **unused) {
+    (void)unused;
+    mkv_emission_spec emission = {.family = "gaussian",
+                                  .fields = {{"means", (double[]){0, 1e6}}, {"variances", (double[]){1, 2}}}};
+    const double halves[] = {0.5, 0.5, 0.5, 0.5};
+    mkv_model *fitted,
+        *initial = model_of(&(mkv_model_spec){
+            .n_states = 2, .start = halves, .transitions = halves, .emissions = &emission, .n_emissions = 1});
+    mkv_fit_report report;
+    assert_ok(mkv_refit(initial, &(mkv_data){(double[]){1, 2, 3, 6}, 4, 1}, NULL, &fitted, &report, &error));
+    assert_all_near(mkv_model_field(fitted, 0, "means"), ((double[]){3, 1e6}), 2, 1e-14);
+    assert_all_near(mkv_model_field(fitted, 0, "variances"), ((double[]){3.5, 2}), 2, 1e-14);
+    assert_int_equal(report.unused_state, 1);
+    mkv_model_free(fitted);
+    mkv_model_free(initial);
+}
+
+static void frozen_parts_and_zeros_stay(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){8, BANDED, "d", 1, 2, 0, (size_t[]){500, 500}, 2, 3});
+    for (unsigned frozen = 0; frozen < 8; frozen++) {
+        mkv_fit_options options = mkv_default_fit_options();
+        options.frozen = frozen;
+        options.max_iterations = 100;
+        mkv_model *fitted;
+        mkv_fit_report report;
+        assert_ok(mkv_refit(made.model, &made.data, &options, &fitted, &report, &error));
+        assert_int_equal(mkv_model_start(fitted)[0] == made.spec.start[0], !!(frozen & MKV_START));
+        assert_int_equal(mkv_model_transition(fitted, 0, 1) == made.spec.transitions[1],
+                         !!(frozen & MKV_TRANSITIONS));
+        assert_int_equal(*mkv_model_field(fitted, 0, "means") == *made.spec.emissions->fields->values,
+                         !!(frozen & MKV_EMISSIONS));
+        assert_true(mkv_model_transition(fitted, 0, 2) == 0);
+        assert_int_equal(report.n_parameters, (frozen & MKV_START ? 0 : 7) +
+                                                  (frozen & MKV_TRANSITIONS ? 0 : 14) +
+                                                  (frozen & MKV_EMISSIONS ? 0 : 16));
+        mkv_model_free(fitted);
+    }
+    problem_free(&made);
+}
+
+static void one_state_gives_the_closed_form(void **unused) {
+    (void)unused;
+    mkv_fit_report report;
+    mkv_model *model = fit_gaussian((double[]){1, 2, NAN, 3, 6}, 5, 1, 1, "full", &report);
+    double expected = -2 * (log(2 * M_PI * 3.5) + 1);
+    assert_near(report.log_likelihood, expected, 1e-14);
+    assert_near(report.aic, 4 - 2 * expected, 1e-14);
+    assert_near(report.bic, 2 * log(4) - 2 * expected, 1e-14);
+    mkv_model_free(model);
+}
+
+static void hopeless_fits_are_refused(void **unused) {
+    (void)unused;
+    mkv_emission_spec emission = {.family = "gaussian", .n_columns = 2};
+    mkv_model_spec shape = {.n_states = 3, .emissions = &emission, .n_emissions = 1};
+    mkv_fit_options options = few_starts();
+    mkv_model *model;
+    assert_fails(
+        mkv_fit(&shape, &(mkv_data){(double[]){1, 2, NAN, NAN, 3, 4}, 3, 2}, &options, &model, NULL, &error),
+        MKV_BAD_DATA, "more states");
+    assert_fails(mkv_fit(&shape, &(mkv_data){(double[]){1, NAN, 2, NAN, 3, NAN}, 3, 2}, &options, &model,
+                         NULL, &error),
+                 MKV_BAD_DATA, "\"x2\" has no values");
+    assert_fails(mkv_fit(&shape, &(mkv_data){.n_columns = 2}, &options, &model, NULL, &error), MKV_BAD_DATA,
+                 "no observations");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_default_fit_is_as_good_as_one_from_the_truth),
+        cmocka_unit_test(sampling_and_fitting_recover_the_model),
+        cmocka_unit_test(the_likelihood_never_falls_and_the_cap_is_reported),
+        cmocka_unit_test(a_fit_has_the_same_bits_at_any_thread_count),
+        cmocka_unit_test(a_fit_depends_on_no_unit_or_offset),
+        cmocka_unit_test(a_truly_narrow_state_is_recovered),
+        cmocka_unit_test(a_spike_on_equal_values_does_not_win),
+        cmocka_unit_test(a_state_that_is_really_constant_is_found_and_reported),
+        cmocka_unit_test(constant_copied_and_repeated_data_give_valid_models),
+        cmocka_unit_test(a_state_with_no_data_keeps_its_parameters),
+        cmocka_unit_test(frozen_parts_and_zeros_stay),
+        cmocka_unit_test(one_state_gives_the_closed_form),
+        cmocka_unit_test(hopeless_fits_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

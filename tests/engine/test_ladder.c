@@ -1,0 +1,204 @@
+/* Enumerated paths check the reference; the reference checks every instruction set, layout and thread count.
+ */
+#include "base/sum.h"
+#include "reference.h"
+
+static const char *const EMISSIONS[] = {"c", "f", "p", "d", "cpf", "s", "t", "cc"};
+
+static void the_reference_matches_enumeration(void **unused) {
+    (void)unused;
+    for (size_t i = 0; i < 200; i++) {
+        size_t length = 1 + i % 5, n = 1 + i / 5 % 4;
+        problem made = problem_new((recipe){n, i % N_TOPOLOGIES, EMISSIONS[i % COUNT(EMISSIONS)], 1 + i % 3,
+                                            i % 4 ? 1 : 30, 0.15, &length, 1, i});
+        answers truth = by_enumeration(&made), found = by_recursion(&made);
+        assert_near(*found.log_likelihood, *truth.log_likelihood, 1e-13);
+        assert_near(*found.best_log_probability, *truth.best_log_probability, 1e-13);
+        assert_all_near(found.filtered, truth.filtered, length * n, 1e-12);
+        assert_all_near(found.smoothed, truth.smoothed, length * n, 1e-12);
+        assert_all_near(found.first_counts, truth.first_counts, n, 1e-12);
+        assert_all_near(found.move_counts, truth.move_counts, n * n, 1e-12);
+        problem_free(&made);
+    }
+}
+
+typedef struct {
+    double total, *each, *filtered, *smoothed, *best;
+    int32_t *path;
+    mkv_model *stepped; /* after one EM step */
+} results;
+
+static results run_engine(problem *made, const mkv_model *model, size_t threads) {
+    size_t n_cells = made->data.n_rows * made->spec.n_states, n_sequences = made->data.n_sequences;
+    results found = {0,
+                     doubles(made, n_sequences),
+                     doubles(made, n_cells),
+                     doubles(made, n_cells),
+                     doubles(made, n_sequences),
+                     (int32_t *)doubles(made, made->data.n_rows),
+                     NULL};
+    mkv_fit_options options = {.run.threads = threads, .max_iterations = 1};
+    assert_ok(mkv_score(model, &made->data, &options.run, &found.total, found.each, &error));
+    assert_ok(mkv_filter(model, &made->data, &options.run, found.filtered, &error));
+    assert_ok(mkv_smooth(model, &made->data, &options.run, found.smoothed, &error));
+    assert_ok(mkv_decode(model, &made->data, &options.run, found.path, found.best, &error));
+    if (made->data.n_rows >= 100)
+        assert_ok(mkv_refit(model, &made->data, &options, &found.stepped, NULL, &error));
+    return found;
+}
+
+static void check_inference(const problem *made, const results *found, const answers *truth) {
+    size_t n_cells = made->data.n_rows * made->spec.n_states, n_sequences = made->data.n_sequences;
+    assert_near(found->total, mkv_total(truth->log_likelihood, n_sequences), 1e-12);
+    assert_all_near(found->each, truth->log_likelihood, n_sequences, 1e-12);
+    assert_all_near(found->best, truth->best_log_probability, n_sequences, 1e-12);
+    assert_all_near(found->filtered, truth->filtered, n_cells, 1e-10);
+    assert_all_near(found->smoothed, truth->smoothed, n_cells, 1e-10);
+    for (size_t s = 0, row = 0; s < n_sequences; row += made->data.lengths[s++])
+        assert_near(path_log_probability(made, truth, found->path + row, row, made->data.lengths[s]),
+                    truth->best_log_probability[s], 1e-13);
+}
+
+/* States with little data are left out: there the floors apply, which the textbook step has not. */
+static void check_em_step(problem *made, const mkv_model *stepped, const answers *truth) {
+    size_t n = made->spec.n_states;
+    for (size_t k = 0; k < n; k++) {
+        double leaving = mkv_total(truth->move_counts + k * n, n);
+        assert_near(mkv_model_start(stepped)[k], truth->first_counts[k] / mkv_total(truth->first_counts, n),
+                    1e-10);
+        for (size_t to = 0; leaving > 1e-3 && to < n; to++)
+            assert_near(mkv_model_transition(stepped, k, to), truth->move_counts[k * n + to] / leaving, 1e-9);
+    }
+    for (size_t e = 0; e < made->spec.n_emissions; e++) {
+        double *fields[2];
+        updated_fields(made, truth, e, fields);
+        for (size_t f = 0; f < 2 && field_size(&made->spec, e, f); f++) {
+            size_t size = field_size(&made->spec, e, f);
+            const double *found = mkv_model_field(stepped, e, made->spec.emissions[e].fields[f].name);
+            for (size_t k = 0; k < n; k++)
+                if (mkv_total(truth->move_counts + k * n, n) > 5 + 2 * (double)made->data.n_columns)
+                    assert_all_near(found + k * size, fields[f] + k * size, size, 1e-9);
+        }
+    }
+}
+
+static void check_same_bits(const problem *made, const results *a, const results *b) {
+    size_t n = made->spec.n_states, n_rows = made->data.n_rows;
+    assert_memory_equal(a->each, b->each, made->data.n_sequences * sizeof(double));
+    assert_memory_equal(a->best, b->best, made->data.n_sequences * sizeof(double));
+    assert_memory_equal(a->filtered, b->filtered, n_rows * n * sizeof(double));
+    assert_memory_equal(a->smoothed, b->smoothed, n_rows * n * sizeof(double));
+    assert_memory_equal(a->path, b->path, n_rows * sizeof(int32_t));
+    const char *field = made->spec.emissions->fields->name;
+    if (a->stepped)
+        assert_memory_equal(mkv_model_field(a->stepped, 0, field), mkv_model_field(b->stepped, 0, field),
+                            n * field_size(&made->spec, 0, 0) * sizeof(double));
+}
+
+static void check_everywhere(problem *made) {
+    answers truth = by_recursion(made);
+    for (const char *const *set = instruction_sets(); *set; set++) {
+        setenv("MARKOVIA_ISA", *set, 1);
+        assert_string_equal(mkv_instruction_set(), *set);
+        mkv_model *model = model_of(&made->spec);
+        results serial = run_engine(made, model, 1);
+        check_inference(made, &serial, &truth);
+        if (serial.stepped)
+            check_em_step(made, serial.stepped, &truth);
+        for (size_t threads = 2; threads <= 7; threads += 5) {
+            results parallel = run_engine(made, model, threads);
+            check_same_bits(made, &serial, &parallel);
+            mkv_model_free(parallel.stepped);
+        }
+        mkv_model_free(serial.stepped);
+        mkv_model_free(model);
+    }
+    problem_free(made);
+}
+
+static void check_recipe(recipe wanted) {
+    problem made = problem_new(wanted);
+    check_everywhere(&made);
+}
+
+static void a_short_sequence_alone_matches(void **unused) {
+    (void)unused;
+    for (size_t i = 0; i < 170; i++) {
+        size_t length = i % 2 ? 1 + i % 19 : 3 * i + 1;
+        check_recipe((recipe){1 + i % 11, i % N_TOPOLOGIES, EMISSIONS[i / 2 % COUNT(EMISSIONS)], 1 + i % 5,
+                              i % 3 ? 1 : 30, i % 5 < 2 ? 0.2 : 0, &length, 1, i});
+    }
+}
+
+static void ragged_sequences_match(void **unused) {
+    (void)unused;
+    for (size_t i = 0; i < 112; i++) {
+        mkv_random random = mkv_random_stream(i, 1);
+        size_t lengths[21], n_sequences = 2 + i % 20;
+        for (size_t s = 0; s < n_sequences; s++)
+            lengths[s] =
+                mkv_random_below(&random, 4) ? mkv_random_below(&random, 150) : mkv_random_below(&random, 3);
+        check_recipe((recipe){1 + i % 9, i % N_TOPOLOGIES, EMISSIONS[i % COUNT(EMISSIONS)], 1 + i / 3 % 6,
+                              i % 5 ? 1 : 30, i % 3 ? 0 : 0.1, lengths, n_sequences, i});
+    }
+}
+
+static void many_states_and_columns_match(void **unused) {
+    (void)unused;
+    static const size_t lengths[] = {40, 37, 40, 12, 39, 40, 40, 33, 7};
+    static const size_t states[] = {13, 16, 17, 35, 70, 260};
+    for (size_t i = 0; i < 3 * COUNT(states); i++) {
+        topology moves = (topology[]){DENSE, BANDED, LEFT_TO_RIGHT}[i % 3];
+        size_t n = states[i / 3];
+        check_recipe((recipe){n, moves, i % 2 ? "d" : "c", 2, 1, 0,
+                              n > 100 && moves == DENSE ? (size_t[]){4, 4, 3, 4, 1, 4, 4, 4, 3} : lengths, 9,
+                              i});
+    }
+    for (size_t n_columns = 7; n_columns <= 19; n_columns += 3)
+        check_recipe(
+            (recipe){2, DENSE, "f", n_columns, 0.3, n_columns % 2 ? 0.05 : 0, lengths, 9, n_columns});
+}
+
+/* Long enough to be cut and threaded, on models that forget quickly, slowly and never. */
+static void long_sequences_match_across_seams(void **unused) {
+    (void)unused;
+    static const size_t one[] = {70001}, several[] = {30000, 5, 9000, 0, 2500, 700};
+    for (size_t i = 0; i < 2 * (size_t)N_TOPOLOGIES; i++)
+        check_recipe((recipe){2 + i % 4, i % N_TOPOLOGIES, i % 3 ? "d" : "c", 1, i % 4 ? 0.3 : 2,
+                              i % 5 ? 0 : 0.3, i % 2 ? several : one, i % 2 ? COUNT(several) : 1, i});
+}
+
+static void a_long_gap_in_a_sticky_chain_is_bridged(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){3, STICKY, "d", 1, 3, 0, (size_t[]){120000}, 1, 5});
+    mkv_fill((double *)made.data.values + 90000, 6000, NAN);
+    check_everywhere(&made);
+}
+
+static void outliers_that_favour_unreachable_states_match(void **unused) {
+    (void)unused;
+    static const size_t lengths[] = {300, 280, 290, 300, 100, 300, 300, 250, 300, 20};
+    for (size_t i = 0; i < 14; i++) {
+        problem made =
+            problem_new((recipe){2 + i % 5, i % N_TOPOLOGIES, "d", 1, 8, 0, lengths, COUNT(lengths), i});
+        mkv_random random = mkv_random_stream(i, 2);
+        for (size_t row = 0; row < made.data.n_rows; row += 1 + mkv_random_below(&random, 60))
+            ((double *)made.data.values)[row] = 40 * mkv_random_normal(&random);
+        check_everywhere(&made);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_reference_matches_enumeration),
+        cmocka_unit_test(a_short_sequence_alone_matches),
+        cmocka_unit_test(ragged_sequences_match),
+        cmocka_unit_test(many_states_and_columns_match),
+        cmocka_unit_test(long_sequences_match_across_seams),
+        cmocka_unit_test(a_long_gap_in_a_sticky_chain_is_bridged),
+        cmocka_unit_test(outliers_that_favour_unreachable_states_match),
+    };
+    for (const char *const *set = instruction_sets(); *set; set++)
+        print_message("instruction set: %s\n", *set);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
