@@ -62,6 +62,11 @@ static void warn(const job *run, const mkv_fit_report *report) {
         note("warning: state \"%s\" holds a few or equal values, so the data cannot tell its spread and the "
              "likelihood overstates the fit (fewer states or another family may suit better)",
              states[report->collapsed_state]);
+    if (report->held_column != MKV_NOWHERE)
+        note("warning: left free, a state shrinks onto a few equal values of \"%s\", so none may be narrower "
+             "than the "
+             "narrowest of the others (fewer states may suit better)",
+             mkv_model_columns(run->model)[report->held_column].name);
     if (report->unused_state != MKV_NOWHERE)
         note("warning: state \"%s\" explains none of the data", states[report->unused_state]);
 }

@@ -43,6 +43,12 @@ static mkv_status read_all(gzFile file, const char *name, mkv_text *text, mkv_er
     text->bytes[text->length] = '\0';
     int code;
     gzerror(file, &code);
+    if (code == Z_OK && !gzdirect(file)) {
+        /* zlib misses a cut that falls at the end of its buffer, until it is asked to read on. */
+        gzclearerr(file);
+        gzgetc(file);
+        gzerror(file, &code);
+    }
     if (code == Z_ERRNO)
         return mkv_io_failed(name, "read", error);
     if (code != Z_OK)

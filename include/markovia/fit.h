@@ -25,6 +25,8 @@ typedef struct {
     bool converged;         /* false if it stopped at max_iterations */
     size_t starts, passes;  /* starts tried, and passes over the data by all of them */
     size_t collapsed_state; /* a state too narrow for its spread to be estimated, or MKV_NOWHERE */
+    size_t held_column;     /* one whose variances were given a floor because every start made a spike, or
+                               MKV_NOWHERE */
     size_t unused_state;    /* a state that explains next to none of the data, or MKV_NOWHERE */
 } mkv_fit_report;
 

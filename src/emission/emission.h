@@ -45,11 +45,18 @@ typedef struct {
     double mean, variance;
     double least_variance; /* the narrowest that the data's resolution can support */
     bool is_constant;
+    double held_variance; /* a higher floor, which the search sets if it finds nothing but spikes */
 } mkv_column_summary;
 
 typedef struct {
     double mean, sd;
 } mkv_location;
+
+/* How much of the data a state explains. */
+typedef struct {
+    double steps;
+    bool is_substantial; /* it holds much of the data, or long runs of it */
+} mkv_occupancy;
 
 /* Arrays of parameters are laid out as the emission's own. Summaries and columns count from its first. */
 struct mkv_family {
@@ -77,9 +84,10 @@ struct mkv_family {
     /* Optional if all fields are distributions: the size of a change that matters in each parameter. */
     void (*units)(const mkv_emission *emission, double *units);
     /* Optional: returns a state that has collapsed onto a few values, or MKV_NOWHERE, and widens every such
-     * state in `parameters` to the spread of the others. */
-    size_t (*widen)(const mkv_emission *emission, const double *occupancy,
-                    const mkv_column_summary *summaries, double *parameters);
+     * state in `parameters` to the spread of the others. For each column in which one has, it sets
+     * narrowest[column] to the least variance of the others. */
+    size_t (*widen)(const mkv_emission *emission, const mkv_occupancy *occupancy,
+                    const mkv_column_summary *summaries, double *parameters, double *narrowest);
 
     void (*sample)(const mkv_emission *emission, size_t state, mkv_random *random, double *values);
     mkv_location (*locate)(const mkv_emission *emission, size_t state, size_t column);

@@ -32,7 +32,7 @@ double mkv_gaussian_own_variance(const mkv_emission *emission, size_t state, siz
 
 bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
                          const mkv_column_summary *summaries, double *parameters);
-size_t mkv_gaussian_widen(const mkv_emission *emission, const double *occupancy,
-                          const mkv_column_summary *summaries, double *parameters);
+size_t mkv_gaussian_widen(const mkv_emission *emission, const mkv_occupancy *occupancy,
+                          const mkv_column_summary *summaries, double *parameters, double *narrowest);
 
 #endif

@@ -18,6 +18,9 @@ static const double CANCELLED = 1e-14;
 /* The least share of a column's variance that the other columns may leave unexplained. */
 static const double LEAST_UNEXPLAINED = 1e-10;
 
+/* In least variances: an sd of five steps of the data's resolution. */
+static const double FINELY_RESOLVED = 2500;
+
 static double shift_of(mkv_moments moments) {
     return moments.weight >= MKV_NO_WEIGHT ? moments.first / moments.weight : 0;
 }
@@ -53,7 +56,8 @@ static void update_independent(const mkv_emission *emission, const mkv_moments *
     for (size_t cell = 0; cell < n_cells; cell++)
         parameters[cell] += shift_of(moments[cell]);
     for (size_t cell = 0; cell < n_cells; cell += sharing)
-        pool_variance(moments + cell, sharing, least_variance(emission, summaries, cell % n),
+        pool_variance(moments + cell, sharing,
+                      fmax(least_variance(emission, summaries, cell % n), summaries[cell % n].held_variance),
                       parameters + n_cells + cell);
 }
 
@@ -62,7 +66,8 @@ static void hold_above_floor(double *covariance, size_t n, const mkv_column_summ
                              double *lower) {
     for (size_t d = 0; d < n; d++) {
         double own = mkv_cholesky_row(covariance, n, d, lower);
-        double least = fmax(summaries[d].least_variance, LEAST_UNEXPLAINED * covariance[d * n + d]);
+        double least = fmax(fmax(summaries[d].least_variance, summaries[d].held_variance),
+                            LEAST_UNEXPLAINED * covariance[d * n + d]);
         covariance[d * n + d] += fmax(least - own, 0);
         lower[d * n + d] = sqrt(fmax(least, own));
     }
@@ -131,35 +136,50 @@ static bool has_few_values(const mkv_emission *emission, double occupancy) {
 }
 
 /* The geometric mean, over the steps, of the variances that are not at the floor; 0 if all are. */
-static double typical_variance(const mkv_emission *emission, const double *occupancy,
+static double typical_variance(const mkv_emission *emission, const mkv_occupancy *occupancy,
                                const mkv_column_summary *summaries, size_t column) {
     double weight = 0, log_sum = 0;
     for (size_t k = 0; k < emission->n_states; k++)
         if (!is_at_floor(emission, summaries, k, column)) {
-            weight += occupancy[k];
-            log_sum += occupancy[k] * log(mkv_gaussian_own_variance(emission, k, column));
+            weight += occupancy[k].steps;
+            log_sum += occupancy[k].steps * log(mkv_gaussian_own_variance(emission, k, column));
         }
     return weight >= 1 ? exp(log_sum / weight) : 0;
 }
 
-size_t mkv_gaussian_widen(const mkv_emission *emission, const double *occupancy,
-                          const mkv_column_summary *summaries, double *parameters) {
-    size_t collapsed = MKV_NOWHERE, n = emission->n_columns;
-    for (size_t d = 0; d < n; d++) {
-        if (summaries[d].is_constant)
+static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *occupancy,
+                           const mkv_column_summary *summaries, size_t column, double *parameters,
+                           double *narrowest) {
+    size_t collapsed = MKV_NOWHERE;
+    double typical = typical_variance(emission, occupancy, summaries, column), least = typical;
+    for (size_t k = 0; k < emission->n_states; k++) {
+        double own = mkv_gaussian_own_variance(emission, k, column);
+        if (!is_at_floor(emission, summaries, k, column) &&
+            !(has_few_values(emission, occupancy[k].steps) && own < typical / 25)) {
+            least = fmin(least, own);
             continue;
-        double typical = typical_variance(emission, occupancy, summaries, d);
-        for (size_t k = 0; k < emission->n_states; k++) {
-            double own = mkv_gaussian_own_variance(emission, k, d);
-            if (!is_at_floor(emission, summaries, k, d) &&
-                !(has_few_values(emission, occupancy[k]) && own < typical / 25))
-                continue;
-            collapsed = mkv_smaller(collapsed, k);
-            if (emission->form == MKV_SPHERICAL)
-                mkv_fill(parameters + mkv_gaussian_spread_at(emission, k), n, fmax(typical, own));
-            else
-                parameters[mkv_gaussian_variance_at(emission, k, d)] += fmax(typical - own, 0);
         }
+        collapsed = mkv_smaller(collapsed, k);
+        /* Dry days or a stuck sensor are real states, unless the data is so coarse that ties are ordinary. */
+        if (occupancy[k].is_substantial && typical > FINELY_RESOLVED * summaries[column].least_variance)
+            continue;
+        if (emission->form == MKV_SPHERICAL)
+            mkv_fill(parameters + mkv_gaussian_spread_at(emission, k), emission->n_columns,
+                     fmax(typical, own));
+        else
+            parameters[mkv_gaussian_variance_at(emission, k, column)] += fmax(typical - own, 0);
     }
+    if (collapsed != MKV_NOWHERE)
+        narrowest[column] = least;
+    return collapsed;
+}
+
+size_t mkv_gaussian_widen(const mkv_emission *emission, const mkv_occupancy *occupancy,
+                          const mkv_column_summary *summaries, double *parameters, double *narrowest) {
+    size_t collapsed = MKV_NOWHERE;
+    for (size_t d = 0; d < emission->n_columns; d++)
+        if (!summaries[d].is_constant)
+            collapsed = mkv_smaller(collapsed,
+                                    widen_column(emission, occupancy, summaries, d, parameters, narrowest));
     return collapsed;
 }

@@ -11,10 +11,13 @@ enum { STEPS_PER_LEAP = 3 };
 
 static const double LEAP_GROWTH = 4;
 
+/* A substantial state has many steps, and either a large share of them or long stays. */
+static const double LARGE_SHARE = 1.0 / 3, MANY_STEPS = 50, LONG_STAY = 10;
+
 mkv_candidate mkv_candidate_new(const mkv_model *model, mkv_arena *arena) {
     return (mkv_candidate){.parameters = mkv_arena_doubles(arena, model->n_parameters),
                            .next = mkv_arena_doubles(arena, model->n_parameters),
-                           .occupancy = mkv_arena_zeros(arena, model->n_states, sizeof(double))};
+                           .occupancy = mkv_arena_zeros(arena, model->n_states, sizeof(mkv_occupancy))};
 }
 
 void mkv_candidate_restart(mkv_candidate *candidate) {
@@ -29,6 +32,7 @@ mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
                          .statistics = mkv_arena_doubles(&arena, shape->n_statistics),
                          .units = mkv_arena_doubles(&arena, shape->n_parameters),
                          .earlier = mkv_arena_doubles(&arena, shape->n_parameters),
+                         .narrowest = mkv_arena_doubles(&arena, shape->n_columns),
                          .trial = mkv_candidate_new(shape, &arena)};
     if (arena.failed || mkv_model_copy(shape, &parts.model, NULL)) {
         mkv_arena_free(&arena);
@@ -82,12 +86,19 @@ static bool maximise(const mkv_climber *climber, double *parameters) {
     return (frozen & MKV_EMISSIONS) || mkv_climber_update_emissions(climber, parameters);
 }
 
-static void find_occupancy(const mkv_climber *climber, double *occupancy) {
+static void find_occupancy(const mkv_climber *climber, mkv_occupancy *occupancy) {
     const mkv_links *links = &climber->model->transitions.links;
     const double *link_counts = climber->statistics + links->n_states;
-    for (size_t k = 0; k < links->n_states; k++)
-        occupancy[k] = climber->statistics[k] +
-                       mkv_total(link_counts + links->first[k], links->first[k + 1] - links->first[k]);
+    for (size_t k = 0; k < links->n_states; k++) {
+        double steps = climber->statistics[k], stays = steps;
+        for (size_t link = links->first[k]; link < links->first[k + 1]; link++) {
+            steps += link_counts[link];
+            stays += links->source[link] == k ? 0 : link_counts[link];
+        }
+        bool is_large = steps >= LARGE_SHARE * (double)climber->sweep.data->n_rows;
+        occupancy[k] =
+            (mkv_occupancy){steps, steps >= MANY_STEPS && (is_large || steps >= LONG_STAY * stays)};
+    }
 }
 
 static mkv_status run_pass(mkv_climber *climber, mkv_job *job) {
@@ -135,7 +146,7 @@ static mkv_status try_trial(mkv_climber *climber, mkv_candidate *candidate, bool
     if (*is_higher) {
         copy_parameters(climber, candidate->parameters, trial->parameters);
         copy_parameters(climber, candidate->next, trial->next);
-        memcpy(candidate->occupancy, trial->occupancy, climber->model->n_states * sizeof(double));
+        memcpy(candidate->occupancy, trial->occupancy, climber->model->n_states * sizeof(mkv_occupancy));
         candidate->log_likelihood = trial->log_likelihood;
         candidate->margin = trial->margin;
     }
@@ -194,26 +205,33 @@ static mkv_status advance(mkv_climber *climber, mkv_candidate *candidate) {
     return status;
 }
 
+size_t mkv_climber_widen(mkv_climber *climber, const mkv_candidate *candidate, double *widened) {
+    const mkv_model *model = climber->model;
+    size_t collapsed = MKV_NOWHERE;
+    mkv_climber_load(climber, candidate->parameters);
+    copy_parameters(climber, widened, candidate->parameters);
+    mkv_fill(climber->narrowest, model->n_columns, 0);
+    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
+         emission++) {
+        size_t column = emission->first_column;
+        if (emission->family->widen)
+            collapsed = mkv_smaller(collapsed, emission->family->widen(emission, candidate->occupancy,
+                                                                       climber->training->summaries + column,
+                                                                       widened + emission->parameters_at,
+                                                                       climber->narrowest + column));
+    }
+    return collapsed;
+}
+
 /* A spike on a few equal values has a likelihood as high as its floor allows, which says nothing. So such a
  * candidate is scored with its spikes as wide as its other states: it then wins only if those values really
  * stand apart. */
 static mkv_status find_score(mkv_climber *climber, mkv_candidate *candidate) {
-    const mkv_model *model = climber->model;
     double *widened = climber->earlier;
+    bool may_collapse =
+        candidate->log_likelihood > -INFINITY && !(climber->training->options.frozen & MKV_EMISSIONS);
     candidate->score = candidate->log_likelihood;
-    candidate->collapsed_state = MKV_NOWHERE;
-    if (candidate->score == -INFINITY || (climber->training->options.frozen & MKV_EMISSIONS))
-        return MKV_OK;
-    mkv_climber_load(climber, candidate->parameters);
-    copy_parameters(climber, widened, candidate->parameters);
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++)
-        if (emission->family->widen)
-            candidate->collapsed_state =
-                mkv_smaller(candidate->collapsed_state,
-                            emission->family->widen(emission, candidate->occupancy,
-                                                    climber->training->summaries + emission->first_column,
-                                                    widened + emission->parameters_at));
+    candidate->collapsed_state = may_collapse ? mkv_climber_widen(climber, candidate, widened) : MKV_NOWHERE;
     if (candidate->collapsed_state == MKV_NOWHERE || !mkv_climber_load(climber, widened))
         return MKV_OK;
     mkv_job job = {.goal = MKV_GOAL_SCORE, .margin = candidate->margin};

@@ -10,7 +10,7 @@
 /* What every start of a fit shares. */
 typedef struct {
     const mkv_model *model; /* the shape of the model */
-    const mkv_column_summary *summaries;
+    mkv_column_summary *summaries;
     mkv_fit_options options;
     double expected_steps; /* a guess, for the progress report */
     atomic_size_t passes, steps;
@@ -20,8 +20,8 @@ typedef struct {
 /* One start, on its way up. Zero it, point its arrays at memory and fill `parameters`. */
 typedef struct {
     double *parameters;
-    double *next;      /* one EM step on */
-    double *occupancy; /* [state]: expected steps */
+    double *next;             /* one EM step on */
+    mkv_occupancy *occupancy; /* [state] */
     bool has_begun, converged;
     size_t iterations;
     double log_likelihood;
@@ -39,6 +39,7 @@ typedef struct {
     mkv_sweep sweep;
     double *statistics, *units;
     double *earlier;     /* the parameters one step back */
+    double *narrowest;   /* [column]: see mkv_climber_widen */
     mkv_candidate trial; /* a leap that may be refused */
     mkv_arena arena;
 } mkv_climber;
@@ -57,6 +58,11 @@ bool mkv_climber_load(mkv_climber *climber, const double *parameters);
 
 /* The M-step for the emissions alone, from climber->statistics. False if out of memory. */
 bool mkv_climber_update_emissions(const mkv_climber *climber, double *parameters);
+
+/* Returns the candidate's first collapsed state, or MKV_NOWHERE, and its parameters with all such states as
+ * wide as the others. climber->narrowest gets the others' least variance in each column that had one, else 0.
+ */
+size_t mkv_climber_widen(mkv_climber *climber, const mkv_candidate *candidate, double *widened);
 
 /* Climbs until the candidate has converged or made `iterations` in all, and scores it. One that cannot
  * produce the data scores minus infinity. Returns MKV_OK, MKV_CANCELLED or MKV_NO_MEMORY. */

@@ -71,7 +71,7 @@ static mkv_status search_from_nothing(fitting *fit) {
 
 static mkv_status climb_from_model(fitting *fit) {
     mkv_race *race = &fit->race;
-    if (!mkv_race_reserve(race, 1))
+    if (!mkv_race_resize(race, 1))
         return MKV_NO_MEMORY;
     memcpy(race->candidates->parameters, fit->model->parameters, fit->model->n_parameters * sizeof(double));
     fit->training.expected_steps = TYPICAL_ITERATIONS * (double)race->data->n_rows;
@@ -105,10 +105,14 @@ static mkv_fit_report report_on(const fitting *fit, size_t n_free) {
                              .starts = mkv_larger(fit->race.n_started, 1),
                              .passes = fit->training.passes,
                              .collapsed_state = MKV_NOWHERE,
+                             .held_column = MKV_NOWHERE,
                              .unused_state = MKV_NOWHERE};
+    for (size_t column = fit->model->n_columns; column-- > 0;)
+        if (fit->training.summaries[column].held_variance > 0)
+            report.held_column = column;
     for (size_t k = fit->model->n_states; k-- > 0;) {
         size_t was = fit->from_nothing ? fit->order[k] : k;
-        if (winner->occupancy[was] < UNUSED)
+        if (winner->occupancy[was].steps < UNUSED)
             report.unused_state = k;
         else if (was == winner->collapsed_state)
             report.collapsed_state = k;

@@ -15,10 +15,12 @@ typedef struct {
     atomic_int status;
 } heat;
 
-bool mkv_race_reserve(mkv_race *race, size_t n_candidates) {
-    race->candidates = mkv_arena_take(&race->arena, n_candidates, sizeof *race->candidates);
+bool mkv_race_resize(mkv_race *race, size_t n_candidates) {
+    mkv_candidate *candidates = mkv_arena_take(&race->arena, n_candidates, sizeof *candidates);
     for (size_t i = 0; i < n_candidates && !race->arena.failed; i++)
-        race->candidates[i] = mkv_candidate_new(race->training->model, &race->arena);
+        candidates[i] = i < race->n_candidates ? race->candidates[i]
+                                               : mkv_candidate_new(race->training->model, &race->arena);
+    race->candidates = candidates;
     race->n_candidates = n_candidates;
     return !race->arena.failed;
 }
@@ -116,11 +118,10 @@ mkv_status mkv_race_run(mkv_race *race, size_t n_kept, const mkv_parent *parent)
     return status;
 }
 
-mkv_status mkv_race_decode(mkv_race *race, int32_t *path) {
-    mkv_climber **climber = race->climbers;
+mkv_climber *mkv_race_climber(const mkv_race *race) {
+    mkv_climber *const *climber = race->climbers;
     while (!*climber)
         climber++;
-    mkv_climber_load(*climber, race->candidates->parameters);
     (*climber)->sweep.options.threads = race->training->options.run.threads;
-    return mkv_sweep_run(&(*climber)->sweep, &(mkv_job){.goal = MKV_GOAL_DECODE, .path = path}, NULL);
+    return *climber;
 }

@@ -15,16 +15,16 @@ typedef struct {
     mkv_arena arena;
 } mkv_race;
 
-/* False if out of memory. */
-bool mkv_race_reserve(mkv_race *race, size_t n_candidates);
+/* Keeps the leading candidates. False if out of memory. */
+bool mkv_race_resize(mkv_race *race, size_t n_candidates);
 void mkv_race_free(mkv_race *race);
 
 /* The first `n_kept` candidates stay in. The others start afresh or, if there is a parent, from it.
  * Afterwards the first candidate is the best, and has stopped climbing. */
 mkv_status mkv_race_run(mkv_race *race, size_t n_kept, const mkv_parent *parent);
 
-/* The best candidate's state for each row. */
-mkv_status mkv_race_decode(mkv_race *race, int32_t *path);
+/* For work between races: a climber that has run, set to use every thread. */
+mkv_climber *mkv_race_climber(const mkv_race *race);
 
 /* Rough nanoseconds for an EM step. */
 static inline double mkv_step_cost(const mkv_model *model, const mkv_data *data) {

@@ -13,6 +13,8 @@ enum { EXCERPT_ROWS = 20000, EXCERPT_ROWS_PER_PARAMETER = 20, EXCERPT_RUNS = 64,
 /* What a race may cost, by the model's own rough estimate. No clock is read, so a fit is repeatable. */
 static const double NANOSECONDS_PER_STATE = 70e6;
 
+enum { MOST_FORCED_VARIATIONS = 32, STEPS_TO_SNAP_BACK = 6, MOST_SEARCHES = 3 };
+
 /* A smaller gain does not earn another round of variations. */
 static const double WORTHWHILE_GAIN = 0.01;
 
@@ -25,14 +27,24 @@ static size_t count_starts(const mkv_race *race, size_t fewest) {
     return mkv_larger(fewest, mkv_smaller((size_t)affordable, MOST_STARTS_PER_STATE * model->n_states));
 }
 
+static mkv_status decode_winner(const mkv_race *race, int32_t *path) {
+    mkv_climber *climber = mkv_race_climber(race);
+    mkv_climber_load(climber, race->candidates->parameters);
+    return mkv_sweep_run(&climber->sweep, &(mkv_job){.goal = MKV_GOAL_DECODE, .path = path}, NULL);
+}
+
 static mkv_status vary_winner(mkv_race *race) {
-    size_t n_states = race->training->model->n_states, failures = 0, patience = n_states > 3 ? 2 : 1;
+    size_t n_states = race->training->model->n_states, failures = 0, patience = n_states > 2 ? 2 : 1;
     int32_t *path = mkv_arena_take(&race->arena, race->data->n_rows, sizeof *path);
     mkv_status status = path ? MKV_OK : MKV_NO_MEMORY;
-    race->n_candidates = 1 + mkv_divide_up(race->n_candidates, 2);
+    /* The more states, the more ways there are to pair one that is given up with one that is split. */
+    size_t n_variations =
+        mkv_larger(mkv_divide_up(race->n_candidates, 2), mkv_smaller(n_states, MOST_FORCED_VARIATIONS));
+    if (!mkv_race_resize(race, 1 + n_variations))
+        return MKV_NO_MEMORY;
     for (size_t round = 0; !status && failures < patience && round < 2 * n_states; round++) {
         mkv_candidate winner = race->candidates[0];
-        if (winner.score == -INFINITY || (status = mkv_race_decode(race, path)))
+        if (winner.score == -INFINITY || (status = decode_winner(race, path)))
             break;
         status = mkv_race_run(race, 1, &(mkv_parent){&winner, path});
         failures = race->candidates->score > winner.score + WORTHWHILE_GAIN ? 0 : failures + 1;
@@ -45,11 +57,13 @@ static mkv_status search(mkv_race *race, const mkv_race *earlier) {
     const mkv_model *model = race->training->model;
     size_t n_kept = earlier ? mkv_smaller(FINALISTS, earlier->n_candidates) : 0;
     size_t n_starts = count_starts(race, earlier ? FEWEST_STARTS_AFTER_EXCERPT : FEWEST_STARTS);
-    if (!mkv_race_reserve(race, n_kept + n_starts))
+    if (!mkv_race_resize(race, n_kept + n_starts))
         return MKV_NO_MEMORY;
-    for (size_t i = 0; i < n_kept; i++)
+    for (size_t i = 0; i < n_kept; i++) {
         memcpy(race->candidates[i].parameters, earlier->candidates[i].parameters,
                model->n_parameters * sizeof(double));
+        mkv_candidate_restart(&race->candidates[i]);
+    }
     mkv_status status = mkv_race_run(race, n_kept, NULL);
     bool is_varied = n_starts > 1 && model->n_states > 1 && !race->training->options.starts;
     return !status && is_varied ? vary_winner(race) : status;
@@ -78,7 +92,7 @@ static double expected_steps(const mkv_race *race, size_t fewest) {
     return 2.5 * STEPS_PER_START * (double)count_starts(race, fewest) * (double)race->data->n_rows;
 }
 
-mkv_status mkv_search(mkv_race *race) {
+static mkv_status search_any_length(mkv_race *race) {
     mkv_training *training = race->training;
     size_t excerpt_rows =
         mkv_larger(EXCERPT_ROWS, EXCERPT_ROWS_PER_PARAMETER * training->model->n_parameters);
@@ -93,9 +107,40 @@ mkv_status mkv_search(mkv_race *race) {
     training->expected_steps =
         expected_steps(&earlier, FEWEST_STARTS) + expected_steps(race, FEWEST_STARTS_AFTER_EXCERPT);
     mkv_status status = earlier.arena.failed ? MKV_NO_MEMORY : search(&earlier, NULL);
-    race->n_started = earlier.n_started;
+    race->n_started += earlier.n_started;
     if (!status)
         status = search(race, &earlier);
     mkv_race_free(&earlier);
+    return status;
+}
+
+/* A real state of equal values, such as a machine that is off, snaps back when it is widened. A spike amid
+ * other states' values only creeps back. Then this holds its column at the narrowest of the others. */
+static mkv_status hold_if_spurious(mkv_race *race, bool *is_held) {
+    mkv_training *training = race->training;
+    mkv_climber *climber = mkv_race_climber(race);
+    mkv_candidate widened = mkv_candidate_new(training->model, &race->arena);
+    if (race->arena.failed)
+        return MKV_NO_MEMORY;
+    mkv_climber_widen(climber, race->candidates, widened.parameters);
+    mkv_status status = mkv_climb(climber, &widened, STEPS_TO_SNAP_BACK);
+    *is_held = !status && widened.collapsed_state == MKV_NOWHERE;
+    mkv_climber_widen(climber, race->candidates, widened.parameters);
+    for (size_t column = 0; *is_held && column < training->model->n_columns; column++)
+        training->summaries[column].held_variance =
+            fmax(training->summaries[column].held_variance, climber->narrowest[column]);
+    return status;
+}
+
+mkv_status mkv_search(mkv_race *race) {
+    mkv_status status = search_any_length(race);
+    for (size_t n_searches = 1;
+         !status && n_searches < MOST_SEARCHES && race->candidates->collapsed_state != MKV_NOWHERE;
+         n_searches++) {
+        bool is_held;
+        if ((status = hold_if_spurious(race, &is_held)) || !is_held)
+            break;
+        status = search_any_length(race);
+    }
     return status;
 }

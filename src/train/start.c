@@ -76,8 +76,13 @@ static size_t draw_state(mkv_random *random, const double *weights, size_t n) {
 static exchange choose_exchange(mkv_parent parent, size_t n, double *scatter, double *merge_cost,
                                 mkv_random *random) {
     double *redundancy = merge_cost;
-    for (size_t k = 0; k < n; k++)
-        redundancy[k] = 1 / (merge_cost[k] + 1e-9);
+    /* With many states, only a sharp preference finds the one bad pair. */
+    double sharpness = between(random, 1, 6);
+    for (size_t k = 0; k < n; k++) {
+        redundancy[k] = pow(merge_cost[k] + 1e-9, -fmin(sharpness, 2));
+        double size = parent.candidate->occupancy[k].steps + 1;
+        scatter[k] = size * pow(scatter[k] / size, sharpness);
+    }
     size_t collapsed = parent.candidate->collapsed_state;
     exchange chosen = {.given_up = collapsed != MKV_NOWHERE && mkv_random_below(random, 2)
                                        ? collapsed

@@ -144,6 +144,19 @@ static void a_spike_on_equal_values_does_not_win(void **unused) {
     mkv_model_free(model);
 }
 
+static void a_spike_is_held_wide_when_every_start_makes_one(void **unused) {
+    (void)unused;
+    double values[600];
+    mkv_random random = {2};
+    for (size_t t = 0; t < 600; t++)
+        values[t] = mkv_random_below(&random, 6) == 0 ? 0.25 : mkv_random_normal(&random);
+    mkv_fit_report report;
+    mkv_model *model = fit_gaussian(values, 600, 1, 2, "diag", &report);
+    const double *variances = mkv_model_field(model, 0, "variances");
+    assert_true(fmin(variances[0], variances[1]) > 0.1 && report.collapsed_state == MKV_NOWHERE);
+    mkv_model_free(model);
+}
+
 static void a_state_that_is_really_constant_is_found_and_reported(void **unused) {
     (void)unused;
     double values[400];
@@ -155,6 +168,23 @@ static void a_state_that_is_really_constant_is_found_and_reported(void **unused)
     assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 100}), 2, 0.03);
     assert_int_equal(report.collapsed_state, 0);
     mkv_model_free(model);
+}
+
+static void dry_days_and_a_stuck_sensor_are_real_states(void **unused) {
+    (void)unused;
+    for (int is_stuck = 0; is_stuck <= 1; is_stuck++) {
+        double values[800];
+        mkv_random random = {7};
+        for (size_t t = 0; t < 800; t++)
+            values[t] = (is_stuck ? t / 100 == 3 : mkv_random_below(&random, 2) == 0)
+                            ? 0
+                            : 1 + mkv_random_normal(&random);
+        mkv_fit_report report;
+        mkv_model *model = fit_gaussian(values, 800, 1, 2, "diag", &report);
+        assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 1}), 2, 0.15);
+        assert_int_equal(report.collapsed_state, 0);
+        mkv_model_free(model);
+    }
 }
 
 static void constant_copied_and_repeated_data_give_valid_models(void **unused) {
@@ -253,6 +283,8 @@ int main(void) {
         cmocka_unit_test(a_fit_depends_on_no_unit_or_offset),
         cmocka_unit_test(a_truly_narrow_state_is_recovered),
         cmocka_unit_test(a_spike_on_equal_values_does_not_win),
+        cmocka_unit_test(dry_days_and_a_stuck_sensor_are_real_states),
+        cmocka_unit_test(a_spike_is_held_wide_when_every_start_makes_one),
         cmocka_unit_test(a_state_that_is_really_constant_is_found_and_reported),
         cmocka_unit_test(constant_copied_and_repeated_data_give_valid_models),
         cmocka_unit_test(a_state_with_no_data_keeps_its_parameters),

@@ -1,0 +1,79 @@
+# A short front to CMake. Every target first installs the packages that it lacks.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += --no-print-directory
+
+VENV := build/venv
+BIN := $(VENV)/bin
+C_FILES = $(shell find include src io cli tests bench examples -name '*.[ch]')
+STRICT := -DMARKOVIA_TESTS=ON -DMARKOVIA_WERROR=ON
+
+# $(call compile,FOLDER,CMAKE OPTIONS)
+compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null \
+	&& cmake --build $(1) --parallel $(JOBS)
+ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error)
+
+.PHONY: all demo install test sanitize portable lint format bench clean strict
+.NOTPARALLEL:
+
+all:
+	@scripts/setup build
+	@echo "Building build/markovia"
+	@$(call compile,build)
+
+demo: all
+	@printf '\nThe yearly flow of the Nile at Aswan, 1871 to 1970. Did something change, and when?\n\n'
+	build/markovia fit examples/nile.csv --column volume --states 2 --plot -o build/nile.json
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+$(VENV)/ready: requirements-dev.txt
+	@scripts/setup build test
+	python3 -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+strict: $(VENV)/ready
+	@scripts/setup build test
+	@$(call compile,build,$(STRICT))
+
+test: strict
+	@$(call ctest,build)
+	$(BIN)/pytest
+
+sanitize: $(VENV)/ready
+	@$(call compile,build/address,$(STRICT) -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_SANITIZE=address$(COMMA)undefined)
+	@$(call ctest,build/address)
+	MARKOVIA=build/address/markovia $(BIN)/pytest tests/command
+	@$(call compile,build/thread,$(STRICT) -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF)
+	@$(call ctest,build/thread)
+COMMA := ,
+
+# Clang runs the ladder on eight-wide vectors, which few machines have, and GCC builds for NEON.
+portable:
+	@scripts/setup build test portable
+	@$(call compile,build/clang,$(STRICT) -DCMAKE_C_COMPILER=clang -DMARKOVIA_BASELINE_WIDTH=8)
+	@$(call ctest,build/clang)
+	@$(call compile,build/aarch64,-DMARKOVIA_WERROR=ON -DMARKOVIA_COMMAND=OFF -DCMAKE_SYSTEM_NAME=Linux \
+		-DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc)
+
+lint: strict
+	@scripts/setup lint
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-tidy; $(BIN)/python scripts/tidy.py build
+	$(BIN)/ruff format --check --quiet
+	$(BIN)/ruff check --quiet
+	$(BIN)/mypy
+
+format: $(VENV)/ready
+	@$(BIN)/clang-format -i $(C_FILES)
+	$(BIN)/ruff check --quiet --select I --fix
+	$(BIN)/ruff format --quiet
+
+bench: strict
+	$(BIN)/python bench/run.py
+
+clean:
+	rm -rf build
