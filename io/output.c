@@ -9,7 +9,9 @@ static int create_temporary(mkv_output *output) {
     size_t size = strlen(output->path) + 48;
     output->temporary = malloc(size);
     int descriptor = -1;
-    errno = output->temporary ? EEXIST : ENOMEM;
+    if (!output->temporary)
+        return descriptor;
+    errno = EEXIST;
     for (unsigned attempt = 0; descriptor < 0 && errno == EEXIST && attempt < 1000; attempt++) {
         snprintf(output->temporary, size, "%s.%ld-%u.tmp", output->path, (long)getpid(), attempt);
         descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -192,8 +192,9 @@ static void units(const mkv_emission *emission, double *units) {
         double *sd = units + k * n, *spread = units + mkv_gaussian_spread_at(emission, k);
         for (size_t d = 0; d < n; d++)
             sd[d] = sqrt(emission->parameters[mkv_gaussian_variance_at(emission, k, d)]);
-        for (size_t i = 0; i < size; i++)
-            spread[i] = M_SQRT2 * sd[i % n] * sd[size == n ? i : i / n];
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = size == n ? i : 0; j < (size == n ? i + 1 : n); j++)
+                *spread++ = M_SQRT2 * sd[i] * sd[j];
     }
 }
 

@@ -62,7 +62,8 @@ static bool run_chunk(void *context, size_t chunk, size_t worker) {
     mkv_restore_subnormals(mode);
 
     run->is_done[chunk] = true;
-    double done = fmin(1, (double)++run->n_finished / (double)sweep->plan.n_chunks);
+    size_t n_finished = ++run->n_finished;
+    double done = fmin(1, (double)n_finished / (double)sweep->plan.n_chunks);
     if (!status && worker == 0 && sweep->options.progress &&
         !sweep->options.progress(sweep->options.context, done))
         status = MKV_CANCELLED;

@@ -48,9 +48,9 @@ INLINE size_t rows_of_results(size_t n_outputs) {
 }
 
 INLINE vec block_vector(block_operands block, size_t input, size_t v) {
-    size_t row = v / VECS_PER_ROW, offset = input * MKV_LANES + v % VECS_PER_ROW * WIDTH;
-    return vec_load(CHAINS == 1 ? block.panel + row * block.n_inputs * MKV_LANES + offset
-                                : block.in + offset);
+    size_t offset = input * MKV_LANES + v % VECS_PER_ROW * WIDTH;
+    return vec_load(offset +
+                    (CHAINS == 1 ? block.panel + v / VECS_PER_ROW * block.n_inputs * MKV_LANES : block.in));
 }
 
 INLINE vec block_scalar(block_operands block, size_t input, size_t v) {

@@ -123,8 +123,6 @@ static mkv_status index_distributions(mkv_model *model, mkv_error *error) {
 }
 
 static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, mkv_error *error) {
-    if (!model->kernels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
     mkv_status status = check_sizes(spec, error);
     if (!status)
         status = shape_parts(model, spec, error);
@@ -144,14 +142,16 @@ static mkv_status free_if_failed(mkv_status status, mkv_model **model) {
 }
 
 mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_error *error) {
+    const mkv_kernels *kernels = mkv_choose_kernels();
+    *model = NULL;
+    if (!kernels)
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
     mkv_arena arena = {0};
     *model = mkv_arena_take(&arena, 1, sizeof **model);
     if (!*model)
         return mkv_no_memory(error);
-    **model = (mkv_model){.arena = arena,
-                          .kernels = mkv_choose_kernels(),
-                          .transform = spec->transform,
-                          .n_states = spec->n_states};
+    **model = (mkv_model){
+        .arena = arena, .kernels = kernels, .transform = spec->transform, .n_states = spec->n_states};
     return free_if_failed(build_shell(*model, spec, error), model);
 }
 
@@ -176,8 +176,9 @@ static mkv_status copy_numbers(mkv_model *model, const mkv_model_spec *spec, mkv
 mkv_status mkv_model_new(const mkv_model_spec *spec, const mkv_notes *notes, mkv_model **model,
                          mkv_error *error) {
     mkv_status status = mkv_model_shell(spec, model, error);
-    if (!status)
-        status = copy_numbers(*model, spec, error);
+    if (!*model)
+        return status;
+    status = copy_numbers(*model, spec, error);
     if (!status)
         status = mkv_model_accept(*model, notes, error);
     return free_if_failed(status, model);

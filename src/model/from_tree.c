@@ -73,9 +73,11 @@ static bool flatten(const mkv_value *value, size_t rank, size_t extent, double *
 /* Reads one entry for each state into `out` or, if that is NULL, only checks their shapes. */
 static void read_per_state(reader *in, const mkv_value *list, const mkv_model_spec *spec, size_t rank,
                            size_t extent, double *out) {
-    if (list->kind != MKV_LIST || list->n_items != spec->n_states)
+    if (list->kind != MKV_LIST || list->n_items != spec->n_states) {
         REFUSE(in, "\"%s\" must be a list with an entry for each of the %zu states", list->key,
                spec->n_states);
+        return;
+    }
     for (size_t k = 0; !in->status && k < spec->n_states; k++) {
         if (flatten(&list->items[k], rank, extent, out ? &out : NULL))
             continue;

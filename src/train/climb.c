@@ -105,9 +105,9 @@ static mkv_status run_pass(mkv_climber *climber, mkv_job *job) {
     mkv_training *training = climber->training;
     const mkv_options *run = &training->options.run;
     training->passes++;
-    double steps = (double)(training->steps += climber->sweep.data->n_rows);
+    size_t steps = atomic_fetch_add(&training->steps, climber->sweep.data->n_rows);
     if (climber->reports_progress && run->progress &&
-        !run->progress(run->context, -expm1(-2 * steps / training->expected_steps)))
+        !run->progress(run->context, -expm1(-2 * (double)steps / training->expected_steps)))
         training->is_cancelled = true;
     return training->is_cancelled ? MKV_CANCELLED : mkv_sweep_run(&climber->sweep, job, NULL);
 }

@@ -16,8 +16,9 @@ typedef struct {
     double *exits, *within;
 } reduction;
 
-static bool remains_at(const reduction *chain, size_t state, size_t removed) {
-    return state < removed || (state > removed && (state == chain->n || chain->outflow[state] == 0));
+/* Whether `other` is still there when `state` is removed. */
+static bool remains_at(const reduction *chain, size_t other, size_t state) {
+    return other < state || (other > state && (other == chain->n || chain->outflow[other] == 0));
 }
 
 static void remove_state(reduction *chain, size_t state) {

@@ -137,7 +137,7 @@ static real log_total(const real *logs, size_t count) {
     return total;
 }
 
-static void run_recursions(const problem *made, trellis *work) {
+static void run_forward(const problem *made, trellis *work) {
     size_t n = work->n;
     for (size_t t = 0; t < work->length; t++)
         for (size_t j = 0; j < n; j++) {
@@ -150,6 +150,10 @@ static void run_recursions(const problem *made, trellis *work) {
             work->forward[t * n + j] = sum + work->log_emission[t * n + j];
             work->best[t * n + j] = best + work->log_emission[t * n + j];
         }
+}
+
+static void run_backward(trellis *work) {
+    size_t n = work->n;
     for (size_t t = work->length; t-- > 0;)
         for (size_t i = 0; i < n; i++) {
             real sum = t + 1 == work->length ? 0 : -INFINITY;
@@ -200,7 +204,8 @@ answers by_recursion(problem *made) {
     for (size_t sequence = 0; sequence < made->data.n_sequences; sequence++, work.first_row += work.length) {
         work.length = made->data.lengths[sequence];
         work.log_emission = known.log_emission + work.first_row * n;
-        run_recursions(made, &work);
+        run_forward(made, &work);
+        run_backward(&work);
         if (work.length > 0)
             read_off(&work, sequence, &known);
     }
