@@ -19,7 +19,7 @@ typedef struct {
     const char *observations, *sequence, *empty_lines;
     word_list columns;
     const char *covariance, *transform, *init, *freeze;
-    size_t states, starts, max_iterations, steps, length, threads, seed;
+    size_t states, components, starts, max_iterations, steps, length, threads, seed;
     double tolerance, level;
     bool json, plot, help;
 } settings;

@@ -40,7 +40,10 @@ const option OPTIONS[] = {
     {"states", 'k', FITS, POSITIVE_COUNT, AT(states), "K", "the number of hidden states (default 2)"},
     {"column", 'c', FITS, TEXTS, AT(columns), "NAME[:FAMILY]",
      "a column to model; repeat for more. FAMILY is gaussian (the default\n"
-     "for numbers), poisson, or categorical (the default for text)"},
+     "for numbers), categorical (the default for text), poisson,\nmultinomial, gaussian-mixture or "
+     "log-likelihood"},
+    {"components", 0, FITS, POSITIVE_COUNT, AT(components), "M",
+     "Gaussians in each state of a gaussian-mixture (default 2)"},
     {"covariance", 0, FITS, CHOICE, AT(covariance), "full|diag|spherical|tied",
      "of the Gaussian columns, which are joint (default full)"},
     {"transform", 0, FITS, CHOICE, AT(transform), "log-return|difference|log",
@@ -60,7 +63,8 @@ const option OPTIONS[] = {
     {"length", 'n', SAMPLES, POSITIVE_COUNT, AT(length), "N", "how many steps (default 100)"},
     {"seed", 0, FITS | SAMPLES, COUNT, AT(seed), "N", "for the random numbers (default 0)"},
     {"observations", 0, TAKES_DATA, TEXT, AT(observations), "TEXT",
-     "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\" for two columns"},
+     "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\"\nfor two columns, which fit needs to be "
+     "named by --column"},
     {"sequence", 0, TAKES_DATA, TEXT, AT(sequence), "COLUMN",
      "rows with the same value here form one sequence"},
     {"empty-lines", 0, TAKES_DATA, CHOICE, AT(empty_lines), "missing|skip",

@@ -35,7 +35,7 @@ static mkv_status fit_from_nothing(job *run, const mkv_fit_options *options, mkv
 
 static mkv_status fit_from_model(job *run, const mkv_fit_options *options, mkv_fit_report *report) {
     const settings *given = &run->given;
-    if (given->columns.count || given->covariance || given->transform || given->starts)
+    if (given->columns.count || given->covariance || given->components || given->transform || given->starts)
         return mkv_fail(
             &run->error, MKV_BAD_ARGUMENT,
             "with --init the model is the only start, and sets the columns, covariance and transform");
@@ -52,23 +52,9 @@ static mkv_status fit_from_model(job *run, const mkv_fit_options *options, mkv_f
     return status;
 }
 
-static void warn(const job *run, const mkv_fit_report *report) {
-    const char *const *states = mkv_model_states(run->model);
-    if (!report->converged)
-        note("warning: the fit stopped at the limit of %zu iterations, before it had converged (raise "
-             "--max-iterations)",
-             report->iterations);
-    if (report->collapsed_state != MKV_NOWHERE)
-        note("warning: state \"%s\" holds a few or equal values, so the data cannot tell its spread and the "
-             "likelihood overstates the fit (fewer states or another family may suit better)",
-             states[report->collapsed_state]);
-    if (report->held_column != MKV_NOWHERE)
-        note("warning: left free, a state shrinks onto a few equal values of \"%s\", so none may be narrower "
-             "than the "
-             "narrowest of the others (fewer states may suit better)",
-             mkv_model_columns(run->model)[report->held_column].name);
-    if (report->unused_state != MKV_NOWHERE)
-        note("warning: state \"%s\" explains none of the data", states[report->unused_state]);
+static void warn(void *context, const char *text) {
+    (void)context;
+    note("warning: %s", text);
 }
 
 static void print_json(const job *run, const mkv_fit_report *report) {
@@ -131,7 +117,7 @@ mkv_status run_fit(job *run) {
         status = mkv_model_save(run->model, given->output, &run->error);
     if (status)
         return status;
-    warn(run, &report);
+    mkv_fit_warnings(run->model, &report, &(mkv_notes){warn, NULL});
     if (given->output && strcmp(given->output, "-") == 0)
         return MKV_OK;
     if (!given->json)

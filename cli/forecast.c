@@ -9,19 +9,23 @@ static const char *quantity_name(job *run, const mkv_column *column) {
     return formatted(run, "%s%s", prefixes[mkv_model_transform(run->model)], column->name);
 }
 
+static bool has_interval(const mkv_column *column) {
+    return column->kind == MKV_REALS || column->kind == MKV_COUNTS;
+}
+
 static void write_header(job *run) {
     const mkv_column *columns = mkv_model_columns(run->model);
     size_t n_columns = mkv_model_n_columns(run->model), n_states = mkv_model_n_states(run->model),
            count = 1 + n_states;
     for (size_t c = 0; c < n_columns; c++)
-        count += columns[c].kind == MKV_SYMBOLS ? columns[c].n_symbols : 3;
+        count += has_interval(&columns[c]) ? 3 : columns[c].n_symbols;
     const char **names = allocate(run, count, sizeof *names), **name = names + 1 + n_states;
     names[0] = "step";
     memcpy(names + 1, probability_names(run), n_states * sizeof *names);
     for (const mkv_column *column = columns; column < columns + n_columns; column++) {
         for (size_t i = 0; i < column->n_symbols; i++)
             *name++ = formatted(run, "p_%s_%s", column->name, column->symbols[i]);
-        for (size_t i = 0; column->kind != MKV_SYMBOLS && i < 3; i++)
+        for (size_t i = 0; has_interval(column) && i < 3; i++)
             *name++ = formatted(run, "%s_%s", (const char *[]){"mean", "lower", "upper"}[i],
                                 quantity_name(run, column));
     }
@@ -42,6 +46,8 @@ static mkv_status write_column(job *run, const double *states, size_t column, do
         csv_probabilities(run, symbols, status ? 0 : about->n_symbols);
         return status;
     }
+    if (!has_interval(about))
+        return MKV_OK;
     mkv_interval interval;
     mkv_status status =
         mkv_expect_number(run->model, states, column, run->given.level, &interval, &run->error);

@@ -3,28 +3,6 @@
 
 #include <math.h>
 
-/* Undoes the transform in place. Where it has a lag, `values` begins with a row to start from. */
-static mkv_status undo_transform(job *run, double *values, size_t n_rows) {
-    mkv_transform transform = mkv_model_transform(run->model);
-    size_t width = mkv_model_n_columns(run->model), lag = mkv_transform_lag(transform);
-    for (size_t c = 0; c < width; c++) {
-        const mkv_column *column = &mkv_model_columns(run->model)[c];
-        double previous = column->kind == MKV_SYMBOLS ? NAN : transform == MKV_LOG_RETURN ? 100 : 0;
-        if (lag)
-            values[c] = previous;
-        for (size_t row = lag; column->kind != MKV_SYMBOLS && row < n_rows; row++) {
-            previous = values[row * width + c] =
-                mkv_transform_undo(transform, previous, values[row * width + c]);
-            if ((transform == MKV_LOG || transform == MKV_LOG_RETURN) && !isnormal(previous))
-                return mkv_fail(
-                    &run->error, MKV_BAD_MODEL,
-                    "column \"%s\" leaves the range of a double at step %zu (draw a shorter sample)",
-                    column->name, row + 1 - lag);
-        }
-    }
-    return MKV_OK;
-}
-
 static void write_header(job *run) {
     size_t width = mkv_model_n_columns(run->model);
     const char **names = allocate(run, width + 1, sizeof *names);
@@ -44,10 +22,10 @@ static void write_row(const job *run, const double *values, const char *state) {
     for (size_t c = 0; c < mkv_model_n_columns(run->model); c++) {
         const mkv_column *column = &mkv_model_columns(run->model)[c];
         char number[MKV_NUMBER_SIZE];
-        if (column->kind != MKV_SYMBOLS)
-            fputs(mkv_format_number(values[c], number), run->out);
-        else if (!isnan(values[c]))
-            mkv_csv_write_cell(column->symbols[(size_t)values[c]], run->out);
+        if (!isnan(values[c]))
+            mkv_csv_write_cell(column->kind == MKV_SYMBOLS ? column->symbols[(size_t)values[c]]
+                                                           : mkv_format_number(values[c], number),
+                               run->out);
         fputc(',', run->out);
     }
     mkv_csv_write_cell(state, run->out);
@@ -61,7 +39,7 @@ mkv_status run_sample(job *run) {
     double *values = allocate(run, lag + length, width * sizeof *values);
     mkv_status status =
         mkv_sample(run->model, length, run->given.seed, values + lag * width, states, &run->error);
-    if (status || (status = undo_transform(run, values, lag + length)))
+    if (status || (status = mkv_untransform(run->model, values, lag + length, &run->error)))
         return status;
     write_header(run);
     for (size_t row = 0; row < lag + length && !ferror(run->out); row++)

@@ -1,6 +1,8 @@
 #include "shape.h"
 
-enum { DEFAULT_STATES = 2 };
+#include <strings.h>
+
+enum { DEFAULT_STATES = 2, DEFAULT_COMPONENTS = 2 };
 
 typedef struct {
     mkv_column column;
@@ -61,7 +63,9 @@ static mkv_status resolve(job *run, request *wanted) {
         return status;
     column->name = mkv_table_name(run->table, found);
     if (!wanted->family)
-        wanted->family = mkv_table_is_numeric(run->table, found) ? "gaussian" : "categorical";
+        wanted->family = !mkv_table_is_numeric(run->table, found) ? "categorical"
+                         : run->given.components                  ? "gaussian-mixture"
+                                                                  : "gaussian";
     if (mkv_family_observes(wanted->family, &column->kind, &wanted->is_joint, &run->error))
         return MKV_BAD_ARGUMENT;
     const char **symbols;
@@ -71,25 +75,36 @@ static mkv_status resolve(job *run, request *wanted) {
     return status;
 }
 
-/* The joint columns become one emission, at the place of the first. Returns the columns in the model's order.
- */
+static bool are_joint(const request *a, const request *b) {
+    return a == b || (a->is_joint && strcasecmp(a->family, b->family) == 0);
+}
+
+static bool is_mixture(const request *wanted) {
+    return strcasecmp(wanted->family, "gaussian-mixture") == 0;
+}
+
+/* A joint family's columns become one emission, at the place of the first. Returns the columns in the model's
+ * order. */
 static mkv_column *group_emissions(job *run, const request *wanted, size_t count, mkv_model_spec *shape) {
     mkv_emission_spec *emissions = allocate(run, count, sizeof *emissions);
     mkv_column *columns = allocate(run, count, sizeof *columns);
     const char **names = allocate(run, count, sizeof *names);
-    bool has_joint = false;
+    bool *is_placed = allocate(run, count, sizeof *is_placed);
+    size_t n_components = run->given.components ? run->given.components : DEFAULT_COMPONENTS;
     for (size_t i = 0, n_placed = 0; i < count; i++) {
-        if (wanted[i].is_joint && has_joint)
+        if (is_placed[i])
             continue;
-        has_joint |= wanted[i].is_joint;
         mkv_emission_spec *emission = &emissions[shape->n_emissions++];
         *emission = (mkv_emission_spec){.family = wanted[i].family,
                                         .columns = names + n_placed,
                                         .n_symbols = wanted[i].column.n_symbols,
                                         .symbols = wanted[i].column.symbols,
-                                        .covariance = wanted[i].is_joint ? run->given.covariance : NULL};
+                                        .covariance =
+                                            wanted[i].column.kind == MKV_REALS ? run->given.covariance : NULL,
+                                        .n_components = is_mixture(&wanted[i]) ? n_components : 0};
         for (size_t j = i; j < count; j++)
-            if (j == i || (wanted[i].is_joint && wanted[j].is_joint)) {
+            if (are_joint(&wanted[i], &wanted[j])) {
+                is_placed[j] = true;
                 columns[n_placed] = wanted[j].column;
                 names[n_placed++] = wanted[j].column.name;
                 emission->n_columns++;
@@ -100,12 +115,15 @@ static mkv_column *group_emissions(job *run, const request *wanted, size_t count
 }
 
 static mkv_status check_options_apply(job *run, const request *wanted, size_t count) {
-    bool any_joint = false, any_numbers = false;
+    bool any_reals = false, any_mixture = false, any_numbers = false;
     for (size_t i = 0; i < count; i++) {
-        any_joint |= wanted[i].is_joint;
+        any_reals |= wanted[i].column.kind == MKV_REALS;
+        any_mixture |= is_mixture(&wanted[i]);
         any_numbers |= wanted[i].column.kind != MKV_SYMBOLS;
     }
-    if (run->given.covariance && !any_joint)
+    if (run->given.components && !any_mixture)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--components needs a gaussian-mixture column");
+    if (run->given.covariance && !any_reals)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--covariance needs a Gaussian column");
     if (run->given.transform && !any_numbers)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--transform needs a column of numbers");

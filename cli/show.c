@@ -66,37 +66,64 @@ static void print_distributions(job *run, const mkv_value *rows, const mkv_value
     grid_print(&table);
 }
 
-/* Enough digits to tell a column's states apart, even at a large offset. */
-static int digits_for(const mkv_value *field, size_t column) {
+typedef struct {
+    const char *label;
+    const mkv_value *numbers; /* a list, or one number */
+} field_row;
+
+/* Rows are labelled by their state, then their component, then for a matrix by a column. */
+static size_t gather_rows(job *run, const mkv_value *entry, const char *label, const mkv_value *columns,
+                          bool by_component, field_row *rows) {
+    if (entry->kind != MKV_LIST || entry->items->kind != MKV_LIST) {
+        if (rows)
+            *rows = (field_row){label, entry};
+        return 1;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < entry->n_items; i++) {
+        const char *inner = by_component         ? formatted(run, "%s #%zu", label, i + 1)
+                            : entry->n_items > 1 ? formatted(run, "%s, %s", label, columns->items[i].text)
+                                                 : label;
+        count += gather_rows(run, &entry->items[i], inner, columns, false, rows ? rows + count : NULL);
+    }
+    return count;
+}
+
+static double number_at(field_row row, size_t column) {
+    return row.numbers->kind == MKV_LIST ? row.numbers->items[column].number : row.numbers->number;
+}
+
+/* Enough digits to tell a column's rows apart, even at a large offset. */
+static int digits_for(const field_row *rows, size_t n_rows, size_t column) {
     double lowest = INFINITY, highest = -INFINITY;
-    for (const mkv_value *entry = field->items; entry < field->items + field->n_items; entry++) {
-        double number = entry->kind == MKV_LIST ? entry->items[column].number : entry->number;
-        lowest = fmin(lowest, number);
-        highest = fmax(highest, number);
+    for (size_t r = 0; r < n_rows; r++) {
+        lowest = fmin(lowest, number_at(rows[r], column));
+        highest = fmax(highest, number_at(rows[r], column));
     }
     double offset = highest > lowest ? fmax(fabs(lowest), fabs(highest)) / (highest - lowest) : 1;
     return (int)fmin(15, fmax(6, 4 + log10(offset)));
 }
 
-/* A state's entry is a number, a row, or a matrix whose rows are named by the columns. */
-static void print_field(job *run, const mkv_value *field, const mkv_value *columns) {
-    size_t width = columns->n_items;
-    bool is_matrix = field->items->kind == MKV_LIST && field->items->items->kind == MKV_LIST;
-    size_t height = is_matrix ? width : 1;
-    grid table = grid_new(run, 1 + field->n_items * height, 1 + width);
+static void print_field(job *run, const mkv_value *field, const mkv_value *columns, bool has_components) {
+    size_t n_rows = field->n_items * gather_rows(run, field->items, "", columns, has_components, NULL);
+    field_row *rows = allocate(run, n_rows, sizeof *rows);
+    for (size_t k = 0, count = 0; k < field->n_items; k++)
+        count += gather_rows(run, &field->items[k], mkv_model_states(run->model)[k], columns, has_components,
+                             rows + count);
+    bool is_across_components = has_components && field->items->items->kind != MKV_LIST;
+    size_t width = is_across_components ? field->items->n_items : columns->n_items;
+    int *digits = allocate(run, width, sizeof *digits);
+    grid table = grid_new(run, 1 + n_rows, 1 + width);
     grid_add(&table, field->key);
-    for (size_t c = 0; c < width; c++)
-        grid_add(&table, columns->items[c].text);
-    for (size_t k = 0; k < field->n_items; k++)
-        for (size_t r = 0; r < height; r++) {
-            const char *state = mkv_model_states(run->model)[k];
-            const mkv_value *row = is_matrix ? &field->items[k].items[r] : &field->items[k];
-            grid_add(&table, height > 1 ? formatted(run, "%s, %s", state, columns->items[r].text) : state);
-            for (size_t c = 0; c < width; c++)
-                grid_add(&table,
-                         formatted(run, "%.*g", is_matrix || field->n_items > 100 ? 6 : digits_for(field, c),
-                                   row->kind == MKV_LIST ? row->items[c].number : row->number));
-        }
+    for (size_t c = 0; c < width; c++) {
+        grid_add(&table, is_across_components ? formatted(run, "#%zu", c + 1) : columns->items[c].text);
+        digits[c] = digits_for(rows, n_rows, c);
+    }
+    for (size_t r = 0; r < n_rows; r++) {
+        grid_add(&table, rows[r].label);
+        for (size_t c = 0; c < width; c++)
+            grid_add(&table, formatted(run, "%.*g", digits[c], number_at(rows[r], c)));
+    }
     grid_print(&table);
 }
 
@@ -119,7 +146,7 @@ static void print_emission(job *run, const mkv_value *emission) {
         if (symbols)
             print_distributions(run, field, symbols);
         else
-            print_field(run, field, columns);
+            print_field(run, field, columns, mkv_value_find(emission, "components") != NULL);
     }
 }
 

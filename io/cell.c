@@ -66,13 +66,20 @@ bool mkv_cell_looks_numeric(const char *text) {
     return has_digit;
 }
 
-bool mkv_cell_has_decimal_comma(const char *text) {
-    const char *comma = strchr(text, ',');
+bool mkv_cell_has_decimal_mark(const char *text, char mark) {
+    const char *at = strchr(text, mark);
     double number;
-    if (!comma || !mkv_cell_number(text, ',', &number))
+    if (!at || !mkv_cell_number(text, mark, &number))
         return false;
     const char *whole = text + strspn(text, "+-");
-    return strspn(comma + 1, DIGITS) != 3 || comma[4] || comma - whole > 3 || *whole == '0' || whole == comma;
+    return strspn(at + 1, DIGITS) != 3 || at[4] || at - whole > 3 || *whole == '0' || whole == at;
+}
+
+bool mkv_cell_is_iso_date(const char *text) {
+    for (const char *form = "9999-99-99"; *form; form++, text++)
+        if (*form == '9' ? !is_digit(*text) : *text != *form)
+            return false;
+    return true;
 }
 
 /* Earlier apostrophes count for nothing, so that the guard can always be undone. */

@@ -72,21 +72,24 @@ mkv_status mkv_table_symbols(const mkv_table *table, size_t column, const char *
     return ok ? MKV_OK : mkv_io_no_memory(error);
 }
 
+/* Semicolons come from places where a point may group thousands, so there a point must prove itself. */
 static char decimal_mark(const mkv_table *table, size_t column) {
     for (size_t row = 0; row < table->n_rows; row++) {
         const char *cell = mkv_table_cell(table, row, column);
-        if (strchr(cell, '.'))
+        if (table->separator == ';' ? mkv_cell_has_decimal_mark(cell, '.') : strchr(cell, '.') != NULL)
             return '.';
-        if (mkv_cell_has_decimal_comma(cell))
+        if (mkv_cell_has_decimal_mark(cell, ','))
             return ',';
     }
-    return '.';
+    return table->separator == ';' ? ',' : '.';
 }
 
 static const char *why_not_a_number(const char *cell) {
     double number;
-    if (mkv_cell_number(cell, '.', &number) && isinf(number))
-        return "is too large to hold";
+    if (mkv_cell_number(cell, '.', &number))
+        return isinf(number) ? "is too large to hold"
+                             : "could have a decimal point or a thousands separator (write the column with "
+                               "decimal commas, or with neither)";
     if (strncasecmp(cell + strspn(cell, "+-"), "inf", 3) == 0)
         return "is infinite, and a model needs finite numbers (leave the cell empty or write NA if it is "
                "missing)";

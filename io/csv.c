@@ -190,6 +190,7 @@ static mkv_status parse(reader *in, mkv_text text) {
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_delim(&parser, in->form.separator);
+    in->table->separator = (char)in->form.separator;
     parse_lines(in, &parser, text);
     csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     if (!in->status && csv_fini(&parser, take_cell, take_row, in) != 0)

@@ -3,6 +3,7 @@
 #include "table.h"
 
 #include <math.h>
+#include <strings.h>
 
 typedef struct {
     const mkv_table *table;
@@ -10,9 +11,9 @@ typedef struct {
     const mkv_notes *notes;
     mkv_observations *out;
     mkv_error *error;
-    double *cells;   /* [row of the table][column], untransformed */
-    double *values;  /* out->data's, writable */
-    size_t *lengths; /* likewise */
+    double *cells;       /* [row of the table][column] at first; it becomes out->data's values */
+    double *gathered;    /* as large */
+    size_t *raw_lengths; /* [sequence], before the transform */
 } reading;
 
 static mkv_status read_symbols(const reading *in, size_t column) {
@@ -54,6 +55,14 @@ static mkv_status read_columns(const reading *in) {
     return status;
 }
 
+static void note_at(const reading *in, size_t row, const char *text) {
+    mkv_error note;
+    mkv_fail(&note, MKV_OK, "%s", text);
+    mkv_table_place_error(in->table, row, &note);
+    if (in->notes && in->notes->say)
+        in->notes->say(in->notes->context, note.message);
+}
+
 static bool is_empty(const mkv_table *table, size_t row) {
     for (size_t column = 0; column < table->n_columns; column++)
         if (*mkv_table_cell(table, row, column))
@@ -73,12 +82,22 @@ static void mark_empty_rows(const reading *in) {
         in->out->data_row[row] = empty && (has_other_columns || is_at_end) ? MKV_EMPTY_ROW : 0;
         kept = empty && in->out->data_row[row] == 0 ? row : kept;
     }
-    if (kept != MKV_NOWHERE && in->notes && in->notes->say) {
-        mkv_error note;
-        mkv_fail(&note, MKV_OK, "a row of empty cells counts as a step whose values are missing");
-        mkv_table_place_error(table, kept, &note);
-        in->notes->say(in->notes->context, note.message);
-    }
+    if (kept != MKV_NOWHERE)
+        note_at(in, kept, "a row of empty cells counts as a step whose values are missing");
+}
+
+static mkv_status refuse_total(const reading *in) {
+    size_t row = in->table->n_rows - 1;
+    while (row > 0 && in->out->data_row[row] == MKV_EMPTY_ROW)
+        row--;
+    const char *label = mkv_table_cell(in->table, row, 0);
+    bool is_label = strcasecmp(label, "total") == 0 || strcasecmp(label, "grand total") == 0 ||
+                    strcasecmp(label, "sum") == 0;
+    if (!is_label || !mkv_table_is_numeric(in->table, 0))
+        return MKV_OK;
+    mkv_fail(in->error, MKV_BAD_DATA, "this row is a total, not a step (remove it)");
+    mkv_table_place_error(in->table, row, in->error);
+    return MKV_BAD_DATA;
 }
 
 /* Leaves each row's sequence in data_row. */
@@ -110,11 +129,11 @@ static mkv_status number_sequences(const reading *in) {
     return status;
 }
 
-/* Lists the rows in table_row, sequence by sequence. A counting sort, in which `lengths` first holds where
- * each sequence goes on. */
+/* Lists the rows in table_row, sequence by sequence. A counting sort, in which `raw_lengths` first holds
+ * where each sequence goes on. */
 static void gather_sequences(const reading *in) {
     mkv_observations *out = in->out;
-    size_t *next = in->lengths, n_sequences = out->data.n_sequences;
+    size_t *next = in->raw_lengths, n_sequences = out->data.n_sequences;
     for (size_t row = 0; row < in->table->n_rows; row++)
         if (out->data_row[row] != MKV_EMPTY_ROW)
             next[out->data_row[row] + 1]++;
@@ -124,46 +143,72 @@ static void gather_sequences(const reading *in) {
         if (out->data_row[row] != MKV_EMPTY_ROW)
             out->table_row[next[out->data_row[row]]++] = row;
     for (size_t sequence = n_sequences; sequence-- > 1;)
-        in->lengths[sequence] -= in->lengths[sequence - 1];
+        in->raw_lengths[sequence] -= in->raw_lengths[sequence - 1];
 }
 
-static mkv_status transform_row(const reading *in, size_t previous_row, size_t row, double *step) {
-    size_t width = in->selection->n_columns;
-    for (size_t column = 0; column < width; column++) {
-        const mkv_column *about = &in->selection->columns[column];
-        mkv_transform transform = about->kind == MKV_SYMBOLS ? MKV_AS_IS : in->selection->transform;
-        if (mkv_transform_apply(transform, in->cells[previous_row * width + column],
-                                in->cells[row * width + column], &step[column], in->error)) {
-            mkv_error_within(in->error, "column \"%s\"", about->name);
-            mkv_table_place_error(in->table, row, in->error);
-            return MKV_BAD_DATA;
+static bool runs_backwards(const mkv_table *table, size_t column, const size_t *rows, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const char *date = mkv_table_cell(table, rows[i], column);
+        if (!mkv_cell_is_iso_date(date) ||
+            (i > 0 && strcmp(mkv_table_cell(table, rows[i - 1], column), date) < 0))
+            return false;
+    }
+    return count > 1 &&
+           strcmp(mkv_table_cell(table, rows[0], column), mkv_table_cell(table, rows[count - 1], column)) > 0;
+}
+
+/* Price downloads often come newest first. The first column of ISO dates tells. */
+static void put_oldest_first(const reading *in) {
+    size_t column = 0, *rows = in->out->table_row, first_turned = MKV_NOWHERE;
+    while (column < in->table->n_columns && !mkv_cell_is_iso_date(mkv_table_cell(in->table, *rows, column)))
+        column++;
+    for (size_t s = 0; column < in->table->n_columns && s < in->out->data.n_sequences;
+         rows += in->raw_lengths[s++]) {
+        if (!runs_backwards(in->table, column, rows, in->raw_lengths[s]))
+            continue;
+        first_turned = first_turned == MKV_NOWHERE ? *rows : first_turned;
+        for (size_t *low = rows, *high = rows + in->raw_lengths[s] - 1; low < high; low++, high--) {
+            size_t row = *low;
+            *low = *high;
+            *high = row;
         }
     }
-    return MKV_OK;
+    if (first_turned != MKV_NOWHERE)
+        note_at(in, first_turned, "the dates run newest first, so the rows are taken in reverse");
 }
 
 /* table_row closes up in place, as rows without a predecessor drop out. */
-static mkv_status make_steps(const reading *in) {
+static void number_steps(const reading *in) {
     mkv_observations *out = in->out;
-    size_t lag = mkv_transform_lag(in->selection->transform), listed = 0, *n_steps = &out->data.n_rows;
-    for (size_t sequence = 0; sequence < out->data.n_sequences; sequence++) {
-        size_t length = in->lengths[sequence], first_step = *n_steps;
-        for (size_t i = 0, previous = 0; i < length; i++) {
+    size_t lag = mkv_transform_lag(in->selection->transform), listed = 0, step = 0;
+    for (size_t sequence = 0; sequence < out->data.n_sequences; sequence++)
+        for (size_t i = 0; i < in->raw_lengths[sequence]; i++) {
             size_t row = out->table_row[listed++];
-            mkv_status status =
-                transform_row(in, i > 0 ? previous : row, row, in->values + *n_steps * out->data.n_columns);
-            if (status)
-                return status;
-            out->data_row[row] = i < lag ? MKV_NO_PREDECESSOR : *n_steps;
+            out->data_row[row] = i < lag ? MKV_NO_PREDECESSOR : step;
             if (i >= lag)
-                out->table_row[(*n_steps)++] = row;
-            previous = row;
+                out->table_row[step++] = row;
         }
-        in->lengths[sequence] = *n_steps - first_step;
+}
+
+/* The rows go to `gathered` in the order of their sequences, and come back to `cells` as steps. */
+static mkv_status make_steps(reading *in, size_t *lengths) {
+    mkv_observations *out = in->out;
+    size_t width = out->data.n_columns;
+    mkv_data raw = {in->gathered, 0, width, in->raw_lengths, out->data.n_sequences};
+    for (size_t sequence = 0; sequence < raw.n_sequences; sequence++)
+        raw.n_rows += raw.lengths[sequence];
+    for (size_t i = 0; i < raw.n_rows; i++)
+        for (size_t column = 0; column < width; column++)
+            in->gathered[i * width + column] = in->cells[out->table_row[i] * width + column];
+    if (mkv_transform_data(in->selection->transform, in->selection->columns, &raw, in->cells, lengths,
+                           &out->data, in->error)) {
+        mkv_observations_place_error(out, in->error);
+        return MKV_BAD_DATA;
     }
-    if (*n_steps == 0)
+    number_steps(in);
+    if (out->data.n_rows == 0)
         return mkv_fail(in->error, MKV_BAD_DATA, "%s: there are no steps%s", in->table->source,
-                        lag ? ", because the transform needs two rows for one" : "");
+                        raw.n_rows ? ", because the transform needs two rows for one" : "");
     return MKV_OK;
 }
 
@@ -172,13 +217,16 @@ static mkv_status read_steps(reading *in) {
     if (status)
         return status;
     mark_empty_rows(in);
-    if ((status = number_sequences(in)))
+    if ((status = refuse_total(in)) || (status = number_sequences(in)))
         return status;
-    in->out->data.lengths = in->lengths = calloc(in->out->data.n_sequences + 1, sizeof *in->lengths);
-    if (!in->lengths)
+    size_t *lengths = calloc(in->out->data.n_sequences + 1, sizeof *lengths);
+    in->out->data.lengths = lengths;
+    in->raw_lengths = calloc(in->out->data.n_sequences + 1, sizeof *lengths);
+    if (!lengths || !in->raw_lengths)
         return mkv_io_no_memory(in->error);
     gather_sequences(in);
-    return make_steps(in);
+    put_oldest_first(in);
+    return make_steps(in, lengths);
 }
 
 mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *selection,
@@ -190,16 +238,17 @@ mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *se
                   observations,
                   error,
                   .cells = calloc(n_rows, row_size),
-                  .values = calloc(n_rows, row_size)};
-    *observations = (mkv_observations){.data = {.values = in.values, .n_columns = selection->n_columns},
+                  .gathered = calloc(n_rows, row_size)};
+    *observations = (mkv_observations){.data = {.values = in.cells, .n_columns = selection->n_columns},
                                        .table = table,
                                        .table_column = calloc(selection->n_columns, sizeof(size_t)),
                                        .table_row = calloc(n_rows, sizeof(size_t)),
                                        .data_row = calloc(n_rows, sizeof(size_t))};
-    bool ok = in.cells && in.values && observations->table_column && observations->table_row &&
+    bool ok = in.cells && in.gathered && observations->table_column && observations->table_row &&
               observations->data_row;
     mkv_status status = ok ? read_steps(&in) : mkv_io_no_memory(error);
-    free(in.cells);
+    free(in.gathered);
+    free(in.raw_lengths);
     if (status)
         mkv_observations_clear(observations);
     return status;

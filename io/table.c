@@ -96,19 +96,20 @@ static mkv_status add_step(mkv_table *table, const char *word, size_t length, mk
     size_t first = table->n_cells, step = table->n_rows + 1;
     bool ok = true;
     for (const char *end = word + length; ok && word <= end; word++) {
-        const char *comma = table->n_columns > 1 ? memchr(word, ',', (size_t)(end - word)) : NULL;
+        const char *comma = memchr(word, ',', (size_t)(end - word));
         ok = mkv_table_add_cell(table, word, (size_t)((comma ? comma : end) - word));
         word = comma ? comma : end;
     }
     if (ok && table->n_cells - first != table->n_columns)
         return mkv_fail(error, MKV_BAD_DATA,
-                        "%s, step %zu: it needs %zu values, joined by commas and no spaces", table->source,
-                        step, table->n_columns);
+                        "%s, step %zu: its values number %zu, but the columns %zu (commas join the values of "
+                        "a step, and spaces part the steps)",
+                        table->source, step, table->n_cells - first, table->n_columns);
     return ok && mkv_table_end_row(table, step) ? MKV_OK : mkv_io_no_memory(error);
 }
 
+/* With one column, "a,b,c" and "a, b, c" are lists too. */
 static mkv_status add_words(mkv_table *table, const char *words, mkv_error *error) {
-    /* With one column, "a,b,c" and "a, b, c" are lists too, but the commas of "1,5 2,5" are left alone. */
     static const char spaces[] = " \t\r\n";
     const char *separators = table->n_columns == 1 && !strpbrk(words, spaces) ? "," : spaces;
     mkv_status status = MKV_OK;

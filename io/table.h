@@ -5,7 +5,8 @@
 #include "common.h"
 
 struct mkv_table {
-    char *source;  /* its name in messages */
+    char *source; /* its name in messages */
+    char separator;
     bool is_typed; /* so its rows are steps, not lines */
     size_t n_rows, n_columns;
     char *text;      /* the cells, each ending in a NUL */

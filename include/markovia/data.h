@@ -23,12 +23,4 @@ MKV_API mkv_status mkv_transform_named(const char *name, mkv_transform *transfor
 /* How many rows at the head of a sequence have no predecessor, and so give no step. */
 MKV_API size_t mkv_transform_lag(mkv_transform transform);
 
-/* The step that `value` gives after `previous`; NaN if a value that it needs is missing.
- * Fails with MKV_BAD_DATA where it needs the logarithm of a value that is not positive. */
-MKV_API mkv_status mkv_transform_apply(mkv_transform transform, double previous, double value, double *step,
-                                       mkv_error *error);
-
-/* The value that gives `step` after `previous`. */
-MKV_API double mkv_transform_undo(mkv_transform transform, double previous, double step);
-
 #endif

@@ -1,43 +1,101 @@
-/* Learning a model from data by maximum likelihood (Baum-Welch). */
+/* Learning a model from data: maximum likelihood (Baum-Welch), with priors if wanted, or variational Bayes.
+ */
 #ifndef MARKOVIA_FIT_H
 #define MARKOVIA_FIT_H
 
-#include <markovia/model.h>
+#include <markovia/infer.h>
 
 typedef enum { MKV_START = 1, MKV_TRANSITIONS = 2, MKV_EMISSIONS = 4 } mkv_part;
+
+/* How one field is fitted. Its arrays have the field's shape, and may be NULL. Transitions are [from][to].
+ *
+ * A conjugate prior is made-up data: each estimate is (sum + prior_sum) / (weight + prior_weight).
+ *
+ *     probabilities   prior_sum is a pseudo-count: the Dirichlet's concentration, less 1 unless variational
+ *     rates           prior_sum events in prior_weight steps
+ *     means           prior_weight steps, the same for all columns, at prior_sum / prior_weight
+ *     (co)variances   a scatter of prior_sum over prior_weight steps, the same for all of a state's entries
+ *
+ * Entries that are tied together pool their priors. */
+typedef struct {
+    size_t emission; /* not read for the fields "start" and "transitions" */
+    const char *field;
+    bool is_frozen;
+    size_t count; /* of each array, which is checked */
+    const double *prior_sum, *prior_weight;
+    /* Variational Bayes writes here how many steps' worth of evidence each posterior holds, the prior's
+     * included: a Dirichlet's total, a mean's beta, a covariance's degrees of freedom. With the fitted
+     * values, which are the posterior's means, that is the whole posterior. Entries above 0 are read as its
+     * start. */
+    double *strength;
+} mkv_rule;
 
 typedef struct {
     mkv_options run;
     uint64_t seed;
     size_t starts;         /* 0 to choose from the size of the job */
     size_t max_iterations; /* for any one start */
-    double tolerance;      /* converged when the log-likelihood has less than this left to gain */
+    double tolerance;      /* converged when the objective seems to have less than this left to gain */
     bool accelerate;       /* false for plain EM steps */
-    unsigned frozen;       /* the mkv_part values that mkv_refit holds fixed */
+    unsigned frozen;       /* the mkv_part values to hold as they start */
+    const mkv_rule *rules;
+    size_t n_rules;
+    bool variational; /* for categorical and Gaussian emissions; every field then needs a prior */
+    /* Optional. Receives run.context and each log-likelihood, or variational bound, on the way up.
+     * mkv_take_steps calls it after each step, and stops if it returns false. A fit calls it once it is over,
+     * for the start that won. */
+    bool (*watch)(void *context, double log_likelihood);
 } mkv_fit_options;
 
 MKV_API mkv_fit_options mkv_default_fit_options(void);
 
 typedef struct {
     double log_likelihood, aic, bic;
-    size_t n_parameters;    /* that were free */
-    size_t iterations;      /* of the start that won */
-    bool converged;         /* false if it stopped at max_iterations */
-    size_t starts, passes;  /* starts tried, and passes over the data by all of them */
-    size_t collapsed_state; /* a state too narrow for its spread to be estimated, or MKV_NOWHERE */
-    size_t held_column;     /* one whose variances were given a floor because every start made a spike, or
-                               MKV_NOWHERE */
-    size_t unused_state;    /* a state that explains next to none of the data, or MKV_NOWHERE */
+    size_t n_parameters;     /* that were free */
+    size_t iterations;       /* of the start that won */
+    bool converged;          /* false if it stopped at max_iterations */
+    size_t starts, passes;   /* starts tried, and passes over the data by all of them */
+    size_t collapsed_state;  /* a state too narrow for its spread to be estimated, or MKV_NOWHERE */
+    size_t collapsed_column; /* in which some state is */
+    size_t held_column;      /* one that got a floor because every start made a spike, or MKV_NOWHERE */
+    size_t unused_state;     /* a state that explains next to none of the data, or MKV_NOWHERE */
 } mkv_fit_report;
 
-/* Fits a model with the states, emissions and transform of `shape`, whose numbers are not read. It searches
- * from many starts, and orders the states by the mean of the first column. The caller frees `*fitted`.
- * `report` may be NULL. */
+/* Says, in words for a person, whatever is amiss in a report on `fitted`. */
+MKV_API void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, const mkv_notes *notes);
+
+/* Fits a model with the states, emissions and transform of `shape`, searching from many starts. Numbers that
+ * `shape` has are where every start begins, and its zeros stay zero. If it has none, and there are no rules,
+ * the states are ordered by the mean of the first column. The caller frees `*fitted`. `report` may be NULL.
+ */
 MKV_API mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                            mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
 
-/* Climbs from `initial` alone, keeping the names and order of its states, and its zeros. */
+/* The same, from the tree of a model file in which any numbers may be left out. */
+MKV_API mkv_status mkv_fit_tree(const mkv_value *shape, const mkv_data *data, const mkv_fit_options *options,
+                                mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
+
+/* Climbs from `initial` alone. */
 MKV_API mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                              mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
+
+/* Takes max_iterations plain EM steps, at one pass each, or as many as `watch` allows. */
+MKV_API mkv_status mkv_take_steps(const mkv_model *initial, const mkv_data *data,
+                                  const mkv_fit_options *options, mkv_model **stepped, mkv_error *error);
+
+/* An M-step from the caller's own counts. A part whose counts are NULL stays as it is. */
+MKV_API mkv_status mkv_maximise(const mkv_model *model, const mkv_data *data, const mkv_counts *counts,
+                                const mkv_fit_options *options, mkv_model **updated, mkv_error *error);
+
+/* Akaike's and the Bayesian information criterion. */
+typedef struct {
+    double aic, bic;
+} mkv_criteria;
+
+MKV_API mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters,
+                                              size_t n_observations);
+
+/* The model's free parameters. A probability of zero counts as one only if `zeros_are_free`. */
+MKV_API size_t mkv_model_n_parameters(const mkv_model *model, bool zeros_are_free);
 
 #endif

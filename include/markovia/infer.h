@@ -21,6 +21,21 @@ MKV_API mkv_status mkv_filter(const mkv_model *model, const mkv_data *data, cons
 MKV_API mkv_status mkv_smooth(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                               double *posterior, mkv_error *error);
 
+/* What the data says about the hidden states, in expectation. */
+typedef struct {
+    double *posterior;    /* [n_rows][n_states], as from mkv_smooth */
+    double *first_states; /* [n_states]: sequences that begin in each */
+    double *moves;        /* [from][to] */
+} mkv_counts;
+
+/* Fills those of `counts` that are not NULL, and the log-likelihood. */
+MKV_API mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                                     const mkv_counts *counts, double *log_likelihood, mkv_error *error);
+
+/* log_density[row * n_states + k] = log P(this row | state k). */
+MKV_API mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *data, double *log_density,
+                                     mkv_error *error);
+
 /* Viterbi: path[n_rows] is the most likely path through each sequence; ties go to the lowest state.
  * log_probability[n_sequences], if not NULL, is that of each path jointly with its data. */
 MKV_API mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options,

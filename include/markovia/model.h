@@ -16,10 +16,14 @@ enum {
 
 /* Named parameters of an emission, state by state:
  *
- *     categorical   "probabilities" [n_states][n_symbols]
- *     poisson       "rates" [n_states]
- *     gaussian      "means" [n_states][n_columns], and either
- *                   "covariances" [n_states][n_columns][n_columns] or "variances" [n_states][n_columns] */
+ *     categorical        "probabilities" [n_states][n_symbols]
+ *     multinomial        "probabilities" [n_states][n_columns]
+ *     poisson            "rates" [n_states]
+ *     gaussian           "means" [n_states][n_columns], and either
+ *                        "covariances" [n_states][n_columns][n_columns] or "variances" [n_states][n_columns]
+ *     gaussian-mixture   the same with [n_components] after [n_states], and "weights"
+ * [n_states][n_components] log-likelihood     none: it has a column for each state, which holds that state's
+ * log-likelihood */
 typedef struct {
     const char *name;
     const double *values;
@@ -32,6 +36,8 @@ typedef struct {
     size_t n_symbols;
     const char *const *symbols; /* NULL for 0, 1, ... */
     const char *covariance;     /* "full", "diag", "spherical" or "tied"; NULL to go by the fields, or full */
+    size_t n_components;        /* of a mixture */
+    size_t n_trials;            /* of a multinomial; only sampling and forecasts need it */
     mkv_field fields[MKV_MAX_FIELDS];
 } mkv_emission_spec;
 
@@ -64,7 +70,7 @@ MKV_API mkv_status mkv_model_from_tree(const mkv_value *tree, const mkv_notes *n
                                        mkv_error *error);
 MKV_API mkv_status mkv_model_to_tree(const mkv_model *model, mkv_value *tree, mkv_error *error);
 
-typedef enum { MKV_REALS, MKV_COUNTS, MKV_SYMBOLS } mkv_column_kind;
+typedef enum { MKV_REALS, MKV_COUNTS, MKV_SYMBOLS, MKV_LOG_LIKELIHOODS } mkv_column_kind;
 
 typedef struct {
     const char *name;
@@ -77,6 +83,16 @@ typedef struct {
 MKV_API mkv_status mkv_family_observes(const char *family, mkv_column_kind *kind, bool *is_joint,
                                        mkv_error *error);
 
+/* Transforms the columns of reals and counts, within each sequence. The caller provides values
+ * [n_rows][n_columns] and lengths[n_sequences], to which `steps` then points. Fails with MKV_BAD_DATA, naming
+ * the row, where it needs the logarithm of a value that is not positive. */
+MKV_API mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns, const mkv_data *raw,
+                                      double *values, size_t *lengths, mkv_data *steps, mkv_error *error);
+
+/* Undoes the model's transform on one sequence, in place. If the transform has a lag, the steps begin at the
+ * second row, and the first is filled with 100 for log-returns or 0 for differences. */
+MKV_API mkv_status mkv_untransform(const mkv_model *model, double *values, size_t n_rows, mkv_error *error);
+
 /* Pointers from these calls last as long as the model. */
 MKV_API size_t mkv_model_n_states(const mkv_model *model);
 MKV_API const char *const *mkv_model_states(const mkv_model *model);
@@ -86,14 +102,20 @@ MKV_API mkv_transform mkv_model_transform(const mkv_model *model);
 MKV_API const double *mkv_model_start(const mkv_model *model);
 MKV_API double mkv_model_transition(const mkv_model *model, size_t from, size_t to);
 
-/* The values of a field of an emission, laid out as in mkv_field; NULL if there is no such field. */
-MKV_API const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name);
+/* Fills matrix[from][to]. */
+MKV_API void mkv_model_transitions(const mkv_model *model, double *matrix);
+
+/* The values of a field of an emission, laid out as in mkv_field; NULL if there is no such field.
+ * `count`, if not NULL, gets their number. */
+MKV_API const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name,
+                                      size_t *count);
 
 /* The long-run share of time in each state: distribution[n_states]. Where the chain has several stationary
  * distributions, this is the one that the model's start leads to. */
 MKV_API mkv_status mkv_stationary(const mkv_model *model, double *distribution, mkv_error *error);
 
-/* Draws one sequence: values[n_steps][n_columns] and states[n_steps]. */
+/* Draws one sequence: values[n_steps][n_columns] and states[n_steps]. Supplied log-likelihoods come out NaN.
+ */
 MKV_API mkv_status mkv_sample(const mkv_model *model, size_t n_steps, uint64_t seed, double *values,
                               int32_t *states, mkv_error *error);
 

@@ -1,4 +1,4 @@
-/* Rows of probabilities. */
+/* The least probabilities and weights that an estimate deals in. */
 #ifndef MKV_BASE_DISTRIBUTION_H
 #define MKV_BASE_DISTRIBUTION_H
 
@@ -10,13 +10,5 @@
 
 /* An expected count below this is no data at all. */
 #define MKV_NO_WEIGHT 1e-200
-
-/* The new value of a probability whose outcome was expected `count` times in `total`. A zero stays zero,
- * and a row with no data stays as it is. */
-static inline double mkv_reestimate(double probability, double count, double total) {
-    if (probability == 0 || total < MKV_NO_WEIGHT)
-        return probability;
-    return count > total * MKV_LEAST_PROBABILITY ? count / total : MKV_LEAST_PROBABILITY;
-}
 
 #endif

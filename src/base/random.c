@@ -70,6 +70,22 @@ double mkv_random_poisson(mkv_random *random, double rate) {
     return count;
 }
 
+/* Counts the uniforms below `chance`. Their median is a beta variate, which settles half of them at a time.
+ */
+double mkv_random_binomial(mkv_random *random, double trials, double chance) {
+    double count = 0;
+    while (trials > 16) {
+        double rank = floor(trials / 2), below = random_gamma(random, rank);
+        double median = below / (below + random_gamma(random, trials + 1 - rank));
+        count += median < chance ? rank : 0;
+        trials = median < chance ? trials - rank : rank - 1;
+        chance = median < chance ? (chance - median) / (1 - median) : chance / median;
+    }
+    for (int left = (int)trials; left > 0; left--)
+        count += mkv_random_uniform(random) < chance;
+    return count;
+}
+
 size_t mkv_random_choice(mkv_random *random, const double *weights, size_t count, double total) {
     double left = mkv_random_uniform(random) * total;
     size_t choice = 0;

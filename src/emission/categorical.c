@@ -1,6 +1,6 @@
 /* One of a list of symbols. `derived` holds the probabilities, then their logs, as tables [symbol][state]
  * with a last row for a missing value. The statistics are expected counts in the same layout. */
-#include "base/distribution.h"
+#include "base/sum.h"
 #include "emission/emission.h"
 
 static size_t table_size(const mkv_emission *emission) {
@@ -15,7 +15,7 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
     (void)error;
     mkv_emission_add_field(emission, (mkv_field_layout){.name = "probabilities",
                                                         .rank = 1,
-                                                        .extent = spec->n_symbols,
+                                                        .extents = {spec->n_symbols},
                                                         .is_distribution = true});
     emission->domain = (mkv_domain){0, (double)spec->n_symbols - 1, true};
     emission->n_derived = 2 * table_size(emission);
@@ -52,18 +52,10 @@ static void accumulate(const mkv_emission *emission, const mkv_observed *observe
                                           statistics);
 }
 
-static bool update(const mkv_emission *emission, const double *counts, const mkv_column_summary *summaries,
-                   double *parameters) {
-    (void)summaries;
-    size_t n_states = emission->n_states, n_symbols = emission->n_symbols;
-    for (size_t k = 0; k < n_states; k++) {
-        double total = 0, *row = parameters + k * n_symbols;
-        for (size_t symbol = 0; symbol < n_symbols; symbol++)
-            total += counts[symbol * n_states + k];
-        for (size_t symbol = 0; symbol < n_symbols; symbol++)
-            row[symbol] = mkv_reestimate(row[symbol], counts[symbol * n_states + k], total);
-    }
-    return true;
+static void count(const mkv_emission *emission, const double *table, double *counts) {
+    for (size_t k = 0; k < emission->n_states; k++)
+        for (size_t symbol = 0; symbol < emission->n_symbols; symbol++)
+            *counts++ = table[symbol * emission->n_states + k];
 }
 
 static void guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *parameters) {
@@ -97,7 +89,8 @@ const mkv_family mkv_categorical = {
     .log_density = log_density,
     .density = density,
     .accumulate = accumulate,
-    .update = update,
+    .count = count,
+    .conjugacy = &(const mkv_conjugacy){0},
     .guess = guess,
     .sample = sample,
     .locate = locate,

@@ -1,4 +1,5 @@
-/* Real values, jointly normal: the distribution. gaussian_fit.c estimates it. */
+/* Real values, jointly normal: the distribution. gaussian_fit.c estimates it, and
+ * gaussian_prior.c has its conjugate prior. */
 #include "emission/gaussian.h"
 
 #include "base/algebra.h"
@@ -49,14 +50,16 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
                         spec->covariance);
     size_t n_states = emission->n_states, n = emission->n_columns;
     bool has_matrix = form == MKV_FULL || form == MKV_TIED;
-    mkv_emission_add_field(emission, (mkv_field_layout){.name = "means", .rank = 1, .extent = n});
-    mkv_emission_add_field(emission, (mkv_field_layout){.name = has_matrix ? "covariances" : "variances",
-                                                        .rank = has_matrix ? 2 : 1,
-                                                        .extent = n});
     size_t free_in_spread = has_matrix ? n * (n + 1) / 2 : form == MKV_DIAGONAL ? n : 1;
+    emission->tie_group = form != MKV_TIED ? 1 : emission->n_components ? emission->n_components : n_states;
+    mkv_emission_add_field(emission, (mkv_field_layout){"means", 1, {n}, .n_free = n_states * n});
+    mkv_emission_add_field(emission,
+                           (mkv_field_layout){has_matrix ? "covariances" : "variances",
+                                              has_matrix ? 2 : 1,
+                                              {n, n},
+                                              .n_free = n_states / emission->tie_group * free_in_spread});
     bool correlated = mkv_gaussian_is_correlated(emission);
     emission->domain = (mkv_domain){-MKV_LARGEST_REAL, MKV_LARGEST_REAL, false};
-    emission->n_free = n_states * n + (form == MKV_TIED ? 1 : n_states) * free_in_spread;
     emission->n_derived = layout_of(emission).end;
     emission->n_statistics =
         n_states * (correlated ? mkv_joint_moments_size(n) : n * sizeof(mkv_moments) / sizeof(double));
@@ -78,9 +81,9 @@ static const char *check_state(const mkv_emission *emission, size_t state) {
         if (emission->form == MKV_SPHERICAL && variance != spread[0])
             return "the variances of a spherical state must be equal";
     }
-    for (size_t i = 0; emission->form == MKV_TIED && i < size; i++)
-        if (spread[i] != emission->parameters[mkv_gaussian_spread_at(emission, 0) + i])
-            return "a tied covariance must be the same as the first state's";
+    for (size_t i = 0; state % emission->tie_group && i < size; i++)
+        if (spread[i] != (spread - size)[i])
+            return "a tied covariance must be the same as the one before it";
     return NULL;
 }
 
@@ -115,6 +118,14 @@ static double own_sd(const mkv_emission *emission, size_t state, size_t column) 
 double mkv_gaussian_own_variance(const mkv_emission *emission, size_t state, size_t column) {
     double sd = own_sd(emission, state, column);
     return sd * sd;
+}
+
+double mkv_gaussian_whitener(const mkv_emission *emission, size_t state, size_t row, size_t column) {
+    size_t n = emission->n_columns;
+    const double *whiteners = emission->derived + layout_of(emission).whiteners;
+    if (mkv_gaussian_is_correlated(emission))
+        return whiteners[state * n * mkv_whole_lanes(n) + mkv_panel_slot(n, column, row)];
+    return row == column ? whiteners[state * n + row] : 0;
 }
 
 static const char *prepare(mkv_emission *emission, size_t *state) {
@@ -231,6 +242,8 @@ const mkv_family mkv_gaussian = {
     .log_density = log_density,
     .accumulate = accumulate,
     .update = mkv_gaussian_update,
+    .log_prior = mkv_gaussian_log_prior,
+    .conjugacy = &mkv_gaussian_conjugacy,
     .guess = guess,
     .units = units,
     .widen = mkv_gaussian_widen,

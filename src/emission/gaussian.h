@@ -1,4 +1,4 @@
-/* What the two halves of the Gaussian family share.
+/* What the files of the Gaussian family share.
  *
  * The parameters are the means, then each state's covariance matrix (full, tied) or variances (diag,
  * spherical). Tied and spherical forms store their repeated values in full. */
@@ -30,9 +30,15 @@ static inline size_t mkv_gaussian_variance_at(const mkv_emission *emission, size
 /* The variance of a column given the earlier ones. */
 double mkv_gaussian_own_variance(const mkv_emission *emission, size_t state, size_t column);
 
+/* An entry of the inverse Cholesky factor. */
+double mkv_gaussian_whitener(const mkv_emission *emission, size_t state, size_t row, size_t column);
+
+double mkv_gaussian_log_prior(const mkv_emission *emission, const mkv_estimation *estimation);
+extern const mkv_conjugacy mkv_gaussian_conjugacy;
+
 bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
-                         const mkv_column_summary *summaries, double *parameters);
+                         const mkv_estimation *estimation, double *parameters);
 size_t mkv_gaussian_widen(const mkv_emission *emission, const mkv_occupancy *occupancy,
-                          const mkv_column_summary *summaries, double *parameters, double *narrowest);
+                          const mkv_estimation *estimation, double *parameters, double *narrowest);
 
 #endif

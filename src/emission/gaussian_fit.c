@@ -21,24 +21,53 @@ static const double LEAST_UNEXPLAINED = 1e-10;
 /* In least variances: an sd of five steps of the data's resolution. */
 static const double FINELY_RESOLVED = 2500;
 
-static double shift_of(mkv_moments moments) {
-    return moments.weight >= MKV_NO_WEIGHT ? moments.first / moments.weight : 0;
+/* An update in progress. A prior on the means counts as data at its centre. */
+typedef struct {
+    const mkv_emission *emission;
+    const double *statistics;
+    mkv_estimation by;
+} estimating;
+
+static double prior_deviation(const estimating *work, size_t cell) {
+    double weight = work->by.prior_weight[cell];
+    return weight > 0 ? work->by.prior_sum[cell] / weight - work->emission->parameters[cell] : 0;
 }
 
-/* The weighted sum of squares about the new mean. */
-static double scatter_of(mkv_moments moments) {
-    return fmax(moments.second - shift_of(moments) * moments.first, CANCELLED * moments.second);
+/* A state's sums of 1, of the deviation in column i, and of its product with that in column j <= i. */
+static mkv_moments observed_moments(const estimating *work, size_t state, size_t i, size_t j) {
+    size_t n = work->emission->n_columns;
+    if (!mkv_gaussian_is_correlated(work->emission))
+        return ((const mkv_moments *)work->statistics)[state * n + i];
+    const double *own = work->statistics + state * mkv_joint_moments_size(n);
+    return (mkv_moments){own[0], own[1 + i], own[1 + n + i * n + j]};
 }
 
-/* Estimates one variance from `count` adjacent moments, and stores it that many times. */
-static void pool_variance(const mkv_moments *moments, size_t count, double least, double *variances) {
-    double weight = 0, scatter = 0;
-    for (size_t i = 0; i < count; i++) {
-        weight += moments[i].weight;
-        scatter += scatter_of(moments[i]);
-    }
-    if (weight >= WEIGHT_FOR_A_SPREAD)
-        mkv_fill(variances, count, fmax(scatter / weight, least));
+static mkv_moments all_moments(const estimating *work, size_t state, size_t i, size_t j) {
+    size_t first_cell = state * work->emission->n_columns;
+    mkv_moments sums = observed_moments(work, state, i, j);
+    double weight = work->by.prior_weight[first_cell + i],
+           pull = weight * prior_deviation(work, first_cell + i);
+    return (mkv_moments){sums.weight + weight, sums.first + pull,
+                         sums.second + pull * prior_deviation(work, first_cell + j)};
+}
+
+static double shift_of(const estimating *work, size_t state, size_t column) {
+    mkv_moments sums = all_moments(work, state, column, column);
+    return !work->by.is_frozen[0] && sums.weight >= MKV_NO_WEIGHT ? sums.first / sums.weight : 0;
+}
+
+typedef struct {
+    double weight, scatter;
+    bool has_prior;
+} pool;
+
+/* Adds a state's scatter about its new mean, for the entry of the spreads at `at`. */
+static void add_to_pool(const estimating *work, size_t state, size_t i, size_t j, size_t at, pool *sums) {
+    mkv_moments moments = all_moments(work, state, i, j);
+    double scatter = moments.second - moments.first * shift_of(work, state, j);
+    sums->scatter += (i == j ? fmax(scatter, CANCELLED * moments.second) : scatter) + work->by.prior_sum[at];
+    sums->weight += observed_moments(work, state, i, j).weight + work->by.prior_weight[at];
+    sums->has_prior |= work->by.prior_sum[at] > 0;
 }
 
 static double least_variance(const mkv_emission *emission, const mkv_column_summary *summaries,
@@ -49,85 +78,85 @@ static double least_variance(const mkv_emission *emission, const mkv_column_summ
     return least;
 }
 
-static void update_independent(const mkv_emission *emission, const mkv_moments *moments,
-                               const mkv_column_summary *summaries, double *parameters) {
-    size_t n = emission->n_columns, n_cells = emission->n_states * n;
-    size_t sharing = emission->form == MKV_TIED ? n_cells : emission->form == MKV_SPHERICAL ? n : 1;
-    for (size_t cell = 0; cell < n_cells; cell++)
-        parameters[cell] += shift_of(moments[cell]);
-    for (size_t cell = 0; cell < n_cells; cell += sharing)
-        pool_variance(moments + cell, sharing,
-                      fmax(least_variance(emission, summaries, cell % n), summaries[cell % n].held_variance),
-                      parameters + n_cells + cell);
+/* A prior on the spread bounds the likelihood by itself. */
+static double floor_of(const estimating *work, size_t column, bool has_prior) {
+    double least =
+        has_prior ? MKV_SMALLEST_VARIANCE : least_variance(work->emission, work->by.summaries, column);
+    return fmax(least, work->by.summaries[column].held_variance);
 }
 
-/* Raises the diagonal until each column keeps its least variance, given the earlier columns. */
-static void hold_above_floor(double *covariance, size_t n, const mkv_column_summary *summaries,
-                             double *lower) {
-    for (size_t d = 0; d < n; d++) {
-        double own = mkv_cholesky_row(covariance, n, d, lower);
-        double least = fmax(fmax(summaries[d].least_variance, summaries[d].held_variance),
-                            LEAST_UNEXPLAINED * covariance[d * n + d]);
-        covariance[d * n + d] += fmax(least - own, 0);
-        lower[d * n + d] = sqrt(fmax(least, own));
+static void update_variances(const estimating *work, double *parameters) {
+    const mkv_emission *emission = work->emission;
+    size_t n = emission->n_columns, n_cells = emission->n_states * n;
+    size_t sharing = emission->form == MKV_SPHERICAL ? n : emission->tie_group;
+    for (size_t first = 0; first < n_cells; first += sharing) {
+        pool sums = {0};
+        for (size_t cell = first; cell < first + sharing; cell++)
+            add_to_pool(work, cell / n, cell % n, cell % n, n_cells + cell, &sums);
+        if (sums.weight >= WEIGHT_FOR_A_SPREAD)
+            mkv_fill(parameters + n_cells + first, sharing,
+                     fmax(sums.scatter / sums.weight, floor_of(work, first % n, sums.has_prior)));
     }
 }
 
-static mkv_moments entry_of(const double *moments, size_t n, size_t i, size_t j) {
-    return (mkv_moments){moments[0], moments[1 + i], moments[1 + n + i * n + j]};
-}
-
-/* Estimates one matrix from the moments of `count` adjacent states. False if they have no data. */
-static bool pool_covariance(const double *moments, size_t count, size_t n, double *covariance) {
-    size_t stride = mkv_joint_moments_size(n);
-    double weight = 0;
-    for (size_t k = 0; k < count; k++)
-        weight += moments[k * stride];
-    for (size_t i = 0; i < n && weight >= WEIGHT_FOR_A_SPREAD; i++)
+/* Estimates the matrix of the states that are tied to `first`, row by row. Each diagonal entry is raised
+ * until its column keeps its least variance given the earlier ones. */
+static void update_covariance(const estimating *work, size_t first, double *covariance, double *lower) {
+    const mkv_emission *emission = work->emission;
+    size_t n = emission->n_columns;
+    for (size_t i = 0; i < n; i++) {
+        pool sums = {0};
         for (size_t j = 0; j <= i; j++) {
-            double scatter = 0;
-            for (const double *own = moments; own < moments + count * stride; own += stride) {
-                mkv_moments entry = entry_of(own, n, i, j);
-                scatter += i == j ? scatter_of(entry) : entry.second - shift_of(entry) * own[1 + j];
-            }
-            covariance[i * n + j] = covariance[j * n + i] = scatter / weight;
+            sums = (pool){0};
+            for (size_t k = first; k < first + emission->tie_group; k++)
+                add_to_pool(work, k, i, j, mkv_gaussian_spread_at(emission, k) + i * n + j, &sums);
+            if (sums.weight < WEIGHT_FOR_A_SPREAD)
+                return;
+            covariance[i * n + j] = covariance[j * n + i] = sums.scatter / sums.weight;
         }
-    return weight >= WEIGHT_FOR_A_SPREAD;
+        double own = mkv_cholesky_row(covariance, n, i, lower);
+        double least = fmax(floor_of(work, i, sums.has_prior), LEAST_UNEXPLAINED * covariance[i * n + i]);
+        covariance[i * n + i] += fmax(least - own, 0);
+        lower[i * n + i] = sqrt(fmax(least, own));
+    }
 }
 
-static bool update_correlated(const mkv_emission *emission, const double *moments,
-                              const mkv_column_summary *summaries, double *parameters) {
-    size_t n = emission->n_columns, stride = mkv_joint_moments_size(n);
-    size_t sharing = emission->form == MKV_TIED ? emission->n_states : 1;
+static bool update_covariances(const estimating *work, double *parameters) {
+    const mkv_emission *emission = work->emission;
+    size_t size = emission->fields[1].size;
     mkv_arena arena = {0};
-    double *lower = mkv_arena_doubles(&arena, n * n);
+    double *lower = mkv_arena_doubles(&arena, size);
     for (size_t k = 0; lower && k < emission->n_states; k++) {
         double *covariance = parameters + mkv_gaussian_spread_at(emission, k);
-        for (size_t d = 0; d < n; d++)
-            parameters[k * n + d] += shift_of(entry_of(moments + k * stride, n, d, d));
-        if (k % sharing)
-            memcpy(covariance, covariance - n * n, n * n * sizeof *covariance);
-        else if (pool_covariance(moments + k * stride, sharing, n, covariance))
-            hold_above_floor(covariance, n, summaries, lower);
+        if (k % emission->tie_group)
+            memcpy(covariance, covariance - size, size * sizeof *covariance);
+        else
+            update_covariance(work, k, covariance, lower);
     }
     mkv_arena_free(&arena);
     return lower != NULL;
 }
 
 bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
-                         const mkv_column_summary *summaries, double *parameters) {
+                         const mkv_estimation *estimation, double *parameters) {
+    estimating work = {emission, statistics, *estimation};
+    for (size_t k = 0; k < emission->n_states; k++)
+        for (size_t d = 0; d < emission->n_columns; d++)
+            parameters[k * emission->n_columns + d] += shift_of(&work, k, d);
+    if (estimation->is_frozen[1])
+        return true;
     if (mkv_gaussian_is_correlated(emission))
-        return update_correlated(emission, statistics, summaries, parameters);
-    update_independent(emission, (const mkv_moments *)statistics, summaries, parameters);
+        return update_covariances(&work, parameters);
+    update_variances(&work, parameters);
     return true;
 }
 
-/* Narrower than half the data's resolution, so that nearly all its values are equal. */
+/* Narrower than a quarter of the data's resolution, so that nearly all its values are equal. */
 static bool is_at_floor(const mkv_emission *emission, const mkv_column_summary *summaries, size_t state,
                         size_t column) {
     double variance = emission->parameters[mkv_gaussian_variance_at(emission, state, column)];
     return mkv_gaussian_own_variance(emission, state, column) <=
-           fmax(25 * least_variance(emission, summaries, column), 2 * LEAST_UNEXPLAINED * variance);
+           fmax(6.25 * least_variance(emission, summaries, column), 2 * LEAST_UNEXPLAINED * variance);
 }
 
 /* So few values can lie close together by chance. */
@@ -174,11 +203,13 @@ static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *oc
     return collapsed;
 }
 
+/* A spread that is frozen or has a prior cannot run away. */
 size_t mkv_gaussian_widen(const mkv_emission *emission, const mkv_occupancy *occupancy,
-                          const mkv_column_summary *summaries, double *parameters, double *narrowest) {
+                          const mkv_estimation *estimation, double *parameters, double *narrowest) {
+    const mkv_column_summary *summaries = estimation->summaries;
     size_t collapsed = MKV_NOWHERE;
-    for (size_t d = 0; d < emission->n_columns; d++)
-        if (!summaries[d].is_constant)
+    for (size_t d = 0; d < emission->n_columns && !estimation->is_frozen[1]; d++)
+        if (!summaries[d].is_constant && estimation->prior_sum[mkv_gaussian_variance_at(emission, 0, d)] <= 0)
             collapsed = mkv_smaller(collapsed,
                                     widen_column(emission, occupancy, summaries, d, parameters, narrowest));
     return collapsed;

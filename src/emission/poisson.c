@@ -1,15 +1,14 @@
 /* Counts. `derived` holds the logs of the rates; the statistics are moments about zero. */
 #include "base/distribution.h"
+#include "base/special.h"
 #include "emission/emission.h"
-
-/* Doubles hold every whole number up to here, with room to spare. */
-static const double LARGEST_COUNT = 1e15;
 
 static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
     (void)spec, (void)error;
-    mkv_emission_add_field(emission, (mkv_field_layout){.name = "rates"});
-    emission->domain = (mkv_domain){0, LARGEST_COUNT, true};
-    emission->n_free = emission->n_derived = emission->n_states;
+    mkv_emission_add_field(
+        emission, (mkv_field_layout){.name = "rates", .can_vanish = true, .n_free = emission->n_states});
+    emission->domain = (mkv_domain){0, MKV_LARGEST_COUNT, true};
+    emission->n_derived = emission->n_states;
     emission->n_statistics = emission->n_states * sizeof(mkv_moments) / sizeof(double);
     emission->cost = 2;
     return MKV_OK;
@@ -18,7 +17,7 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
 static const char *prepare(mkv_emission *emission, size_t *state) {
     for (*state = 0; *state < emission->n_states; ++*state) {
         double rate = emission->parameters[*state];
-        if (!(rate >= 0 && rate <= LARGEST_COUNT))
+        if (!(rate >= 0 && rate <= MKV_LARGEST_COUNT))
             return rate < 0 ? "the rate is negative" : "the rate is not a number up to 1e15";
         emission->derived[*state] = log(rate);
     }
@@ -26,8 +25,8 @@ static const char *prepare(mkv_emission *emission, size_t *state) {
 }
 
 static void log_density(const mkv_emission *emission, const mkv_observed *observed, double *out) {
-    emission->kernels->poisson->log_density(emission->parameters, emission->derived, emission->n_states,
-                                            observed, out);
+    emission->kernels->counts->poisson(emission->parameters, emission->derived, emission->n_states, observed,
+                                       out);
 }
 
 /* Unlike a Gaussian, this needs no centring: a sum of counts cannot cancel, and a rate near zero keeps its
@@ -38,14 +37,26 @@ static void accumulate(const mkv_emission *emission, const mkv_observed *observe
     emission->kernels->independent->add_moments(&origin, observed, weights, statistics);
 }
 
-static bool update(const mkv_emission *emission, const double *statistics,
-                   const mkv_column_summary *summaries, double *rates) {
-    (void)summaries;
+static bool update(const mkv_emission *emission, const double *statistics, const mkv_estimation *estimation,
+                   double *rates) {
     const mkv_moments *moments = (const mkv_moments *)statistics;
-    for (size_t k = 0; k < emission->n_states; k++)
-        if (moments[k].weight >= MKV_NO_WEIGHT)
-            rates[k] = fmin(moments[k].first / moments[k].weight, LARGEST_COUNT);
+    for (size_t k = 0; k < emission->n_states && !*estimation->is_frozen; k++) {
+        double weight = moments[k].weight + estimation->prior_weight[k];
+        double least = rates[k] > 0 ? MKV_LEAST_PROBABILITY : 0;
+        if (weight >= MKV_NO_WEIGHT)
+            rates[k] =
+                fmin(fmax((moments[k].first + estimation->prior_sum[k]) / weight, least), MKV_LARGEST_COUNT);
+    }
     return true;
+}
+
+static double log_prior(const mkv_emission *emission, const mkv_estimation *estimation) {
+    double sum = 0;
+    for (size_t k = 0; k < emission->n_states; k++)
+        if (emission->parameters[k] > 0)
+            sum += estimation->prior_sum[k] * emission->derived[k] -
+                   estimation->prior_weight[k] * emission->parameters[k];
+    return sum;
 }
 
 static void guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *rates) {
@@ -66,32 +77,9 @@ static mkv_location locate(const mkv_emission *emission, size_t state, size_t co
     return (mkv_location){emission->parameters[state], sqrt(emission->parameters[state])};
 }
 
-/* Sums the smaller tail, outwards from `count`, until its terms vanish. */
-static double summed_cdf(double rate, double count) {
-    int sign;
-    double term = exp(count * log(rate) - rate - lgamma_r(count + 1, &sign)), tail = 0;
-    if (count < rate) {
-        for (size_t k = (size_t)count; term > tail * 1e-17; k--) {
-            tail += term;
-            term *= (double)k / rate;
-        }
-        return tail;
-    }
-    for (size_t k = (size_t)count + 1; (term *= rate / (double)k) > tail * 1e-17; k++)
-        tail += term;
-    return 1 - tail;
-}
-
 static double probability(const mkv_emission *emission, size_t state, size_t column, double x) {
     (void)column;
-    double rate = emission->parameters[state], count = floor(x);
-    if (count < 0 || rate == 0)
-        return count >= 0;
-    if (rate < 1e6)
-        return summed_cdf(rate, count);
-    /* Wilson and Hilferty's cube root, which is within 1e-8 at these rates. */
-    double shape = count + 1, root_less_one = expm1(log1p((rate - shape) / shape) / 3);
-    return erfc((root_less_one + 1 / (9 * shape)) * 3 * sqrt(shape) / M_SQRT2) / 2;
+    return mkv_poisson_cdf(emission->parameters[state], floor(x));
 }
 
 const mkv_family mkv_poisson = {
@@ -102,6 +90,7 @@ const mkv_family mkv_poisson = {
     .log_density = log_density,
     .accumulate = accumulate,
     .update = update,
+    .log_prior = log_prior,
     .guess = guess,
     .units = units,
     .sample = sample,

@@ -15,6 +15,8 @@ static void count_first_states(const mkv_pass *pass) {
             pass->statistics[k] += pass->posterior[k * pass->batch.width + c];
 }
 
+/* Making a tile of a chain alone overwrites a few later steps of the trellis, which this pass has left
+ * behind. */
 static void accumulate(mkv_pass *pass, mkv_span span, const mkv_stretch *stretch) {
     mkv_feed *feed = &pass->feed;
     const mkv_model *model = feed->model;
@@ -60,10 +62,13 @@ static void retreat(mkv_pass *pass, mkv_span span) {
         accumulate(pass, span, &stretch);
 }
 
-void mkv_backward(mkv_pass *pass) {
+bool mkv_backward(mkv_pass *pass) {
     mkv_fill(pass->front.evidence, pass->feed.model->n_states * pass->batch.width, 0);
     for (mkv_span span = {.begin = pass->batch.n_steps}; mkv_batch_needs_earlier(&pass->batch, span.begin);) {
         span = mkv_span_before(&pass->batch, span.begin);
         retreat(pass, span);
+        if (!mkv_pass_may_go_on(pass, span))
+            return false;
     }
+    return true;
 }

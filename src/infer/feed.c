@@ -5,14 +5,15 @@
 size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
     /* Small tiles stay in the first-level cache, but cross products need some rows to repay their sums. */
     size_t width = mkv_larger(model->n_states, model->n_columns);
+    MKV_EACH_EMISSION (emission, model)
+        width = mkv_larger(width, model->n_states * emission->n_components);
     size_t rows = width > 2048 ? mkv_divide_up(65536, width) : mkv_larger(32, mkv_smaller(128, 256 / width));
     return mkv_smaller(rows, mkv_larger(data->n_rows, 1));
 }
 
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena) {
     size_t tile_rows = mkv_tile_rows(model, data), n_cells = tile_rows * MKV_LANES, n_scratch = 0;
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++)
+    MKV_EACH_EMISSION (emission, model)
         if (emission->family->scratch_size)
             n_scratch = mkv_larger(n_scratch, emission->family->scratch_size(emission, tile_rows));
     mkv_feed feed = {.model = model,
@@ -133,10 +134,10 @@ const double *mkv_feed_as_tile(const mkv_feed *feed, const mkv_batch *batch, mkv
 
 void mkv_feed_accumulate(const mkv_feed *feed, const double *weights, double *statistics) {
     const mkv_model *model = feed->model;
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++) {
+    MKV_EACH_EMISSION (emission, model) {
         mkv_observed observed = seen_by(feed, emission);
-        emission->family->accumulate(emission, &observed, weights, statistics + emission->statistics_at);
+        if (emission->family->accumulate)
+            emission->family->accumulate(emission, &observed, weights, statistics + emission->statistics_at);
     }
 }
 

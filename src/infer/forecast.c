@@ -35,14 +35,15 @@ typedef struct {
 
 static mkv_status mixture_of(const mkv_model *model, const double *weights, size_t column, bool wants_symbols,
                              mixture *mixed, mkv_error *error) {
-    if (column >= model->n_columns || (model->columns[column].kind == MKV_SYMBOLS) != wants_symbols) {
+    if (column >= model->n_columns || model->columns[column].kind == MKV_LOG_LIKELIHOODS ||
+        (model->columns[column].kind == MKV_SYMBOLS) != wants_symbols) {
         mkv_fail(error, MKV_BAD_ARGUMENT, "the model's column %zu does not hold %s", column,
                  wants_symbols ? "symbols" : "numbers");
         return MKV_BAD_ARGUMENT;
     }
     const mkv_emission *emission = mkv_model_emission_of(model, column);
     *mixed = (mixture){emission, column - emission->first_column, weights};
-    return MKV_OK;
+    return mkv_emission_check_complete(emission, error);
 }
 
 static double probability_of(mixture mixed, double x) {

@@ -65,12 +65,26 @@ static double belief_in(const mkv_pass *pass, size_t c, size_t state) {
     return pass->arithmetic == MKV_WIDE ? mantissa * exp2(pass->front.belief_exponent[cell]) : mantissa;
 }
 
-/* What is left in a chain's belief once its scale is divided out. */
+static int32_t best_state(const mkv_pass *pass, size_t c) {
+    size_t best = 0;
+    for (size_t k = 1; k < pass->feed.model->n_states; k++)
+        if (belief_in(pass, c, k) > belief_in(pass, c, best))
+            best = k;
+    return (int32_t)best;
+}
+
+/* What is left in a chain's belief once its scale is divided out: the sum or, in logs, the best. */
 static double mass_of(const mkv_pass *pass, size_t c) {
-    double mass = pass->arithmetic == MKV_BEST_PATH;
-    for (size_t k = 0; pass->arithmetic != MKV_BEST_PATH && k < pass->feed.model->n_states; k++)
+    if (pass->arithmetic == MKV_BEST_PATH)
+        return belief_in(pass, c, (size_t)best_state(pass, c));
+    double mass = 0;
+    for (size_t k = 0; k < pass->feed.model->n_states; k++)
         mass += belief_in(pass, c, k);
     return mass;
+}
+
+static double in_logs(const mkv_pass *pass, double mass) {
+    return pass->arithmetic == MKV_BEST_PATH ? mass : log(mass);
 }
 
 static void record_prior(const mkv_pass *pass, size_t c, double mass, size_t seam, mkv_seam_record record) {
@@ -78,8 +92,7 @@ static void record_prior(const mkv_pass *pass, size_t c, double mass, size_t sea
     double *log_prior = mkv_seam_vector(pass->seams, n_states, seam, record);
     for (size_t k = 0; k < n_states; k++) {
         size_t cell = k * pass->batch.width + c;
-        double prior = pass->front.prior[cell];
-        log_prior[k] = pass->arithmetic == MKV_BEST_PATH ? prior : log(prior / mass);
+        log_prior[k] = in_logs(pass, pass->front.prior[cell]) - in_logs(pass, mass);
         if (pass->arithmetic == MKV_WIDE)
             log_prior[k] += pass->front.prior_exponent[cell] * M_LN2;
     }
@@ -89,7 +102,7 @@ static void close_piece(const mkv_pass *pass, size_t c, tally *counted) {
     mkv_piece *piece = pass->batch.chains[c].piece;
     size_t n_states = pass->feed.model->n_states;
     double mass = mass_of(pass, c);
-    mkv_sum_add(&counted->log_scale, log(mass));
+    mkv_sum_add(&counted->log_scale, in_logs(pass, mass));
     mkv_sum_add(&counted->log_scale, counted->doublings * M_LN2);
     piece->log_weight = mkv_sum_value(counted->log_scale);
     if (piece->end < piece->latest)
@@ -97,14 +110,6 @@ static void close_piece(const mkv_pass *pass, size_t c, tally *counted) {
     else if (pass->job->last_beliefs)
         for (size_t k = 0; k < n_states; k++)
             pass->job->last_beliefs[piece->sequence * n_states + k] = belief_in(pass, c, k) / mass;
-}
-
-static int32_t best_state(const mkv_pass *pass, size_t c) {
-    size_t best = 0;
-    for (size_t k = 1; k < pass->feed.model->n_states; k++)
-        if (belief_in(pass, c, k) > belief_in(pass, c, best))
-            best = k;
-    return (int32_t)best;
 }
 
 /* Books a tile to a live chain, and acts on whatever happens to the chain at the tile's end. */
@@ -118,7 +123,7 @@ static void account(mkv_pass *pass, size_t c, mkv_span span, tally *counted) {
     }
     if (span.end == chain->from) {
         double mass = mass_of(pass, c);
-        mkv_sum_add(&counted->log_scale, -log(mass));
+        mkv_sum_add(&counted->log_scale, -in_logs(pass, mass));
         record_prior(pass, c, mass, chain->piece->seam - 1, MKV_PRIOR_ASSUMED);
     }
     if (span.end == chain->to)
@@ -138,6 +143,8 @@ mkv_forward_end mkv_forward(mkv_pass *pass) {
         if (!mkv_feed_load(&pass->feed, batch, span))
             return MKV_FORWARD_BAD_DATA;
         advance(pass, span);
+        if (!mkv_pass_may_go_on(pass, span))
+            return MKV_FORWARD_CANCELLED;
         for (size_t c = 0; c < batch->n_chains; c++) {
             if (!mkv_chain_is_live(&batch->chains[c], span))
                 continue;

@@ -1,7 +1,10 @@
 /* The public calls that are one sweep each. */
 #include "infer/infer.h"
 
-#include <math.h>
+#include "base/error.h"
+#include "base/sum.h"
+
+#include <string.h>
 
 mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
                        mkv_error *error) {
@@ -34,6 +37,27 @@ mkv_status mkv_smooth(const mkv_model *model, const mkv_data *data, const mkv_op
                       double *posterior, mkv_error *error) {
     return mkv_run_job(model, data, options, &(mkv_job){.goal = MKV_GOAL_SMOOTH, .probabilities = posterior},
                        error);
+}
+
+mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                             const mkv_counts *counts, double *log_likelihood, mkv_error *error) {
+    size_t n = model->n_states;
+    mkv_arena arena = {0};
+    mkv_job job = {.goal = MKV_GOAL_SMOOTH,
+                   .probabilities = counts->posterior,
+                   .statistics = mkv_arena_doubles(&arena, model->n_statistics)};
+    double *per_move = mkv_arena_doubles(&arena, model->transitions.n_moves);
+    mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
+    *log_likelihood = status ? NAN : job.total;
+    if (!status && counts->first_states)
+        memcpy(counts->first_states, job.statistics, n * sizeof(double));
+    if (!status && counts->moves) {
+        mkv_transitions_count(&model->transitions, job.statistics + n, per_move);
+        mkv_fill(counts->moves, n * n, 0);
+        mkv_transitions_scatter(&model->transitions, per_move, counts->moves);
+    }
+    mkv_arena_free(&arena);
+    return status;
 }
 
 mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options, int32_t *path,

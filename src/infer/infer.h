@@ -10,9 +10,17 @@
 mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
                        mkv_error *error);
 
-/* The emissions' statistics for valid rows whose states are known; a state of -1 leaves its row out.
- * False if out of memory. */
-bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, const int32_t *states,
+/* A pass whose batch is all the rows as one chain, described in `whole`. NULL if out of memory. */
+mkv_pass *mkv_pass_over_rows(const mkv_model *model, const mkv_data *data, mkv_piece *whole);
+
+/* The weight of each state at each row: either a matrix, or the state itself, where -1 leaves a row out. */
+typedef struct {
+    const double *matrix;
+    const int32_t *states;
+} mkv_known_weights;
+
+/* The emissions' statistics for valid rows. False if out of memory. */
+bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, mkv_known_weights weights,
                           double *statistics);
 
 #endif

@@ -68,12 +68,10 @@ mkv_status mkv_pass_run(mkv_pass *pass) {
         pass->arithmetic = MKV_WIDE;
         end = mkv_forward(pass);
     }
-    if (end == MKV_FORWARD_BAD_DATA)
-        return MKV_BAD_DATA;
+    if (end != MKV_FORWARD_DONE)
+        return end == MKV_FORWARD_BAD_DATA ? MKV_BAD_DATA : MKV_CANCELLED;
 
-    if (goal == MKV_GOAL_SMOOTH)
-        mkv_backward(pass);
-    else if (goal == MKV_GOAL_DECODE)
+    if (goal == MKV_GOAL_DECODE)
         mkv_backtrack(pass);
-    return MKV_OK;
+    return goal != MKV_GOAL_SMOOTH || mkv_backward(pass) ? MKV_OK : MKV_CANCELLED;
 }

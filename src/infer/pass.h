@@ -41,8 +41,12 @@ typedef struct {
     mkv_arena arena;
 
     const mkv_job *job;
-    double *seams;      /* [seam][MKV_SEAM_RECORDS][state] */
-    double *statistics; /* of the chunk */
+    bool (*may_go_on)(void *context); /* asked now and then during a long batch, if not NULL */
+    void *context;
+    uint64_t float_mode; /* the caller's, which holds while it is asked */
+    double unasked;      /* rough nanoseconds since it was */
+    double *seams;       /* [seam][MKV_SEAM_RECORDS][state] */
+    double *statistics;  /* of the chunk */
     mkv_batch batch;
     mkv_arithmetic arithmetic;
     double *kept_beliefs, *kept_densities; /* the trellis from step 0 on, for smoothing */
@@ -54,15 +58,31 @@ typedef struct {
 mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data);
 void mkv_pass_free(mkv_pass *pass);
 
-/* Does the job for pass->batch. Returns MKV_OK, MKV_BAD_DATA or MKV_NO_MEMORY. */
+/* Does the job for pass->batch. It writes no error. */
 mkv_status mkv_pass_run(mkv_pass *pass);
 
-typedef enum { MKV_FORWARD_DONE, MKV_FORWARD_OUT_OF_RANGE, MKV_FORWARD_BAD_DATA } mkv_forward_end;
+typedef enum {
+    MKV_FORWARD_DONE,
+    MKV_FORWARD_OUT_OF_RANGE,
+    MKV_FORWARD_BAD_DATA,
+    MKV_FORWARD_CANCELLED
+} mkv_forward_end;
 
 void mkv_forward_start(mkv_pass *pass);
 mkv_forward_end mkv_forward(mkv_pass *pass);
-void mkv_backward(mkv_pass *pass);
+bool mkv_backward(mkv_pass *pass); /* false if cancelled */
 void mkv_backtrack(mkv_pass *pass);
+
+static inline bool mkv_pass_may_go_on(mkv_pass *pass, mkv_span span) {
+    pass->unasked += pass->feed.model->cost * (double)((span.end - span.begin) * pass->batch.width);
+    if (pass->unasked < 5e6 || !pass->may_go_on)
+        return true;
+    pass->unasked = 0;
+    mkv_restore_subnormals(pass->float_mode);
+    bool may_go_on = pass->may_go_on(pass->context);
+    mkv_flush_subnormals();
+    return may_go_on;
+}
 
 static inline double *mkv_seam_vector(double *seams, size_t n_states, size_t seam, mkv_seam_record record) {
     return seams + (seam * MKV_SEAM_RECORDS + record) * n_states;

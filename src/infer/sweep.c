@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 /* Ordinary models forget within 35 to 520 steps. */
-enum { FIRST_MARGIN = 96 };
+enum { FIRST_MARGIN = 96, LEAST_MARGIN = 16 };
 
 /* With this many chunks, the first is run alone to find the margin. */
 enum { CHUNKS_WORTH_A_PILOT = 4 };
@@ -29,14 +29,31 @@ static bool looks_back(const mkv_job *job) {
     return job->goal == MKV_GOAL_SMOOTH || job->goal == MKV_GOAL_DECODE;
 }
 
-static mkv_status run_batches(const attempt *run, size_t chunk, mkv_pass *pass) {
+static bool no_worker_has_failed(void *context) {
+    return ((attempt *)context)->status == MKV_OK;
+}
+
+/* Only the calling thread reports progress. */
+static bool caller_agrees(void *context) {
+    attempt *run = context;
+    const mkv_options *options = &run->sweep->options;
+    size_t n_finished = run->n_finished;
+    double done = fmin(1, (double)n_finished / (double)run->sweep->plan.n_chunks);
+    return no_worker_has_failed(run) && (!options->progress || options->progress(options->context, done));
+}
+
+static mkv_status run_batches(attempt *run, size_t chunk, size_t worker) {
     const mkv_plan *plan = &run->sweep->plan;
+    mkv_pass *pass = run->sweep->passes[worker];
+    pass->may_go_on = worker == 0 ? caller_agrees : no_worker_has_failed;
+    pass->context = run;
     pass->job = run->job;
     pass->seams = run->seams;
     pass->statistics = run->n_statistics ? run->statistics + chunk * run->statistics_stride : NULL;
     mkv_fill(pass->statistics, run->n_statistics, 0);
 
     mkv_status status = MKV_OK;
+    pass->float_mode = mkv_flush_subnormals();
     for (size_t b = plan->chunk_start[chunk]; b < plan->chunk_start[chunk + 1] && !status; b++) {
         size_t first = plan->batch_start[b], end = plan->batch_start[b + 1];
         pass->batch = mkv_batch_new(run->sweep->model->kernels, end - first, pass->feed.tile_rows);
@@ -45,6 +62,7 @@ static mkv_status run_batches(const attempt *run, size_t chunk, mkv_pass *pass) 
                           looks_back(run->job) ? run->margin : 0);
         status = mkv_pass_run(pass);
     }
+    mkv_restore_subnormals(pass->float_mode);
     return status;
 }
 
@@ -56,19 +74,13 @@ static bool run_chunk(void *context, size_t chunk, size_t worker) {
     if (!sweep->passes[worker])
         sweep->passes[worker] = mkv_pass_new(sweep->model, sweep->data);
 
-    uint64_t mode = mkv_flush_subnormals();
-    mkv_status status =
-        sweep->passes[worker] ? run_batches(run, chunk, sweep->passes[worker]) : MKV_NO_MEMORY;
-    mkv_restore_subnormals(mode);
-
+    mkv_status status = sweep->passes[worker] ? run_batches(run, chunk, worker) : MKV_NO_MEMORY;
     run->is_done[chunk] = true;
-    size_t n_finished = ++run->n_finished;
-    double done = fmin(1, (double)n_finished / (double)sweep->plan.n_chunks);
-    if (!status && worker == 0 && sweep->options.progress &&
-        !sweep->options.progress(sweep->options.context, done))
+    run->n_finished++;
+    if (!status && worker == 0 && !caller_agrees(run))
         status = MKV_CANCELLED;
     if (status)
-        run->status = (int)status;
+        atomic_compare_exchange_strong(&run->status, &(int){MKV_OK}, (int)status);
     return !status;
 }
 
@@ -125,7 +137,7 @@ static double check_seams(attempt *run) {
 /* A mismatch shrinks geometrically with the margin, so its size tells how much more is needed. */
 static size_t wider_margin(size_t margin, double mismatch) {
     double factor = mismatch < 0.01 ? 1.4 * log(SEAM_TOLERANCE) / log(mismatch) : 6;
-    return (size_t)((double)margin * fmin(factor, 6));
+    return LEAST_MARGIN + (size_t)((double)margin * fmin(factor, 6));
 }
 
 static bool replan(attempt *run) {
@@ -204,7 +216,7 @@ mkv_status mkv_sweep_run(mkv_sweep *sweep, mkv_job *job, mkv_error *error) {
     /* Whole cache lines, so that threads never write to the same one. */
     attempt run = {.sweep = sweep,
                    .job = job,
-                   .margin = job->margin ? job->margin : FIRST_MARGIN,
+                   .margin = job->margin >= LEAST_MARGIN ? job->margin : FIRST_MARGIN,
                    .n_statistics = n_statistics,
                    .statistics_stride = mkv_whole_lanes(n_statistics)};
     switch (run_until_seams_hold(&run)) {

@@ -50,12 +50,10 @@ mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis
     mkv_status status = mkv_data_check_shape(model, data, error);
     if (status || (status = mkv_data_check_values(model, data, error)))
         return status;
-    mkv_pass *pass = mkv_pass_new(model, data);
+    mkv_piece whole;
+    mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
     if (!pass)
         return mkv_no_memory(error);
-    mkv_piece whole = {.end = data->n_rows, .latest = data->n_rows};
-    pass->batch = mkv_batch_new(model->kernels, 1, 1);
-    mkv_batch_add(&pass->batch, &whole, 0, 0);
     pass->pointers = mkv_scratch_reserve(&pass->trellis, data->n_rows + 1,
                                          mkv_pointer_words(model->n_states) * sizeof(uint64_t));
     status = pass->pointers ? MKV_OK : mkv_no_memory(error);

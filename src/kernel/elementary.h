@@ -72,8 +72,8 @@ INLINE lanes exponential(lanes x) {
 /* exp(x) = result * 2^exponent, for any x below infinity. The clamps act only where x has no digits left
  * after the point. */
 INLINE lanes wide_exponential(lanes x, lanes *exponent) {
-    *exponent = nearest_whole(mul(x, all(M_LOG2E)));
-    return exp_near_zero(min(max(less_doublings(x, *exponent), all(-1)), all(1)));
+    lanes n = *exponent = nearest_whole(mul(x, all(M_LOG2E)));
+    return exp_near_zero(min(max(less_doublings(x, n), all(-1)), all(1)));
 }
 
 /* log((1 + s) / (1 - s)) - 2s, for |s| up to 0.172. */

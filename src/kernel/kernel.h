@@ -118,6 +118,8 @@ typedef struct {
     void (*deinterleave)(const double *tile, size_t count, double *const *runs);
     /* Sets has_missing. False if a value is outside the domain of its column. */
     bool (*inspect)(mkv_observed *observed, const mkv_domain *domains);
+    /* Copies n_columns to out[row][column][lane]. A step with any value missing has `filler` in them all. */
+    void (*copy_whole_steps)(const mkv_observed *observed, size_t n_columns, double filler, double *out);
     /* Turns log densities into densities over each step's largest, whose log goes to log_scale[row][lane]. */
     void (*exponentiate)(double *tile, size_t n_rows, size_t n_states, double *log_scale);
     void (*add)(double *tile, const double *terms, size_t n_cells);
@@ -137,9 +139,22 @@ typedef struct {
 } mkv_categorical_kernels;
 
 typedef struct {
-    void (*log_density)(const double *rates, const double *log_rates, size_t n_states,
+    void (*poisson)(const double *rates, const double *log_rates, size_t n_states,
+                    const mkv_observed *observed, double *out);
+    /* The probabilities and their logs are [state][column]. A step is whole or wholly missing. */
+    void (*multinomial)(const double *probabilities, const double *logs, size_t n_states, size_t n_columns,
                         const mkv_observed *observed, double *out);
-} mkv_poisson_kernels;
+} mkv_count_kernels;
+
+/* `parts` is a tile of the log densities of each state's components, and log_weights is [state][component].
+ */
+typedef struct {
+    void (*combine)(const double *log_weights, size_t n_states, size_t n_components, size_t n_rows,
+                    double *parts, double *out);
+    /* Replaces `parts` by each component's share of its state's weight, and adds those up in `counts`. */
+    void (*apportion)(const double *log_weights, size_t n_states, size_t n_components, size_t n_rows,
+                      double *parts, const double *weights, double *counts);
+} mkv_mixture_kernels;
 
 typedef struct {
     size_t n_states, n_columns;
@@ -176,7 +191,8 @@ typedef struct {
     const char *name;
     const mkv_tile_kernels *tile;
     const mkv_categorical_kernels *categorical;
-    const mkv_poisson_kernels *poisson;
+    const mkv_count_kernels *counts;
+    const mkv_mixture_kernels *mixture;
     const mkv_gaussian_kernels *independent, *correlated;
     mkv_recursions together, alone;
 } mkv_kernels;

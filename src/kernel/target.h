@@ -17,7 +17,8 @@
 
 extern const mkv_tile_kernels TARGETED(mkv_tile);
 extern const mkv_categorical_kernels TARGETED(mkv_categorical);
-extern const mkv_poisson_kernels TARGETED(mkv_poisson);
+extern const mkv_count_kernels TARGETED(mkv_counts);
+extern const mkv_mixture_kernels TARGETED(mkv_mixture);
 extern const mkv_gaussian_kernels TARGETED(mkv_independent), TARGETED(mkv_correlated);
 extern const mkv_sum_kernels TARGETED(mkv_scaled_together), TARGETED(mkv_scaled_alone);
 extern const mkv_sum_kernels TARGETED(mkv_wide_together), TARGETED(mkv_wide_alone);

@@ -37,6 +37,18 @@ static bool inspect(mkv_observed *observed, const mkv_domain *domains) {
     return !any_greater(excess, all(0));
 }
 
+static void copy_whole_steps(const mkv_observed *observed, size_t n_columns, double filler, double *out) {
+    for (size_t row = 0; row < observed->n_rows; row++) {
+        const lanes *values = read_lanes(observed->values) + row * observed->stride;
+        lanes highest = all(-INFINITY);
+        /* No value is infinite but a NaN that min has replaced. */
+        for (size_t d = 0; observed->has_missing && d < n_columns; d++)
+            highest = max(min(values[d], all(INFINITY)), highest);
+        for (size_t d = 0; d < n_columns; d++)
+            as_lanes(out)[row * n_columns + d] = if_greater(all(INFINITY), highest, values[d], all(filler));
+    }
+}
+
 static void exponentiate(double *tile, size_t n_rows, size_t n_states, double *log_scale) {
     lanes *cells = as_lanes(tile);
     for (size_t row = 0; row < n_rows; row++) {
@@ -78,5 +90,5 @@ static void count_links(const mkv_links *links, const double *departures, const 
         }
 }
 
-const mkv_tile_kernels TARGETED(mkv_tile) = {interleave_runs, deinterleave_runs, inspect,
+const mkv_tile_kernels TARGETED(mkv_tile) = {interleave_runs, deinterleave_runs, inspect,    copy_whole_steps,
                                              exponentiate,    add_tiles,         count_links};

@@ -2,16 +2,15 @@
  * digits however long the sequence or wild the outlier. */
 #include "kernel/product.h"
 
-/* score = prior + log_density - result, where the best score is 0. */
+/* score = prior + log_density - result, where the best score is about 0. The densities lose it before they
+ * meet the priors, which a wild outlier would otherwise round away. */
 INLINE lanes condition(size_t n, const lanes *prior, const lanes *log_density, lanes *score) {
-    lanes best = score[0] = add(prior[0], log_density[0]);
-    for (size_t k = 1; k < n; k++) {
-        score[k] = add(prior[k], log_density[k]);
-        best = max(score[k], best);
-    }
+    lanes best = add(prior[0], log_density[0]);
+    for (size_t k = 1; k < n; k++)
+        best = max(add(prior[k], log_density[k]), best);
     lanes finite_best = max(best, all(-DBL_MAX));
     for (size_t k = 0; k < n; k++)
-        score[k] = sub(score[k], finite_best);
+        score[k] = add(prior[k], sub(log_density[k], finite_best));
     return best;
 }
 

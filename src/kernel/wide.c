@@ -14,18 +14,23 @@ INLINE lanes finite_floor(lanes exponent) {
     return max(exponent, all(-DBL_MAX));
 }
 
-/* belief = prior * exp(log_density) / 2^result, where the largest belief is in [1, 2). */
+/* belief = prior * exp(log_density) / 2^result, where the largest belief is in [1, 2). The densities lose
+ * most of that before they meet the priors, which a wild outlier would otherwise round away. */
 INLINE lanes condition(size_t n, masses prior, const lanes *log_density, masses belief) {
-    lanes peak = all(-INFINITY);
+    lanes rough = all(-INFINITY), peak = all(-INFINITY);
     for (size_t k = 0; k < n; k++) {
-        lanes exponent, product = mul(prior.mantissa[k], wide_exponential(log_density[k], &exponent));
-        belief.mantissa[k] = mantissa_of(product);
-        belief.exponent[k] = add(add(prior.exponent[k], exponent_of(product)), exponent);
+        belief.mantissa[k] = mul(prior.mantissa[k], wide_exponential(log_density[k], &belief.exponent[k]));
+        rough = max(add(prior.exponent[k], belief.exponent[k]), rough);
+    }
+    for (size_t k = 0; k < n; k++) {
+        lanes own = add(prior.exponent[k], exponent_of(belief.mantissa[k]));
+        belief.exponent[k] = add(own, sub(belief.exponent[k], finite_floor(rough)));
+        belief.mantissa[k] = mantissa_of(belief.mantissa[k]);
         peak = max(belief.exponent[k], peak);
     }
     for (size_t k = 0; k < n; k++)
         belief.exponent[k] = sub(belief.exponent[k], finite_floor(peak));
-    return peak;
+    return add(rough, peak);
 }
 
 /* The mass that flows into state j is result * 2^exponent. flows[i] is the part on its i-th link. */

@@ -1,8 +1,7 @@
 /* Reading a model. */
 #include "base/error.h"
+#include "base/sum.h"
 #include "model/model.h"
-
-#include <math.h>
 
 size_t mkv_model_n_states(const mkv_model *model) {
     return model->n_states;
@@ -34,10 +33,40 @@ double mkv_model_transition(const mkv_model *model, size_t from, size_t to) {
     return mkv_transitions_probability(&model->transitions, from, to);
 }
 
-const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name) {
+void mkv_model_transitions(const mkv_model *model, double *matrix) {
+    mkv_fill(matrix, model->n_states * model->n_states, 0);
+    mkv_transitions_scatter(&model->transitions, model->transitions.probabilities, matrix);
+}
+
+const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name, size_t *count) {
     const mkv_field_layout *field =
         emission < model->n_emissions ? mkv_emission_field(&model->emissions[emission], name) : NULL;
+    if (count)
+        *count = field ? model->n_states * field->size : 0;
     return field ? model->emissions[emission].parameters + field->offset : NULL;
+}
+
+size_t mkv_model_count_free(const mkv_model *model, const bool *is_frozen, bool zeros_are_free) {
+    size_t count = 0;
+    for (size_t f = 0; f < model->n_fields; f++)
+        count += is_frozen && is_frozen[f] ? 0 : model->fields[f].n_free;
+    MKV_EACH_DISTRIBUTION (row, model) {
+        size_t n_possible =
+            zeros_are_free && row->field == MKV_TRANSITIONS_FIELD ? model->n_states - row->count : 0;
+        for (size_t i = 0; i < row->count; i++)
+            n_possible += zeros_are_free || model->parameters[row->offset + i] > 0;
+        count += is_frozen && is_frozen[row->field] ? 0 : n_possible - 1;
+    }
+    return count;
+}
+
+size_t mkv_model_n_parameters(const mkv_model *model, bool zeros_are_free) {
+    return mkv_model_count_free(model, NULL, zeros_are_free);
+}
+
+mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters, size_t n_observations) {
+    return (mkv_criteria){2 * ((double)n_parameters - log_likelihood),
+                          (double)n_parameters * log((double)n_observations) - 2 * log_likelihood};
 }
 
 const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column) {

@@ -26,6 +26,7 @@ static mkv_status shape_parts(mkv_model *model, const mkv_model_spec *spec, mkv_
     mkv_transitions_shape(&model->transitions, spec);
     model->n_parameters = model->n_statistics = model->n_states + model->transitions.n_moves;
     model->cost = 1 + (model->transitions.is_dense ? 0.05 : 0.15) * (double)model->transitions.n_moves;
+    model->n_fields = MKV_CHAIN_FIELDS;
     model->n_emissions = spec->n_emissions;
     model->emissions = mkv_arena_take(&model->arena, spec->n_emissions, sizeof(mkv_emission));
     if (!model->emissions)
@@ -36,12 +37,14 @@ static mkv_status shape_parts(mkv_model *model, const mkv_model_spec *spec, mkv_
                                    .n_states = model->n_states,
                                    .first_column = model->n_columns,
                                    .parameters_at = model->n_parameters,
-                                   .statistics_at = model->n_statistics};
+                                   .statistics_at = model->n_statistics,
+                                   .fields_at = model->n_fields};
         mkv_status status = mkv_emission_shape(emission, &spec->emissions[e], error);
         if (status) {
             mkv_error_within(error, "emission %zu", e + 1);
             return status;
         }
+        model->n_fields += emission->n_fields;
         model->n_columns += emission->n_columns;
         model->n_parameters += emission->n_parameters;
         model->n_statistics += emission->n_statistics;
@@ -56,8 +59,7 @@ static mkv_status allocate_parts(mkv_model *model, const mkv_model_spec *spec, m
     model->parameters = mkv_arena_doubles(&model->arena, model->n_parameters);
     if (!model->parameters)
         return mkv_no_memory(error);
-    for (mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++) {
+    MKV_EACH_EMISSION (emission, model) {
         emission->parameters = model->parameters + emission->parameters_at;
         emission->derived = mkv_arena_doubles(&model->arena, emission->n_derived);
     }
@@ -93,33 +95,32 @@ static mkv_status name_parts(mkv_model *model, const mkv_model_spec *spec, mkv_e
     return status ? status : mkv_names_check(all_columns, model->n_columns, "column", error);
 }
 
-/* Counts the distributions and, if there is room for them yet, lists them. */
-static void list_distributions(mkv_model *model) {
-    size_t n = model->n_states, count = 1 + n;
+static mkv_status index_parameters(mkv_model *model, const mkv_model_spec *spec, mkv_error *error) {
+    size_t n = model->n_states;
     const size_t *row_start = model->transitions.row_start;
-    mkv_distribution *list = model->distributions;
-    if (list)
-        list[0] = (mkv_distribution){0, n, MKV_START, "start", MKV_NOWHERE};
-    for (size_t k = 0; list && k < n; k++)
-        list[1 + k] = (mkv_distribution){n + row_start[k], row_start[k + 1] - row_start[k], MKV_TRANSITIONS,
-                                         "transitions", k};
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++)
-        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-             field++)
-            for (size_t k = 0; field->is_distribution && k < n; k++, count++)
-                if (list)
-                    list[count] =
-                        (mkv_distribution){emission->parameters_at + field->offset + k * field->size,
-                                           field->size, MKV_EMISSIONS, field->name, k};
-    model->n_distributions = count;
-}
-
-static mkv_status index_distributions(mkv_model *model, mkv_error *error) {
-    list_distributions(model);
-    model->distributions = mkv_arena_take(&model->arena, model->n_distributions, sizeof(mkv_distribution));
-    list_distributions(model);
-    return model->distributions ? MKV_OK : mkv_no_memory(error);
+    mkv_parameter_field *entry = model->fields =
+        mkv_arena_take(&model->arena, model->n_fields, sizeof *entry);
+    mkv_distribution *row = model->distributions =
+        mkv_arena_take(&model->arena, model->n_fields * n, sizeof *row);
+    if (model->arena.failed)
+        return mkv_no_memory(error);
+    *entry++ = (mkv_parameter_field){"start", 0, n, MKV_START};
+    *entry++ = (mkv_parameter_field){"transitions", n, row_start[n], MKV_TRANSITIONS,
+                                     .is_given = spec->transitions || spec->moves};
+    *row++ = (mkv_distribution){0, n, MKV_START_FIELD, MKV_NOWHERE};
+    for (size_t k = 0; k < n; k++)
+        *row++ =
+            (mkv_distribution){n + row_start[k], row_start[k + 1] - row_start[k], MKV_TRANSITIONS_FIELD, k};
+    MKV_EACH_EMISSION (emission, model)
+        for (size_t f = 0; f < emission->n_fields; f++) {
+            mkv_field_layout field = emission->fields[f];
+            size_t offset = emission->parameters_at + field.offset;
+            *entry++ = (mkv_parameter_field){field.name, offset, n * field.size, MKV_EMISSIONS, field.n_free};
+            for (size_t k = 0; field.is_distribution && k < n; k++)
+                *row++ = (mkv_distribution){offset + k * field.size, field.size, emission->fields_at + f, k};
+        }
+    model->n_distributions = (size_t)(row - model->distributions);
+    return MKV_OK;
 }
 
 static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, mkv_error *error) {
@@ -130,10 +131,10 @@ static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, mkv_
         status = allocate_parts(model, spec, error);
     if (!status)
         status = name_parts(model, spec, error);
-    return status ? status : index_distributions(model, error);
+    return status ? status : index_parameters(model, spec, error);
 }
 
-static mkv_status free_if_failed(mkv_status status, mkv_model **model) {
+mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model) {
     if (status) {
         mkv_model_free(*model);
         *model = NULL;
@@ -152,36 +153,37 @@ mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_er
         return mkv_no_memory(error);
     **model = (mkv_model){
         .arena = arena, .kernels = kernels, .transform = spec->transform, .n_states = spec->n_states};
-    return free_if_failed(build_shell(*model, spec, error), model);
+    return mkv_model_free_if_failed(build_shell(*model, spec, error), model);
 }
 
-static mkv_status copy_numbers(mkv_model *model, const mkv_model_spec *spec, mkv_error *error) {
-    if (!spec->start || (!spec->transitions && !spec->moves))
-        return mkv_fail(error, MKV_BAD_MODEL, "a model needs \"%s\"", spec->start ? "transitions" : "start");
-    memcpy(model->parameters, spec->start, model->n_states * sizeof(double));
-    for (size_t e = 0; e < model->n_emissions; e++) {
-        const mkv_emission *emission = &model->emissions[e];
-        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-             field++) {
-            const mkv_field *given = mkv_spec_field(&spec->emissions[e], field->name);
-            if (!given || !given->values)
-                return mkv_fail(error, MKV_BAD_MODEL, "emission %zu needs \"%s\"", e + 1, field->name);
-            memcpy(model->parameters + emission->parameters_at + field->offset, given->values,
-                   model->n_states * field->size * sizeof(double));
+static void give(mkv_model *model, size_t field, const double *values) {
+    mkv_parameter_field *entry = &model->fields[field];
+    entry->is_given = values != NULL;
+    if (values)
+        memcpy(model->parameters + entry->offset, values, entry->count * sizeof *values);
+}
+
+mkv_status mkv_model_read_spec(const mkv_model_spec *spec, mkv_completeness wanted, const mkv_notes *notes,
+                               mkv_model **model, mkv_error *error) {
+    mkv_status status = mkv_model_shell(spec, model, error);
+    if (!*model)
+        return status;
+    give(*model, MKV_START_FIELD, spec->start);
+    MKV_EACH_EMISSION (emission, *model)
+        for (size_t f = 0; f < emission->n_fields; f++) {
+            const mkv_field *given =
+                mkv_spec_field(&spec->emissions[emission - (*model)->emissions], emission->fields[f].name);
+            give(*model, emission->fields_at + f, given ? given->values : NULL);
         }
-    }
-    return MKV_OK;
+    for (size_t f = 0; wanted == MKV_WHOLE && !status && f < (*model)->n_fields; f++)
+        if (!(*model)->fields[f].is_given)
+            status = mkv_fail(error, MKV_BAD_MODEL, "the model needs \"%s\"", (*model)->fields[f].name);
+    return mkv_model_free_if_failed(status ? status : mkv_model_accept(*model, notes, error), model);
 }
 
 mkv_status mkv_model_new(const mkv_model_spec *spec, const mkv_notes *notes, mkv_model **model,
                          mkv_error *error) {
-    mkv_status status = mkv_model_shell(spec, model, error);
-    if (!*model)
-        return status;
-    status = copy_numbers(*model, spec, error);
-    if (!status)
-        status = mkv_model_accept(*model, notes, error);
-    return free_if_failed(status, model);
+    return mkv_model_read_spec(spec, MKV_WHOLE, notes, model, error);
 }
 
 /* A spec that borrows the names and structure of `model`. */
@@ -202,7 +204,9 @@ static mkv_model_spec structure_of(const mkv_model *model, mkv_arena *arena) {
                                            .columns = columns + emission->first_column,
                                            .n_symbols = emission->n_symbols,
                                            .symbols = model->columns[emission->first_column].symbols,
-                                           .covariance = emission->form};
+                                           .covariance = emission->form,
+                                           .n_components = emission->n_components,
+                                           .n_trials = emission->n_trials};
     }
     for (size_t from = 0, move = 0; move < n_moves; from++)
         for (; move < transitions->row_start[from + 1]; move++)
@@ -223,10 +227,12 @@ mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *e
     *copy = NULL;
     mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_model_shell(&spec, copy, error);
     mkv_arena_free(&arena);
-    if (status)
+    if (!*copy)
         return status;
     memcpy((*copy)->parameters, model->parameters, model->n_parameters * sizeof(double));
-    return free_if_failed(mkv_model_prepare(*copy, error), copy);
+    for (size_t f = 0; f < model->n_fields; f++)
+        (*copy)->fields[f].is_given = true;
+    return mkv_model_free_if_failed(mkv_model_prepare(*copy, error), copy);
 }
 
 void mkv_model_free(mkv_model *model) {

@@ -7,6 +7,10 @@ mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mk
     if (data->n_columns != model->n_columns)
         return mkv_fail(error, MKV_BAD_DATA, "the data has %zu column%s, but the model has %zu",
                         data->n_columns, data->n_columns == 1 ? "" : "s", model->n_columns);
+    return mkv_data_check_lengths(data, error);
+}
+
+mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error) {
     if (data->n_rows > 0 && !data->values)
         return mkv_fail(error, MKV_BAD_DATA, "the data has rows but no values");
     if (!data->lengths && data->n_sequences > 1)

@@ -4,6 +4,8 @@
 #include "model/model.h"
 #include "model/schema.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The first error sticks, so a run of reads needs one check. */
@@ -11,6 +13,7 @@ typedef struct {
     mkv_arena arena;
     mkv_status status;
     mkv_error *error;
+    mkv_completeness wanted;
 } reader;
 
 #define REFUSE(in, ...) \
@@ -57,35 +60,50 @@ static const char **read_names(reader *in, const mkv_value *list, size_t *count)
     return names;
 }
 
-/* True if `value` is a number, or `rank` levels of lists with `extent` items each. `out` may be NULL. */
-static bool flatten(const mkv_value *value, size_t rank, size_t extent, double **out) {
+/* Like `require`, but a partial model may leave numbers out. */
+static const mkv_value *find_numbers(reader *in, const mkv_value *map, const char *key) {
+    return in->wanted == MKV_WHOLE ? require(in, map, key) : mkv_value_find(map, key);
+}
+
+static size_t read_count(reader *in, const mkv_value *value) {
+    bool is_count = value && value->kind == MKV_NUMBER && value->number >= 1 &&
+                    value->number <= MKV_LARGEST_COUNT && value->number == floor(value->number);
+    if (value && !is_count)
+        REFUSE(in, "\"%s\" must be a whole number from 1", value->key);
+    return is_count ? (size_t)value->number : 0;
+}
+
+/* True if `value` is a number, or `rank` levels of lists with these extents. `out` may be NULL. */
+static bool flatten(const mkv_value *value, size_t rank, const size_t *extents, double **out) {
     if (rank == 0) {
         if (out)
             *(*out)++ = value->number;
         return value->kind == MKV_NUMBER;
     }
-    bool fits = value->kind == MKV_LIST && value->n_items == extent;
-    for (size_t i = 0; fits && i < extent; i++)
-        fits = flatten(&value->items[i], rank - 1, extent, out);
+    bool fits = value->kind == MKV_LIST && value->n_items == *extents;
+    for (size_t i = 0; fits && i < value->n_items; i++)
+        fits = flatten(&value->items[i], rank - 1, extents + 1, out);
     return fits;
 }
 
 /* Reads one entry for each state into `out` or, if that is NULL, only checks their shapes. */
-static void read_per_state(reader *in, const mkv_value *list, const mkv_model_spec *spec, size_t rank,
-                           size_t extent, double *out) {
+static void read_per_state(reader *in, const mkv_value *list, const mkv_model_spec *spec,
+                           mkv_field_layout entry, double *out) {
     if (list->kind != MKV_LIST || list->n_items != spec->n_states) {
         REFUSE(in, "\"%s\" must be a list with an entry for each of the %zu states", list->key,
                spec->n_states);
         return;
     }
-    for (size_t k = 0; !in->status && k < spec->n_states; k++) {
-        if (flatten(&list->items[k], rank, extent, out ? &out : NULL))
+    for (size_t k = 0; !in->status && k < list->n_items; k++) {
+        if (flatten(&list->items[k], entry.rank, entry.extents, out ? &out : NULL))
             continue;
-        if (rank == 0)
-            REFUSE(in, "\"%s\" of state \"%s\" must be a number", list->key, spec->states[k]);
-        else
-            REFUSE(in, "\"%s\" of state \"%s\" must be a list of %zu %s%s", list->key, spec->states[k],
-                   extent, rank == 1 ? "number" : "equally long list", extent == 1 ? "" : "s");
+        char shape[128] = "a number";
+        for (size_t level = 0, length = 0; level < entry.rank; level++)
+            length += (size_t)snprintf(shape + length, sizeof shape - length, "%s of %zu %s%s",
+                                       level ? "" : "a list", entry.extents[level],
+                                       level + 1 < entry.rank ? "list" : "number",
+                                       entry.extents[level] == 1 ? "" : "s");
+        REFUSE(in, "\"%s\" of state \"%s\" must be %s", list->key, spec->states[k], shape);
     }
 }
 
@@ -121,20 +139,24 @@ static void read_sparse_transitions(reader *in, const mkv_value *rows, mkv_model
 }
 
 static void read_transitions(reader *in, const mkv_value *rows, mkv_model_spec *spec) {
+    if (!rows)
+        return;
     if (rows->kind == MKV_MAP) {
         read_sparse_transitions(in, rows, spec);
         return;
     }
     /* The shape comes first, so that a short file cannot ask for a vast matrix. */
-    read_per_state(in, rows, spec, 1, spec->n_states, NULL);
+    mkv_field_layout row = {.rank = 1, .extents = {spec->n_states}};
+    read_per_state(in, rows, spec, row, NULL);
     double *matrix = take(in, mkv_times(spec->n_states, spec->n_states), sizeof *matrix);
-    read_per_state(in, rows, spec, 1, spec->n_states, matrix);
+    read_per_state(in, rows, spec, row, matrix);
     spec->transitions = matrix;
 }
 
 /* Any key that is not about the emission's shape names a field, which its family then checks. */
 static void read_emission_shape(reader *in, const mkv_value *map, mkv_emission_spec *spec) {
-    static const char *const shape_keys[] = {"family", "columns", "symbols", "covariance", NULL};
+    static const char *const shape_keys[] = {"family",     "columns", "symbols", "covariance",
+                                             "components", "trials",  NULL};
     if (map->kind != MKV_MAP)
         REFUSE(in, "it must be an object with \"family\" and \"columns\"");
     for (size_t i = 0, n_fields = 0; !in->status && i < map->n_items; i++)
@@ -142,6 +164,8 @@ static void read_emission_shape(reader *in, const mkv_value *map, mkv_emission_s
             spec->fields[n_fields++].name = map->items[i].key;
     spec->family = read_text(in, require(in, map, "family"));
     spec->covariance = read_text(in, mkv_value_find(map, "covariance"));
+    spec->n_components = read_count(in, mkv_value_find(map, "components"));
+    spec->n_trials = read_count(in, mkv_value_find(map, "trials"));
     spec->columns = read_names(in, require(in, map, "columns"), &spec->n_columns);
     const mkv_value *symbols = mkv_value_find(map, "symbols");
     if (symbols)
@@ -180,39 +204,46 @@ static void read_header(reader *in, const mkv_value *tree, mkv_model_spec *spec)
         REFUSE(in, "\"transform\" must be log-return, difference or log, not \"%s\"", transform);
 }
 
-static void read_fields(reader *in, const mkv_value *list, const mkv_model_spec *spec, mkv_model *model) {
-    for (size_t e = 0; !in->status && e < model->n_emissions; e++) {
+static void read_field(reader *in, const mkv_value *map, const mkv_model_spec *spec, mkv_field_layout layout,
+                       mkv_model *model, size_t field) {
+    const mkv_value *list = find_numbers(in, map, model->fields[field].name);
+    model->fields[field].is_given = list != NULL;
+    if (list)
+        read_per_state(in, list, spec, layout, model->parameters + model->fields[field].offset);
+}
+
+static void read_numbers(reader *in, const mkv_value *tree, const mkv_model_spec *spec, mkv_model *model) {
+    read_field(in, tree, spec, (mkv_field_layout){0}, model, MKV_START_FIELD);
+    const mkv_value *emissions = require(in, tree, "emissions");
+    for (size_t e = 0; !in->status && e < emissions->n_items; e++) {
         const mkv_emission *emission = &model->emissions[e];
-        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-             field++)
-            read_per_state(in, require(in, &list->items[e], field->name), spec, field->rank, field->extent,
-                           model->parameters + emission->parameters_at + field->offset);
+        for (size_t f = 0; f < emission->n_fields; f++)
+            read_field(in, &emissions->items[e], spec, emission->fields[f], model, emission->fields_at + f);
         if (in->status)
             mkv_error_within(in->error, "emission %zu", e + 1);
     }
 }
 
-mkv_status mkv_model_from_tree(const mkv_value *tree, const mkv_notes *notes, mkv_model **model,
-                               mkv_error *error) {
-    reader in = {.error = error};
+mkv_status mkv_model_read_tree(const mkv_value *tree, mkv_completeness wanted, const mkv_notes *notes,
+                               mkv_model **model, mkv_error *error) {
+    reader in = {.error = error, .wanted = wanted};
     mkv_model_spec spec = {0};
     *model = NULL;
     read_header(&in, tree, &spec);
     spec.states = read_names(&in, require(&in, tree, "states"), &spec.n_states);
-    read_transitions(&in, require(&in, tree, "transitions"), &spec);
+    read_transitions(&in, find_numbers(&in, tree, "transitions"), &spec);
     read_emission_shapes(&in, require(&in, tree, "emissions"), &spec);
     if (!in.status)
         in.status = mkv_model_shell(&spec, model, error);
-    if (!in.status) {
-        read_per_state(&in, require(&in, tree, "start"), &spec, 0, 0, (*model)->parameters);
-        read_fields(&in, require(&in, tree, "emissions"), &spec, *model);
-    }
+    if (*model)
+        read_numbers(&in, tree, &spec, *model);
     if (!in.status)
         in.status = mkv_model_accept(*model, notes, error);
     mkv_arena_free(&in.arena);
-    if (in.status) {
-        mkv_model_free(*model);
-        *model = NULL;
-    }
-    return in.status;
+    return mkv_model_free_if_failed(in.status, model);
+}
+
+mkv_status mkv_model_from_tree(const mkv_value *tree, const mkv_notes *notes, mkv_model **model,
+                               mkv_error *error) {
+    return mkv_model_read_tree(tree, MKV_WHOLE, notes, model, error);
 }

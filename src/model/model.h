@@ -10,11 +10,21 @@
 
 #include <markovia/fit.h>
 
+/* A named run of the parameters. */
+typedef struct {
+    const char *name;
+    size_t offset, count;
+    mkv_part part;
+    size_t n_free; /* unless it is made of distributions */
+    bool is_given; /* false in the shell of a model that is yet to be fitted */
+} mkv_parameter_field;
+
+enum { MKV_START_FIELD, MKV_TRANSITIONS_FIELD, MKV_CHAIN_FIELDS };
+
 /* A run of parameters that sums to 1. */
 typedef struct {
     size_t offset, count;
-    mkv_part part;
-    const char *name;
+    size_t field;
     size_t state; /* or MKV_NOWHERE */
 } mkv_distribution;
 
@@ -35,6 +45,8 @@ struct mkv_model {
 
     size_t n_parameters, n_statistics;
     double *parameters;
+    size_t n_fields;
+    mkv_parameter_field *fields;
     size_t n_distributions;
     mkv_distribution *distributions;
     double cost; /* rough nanoseconds for a forward step */
@@ -43,7 +55,22 @@ struct mkv_model {
 /* A model with the names, sizes and transitions of `spec`. Its start and emissions are not filled in. */
 mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_error *error);
 
-/* Checks parameters that came from outside, and prepares the model. */
+/* Shells that hold whatever numbers their source has, checked. A whole model must have them all. */
+typedef enum { MKV_WHOLE, MKV_PARTIAL } mkv_completeness;
+mkv_status mkv_model_read_spec(const mkv_model_spec *spec, mkv_completeness wanted, const mkv_notes *notes,
+                               mkv_model **model, mkv_error *error);
+mkv_status mkv_model_read_tree(const mkv_value *tree, mkv_completeness wanted, const mkv_notes *notes,
+                               mkv_model **model, mkv_error *error);
+
+/* Passes the status on. */
+mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model);
+
+bool mkv_model_is_whole(const mkv_model *model);
+
+/* Counts the free parameters of the fields that are not frozen. `is_frozen` may be NULL. */
+size_t mkv_model_count_free(const mkv_model *model, const bool *is_frozen, bool zeros_are_free);
+
+/* Checks parameters that came from outside, and prepares the model if it is whole. */
 mkv_status mkv_model_accept(mkv_model *model, const mkv_notes *notes, mkv_error *error);
 
 /* Compiles the parameters for the kernels. Fails if those of an emission are not valid. */
@@ -57,11 +84,21 @@ const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column)
 /* Checks the shape of the data against the model. */
 mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mkv_error *error);
 
+mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error);
+
 /* Finds the first value that its column cannot hold. */
 mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, mkv_error *error);
 
 /* Adds a row's sequence and step to an error. */
 void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
+
+#define MKV_EACH_EMISSION(emission, model)            \
+    for (mkv_emission *emission = (model)->emissions; \
+         (emission) < (model)->emissions + (model)->n_emissions; (emission)++)
+
+#define MKV_EACH_DISTRIBUTION(row, model)                      \
+    for (const mkv_distribution *row = (model)->distributions; \
+         (row) < (model)->distributions + (model)->n_distributions; (row)++)
 
 static inline size_t mkv_data_n_sequences(const mkv_data *data) {
     return data->lengths ? data->n_sequences : 1;

@@ -18,6 +18,12 @@ static bool write_text(mkv_value *value, const char *text) {
     return value && mkv_value_set_text(value, text);
 }
 
+static bool write_count(mkv_value *value, size_t count) {
+    if (value)
+        mkv_value_set_number(value, (double)count);
+    return value != NULL;
+}
+
 static bool write_list(mkv_value *value, size_t count) {
     return value && mkv_value_set_items(value, MKV_LIST, count);
 }
@@ -29,14 +35,15 @@ static bool write_names(mkv_value *list, const char *const *names, size_t count)
     return ok;
 }
 
-/* A list of `count` entries, each of `rank` levels of `extent`. */
-static bool write_numbers(mkv_value *list, size_t count, size_t rank, size_t extent, const double **numbers) {
+/* A list of `count` entries, each of `rank` levels with these extents. */
+static bool write_numbers(mkv_value *list, size_t count, size_t rank, const size_t *extents,
+                          const double **numbers) {
     bool ok = write_list(list, count);
     for (size_t i = 0; ok && i < count; i++) {
         if (rank == 0)
             mkv_value_set_number(&list->items[i], *(*numbers)++);
         else
-            ok = write_numbers(&list->items[i], extent, rank - 1, extent, numbers);
+            ok = write_numbers(&list->items[i], *extents, rank - 1, extents + 1, numbers);
     }
     return ok;
 }
@@ -73,18 +80,22 @@ static bool write_columns(mkv_value *list, const mkv_column *columns, size_t cou
 
 static bool write_emission(mkv_value *map, const mkv_model *model, const mkv_emission *emission) {
     const mkv_column *columns = model->columns + emission->first_column;
-    size_t n_keys =
-        2 + (size_t)(emission->n_symbols > 0) + (size_t)(emission->form != NULL) + emission->n_fields;
+    size_t n_keys = 2 + (size_t)(emission->n_symbols > 0) + (size_t)(emission->form != NULL) +
+                    (size_t)(emission->n_components > 0) + (size_t)(emission->n_trials > 0) +
+                    emission->n_fields;
     bool ok = mkv_value_set_items(map, MKV_MAP, n_keys) &&
               write_text(add_item(map, "family"), emission->family->name) &&
               write_columns(add_item(map, "columns"), columns, emission->n_columns) &&
               (!emission->n_symbols ||
                write_names(add_item(map, "symbols"), columns->symbols, emission->n_symbols)) &&
-              (!emission->form || write_text(add_item(map, "covariance"), emission->form));
+              (!emission->form || write_text(add_item(map, "covariance"), emission->form)) &&
+              (!emission->n_components || write_count(add_item(map, "components"), emission->n_components)) &&
+              (!emission->n_trials || write_count(add_item(map, "trials"), emission->n_trials));
     for (const mkv_field_layout *field = emission->fields;
          ok && field < emission->fields + emission->n_fields; field++) {
         const double *numbers = emission->parameters + field->offset;
-        ok = write_numbers(add_item(map, field->name), model->n_states, field->rank, field->extent, &numbers);
+        ok =
+            write_numbers(add_item(map, field->name), model->n_states, field->rank, field->extents, &numbers);
     }
     return ok;
 }
@@ -104,7 +115,7 @@ mkv_status mkv_model_to_tree(const mkv_model *model, mkv_value *tree, mkv_error 
         write_text(add_item(tree, "format"), MKV_FORMAT) &&
         (!is_transformed || write_text(add_item(tree, "transform"), mkv_transform_name(model->transform))) &&
         write_names(add_item(tree, "states"), model->states, model->n_states) &&
-        write_numbers(add_item(tree, "start"), model->n_states, 0, 0, &start) &&
+        write_numbers(add_item(tree, "start"), model->n_states, 0, NULL, &start) &&
         write_transitions(add_item(tree, "transitions"), model) &&
         write_emissions(add_item(tree, "emissions"), model))
         return MKV_OK;

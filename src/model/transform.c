@@ -1,4 +1,4 @@
-#include <markovia/data.h>
+#include "model/model.h"
 
 #include <math.h>
 #include <strings.h>
@@ -23,30 +23,73 @@ size_t mkv_transform_lag(mkv_transform transform) {
     return transform == MKV_DIFFERENCE || transform == MKV_LOG_RETURN;
 }
 
-mkv_status mkv_transform_apply(mkv_transform transform, double previous, double value, double *step,
+static bool takes_logs(mkv_transform transform) {
+    return transform == MKV_LOG || transform == MKV_LOG_RETURN;
+}
+
+static mkv_transform transform_of(const mkv_column *column, mkv_transform transform) {
+    return column->kind == MKV_REALS || column->kind == MKV_COUNTS ? transform : MKV_AS_IS;
+}
+
+static double step_to(mkv_transform transform, double previous, double value) {
+    if (transform != MKV_LOG_RETURN)
+        return transform == MKV_DIFFERENCE ? value - previous : transform == MKV_LOG ? log(value) : value;
+    /* log1p keeps the digits of a small return; a ratio could overflow on a huge one. */
+    double change = (value - previous) / previous;
+    return fabs(change) < 0.5 ? log1p(change) : log(value) - log(previous);
+}
+
+static mkv_status check_values(mkv_transform transform, const mkv_column *columns, const mkv_data *raw,
                                mkv_error *error) {
-    if ((transform == MKV_LOG || transform == MKV_LOG_RETURN) && value <= 0)
-        return mkv_fail(error, MKV_BAD_DATA, "%.15g is not positive, so the %s transform cannot take it",
-                        value, NAMES[transform]);
-    if (transform == MKV_LOG_RETURN) {
-        /* log1p keeps the digits of a small return; a ratio could overflow on a huge one. */
-        double change = (value - previous) / previous;
-        *step = fabs(change) < 0.5 ? log1p(change) : log(value) - log(previous);
-    } else {
-        *step = transform == MKV_DIFFERENCE ? value - previous : transform == MKV_LOG ? log(value) : value;
+    for (size_t row = 0; transform != MKV_AS_IS && row < raw->n_rows; row++)
+        for (size_t c = 0; c < raw->n_columns; c++) {
+            double value = raw->values[row * raw->n_columns + c];
+            mkv_transform own = transform_of(&columns[c], transform);
+            if (own == MKV_AS_IS || !(isinf(value) || (takes_logs(own) && value <= 0)))
+                continue;
+            mkv_fail(error, MKV_BAD_DATA,
+                     "column \"%s\": %.15g is not %s, so the %s transform cannot take it", columns[c].name,
+                     value, isinf(value) ? "finite" : "positive", NAMES[transform]);
+            mkv_data_place_error(raw, row, error);
+            return MKV_BAD_DATA;
+        }
+    return MKV_OK;
+}
+
+mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns, const mkv_data *raw,
+                              double *values, size_t *lengths, mkv_data *steps, mkv_error *error) {
+    mkv_status status = mkv_data_check_lengths(raw, error);
+    if (status || (status = check_values(transform, columns, raw, error)))
+        return status;
+    size_t lag = mkv_transform_lag(transform), width = raw->n_columns;
+    const double *row = raw->values;
+    *steps = (mkv_data){values, 0, width, lengths, mkv_data_n_sequences(raw)};
+    for (size_t sequence = 0; sequence < steps->n_sequences; sequence++) {
+        size_t length = mkv_data_length(raw, sequence);
+        for (size_t t = 0; t < length; t++, row += width)
+            for (size_t c = 0; t >= lag && c < width; c++)
+                *values++ = step_to(transform_of(&columns[c], transform), (row - lag * width)[c], row[c]);
+        steps->n_rows += lengths[sequence] = length - mkv_smaller(length, lag);
     }
     return MKV_OK;
 }
 
-double mkv_transform_undo(mkv_transform transform, double previous, double step) {
-    switch (transform) {
-    case MKV_LOG:
-        return exp(step);
-    case MKV_DIFFERENCE:
-        return previous + step;
-    case MKV_LOG_RETURN:
-        return previous * exp(step);
-    default:
-        return step;
+mkv_status mkv_untransform(const mkv_model *model, double *values, size_t n_rows, mkv_error *error) {
+    size_t width = model->n_columns, lag = mkv_transform_lag(model->transform);
+    for (size_t c = 0; c < width && n_rows > 0; c++) {
+        mkv_transform own = transform_of(&model->columns[c], model->transform);
+        double level = own == MKV_AS_IS ? NAN : own == MKV_LOG_RETURN ? 100 : 0;
+        if (lag)
+            values[c] = level;
+        for (size_t row = lag; own != MKV_AS_IS && row < n_rows; row++) {
+            double *value = &values[row * width + c];
+            *value = level = own == MKV_DIFFERENCE ? level + *value : exp(*value) * (lag ? level : 1);
+            if (takes_logs(own) && !isnormal(level))
+                return mkv_fail(
+                    error, MKV_BAD_MODEL,
+                    "column \"%s\" leaves the range of a double at step %zu (draw a shorter sample)",
+                    model->columns[c].name, row + 1 - lag);
+        }
     }
+    return MKV_OK;
 }

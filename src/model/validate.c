@@ -13,9 +13,10 @@ static const double ROUNDING_TOLERANCE = 1e-12;
 
 static const char *name_of(const mkv_model *model, const mkv_distribution *row, char *name, size_t size) {
     if (row->state == MKV_NOWHERE)
-        snprintf(name, size, "\"%s\"", row->name);
+        snprintf(name, size, "\"%s\"", model->fields[row->field].name);
     else
-        snprintf(name, size, "\"%s\" of state \"%s\"", row->name, model->states[row->state]);
+        snprintf(name, size, "\"%s\" of state \"%s\"", model->fields[row->field].name,
+                 model->states[row->state]);
     return name;
 }
 
@@ -44,18 +45,25 @@ static mkv_status accept_distribution(mkv_model *model, const mkv_distribution *
     return MKV_OK;
 }
 
+bool mkv_model_is_whole(const mkv_model *model) {
+    for (size_t f = 0; f < model->n_fields; f++)
+        if (!model->fields[f].is_given)
+            return false;
+    return true;
+}
+
 mkv_status mkv_model_accept(mkv_model *model, const mkv_notes *notes, mkv_error *error) {
-    for (size_t i = 0; i < model->n_distributions; i++) {
-        mkv_status status = accept_distribution(model, &model->distributions[i], notes, error);
+    MKV_EACH_DISTRIBUTION (row, model) {
+        mkv_status status =
+            model->fields[row->field].is_given ? accept_distribution(model, row, notes, error) : MKV_OK;
         if (status)
             return status;
     }
-    return mkv_model_prepare(model, error);
+    return mkv_model_is_whole(model) ? mkv_model_prepare(model, error) : MKV_OK;
 }
 
 mkv_status mkv_model_prepare(mkv_model *model, mkv_error *error) {
-    for (mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++) {
+    MKV_EACH_EMISSION (emission, model) {
         size_t state;
         const char *fault = emission->family->prepare(emission, &state);
         if (fault)

@@ -10,109 +10,72 @@
 /* A state expected to explain fewer steps than this is unused. */
 static const double UNUSED = 0.05;
 
-/* Finer steps than this would give variances that a double cannot hold. */
-static const double FINEST_VARIANCE = 1e-240;
-
-enum { TYPICAL_ITERATIONS = 100 };
-
-mkv_fit_options mkv_default_fit_options(void) {
-    return (mkv_fit_options){
-        .run = mkv_default_options(), .max_iterations = 5000, .tolerance = 1e-6, .accelerate = true};
-}
-
 /* One fit. `model` gives the shape while the race runs, and then receives the winner. */
 typedef struct {
     mkv_model *model;
-    bool from_nothing;
     mkv_training training;
     mkv_race race;
     size_t n_informative;
-    size_t *order;
+    size_t *order; /* order[new] = old, or NULL if the states keep their places */
 } fitting;
 
-static mkv_status survey(fitting *fit, const mkv_data *data, mkv_error *error) {
+/* Starts are made from the data before any sweep has checked it. */
+static mkv_status check_for_search(const fitting *fit, mkv_error *error) {
     const mkv_model *model = fit->model;
-    mkv_status status = mkv_data_check_shape(model, data, error);
-    if (status || (status = mkv_data_check_values(model, data, error)))
-        return status;
-    mkv_column_summary *summaries = mkv_arena_take(&fit->race.arena, model->n_columns, sizeof *summaries);
-    fit->order = mkv_arena_take(&fit->race.arena, model->n_states, sizeof *fit->order);
-    if (fit->race.arena.failed)
-        return mkv_no_memory(error);
-    fit->training.summaries = summaries;
-    fit->n_informative = mkv_count_informative_rows(data);
-    if (fit->n_informative == 0)
-        return mkv_fail(error, MKV_BAD_DATA, "there are no observations to fit");
-    if (fit->from_nothing && fit->n_informative < model->n_states)
+    const mkv_data *data = fit->race.data;
+    mkv_status status = mkv_data_check_values(model, data, error);
+    if (!status && fit->n_informative < model->n_states)
         return mkv_fail(error, MKV_BAD_DATA, "there are more states (%zu) than rows with observations (%zu)",
                         model->n_states, fit->n_informative);
-    for (size_t column = 0; column < model->n_columns; column++) {
-        summaries[column] = mkv_summarise(data, column);
-        const char *name = model->columns[column].name;
-        if (fit->from_nothing && summaries[column].count == 0)
-            return mkv_fail(error, MKV_BAD_DATA, "column \"%s\" has no values", name);
-        if (summaries[column].variance < FINEST_VARIANCE)
-            return mkv_fail(error, MKV_BAD_DATA, "column \"%s\" varies by under 1e-120 (use a smaller unit)",
-                            name);
-        summaries[column].least_variance = fmax(summaries[column].least_variance, FINEST_VARIANCE);
-    }
-    return MKV_OK;
+    for (size_t column = 0; !status && column < model->n_columns; column++)
+        if (!mkv_has_values(data, column))
+            return mkv_fail(error, MKV_BAD_DATA, "column \"%s\" has no values", model->columns[column].name);
+    return status;
 }
 
-static mkv_status search_from_nothing(fitting *fit) {
+static mkv_status guess_missing_fields(fitting *fit, mkv_error *error) {
     mkv_model *model = fit->model;
-    mkv_fill(model->parameters, model->n_states, 1 / (double)model->n_states);
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++)
-        emission->family->guess(emission, fit->training.summaries + emission->first_column,
-                                model->parameters + emission->parameters_at);
-    return mkv_search(&fit->race);
+    double *guesses = mkv_arena_doubles(&fit->race.arena, model->n_parameters);
+    if (!guesses)
+        return mkv_no_memory(error);
+    mkv_fill(guesses, model->n_states + model->transitions.n_moves, 1 / (double)model->n_states);
+    MKV_EACH_EMISSION (emission, model)
+        if (emission->family->guess)
+            emission->family->guess(emission, fit->training.summaries + emission->first_column,
+                                    guesses + emission->parameters_at);
+    for (const mkv_parameter_field *field = model->fields; field < model->fields + model->n_fields; field++)
+        if (!field->is_given)
+            memcpy(model->parameters + field->offset, guesses + field->offset,
+                   field->count * sizeof *guesses);
+    return mkv_model_prepare(model, error);
 }
 
-static mkv_status climb_from_model(fitting *fit) {
-    mkv_race *race = &fit->race;
-    if (!mkv_race_resize(race, 1))
-        return MKV_NO_MEMORY;
-    memcpy(race->candidates->parameters, fit->model->parameters, fit->model->n_parameters * sizeof(double));
-    fit->training.expected_steps = TYPICAL_ITERATIONS * (double)race->data->n_rows;
-    return mkv_race_run(race, 1, NULL);
-}
-
-/* Counted before the winner goes in: only the zeros of the initial model are fixed. */
-static size_t count_free_parameters(const mkv_model *model, unsigned frozen) {
-    size_t count = 0;
-    for (size_t e = 0; !(frozen & MKV_EMISSIONS) && e < model->n_emissions; e++)
-        count += model->emissions[e].n_free;
-    for (const mkv_distribution *row = model->distributions;
-         row < model->distributions + model->n_distributions; row++) {
-        size_t n_possible = 0;
-        for (size_t i = 0; i < row->count; i++)
-            n_possible += model->parameters[row->offset + i] > 0;
-        count += frozen & row->part ? 0 : n_possible - 1;
-    }
-    return count;
-}
-
-static mkv_fit_report report_on(const fitting *fit, size_t n_free) {
+static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_t n_free) {
     const mkv_candidate *winner = fit->race.candidates;
-    mkv_fit_report report = {.log_likelihood = winner->log_likelihood,
-                             .aic = 2 * ((double)n_free - winner->log_likelihood),
-                             .bic = (double)n_free * log((double)fit->n_informative) -
-                                    2 * winner->log_likelihood,
-                             .n_parameters = n_free,
-                             .iterations = winner->iterations,
-                             .converged = winner->converged,
+    mkv_criteria criteria = mkv_information_criteria(log_likelihood, n_free, fit->n_informative);
+    mkv_fit_report report = {log_likelihood,
+                             criteria.aic,
+                             criteria.bic,
+                             n_free,
+                             winner->iterations,
+                             winner->converged,
                              .starts = mkv_larger(fit->race.n_started, 1),
                              .passes = fit->training.passes,
                              .collapsed_state = MKV_NOWHERE,
+                             .collapsed_column = MKV_NOWHERE,
                              .held_column = MKV_NOWHERE,
                              .unused_state = MKV_NOWHERE};
-    for (size_t column = fit->model->n_columns; column-- > 0;)
+    mkv_climber *climber = mkv_race_climber(&fit->race);
+    mkv_climber_widen(climber, winner, climber->spare);
+    for (size_t column = fit->model->n_columns; column-- > 0;) {
         if (fit->training.summaries[column].held_variance > 0)
             report.held_column = column;
+        if (!isnan(climber->narrowest[column]))
+            report.collapsed_column = column;
+    }
     for (size_t k = fit->model->n_states; k-- > 0;) {
-        size_t was = fit->from_nothing ? fit->order[k] : k;
-        if (winner->occupancy[was].steps < UNUSED)
+        size_t was = fit->order ? fit->order[k] : k;
+        if (winner->at.occupancy[was].steps < UNUSED)
             report.unused_state = k;
         else if (was == winner->collapsed_state)
             report.collapsed_state = k;
@@ -120,66 +83,94 @@ static mkv_fit_report report_on(const fitting *fit, size_t n_free) {
     return report;
 }
 
-static mkv_status explain_failure(const fitting *fit, mkv_error *error) {
-    mkv_job job = {.goal = MKV_GOAL_SCORE};
-    mkv_status status = mkv_run_job(fit->model, fit->race.data, NULL, &job, error);
-    if (status)
-        return status;
-    if (job.first_impossible != MKV_NOWHERE)
-        return mkv_fail_impossible(fit->model, fit->race.data, job.first_impossible, error);
-    return mkv_fail(error, MKV_BAD_DATA, "the fit left the range of numbers that a model can hold");
+static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *error) {
+    mkv_model *model = fit->model;
+    const mkv_training *training = &fit->training;
+    const mkv_fit_options *options = &training->options;
+    const mkv_candidate *winner = fit->race.candidates;
+    /* Counted first, since only the zeros that were given are fixed. */
+    size_t n_free = mkv_model_count_free(model, training->is_frozen, false);
+    memcpy(model->parameters, winner->at.parameters, model->n_parameters * sizeof(double));
+    mkv_training_return_strengths(training, winner->at.parameters + model->n_parameters);
+    if (training->is_free && !training->has_priors &&
+        !(fit->order = mkv_order_states(model, &fit->race.arena)))
+        return mkv_no_memory(error);
+    for (size_t f = 0; f < model->n_fields; f++)
+        model->fields[f].is_given = true;
+
+    double log_likelihood = winner->at.log_likelihood;
+    mkv_status status = mkv_model_prepare(model, error);
+    if (!status && report && options->variational)
+        status = mkv_score(model, fit->race.data, &(mkv_options){.threads = options->run.threads},
+                           &log_likelihood, NULL, error);
+    if (!status && report)
+        *report = report_on(fit, log_likelihood, n_free);
+    for (size_t i = 0; !status && options->watch && i < winner->n_recorded; i++)
+        options->watch(options->run.context, winner->history[i]);
+    return status;
 }
 
-static mkv_status run(fitting *fit, const mkv_data *data, mkv_fit_report *report, mkv_error *error) {
-    mkv_model *model = fit->model;
-    mkv_status status = survey(fit, data, error);
-    if (status)
+static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
+    const mkv_data *data = fit->race.data;
+    fit->n_informative = mkv_count_informative_rows(data);
+    if (fit->n_informative == 0)
+        return mkv_fail(error, MKV_BAD_DATA, "there are no observations to fit");
+    mkv_status status = MKV_OK;
+    if (!mkv_model_is_whole(fit->model) &&
+        ((status = check_for_search(fit, error)) || (status = guess_missing_fields(fit, error))))
         return status;
-    status = fit->from_nothing ? search_from_nothing(fit) : climb_from_model(fit);
-    if (status)
-        return status == MKV_CANCELLED ? mkv_cancelled(error) : mkv_no_memory(error);
-    if (fit->race.candidates->log_likelihood == -INFINITY)
-        return (status = mkv_model_prepare(model, error)) ? status : explain_failure(fit, error);
-
-    size_t n_free = count_free_parameters(model, fit->training.options.frozen);
-    memcpy(model->parameters, fit->race.candidates->parameters, model->n_parameters * sizeof(double));
-    if (fit->from_nothing && !mkv_order_states(model, fit->order))
-        return mkv_no_memory(error);
-    if (report)
-        *report = report_on(fit, n_free);
-    return mkv_model_prepare(model, error);
+    status = mkv_search(&fit->race);
+    if (status || fit->race.candidates->at.objective == -INFINITY)
+        return mkv_explain_failure(status, fit->model, data, error);
+    return take_winner(fit, report, error);
 }
 
 /* Fits `*model` in place, and frees it on failure. */
-static mkv_status fit_in_place(mkv_model **model, bool from_nothing, const mkv_data *data,
-                               const mkv_fit_options *options, mkv_fit_report *report, mkv_error *error) {
-    fitting fit = {.model = *model,
-                   .from_nothing = from_nothing,
-                   .training = {.model = *model, .options = options ? *options : mkv_default_fit_options()},
-                   .race = {.training = &fit.training, .data = data}};
-    mkv_status status =
-        from_nothing && fit.training.options.frozen
-            ? mkv_fail(error, MKV_BAD_ARGUMENT, "only the parts of an initial model can be frozen")
-            : run(&fit, data, report, error);
+static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mkv_fit_options *options,
+                               mkv_fit_report *report, mkv_error *error) {
+    fitting fit = {.model = *model, .race = {.training = &fit.training, .data = data}};
+    mkv_status status = mkv_training_begin(&fit.training, *model, data, options, error);
+    if (!status)
+        status = run(&fit, report, error);
     mkv_race_free(&fit.race);
-    if (status) {
-        mkv_model_free(*model);
-        *model = NULL;
-    }
-    return status;
+    mkv_arena_free(&fit.training.arena);
+    return mkv_model_free_if_failed(status, model);
 }
 
 mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                    mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
-    mkv_model_spec free_shape = *shape;
-    free_shape.transitions = NULL;
-    free_shape.moves = NULL;
-    mkv_status status = mkv_model_shell(&free_shape, fitted, error);
-    return status ? status : fit_in_place(fitted, true, data, options, report, error);
+    mkv_status status = mkv_model_read_spec(shape, MKV_PARTIAL, NULL, fitted, error);
+    return status ? status : fit_in_place(fitted, data, options, report, error);
+}
+
+mkv_status mkv_fit_tree(const mkv_value *shape, const mkv_data *data, const mkv_fit_options *options,
+                        mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
+    mkv_status status = mkv_model_read_tree(shape, MKV_PARTIAL, NULL, fitted, error);
+    return status ? status : fit_in_place(fitted, data, options, report, error);
 }
 
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
     mkv_status status = mkv_model_copy(initial, fitted, error);
-    return status ? status : fit_in_place(fitted, false, data, options, report, error);
+    return status ? status : fit_in_place(fitted, data, options, report, error);
+}
+
+void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, const mkv_notes *notes) {
+    if (!report->converged)
+        mkv_note(notes, "the fit stopped at the limit of %zu iterations, before it had converged",
+                 report->iterations);
+    if (report->collapsed_state != MKV_NOWHERE)
+        mkv_note(notes,
+                 "state \"%s\" has almost no spread of its own in column \"%s\", so the likelihood "
+                 "overstates the fit "
+                 "(look for an outlier, a run of equal values, or a column that the others determine)",
+                 fitted->states[report->collapsed_state], fitted->columns[report->collapsed_column].name);
+    if (report->held_column != MKV_NOWHERE)
+        mkv_note(
+            notes,
+            "left free, a state shrinks onto a few equal values of \"%s\", so none may be narrower than the "
+            "narrowest of the others (fewer states may suit better)",
+            fitted->columns[report->held_column].name);
+    if (report->unused_state != MKV_NOWHERE)
+        mkv_note(notes, "state \"%s\" explains none of the data", fitted->states[report->unused_state]);
 }

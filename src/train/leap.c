@@ -9,18 +9,16 @@
 /* A leap shrinks a probability to no less than this share of itself. */
 static const double STEEPEST_FALL = 0.03;
 
-static const double REVIVED = 1e-5;
+static const double SMALL = 1e-3, REVIVED = 1e-5;
 
 static void find_units(const mkv_model *model, double *units) {
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++)
+    MKV_EACH_EMISSION (emission, model)
         if (emission->family->units)
             emission->family->units(emission, units + emission->parameters_at);
-    for (const mkv_distribution *row = model->distributions;
-         row < model->distributions + model->n_distributions; row++)
+    MKV_EACH_DISTRIBUTION (row, model)
         for (size_t i = row->offset; i < row->offset + row->count; i++)
             /* The start rests on one step of each sequence, so it must not steer the rest. */
-            units[i] = row->part == MKV_START ? INFINITY : sqrt(model->parameters[i]);
+            units[i] = row->field == MKV_START_FIELD ? INFINITY : sqrt(model->parameters[i]);
 }
 
 double mkv_leap_length(const mkv_model *model, mkv_iterates iterates, double *units) {
@@ -43,8 +41,7 @@ void mkv_leap(const mkv_model *model, mkv_iterates iterates, double length, doub
         double change = iterates.third[i] - iterates.second[i] - step;
         parameters[i] = iterates.first[i] + length * (2 * step + length * change);
     }
-    for (const mkv_distribution *row = model->distributions;
-         row < model->distributions + model->n_distributions; row++) {
+    MKV_EACH_DISTRIBUTION (row, model) {
         bool has_moved = false;
         for (size_t i = row->offset; i < row->offset + row->count; i++) {
             parameters[i] = fmax(parameters[i], STEEPEST_FALL * iterates.third[i]);
@@ -56,19 +53,37 @@ void mkv_leap(const mkv_model *model, mkv_iterates iterates, double length, doub
     }
 }
 
+static bool lift(const double *current, const double *next, size_t offset, size_t count, double *parameters) {
+    bool any = false;
+    for (size_t i = offset; i < offset + count; i++)
+        if (next[i] < SMALL && next[i] > 1.0001 * current[i]) {
+            parameters[i] = fmax(10 * next[i], REVIVED);
+            any = true;
+        }
+    return any;
+}
+
 bool mkv_revive(const mkv_model *model, const double *current, const double *next, double *parameters) {
     bool any = false;
     memcpy(parameters, next, model->n_parameters * sizeof *parameters);
-    for (const mkv_distribution *row = model->distributions;
-         row < model->distributions + model->n_distributions; row++) {
-        bool lifted = false;
-        for (size_t i = row->offset; i < row->offset + row->count; i++)
-            if (next[i] < REVIVED / 10 && next[i] > 1.001 * current[i]) {
-                parameters[i] = REVIVED;
-                lifted = any = true;
-            }
-        if (lifted)
+    MKV_EACH_DISTRIBUTION (row, model)
+        if (lift(current, next, row->offset, row->count, parameters)) {
             mkv_normalise(parameters + row->offset, row->count);
-    }
+            any = true;
+        }
+    MKV_EACH_EMISSION (emission, model)
+        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
+             field++)
+            if (field->can_vanish)
+                any |= lift(current, next, emission->parameters_at + field->offset,
+                            model->n_states * field->size, parameters);
     return any;
+}
+
+double mkv_step_size(const mkv_model *model, const double *from, const double *to, double *units) {
+    find_units(model, units);
+    double largest = 0;
+    for (size_t i = 0; i < model->n_parameters; i++)
+        largest = units[i] > 0 ? fmax(largest, fabs(to[i] - from[i]) / units[i]) : largest;
+    return largest;
 }

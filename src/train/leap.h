@@ -14,8 +14,11 @@ double mkv_leap_length(const mkv_model *model, mkv_iterates iterates, double *un
 
 void mkv_leap(const mkv_model *model, mkv_iterates iterates, double length, double *parameters);
 
-/* Lifts the probabilities that are too small to move the likelihood yet are growing, which EM alone could
- * take thousands of steps to notice. False if there are none. */
+/* Lifts the probabilities and rates that are too small to move the likelihood yet are growing, which EM alone
+ * could take thousands of steps to notice. False if there are none. */
 bool mkv_revive(const mkv_model *model, const double *current, const double *next, double *parameters);
+
+/* The largest change in any parameter, in its own unit. */
+double mkv_step_size(const mkv_model *model, const double *from, const double *to, double *units);
 
 #endif

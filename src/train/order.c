@@ -24,30 +24,30 @@ static void permute(double *to, const double *from, const size_t *order, size_t 
         memcpy(to + k * size, from + order[k] * size, size * sizeof *to);
 }
 
-bool mkv_order_states(mkv_model *model, size_t *order) {
-    size_t n = model->n_states;
+size_t *mkv_order_states(mkv_model *model, mkv_arena *arena) {
+    size_t n = model->n_states, *order = mkv_arena_take(arena, n, sizeof *order);
+    double *old = mkv_arena_doubles(arena, model->n_parameters), *parameters = model->parameters;
+    if (arena->failed)
+        return NULL;
+    bool may_move = true;
+    MKV_EACH_EMISSION (emission, model)
+        may_move &= emission->family->locate != NULL;
     for (size_t k = 0; k < n; k++) {
         size_t place = k;
-        for (; place > 0 && comes_before(model, k, order[place - 1]); place--)
+        for (; may_move && place > 0 && comes_before(model, k, order[place - 1]); place--)
             order[place] = order[place - 1];
         order[place] = k;
     }
 
-    mkv_arena arena = {0};
-    double *old = mkv_arena_doubles(&arena, model->n_parameters), *parameters = model->parameters;
-    if (!old)
-        return false;
     memcpy(old, parameters, model->n_parameters * sizeof *old);
     permute(parameters, old, order, n, 1);
     for (size_t from = 0; from < n; from++)
         permute(parameters + n + from * n, old + n + order[from] * n, order, n, 1);
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++)
+    MKV_EACH_EMISSION (emission, model)
         for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
              field++) {
             size_t offset = emission->parameters_at + field->offset;
             permute(parameters + offset, old + offset, order, n, field->size);
         }
-    mkv_arena_free(&arena);
-    return true;
+    return order;
 }

@@ -18,8 +18,8 @@ typedef struct {
 bool mkv_race_resize(mkv_race *race, size_t n_candidates) {
     mkv_candidate *candidates = mkv_arena_take(&race->arena, n_candidates, sizeof *candidates);
     for (size_t i = 0; i < n_candidates && !race->arena.failed; i++)
-        candidates[i] = i < race->n_candidates ? race->candidates[i]
-                                               : mkv_candidate_new(race->training->model, &race->arena);
+        candidates[i] =
+            i < race->n_candidates ? race->candidates[i] : mkv_candidate_new(race->training, &race->arena);
     race->candidates = candidates;
     race->n_candidates = n_candidates;
     return !race->arena.failed;
@@ -39,8 +39,8 @@ static mkv_status run_candidate(heat *round, size_t i, mkv_climber *climber) {
         mkv_random random =
             mkv_random_stream(race->training->options.seed, race->n_started + i - round->first_new);
         mkv_candidate_restart(candidate);
-        if (!(round->parent ? mkv_start_from(climber, *round->parent, &random, candidate->parameters)
-                            : mkv_start_afresh(climber, &random, candidate->parameters)))
+        if (!(round->parent ? mkv_start_from(climber, *round->parent, &random, candidate->at.parameters)
+                            : mkv_start_afresh(climber, &random, candidate->at.parameters)))
             return MKV_NO_MEMORY;
     }
     return mkv_climb(climber, candidate, round->iterations);

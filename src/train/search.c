@@ -20,7 +20,10 @@ static const double WORTHWHILE_GAIN = 0.01;
 
 static size_t count_starts(const mkv_race *race, size_t fewest) {
     const mkv_model *model = race->training->model;
-    if (race->training->options.starts || model->n_states == 1)
+    size_t n_parts = model->n_states;
+    MKV_EACH_EMISSION (emission, model)
+        n_parts = mkv_larger(n_parts, emission->n_components);
+    if (race->training->options.starts || n_parts == 1)
         return mkv_larger(race->training->options.starts, 1);
     double affordable = NANOSECONDS_PER_STATE * (double)model->n_states /
                         (STEPS_PER_START * mkv_step_cost(model, race->data));
@@ -29,8 +32,8 @@ static size_t count_starts(const mkv_race *race, size_t fewest) {
 
 static mkv_status decode_winner(const mkv_race *race, int32_t *path) {
     mkv_climber *climber = mkv_race_climber(race);
-    mkv_climber_load(climber, race->candidates->parameters);
-    return mkv_sweep_run(&climber->sweep, &(mkv_job){.goal = MKV_GOAL_DECODE, .path = path}, NULL);
+    mkv_climber_load(climber, race->candidates->at.parameters);
+    return mkv_climber_sweep(climber, &(mkv_job){.goal = MKV_GOAL_DECODE, .path = path});
 }
 
 static mkv_status vary_winner(mkv_race *race) {
@@ -60,12 +63,14 @@ static mkv_status search(mkv_race *race, const mkv_race *earlier) {
     if (!mkv_race_resize(race, n_kept + n_starts))
         return MKV_NO_MEMORY;
     for (size_t i = 0; i < n_kept; i++) {
-        memcpy(race->candidates[i].parameters, earlier->candidates[i].parameters,
+        memcpy(race->candidates[i].at.parameters, earlier->candidates[i].at.parameters,
                model->n_parameters * sizeof(double));
         mkv_candidate_restart(&race->candidates[i]);
     }
     mkv_status status = mkv_race_run(race, n_kept, NULL);
-    bool is_varied = n_starts > 1 && model->n_states > 1 && !race->training->options.starts;
+    /* Variations are for leaving an optimum, and they move states about. */
+    bool is_varied = n_starts > 1 && race->candidates->converged && race->training->is_free &&
+                     !race->training->options.starts && model->n_states > 1;
     return !status && is_varied ? vary_winner(race) : status;
 }
 
@@ -119,20 +124,34 @@ static mkv_status search_any_length(mkv_race *race) {
 static mkv_status hold_if_spurious(mkv_race *race, bool *is_held) {
     mkv_training *training = race->training;
     mkv_climber *climber = mkv_race_climber(race);
-    mkv_candidate widened = mkv_candidate_new(training->model, &race->arena);
+    mkv_candidate widened = mkv_candidate_new(training, &race->arena);
     if (race->arena.failed)
         return MKV_NO_MEMORY;
-    mkv_climber_widen(climber, race->candidates, widened.parameters);
+    mkv_climber_widen(climber, race->candidates, widened.at.parameters);
     mkv_status status = mkv_climb(climber, &widened, STEPS_TO_SNAP_BACK);
     *is_held = !status && widened.collapsed_state == MKV_NOWHERE;
-    mkv_climber_widen(climber, race->candidates, widened.parameters);
+    mkv_climber_widen(climber, race->candidates, widened.at.parameters);
     for (size_t column = 0; *is_held && column < training->model->n_columns; column++)
         training->summaries[column].held_variance =
             fmax(training->summaries[column].held_variance, climber->narrowest[column]);
     return status;
 }
 
+static mkv_status climb_from_model(mkv_race *race) {
+    const mkv_model *model = race->training->model;
+    if (!mkv_race_resize(race, 1))
+        return MKV_NO_MEMORY;
+    memcpy(race->candidates->at.parameters, model->parameters, model->n_parameters * sizeof(double));
+    race->training->expected_steps = 3.0 * STEPS_PER_START * (double)race->data->n_rows;
+    return mkv_race_run(race, 1, NULL);
+}
+
 mkv_status mkv_search(mkv_race *race) {
+    bool needs_starts = false;
+    MKV_EACH_EMISSION (emission, race->training->model)
+        needs_starts |= mkv_needs_starts(race->training->model, emission);
+    if (!needs_starts)
+        return climb_from_model(race);
     mkv_status status = search_any_length(race);
     for (size_t n_searches = 1;
          !status && n_searches < MOST_SEARCHES && race->candidates->collapsed_state != MKV_NOWHERE;

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { STEPS_AFTER_SCATTERING = 3 };
+
 static double between(mkv_random *random, double low, double high) {
     return low * pow(high / low, mkv_random_uniform(random));
 }
@@ -14,52 +16,115 @@ static void blend(double *values, const double *towards, size_t count, double sh
         values[i] += share * (towards[i] - values[i]);
 }
 
-/* Estimates the emissions of the states that `labels` names. They are then drawn a little towards the data
- * as a whole, so that no symbol is ruled out and no state starts collapsed. */
-static bool estimate_emissions(mkv_climber *climber, const mkv_view *view, const int32_t *labels,
-                               mkv_random *random, double *parameters) {
-    const mkv_model *model = climber->model;
-    const double *overall = climber->training->model->parameters;
+static bool estimate_known(mkv_climber *climber, const mkv_view *view, const int32_t *labels,
+                           double *parameters) {
     mkv_climber_load(climber, parameters);
-    if (!mkv_accumulate_known(model, &view->sample, labels, climber->statistics) ||
-        !mkv_climber_update_emissions(climber, parameters))
-        return false;
-    for (const mkv_emission *emission = model->emissions; emission < model->emissions + model->n_emissions;
-         emission++) {
-        double share = emission->n_symbols ? between(random, 0.03, 0.6) : between(random, 0.001, 0.1);
-        blend(parameters + emission->parameters_at, overall + emission->parameters_at, emission->n_parameters,
-              share);
+    return mkv_accumulate_known(climber->model, &view->sample, (mkv_known_weights){.states = labels},
+                                climber->statistics) &&
+           mkv_climber_maximise(climber, MKV_EMISSIONS, parameters);
+}
+
+/* Draws emissions a little towards the data as a whole, so that no symbol is ruled out and no state starts
+ * collapsed. Some starts are barely drawn, which keeps narrow neighbours apart. Variational Bayes commits to
+ * its first assignments, so its spreads start as wide as the data. */
+static void soften(const mkv_training *training, mkv_random *random, double *parameters) {
+    const mkv_model *model = training->model;
+    MKV_EACH_EMISSION (emission, model) {
+        bool counts_outcomes = emission->fields->is_distribution, is_sharp = mkv_random_below(random, 4) == 0;
+        double share = counts_outcomes ? between(random, 0.03, 0.6)
+                       : is_sharp      ? between(random, 1e-12, 1e-3)
+                                       : between(random, 1e-3, 0.1);
+        for (size_t f = 0; f < emission->n_fields; f++) {
+            const mkv_parameter_field *field = &model->fields[emission->fields_at + f];
+            blend(parameters + field->offset, model->parameters + field->offset, field->count,
+                  f > 0 && training->options.variational ? 1 : share);
+        }
     }
-    return true;
+}
+
+static void reset_state(const mkv_model *guesses, size_t state, double *parameters) {
+    MKV_EACH_EMISSION (emission, guesses)
+        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
+             field++) {
+            size_t offset = emission->parameters_at + field->offset + state * field->size;
+            if (emission->family->scatter)
+                memcpy(parameters + offset, guesses->parameters + offset, field->size * sizeof *parameters);
+        }
+}
+
+/* Estimates the emissions of `states`, which are those that `labels` names; NULL is all of them. */
+static bool estimate_emissions(mkv_climber *climber, const mkv_view *view, const int32_t *labels,
+                               const size_t *states, size_t n_states, mkv_random *random,
+                               double *parameters) {
+    for (size_t i = 0; states && i < n_states; i++)
+        reset_state(climber->training->model, states[i], parameters);
+    bool ok = estimate_known(climber, view, labels, parameters), has_scattered = false;
+    mkv_climber_load(climber, parameters);
+    MKV_EACH_EMISSION (emission, climber->model)
+        for (size_t i = 0; emission->family->scatter && i < n_states; i++) {
+            emission->family->scatter(emission, states ? states[i] : i, random,
+                                      parameters + emission->parameters_at);
+            has_scattered = true;
+        }
+    for (int step = 0; ok && has_scattered && step < STEPS_AFTER_SCATTERING; step++)
+        ok = estimate_known(climber, view, labels, parameters);
+    soften(climber->training, random, parameters);
+    return ok;
 }
 
 /* States that start alike would stay alike for ever. */
 static void jitter(const mkv_model *model, mkv_random *random, double *parameters) {
     double strength = between(random, 0.1, 1);
-    for (const mkv_distribution *row = model->distributions;
-         row < model->distributions + model->n_distributions; row++) {
-        for (size_t i = 0; row->part != MKV_START && i < row->count; i++)
+    MKV_EACH_DISTRIBUTION (row, model) {
+        for (size_t i = 0; row->field != MKV_START_FIELD && i < row->count; i++)
             parameters[row->offset + i] *= exp(strength * (2 * mkv_random_uniform(random) - 1));
         mkv_normalise(parameters + row->offset, row->count);
     }
 }
 
+/* Cuts each sequence into equal stretches, one for each state in turn, as suits a left-to-right model. */
+static void label_by_time(const mkv_data *data, const mkv_view *view, size_t n_states, int32_t *labels) {
+    for (size_t i = 0, sequence = 0, first_row = 0; i < view->points.n_points; i++) {
+        while (view->rows[i] >= first_row + mkv_data_length(data, sequence))
+            first_row += mkv_data_length(data, sequence++);
+        labels[i] = (int32_t)((view->rows[i] - first_row) * n_states / mkv_data_length(data, sequence));
+    }
+}
+
+static void restore_given(const mkv_model *shape, double *parameters) {
+    for (const mkv_parameter_field *field = shape->fields; field < shape->fields + shape->n_fields; field++)
+        if (field->is_given)
+            memcpy(parameters + field->offset, shape->parameters + field->offset,
+                   field->count * sizeof *parameters);
+    MKV_EACH_EMISSION (emission, shape)
+        if (!mkv_needs_starts(shape, emission))
+            memcpy(parameters + emission->parameters_at, emission->parameters,
+                   emission->n_parameters * sizeof *parameters);
+}
+
 bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *parameters) {
     const mkv_model *shape = climber->training->model;
+    const mkv_data *data = climber->sweep.data;
     size_t n = shape->n_states;
+    bool has_given_moves = shape->fields[MKV_TRANSITIONS_FIELD].is_given;
     mkv_arena arena = {0};
-    mkv_view view = mkv_view_new(shape, climber->sweep.data, climber->training->summaries, random, &arena);
+    mkv_view view = mkv_view_new(shape, data, climber->training->summaries, random, &arena);
     int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);
     memcpy(parameters, shape->parameters, shape->n_parameters * sizeof *parameters);
-    bool ok = !arena.failed && mkv_cluster(view.points, n, random, labels) &&
-              estimate_emissions(climber, &view, labels, random, parameters);
+    bool ok = !arena.failed;
+    if (ok && has_given_moves && mkv_random_below(random, 4) == 0)
+        label_by_time(data, &view, n, labels);
+    else
+        ok = ok && mkv_cluster(view.points, n, random, labels);
+    ok = ok && estimate_emissions(climber, &view, labels, NULL, n, random, parameters);
     mkv_arena_free(&arena);
 
     double leaving = view.reach == 0 && mkv_random_below(random, 2) ? 1 : between(random, 0.05, 0.5);
-    for (size_t from = 0; from < n; from++)
+    for (size_t from = 0; !has_given_moves && from < n; from++)
         for (size_t to = 0; to < n; to++)
             parameters[n + from * n + to] = leaving / (double)n + (from == to ? 1 - leaving : 0);
     jitter(shape, random, parameters);
+    restore_given(shape, parameters);
     return ok;
 }
 
@@ -80,7 +145,7 @@ static exchange choose_exchange(mkv_parent parent, size_t n, double *scatter, do
     double sharpness = between(random, 1, 6);
     for (size_t k = 0; k < n; k++) {
         redundancy[k] = pow(merge_cost[k] + 1e-9, -fmin(sharpness, 2));
-        double size = parent.candidate->occupancy[k].steps + 1;
+        double size = parent.candidate->at.occupancy[k].steps + 1;
         scatter[k] = size * pow(scatter[k] / size, sharpness);
     }
     size_t collapsed = parent.candidate->collapsed_state;
@@ -136,13 +201,14 @@ bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random,
     double *scatter = mkv_arena_doubles(&arena, n), *merge_cost = mkv_arena_doubles(&arena, n);
     for (size_t i = 0; !arena.failed && i < view.points.n_points; i++)
         labels[i] = parent.path[view.rows[i]];
-    memcpy(parameters, parent.candidate->parameters, shape->n_parameters * sizeof *parameters);
+    memcpy(parameters, parent.candidate->at.parameters, shape->n_parameters * sizeof *parameters);
 
     bool ok = !arena.failed && mkv_assess_clusters(view.points, n, labels, scatter, merge_cost);
     if (ok) {
         exchange chosen = choose_exchange(parent, n, scatter, merge_cost, random);
         ok = relabel(view.points, chosen, random, labels, halves) &&
-             estimate_emissions(climber, &view, labels, random, parameters);
+             estimate_emissions(climber, &view, labels, (size_t[]){chosen.given_up, chosen.split}, 2, random,
+                                parameters);
         split_transitions(parameters + n, n, chosen, random);
         /* Whatever the parent had ruled out becomes possible again. */
         memcpy(parameters, shape->parameters, n * sizeof *parameters);

@@ -1,11 +1,15 @@
-/* Where EM starts from. Both kinds work on a model that allows every move, and return false if memory runs
- * out. */
+/* Where EM starts from. Both kinds return false if memory runs out. */
 #ifndef MKV_TRAIN_START_H
 #define MKV_TRAIN_START_H
 
 #include "train/climb.h"
 
-/* Clusters the data into states. */
+/* An emission's first field says where its states lie. If that is given, the rest can begin as guesses. */
+static inline bool mkv_needs_starts(const mkv_model *model, const mkv_emission *emission) {
+    return emission->n_fields > 0 && !model->fields[emission->fields_at].is_given;
+}
+
+/* Clusters the data into states, and keeps the fields that were given. */
 bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *parameters);
 
 /* A fit to vary, and the state that it gives each row. */
@@ -15,7 +19,7 @@ typedef struct {
 } mkv_parent;
 
 /* Most local optima spend two states where one would do, and one where two are needed. So this gives up a
- * state that looks redundant, and uses it to split one that looks broad. */
+ * state that looks redundant, and uses it to split one that looks broad. The training must be free. */
 bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random, double *parameters);
 
 #endif

@@ -1,18 +1,20 @@
 #include "train/summary.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { GAPS_KEPT = 512 };
 
-/* The gaps between successive values that differ: the smallest, and an even sample. */
+/* The gaps between successive values that differ: the extremes, and an even sample. */
 typedef struct {
-    double smallest, kept[GAPS_KEPT];
+    double smallest, largest, kept[GAPS_KEPT];
     size_t n_seen, n_kept, stride;
 } gaps;
 
 static void add_gap(gaps *all, double gap) {
     all->smallest = gap < all->smallest ? gap : all->smallest;
+    all->largest = gap > all->largest ? gap : all->largest;
     if (all->n_seen++ & (all->stride - 1))
         return;
     all->kept[all->n_kept++] = gap;
@@ -35,7 +37,7 @@ static double least_sd(gaps *all) {
     return fmax(all->smallest / 10, all->kept[all->n_kept / 2] * 1e-8);
 }
 
-mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
+static mkv_column_summary summarise(const mkv_data *data, size_t column) {
     gaps all = {.smallest = INFINITY, .stride = 1};
     double origin = 0, previous = 0, first = 0, second = 0;
     size_t count = 0;
@@ -51,12 +53,28 @@ mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
         first += value - origin;
         second += (value - origin) * (value - origin);
     }
-    /* A constant column has no unit to depend on. Any variance that all states share leaves them be. */
-    if (all.n_seen == 0)
-        return (mkv_column_summary){count, origin, .variance = 1, .least_variance = 1, .is_constant = true};
+    /* A column that is constant, but for its last bits, has no unit to depend on. Any variance that all
+     * states share leaves them be. */
+    if (all.largest <= 4 * DBL_EPSILON * fabs(origin)) {
+        double variance = fmax(1, 1e12 * all.largest * all.largest);
+        return (mkv_column_summary){origin, variance, variance, .is_constant = true};
+    }
     double shift = first / (double)count, sd = least_sd(&all);
-    return (mkv_column_summary){count, origin + shift, fmax(second / (double)count - shift * shift, sd * sd),
+    return (mkv_column_summary){origin + shift, fmax(second / (double)count - shift * shift, sd * sd),
                                 sd * sd, false};
+}
+
+void mkv_summarise(const mkv_data *data, size_t first_column, size_t n_columns,
+                   mkv_column_summary *summaries) {
+    for (size_t d = 0; d < n_columns; d++)
+        summaries[d] = summarise(data, first_column + d);
+}
+
+bool mkv_has_values(const mkv_data *data, size_t column) {
+    for (size_t row = 0; row < data->n_rows; row++)
+        if (!isnan(data->values[row * data->n_columns + column]))
+            return true;
+    return false;
 }
 
 size_t mkv_count_informative_rows(const mkv_data *data) {

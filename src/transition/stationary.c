@@ -64,9 +64,7 @@ bool mkv_transitions_stationary(const mkv_transitions *transitions, const double
                        mkv_arena_doubles(&arena, n), mkv_arena_doubles(&arena, n)};
     bool ok = !arena.failed;
     if (ok) {
-        for (size_t from = 0; from < n; from++)
-            for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
-                chain.flow[from * n + transitions->target[move]] = transitions->probabilities[move];
+        mkv_transitions_scatter(transitions, transitions->probabilities, chain.flow);
         memcpy(chain.flow + n * n, start, n * sizeof *start);
         for (size_t state = n; state-- > 0;)
             remove_state(&chain, state);

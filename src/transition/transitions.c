@@ -1,7 +1,7 @@
 #include "transition/transitions.h"
 
-#include "base/distribution.h"
 #include "base/error.h"
+#include "base/sum.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -136,17 +136,21 @@ void mkv_transitions_prepare(mkv_transitions *transitions) {
         }
 }
 
-void mkv_transitions_update(const mkv_transitions *transitions, const double *link_counts,
-                            double *probabilities) {
-    for (size_t from = 0; from < transitions->n_states; from++) {
-        size_t first = transitions->row_start[from], end = transitions->row_start[from + 1];
-        double total = 0;
-        for (size_t move = first; move < end; move++)
-            total += link_counts[transitions->link[move]];
-        for (size_t move = first; move < end; move++)
-            probabilities[move] =
-                mkv_reestimate(probabilities[move], link_counts[transitions->link[move]], total);
-    }
+void mkv_transitions_gather(const mkv_transitions *transitions, const double *matrix, double *per_move) {
+    for (size_t from = 0; from < transitions->n_states; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
+            per_move[move] = matrix[from * transitions->n_states + transitions->target[move]];
+}
+
+void mkv_transitions_scatter(const mkv_transitions *transitions, const double *per_move, double *matrix) {
+    for (size_t from = 0; from < transitions->n_states; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
+            matrix[from * transitions->n_states + transitions->target[move]] = per_move[move];
+}
+
+void mkv_transitions_count(const mkv_transitions *transitions, const double *link_counts, double *counts) {
+    for (size_t move = 0; move < transitions->n_moves; move++)
+        counts[move] = link_counts[transitions->link[move]];
 }
 
 double mkv_transitions_probability(const mkv_transitions *transitions, size_t from, size_t to) {

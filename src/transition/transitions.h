@@ -30,8 +30,12 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
 /* Compiles the probabilities into the links. */
 void mkv_transitions_prepare(mkv_transitions *transitions);
 
-void mkv_transitions_update(const mkv_transitions *transitions, const double *link_counts,
-                            double *probabilities);
+/* Copy one value for each move from and to a matrix [from][to], whose other entries are left alone. */
+void mkv_transitions_gather(const mkv_transitions *transitions, const double *matrix, double *per_move);
+void mkv_transitions_scatter(const mkv_transitions *transitions, const double *per_move, double *matrix);
+
+/* The expected count of each move. */
+void mkv_transitions_count(const mkv_transitions *transitions, const double *link_counts, double *counts);
 
 double mkv_transitions_probability(const mkv_transitions *transitions, size_t from, size_t to);
 size_t mkv_transitions_sample(const mkv_transitions *transitions, size_t from, mkv_random *random);

@@ -35,7 +35,7 @@ def test_an_ordinary_form_reads_as_the_clean_file(command, write, model, form):
     assert command("smooth", model, write("other.csv", SAME_AS_CLEAN[form])).column("p_low") == clean
 
 
-@pytest.mark.parametrize("typed", ["0.5 NA -1.25 3", "0.5,NA,-1.25,3", " 0.5, NA, -1.25, 3 ", "0,5 NA -1,25 3"])
+@pytest.mark.parametrize("typed", ["0.5 NA -1.25 3", "0.5,NA,-1.25,3", " 0.5, NA, -1.25, 3 "])
 def test_typed_observations_read_as_a_file(command, write, model, typed):
     assert (
         command("score", model, "--observations", typed).out == command("score", model, "-", stdin=CLEAN.encode()).out
@@ -61,6 +61,8 @@ def test_an_empty_line_in_one_column_must_be_explained(command, write, model):
         ("x\n1\n1e999\n", "too large"),
         ("x\n1\n2\n1e200\n", 'data.csv:4: column "x": 1e+200 is too large'),
         ("x\n0x10\n", "not a number"),
+        ("year;x\n1;1.120\n2;963\n", 'data.csv:2: column "x": "1.120" could have'),
+        ("year,x\n1,2\n2,3\nTotal,5\n", "data.csv:4: this row is a total"),
         ('x\n"1,234"\n', "not a plain number"),
         ("x\n1,5\n2,5\n", "decimal comma"),
         ("x,y\n1,2\n3,4\n5\n", "data.csv:4: this line has 1 cell, but the header has 2"),
@@ -91,6 +93,21 @@ def test_a_bad_table_is_refused_with_its_place(command, write, model, content, w
 )
 def test_bad_data_is_not_fitted(command, write, content, options, words):
     assert words in command("fit", write("data.csv", content), *options, status=1).err
+
+
+def test_typed_pairs_are_not_read_as_decimals(command):
+    assert "values number 2, but the columns 1" in command("fit", "--observations", "1,5 2,5 8,1", status=1).err
+
+
+def test_dates_that_run_backwards_are_taken_oldest_first(command, write, levels):
+    model = write("returns.json", levels | {"transform": "difference"})
+    rows = [f"2020-01-{day:02},{day * day % 7}" for day in range(1, 12)]
+    oldest, newest = (
+        command("filter", model, write("data.csv", "\n".join(["day,x", *order]))) for order in (rows, rows[::-1])
+    )
+    assert newest.rows() == oldest.rows()[::-1]
+    assert "newest first" in newest.err
+    assert oldest.err == ""
 
 
 def test_an_unknown_symbol_is_named(command):

@@ -26,6 +26,19 @@ mkv_model *model_of(const mkv_model_spec *spec) {
     return model;
 }
 
+const mkv_model_spec *shape_of(problem *made) {
+    mkv_model_spec *shape = (mkv_model_spec *)doubles(made, sizeof *shape);
+    mkv_emission_spec *emissions =
+        (mkv_emission_spec *)doubles(made, made->spec.n_emissions * sizeof *emissions);
+    for (size_t e = 0; e < made->spec.n_emissions; e++) {
+        emissions[e] = made->spec.emissions[e];
+        memset(emissions[e].fields, 0, sizeof emissions[e].fields);
+    }
+    *shape = (mkv_model_spec){
+        .n_states = made->spec.n_states, .emissions = emissions, .n_emissions = made->spec.n_emissions};
+    return shape;
+}
+
 const char *const *instruction_sets(void) {
     static const char *const all[] = {"avx512", "avx2", "baseline", NULL};
     unsetenv("MARKOVIA_ISA");

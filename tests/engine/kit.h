@@ -59,6 +59,13 @@ double *doubles(problem *made, size_t count);
 /* The model of a spec that must be valid. */
 mkv_model *model_of(const mkv_model_spec *spec);
 
+static inline const double *field_of(const mkv_model *model, size_t emission, const char *name) {
+    return mkv_model_field(model, emission, name, NULL);
+}
+
+/* The problem's spec with no numbers. */
+const mkv_model_spec *shape_of(problem *made);
+
 /* The instruction sets that this machine runs, ending in NULL. */
 const char *const *instruction_sets(void);
 

@@ -28,7 +28,7 @@ static void a_default_fit_is_as_good_as_one_from_the_truth(void **unused) {
         mkv_model *searched, *climbed;
         mkv_fit_report found, truth;
         double score;
-        assert_ok(mkv_fit(&made.spec, &made.data, NULL, &searched, &found, &error));
+        assert_ok(mkv_fit(shape_of(&made), &made.data, NULL, &searched, &found, &error));
         assert_ok(mkv_refit(made.model, &made.data, NULL, &climbed, &truth, &error));
         assert_true(found.converged && found.log_likelihood > truth.log_likelihood - 0.01);
         assert_ok(mkv_score(searched, &made.data, NULL, &score, NULL, &error));
@@ -49,8 +49,8 @@ static void sampling_and_fitting_recover_the_model(void **unused) {
     for (size_t e = 0; e < 3; e++)
         for (size_t f = 0; f < 2 && field_size(&made.spec, e, f); f++) {
             mkv_field truth = made.spec.emissions[e].fields[f];
-            assert_all_near(mkv_model_field(fitted, e, truth.name), truth.values,
-                            2 * field_size(&made.spec, e, f), 0.05);
+            assert_all_near(field_of(fitted, e, truth.name), truth.values, 2 * field_size(&made.spec, e, f),
+                            0.05);
         }
     mkv_model_free(fitted);
     problem_free(&made);
@@ -83,8 +83,8 @@ static void a_fit_has_the_same_bits_at_any_thread_count(void **unused) {
     for (size_t i = 0; i < 3; i++) {
         mkv_fit_options options = mkv_default_fit_options();
         options.run.threads = (size_t[]){1, 2, 7}[i];
-        assert_ok(mkv_fit(&made.spec, &made.data, &options, &fitted[i], NULL, &error));
-        assert_memory_equal(mkv_model_field(fitted[i], 0, "means"), mkv_model_field(fitted[0], 0, "means"),
+        assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &fitted[i], NULL, &error));
+        assert_memory_equal(field_of(fitted[i], 0, "means"), field_of(fitted[0], 0, "means"),
                             2 * sizeof(double));
     }
     for (size_t i = 0; i < 3; i++)
@@ -103,7 +103,7 @@ static void a_fit_depends_on_no_unit_or_offset(void **unused) {
                 cell % 2 ? made.data.values[cell] : made.data.values[cell] * scales[i] + offsets[i];
         mkv_fit_report report;
         mkv_model *model = fit_gaussian(values, 300, 2, 3, "full", &report);
-        const double *means = mkv_model_field(model, 0, "means");
+        const double *means = field_of(model, 0, "means");
         expected = i ? expected : report.log_likelihood;
         first_mean = i ? first_mean : means[0];
         assert_near(report.log_likelihood + 300 * log(scales[i]), expected, 1e-7);
@@ -124,7 +124,7 @@ static void a_truly_narrow_state_is_recovered(void **unused) {
             values[t] = t / 50 % 2 ? 1000 + mkv_random_normal(&random) : sds[i] * mkv_random_normal(&random);
         mkv_fit_report report;
         mkv_model *model = fit_gaussian(values, 600, 1, 2, "diag", &report);
-        assert_near(sqrt(*mkv_model_field(model, 0, "variances")) / sds[i], 1, 0.15);
+        assert_near(sqrt(*field_of(model, 0, "variances")) / sds[i], 1, 0.15);
         assert_true(report.collapsed_state == MKV_NOWHERE);
         mkv_model_free(model);
     }
@@ -139,7 +139,7 @@ static void a_spike_on_equal_values_does_not_win(void **unused) {
             mkv_random_below(&random, 12) == 0 ? 0.5 : mkv_random_normal(&random) + (t / 40 % 2 ? 3 : 0);
     mkv_fit_report report;
     mkv_model *model = fit_gaussian(values, 400, 1, 2, "diag", &report);
-    assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 3}), 2, 0.2);
+    assert_all_near(field_of(model, 0, "means"), ((double[]){0, 3}), 2, 0.2);
     assert_true(report.collapsed_state == MKV_NOWHERE);
     mkv_model_free(model);
 }
@@ -152,7 +152,7 @@ static void a_spike_is_held_wide_when_every_start_makes_one(void **unused) {
         values[t] = mkv_random_below(&random, 6) == 0 ? 0.25 : mkv_random_normal(&random);
     mkv_fit_report report;
     mkv_model *model = fit_gaussian(values, 600, 1, 2, "diag", &report);
-    const double *variances = mkv_model_field(model, 0, "variances");
+    const double *variances = field_of(model, 0, "variances");
     assert_true(fmin(variances[0], variances[1]) > 0.1 && report.collapsed_state == MKV_NOWHERE);
     mkv_model_free(model);
 }
@@ -165,7 +165,7 @@ static void a_state_that_is_really_constant_is_found_and_reported(void **unused)
         values[t] = t / 40 % 2 ? 100 + 10 * mkv_random_normal(&random) : 0;
     mkv_fit_report report;
     mkv_model *model = fit_gaussian(values, 400, 1, 2, "diag", &report);
-    assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 100}), 2, 0.03);
+    assert_all_near(field_of(model, 0, "means"), ((double[]){0, 100}), 2, 0.03);
     assert_int_equal(report.collapsed_state, 0);
     mkv_model_free(model);
 }
@@ -181,7 +181,7 @@ static void dry_days_and_a_stuck_sensor_are_real_states(void **unused) {
                             : 1 + mkv_random_normal(&random);
         mkv_fit_report report;
         mkv_model *model = fit_gaussian(values, 800, 1, 2, "diag", &report);
-        assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 1}), 2, 0.15);
+        assert_all_near(field_of(model, 0, "means"), ((double[]){0, 1}), 2, 0.15);
         assert_int_equal(report.collapsed_state, 0);
         mkv_model_free(model);
     }
@@ -194,12 +194,12 @@ static void constant_copied_and_repeated_data_give_valid_models(void **unused) {
     mkv_random random = {1};
     for (size_t t = 0; t < 120; t++) {
         values[3 * t] = values[3 * t + 2] = mkv_random_normal(&random) + (t < 60 ? 0 : 8);
-        values[3 * t + 1] = 7;
+        values[3 * t + 1] = nextafter(7, t % 3 ? 7 : 8);
     }
     for (size_t i = 0; i < COUNT(forms); i++) {
         mkv_fit_report report;
         mkv_model *model = fit_gaussian(values, 120, 3, 2, forms[i], &report);
-        assert_all_near(mkv_model_field(model, 0, "means"), ((double[]){0, 7, 0, 8, 7, 8}), 6, 0.4);
+        assert_all_near(field_of(model, 0, "means"), ((double[]){0, 7, 0, 8, 7, 8}), 6, 0.4);
         mkv_model_free(model);
         mkv_model_free(fit_gaussian((double[]){1, 2, 1, 2, 1, 2, 1, 2}, 4, 2, 3, forms[i], &report));
         mkv_model_free(fit_gaussian((double[]){1, 2, 5, NAN, 1, 2}, 3, 2, 3, forms[i], &report));
@@ -216,11 +216,58 @@ static void a_state_with_no_data_keeps_its_parameters(void **unused) {
             .n_states = 2, .start = halves, .transitions = halves, .emissions = &emission, .n_emissions = 1});
     mkv_fit_report report;
     assert_ok(mkv_refit(initial, &(mkv_data){(double[]){1, 2, 3, 6}, 4, 1}, NULL, &fitted, &report, &error));
-    assert_all_near(mkv_model_field(fitted, 0, "means"), ((double[]){3, 1e6}), 2, 1e-14);
-    assert_all_near(mkv_model_field(fitted, 0, "variances"), ((double[]){3.5, 2}), 2, 1e-14);
+    assert_all_near(field_of(fitted, 0, "means"), ((double[]){3, 1e6}), 2, 1e-14);
+    assert_all_near(field_of(fitted, 0, "variances"), ((double[]){3.5, 2}), 2, 1e-14);
     assert_int_equal(report.unused_state, 1);
     mkv_model_free(fitted);
     mkv_model_free(initial);
+}
+
+static mkv_model *refit_two(mkv_emission_spec emission, const double *values, size_t n_rows,
+                            mkv_fit_options options) {
+    mkv_model *fitted, *initial = model_of(&(mkv_model_spec){.n_states = 2,
+                                                             .start = (double[]){0.5, 0.5},
+                                                             .transitions = (double[]){0.6, 0.4, 0.4, 0.6},
+                                                             .emissions = &emission,
+                                                             .n_emissions = 1});
+    mkv_fit_report report;
+    assert_ok(mkv_refit(initial, &(mkv_data){values, n_rows, 1}, &options, &fitted, &report, &error));
+    assert_true(report.converged);
+    mkv_model_free(initial);
+    return fitted;
+}
+
+static void what_had_vanished_comes_back_before_convergence(void **unused) {
+    (void)unused;
+    double values[2000];
+    mkv_random random = {4};
+    for (size_t t = 0; t < 2000; t++)
+        values[t] = mkv_random_poisson(&random, t / 100 % 2 ? 6 : 0.3);
+    mkv_fit_options options = mkv_default_fit_options();
+    for (int accelerate = 0; accelerate <= 1; accelerate++) {
+        options.accelerate = accelerate;
+        mkv_model *fitted =
+            refit_two((mkv_emission_spec){.family = "poisson", .fields = {{"rates", (double[]){1e-90, 5}}}},
+                      values, 2000, options);
+        assert_near(*field_of(fitted, 0, "rates"), 0.3, 0.05);
+        mkv_model_free(fitted);
+    }
+}
+
+static void a_vast_log_likelihood_does_not_pass_for_convergence(void **unused) {
+    (void)unused;
+    double values[1000];
+    mkv_random random = {4};
+    for (size_t t = 0; t < 1000; t++)
+        values[t] = t == 150 ? 1e10 : mkv_random_normal(&random) + (double)(t / 100 % 2);
+    mkv_fit_options options = mkv_default_fit_options();
+    options.frozen = MKV_EMISSIONS;
+    mkv_model *fitted = refit_two(
+        (mkv_emission_spec){.family = "gaussian",
+                            .fields = {{"means", (double[]){0, 1}}, {"variances", (double[]){1, 1}}}},
+        values, 1000, options);
+    assert_near(mkv_model_transition(fitted, 0, 0), 0.99, 0.01);
+    mkv_model_free(fitted);
 }
 
 static void frozen_parts_and_zeros_stay(void **unused) {
@@ -236,7 +283,7 @@ static void frozen_parts_and_zeros_stay(void **unused) {
         assert_int_equal(mkv_model_start(fitted)[0] == made.spec.start[0], !!(frozen & MKV_START));
         assert_int_equal(mkv_model_transition(fitted, 0, 1) == made.spec.transitions[1],
                          !!(frozen & MKV_TRANSITIONS));
-        assert_int_equal(*mkv_model_field(fitted, 0, "means") == *made.spec.emissions->fields->values,
+        assert_int_equal(*field_of(fitted, 0, "means") == *made.spec.emissions->fields->values,
                          !!(frozen & MKV_EMISSIONS));
         assert_true(mkv_model_transition(fitted, 0, 2) == 0);
         assert_int_equal(report.n_parameters, (frozen & MKV_START ? 0 : 7) +
@@ -288,6 +335,8 @@ int main(void) {
         cmocka_unit_test(a_state_that_is_really_constant_is_found_and_reported),
         cmocka_unit_test(constant_copied_and_repeated_data_give_valid_models),
         cmocka_unit_test(a_state_with_no_data_keeps_its_parameters),
+        cmocka_unit_test(what_had_vanished_comes_back_before_convergence),
+        cmocka_unit_test(a_vast_log_likelihood_does_not_pass_for_convergence),
         cmocka_unit_test(frozen_parts_and_zeros_stay),
         cmocka_unit_test(one_state_gives_the_closed_form),
         cmocka_unit_test(hopeless_fits_are_refused),

@@ -126,6 +126,22 @@ static void a_wild_outlier_does_not_blur_later_steps(void **unused) {
     mkv_model_free(model);
 }
 
+static void a_wild_outlier_does_not_erase_earlier_steps(void **unused) {
+    (void)unused;
+    mkv_emission_spec emission = {.family = "gaussian",
+                                  .fields = {{"means", (double[]){0, 5}}, {"variances", (double[]){1, 1}}}};
+    mkv_model *model = two_states(ONE_WAY, emission);
+    double values[154] = {0}, posterior[154][2];
+    int32_t path[154];
+    mkv_fill(values + 100, 54, 5);
+    values[150] = 1e20;
+    assert_ok(mkv_smooth(model, &(mkv_data){values, 154, 1}, NULL, (double *)posterior, &error));
+    assert_ok(mkv_decode(model, &(mkv_data){values, 154, 1}, NULL, path, NULL, &error));
+    assert_near(posterior[120][1], 1, 1e-14);
+    assert_true(path[99] == 0 && path[100] == 1);
+    mkv_model_free(model);
+}
+
 static void the_trellis_holds_the_textbook_cells(void **unused) {
     (void)unused;
     for (size_t i = 0; i < 21; i++) {
@@ -251,7 +267,7 @@ static void progress_can_cancel(void **unused) {
                  "cancelled");
     mkv_model *fitted;
     options.run.threads = 3;
-    assert_fails(mkv_fit(&made.spec, &made.data, &options, &fitted, NULL, &error), MKV_CANCELLED,
+    assert_fails(mkv_fit(shape_of(&made), &made.data, &options, &fitted, NULL, &error), MKV_CANCELLED,
                  "cancelled");
     assert_null(fitted);
     problem_free(&made);
@@ -289,6 +305,7 @@ int main(void) {
         cmocka_unit_test(no_data_scores_zero),
         cmocka_unit_test(ties_go_to_the_lowest_state),
         cmocka_unit_test(a_wild_outlier_does_not_blur_later_steps),
+        cmocka_unit_test(a_wild_outlier_does_not_erase_earlier_steps),
         cmocka_unit_test(the_trellis_holds_the_textbook_cells),
         cmocka_unit_test(a_forecast_is_a_filter_over_missing_steps),
         cmocka_unit_test(intervals_match_published_quantiles),

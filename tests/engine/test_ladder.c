@@ -74,7 +74,7 @@ static void check_em_step(problem *made, const mkv_model *stepped, const answers
         updated_fields(made, truth, e, fields);
         for (size_t f = 0; f < 2 && field_size(&made->spec, e, f); f++) {
             size_t size = field_size(&made->spec, e, f);
-            const double *found = mkv_model_field(stepped, e, made->spec.emissions[e].fields[f].name);
+            const double *found = field_of(stepped, e, made->spec.emissions[e].fields[f].name);
             for (size_t k = 0; k < n; k++)
                 if (mkv_total(truth->move_counts + k * n, n) > 5 + 2 * (double)made->data.n_columns)
                     assert_all_near(found + k * size, fields[f] + k * size, size, 1e-9);
@@ -91,7 +91,7 @@ static void check_same_bits(const problem *made, const results *a, const results
     assert_memory_equal(a->path, b->path, n_rows * sizeof(int32_t));
     const char *field = made->spec.emissions->fields->name;
     if (a->stepped)
-        assert_memory_equal(mkv_model_field(a->stepped, 0, field), mkv_model_field(b->stepped, 0, field),
+        assert_memory_equal(field_of(a->stepped, 0, field), field_of(b->stepped, 0, field),
                             n * field_size(&made->spec, 0, 0) * sizeof(double));
 }
 

@@ -119,7 +119,7 @@ static void typed_thirds_are_rescaled_with_a_note(void **unused) {
     mkv_model *model;
     assert_ok(mkv_model_new(&spec, &(mkv_notes){count_notes, &n_notes}, &model, &error));
     assert_int_equal(n_notes, 1);
-    assert_near(*mkv_model_field(model, 0, "probabilities"), 1.0 / 3, 1e-16);
+    assert_near(*field_of(model, 0, "probabilities"), 1.0 / 3, 1e-16);
     mkv_model_free(model);
 }
 

@@ -1,0 +1,59 @@
+/* Work on the emissions alone, in which rows are independent of each other. */
+#include "base/error.h"
+#include "base/sum.h"
+#include "infer/infer.h"
+
+mkv_pass *mkv_pass_over_rows(const mkv_model *model, const mkv_data *data, mkv_piece *whole) {
+    mkv_pass *pass = mkv_pass_new(model, data);
+    *whole = (mkv_piece){.end = data->n_rows, .latest = data->n_rows};
+    if (pass) {
+        pass->batch = mkv_batch_new(model->kernels, 1, pass->feed.tile_rows);
+        mkv_batch_add(&pass->batch, whole, 0, 0);
+    }
+    return pass;
+}
+
+bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, mkv_known_weights weights,
+                          double *statistics) {
+    mkv_piece whole;
+    mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
+    if (!pass)
+        return false;
+    mkv_feed *feed = &pass->feed;
+    mkv_fill(statistics, model->n_statistics, 0);
+    for (mkv_span span = {0}; span.end < data->n_rows;) {
+        span = mkv_span_after(&pass->batch, span.end);
+        double *weight = pass->posterior;
+        for (size_t t = span.begin; t < span.end; t++)
+            for (size_t k = 0; k < model->n_states; k++)
+                *weight++ = weights.states ? weights.states[t] == (int32_t)k
+                                           : weights.matrix[t * model->n_states + k];
+        mkv_feed_load(feed, &pass->batch, span);
+        mkv_feed_accumulate(feed, mkv_feed_as_tile(feed, &pass->batch, span, pass->posterior, feed->tile),
+                            statistics);
+    }
+    mkv_pass_free(pass);
+    return true;
+}
+
+mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *data, double *log_density,
+                             mkv_error *error) {
+    mkv_status status = mkv_data_check_shape(model, data, error);
+    if (status)
+        return status;
+    mkv_piece whole;
+    mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
+    if (!pass)
+        return mkv_no_memory(error);
+    for (mkv_span span = {0}; span.end < data->n_rows;) {
+        span = mkv_span_after(&pass->batch, span.end);
+        if (!mkv_feed_load(&pass->feed, &pass->batch, span)) {
+            status = mkv_data_check_values(model, data, error);
+            break;
+        }
+        mkv_feed_log_densities(&pass->feed, &pass->batch, pass->density);
+        mkv_feed_store(&pass->feed, &pass->batch, span, pass->density, log_density);
+    }
+    mkv_pass_free(pass);
+    return status;
+}

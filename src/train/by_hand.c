@@ -1,0 +1,93 @@
+/* The public calls for callers who drive EM themselves. */
+#include "base/error.h"
+#include "train/variational.h"
+
+#include <string.h>
+
+typedef mkv_status (*drive)(mkv_climber *climber, const mkv_counts *counts, mkv_error *error);
+
+/* Runs `work`, which leaves its result in climber->trial, and hands over the working model. */
+static mkv_status with_climber(drive work, const mkv_model *model, const mkv_data *data,
+                               const mkv_counts *counts, const mkv_fit_options *options, mkv_model **result,
+                               mkv_error *error) {
+    mkv_training training;
+    mkv_climber *climber = NULL;
+    *result = NULL;
+    mkv_status status = mkv_training_begin(&training, model, data, options, error);
+    if (!status && !(climber = mkv_climber_new(&training, data)))
+        status = mkv_no_memory(error);
+    if (!status)
+        status = work(climber, counts, error);
+    if (!status) {
+        *result = climber->model;
+        climber->model = NULL;
+        memcpy((*result)->parameters, climber->trial.parameters, model->n_parameters * sizeof(double));
+        status = mkv_model_free_if_failed(mkv_model_prepare(*result, error), result);
+    }
+    mkv_climber_free(climber);
+    mkv_arena_free(&training.arena);
+    return status;
+}
+
+static mkv_status take_steps(mkv_climber *climber, const mkv_counts *unused, mkv_error *error) {
+    (void)unused;
+    mkv_training *training = climber->training;
+    const mkv_fit_options *options = &training->options;
+    mkv_point *point = &climber->trial;
+    climber->reports_progress = true;
+    training->expected_steps = (double)options->max_iterations * (double)climber->sweep.data->n_rows;
+    memcpy(point->parameters, training->model->parameters, training->model->n_parameters * sizeof(double));
+    if (options->variational)
+        mkv_variational_begin(climber, point);
+    for (size_t step = 0; step < options->max_iterations; step++) {
+        mkv_status status = mkv_evaluate(climber, point);
+        if (status || point->objective == -INFINITY)
+            return mkv_explain_failure(status, training->model, climber->sweep.data, error);
+        memcpy(point->parameters, point->next, training->n_coordinates * sizeof(double));
+        if (options->watch && !options->watch(options->run.context, point->log_likelihood))
+            break;
+    }
+    mkv_training_return_strengths(training, point->parameters + training->model->n_parameters);
+    return MKV_OK;
+}
+
+mkv_status mkv_take_steps(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
+                          mkv_model **stepped, mkv_error *error) {
+    return with_climber(take_steps, initial, data, NULL, options, stepped, error);
+}
+
+static bool are_counts(const double *values, size_t count) {
+    for (size_t i = 0; values && i < count; i++)
+        if (!(values[i] >= 0 && values[i] < INFINITY))
+            return false;
+    return true;
+}
+
+static mkv_status maximise(mkv_climber *climber, const mkv_counts *counts, mkv_error *error) {
+    const mkv_model *model = climber->model;
+    const mkv_data *data = climber->sweep.data;
+    size_t n = model->n_states;
+    if (!are_counts(counts->posterior, data->n_rows * n) || !are_counts(counts->first_states, n) ||
+        !are_counts(counts->moves, n * n))
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "an expected count is negative or not finite");
+    if (counts->posterior && mkv_data_check_values(model, data, error))
+        return MKV_BAD_DATA;
+    if (counts->posterior &&
+        !mkv_accumulate_known(model, data, (mkv_known_weights){.matrix = counts->posterior},
+                              climber->statistics))
+        return mkv_no_memory(error);
+    if (counts->first_states)
+        memcpy(climber->statistics, counts->first_states, n * sizeof(double));
+    if (counts->moves)
+        mkv_transitions_gather(&model->transitions, counts->moves, climber->spare);
+    for (size_t move = 0; counts->moves && move < model->transitions.n_moves; move++)
+        climber->statistics[n + model->transitions.link[move]] = climber->spare[move];
+    unsigned parts = (counts->first_states ? MKV_START : 0U) | (counts->moves ? MKV_TRANSITIONS : 0U) |
+                     (counts->posterior ? MKV_EMISSIONS : 0U);
+    return mkv_climber_maximise(climber, parts, climber->trial.parameters) ? MKV_OK : mkv_no_memory(error);
+}
+
+mkv_status mkv_maximise(const mkv_model *model, const mkv_data *data, const mkv_counts *counts,
+                        const mkv_fit_options *options, mkv_model **updated, mkv_error *error) {
+    return with_climber(maximise, model, data, counts, options, updated, error);
+}

@@ -1,0 +1,181 @@
+#include "train/step.h"
+
+#include "base/distribution.h"
+#include "base/error.h"
+#include "train/variational.h"
+
+#include <string.h>
+
+/* A substantial state has many steps, and either a large share of them or long stays. */
+static const double LARGE_SHARE = 1.0 / 3, MANY_STEPS = 50, LONG_STAY = 10;
+
+mkv_point mkv_point_new(const mkv_training *training, mkv_arena *arena) {
+    return (mkv_point){.parameters = mkv_arena_doubles(arena, training->n_coordinates),
+                       .next = mkv_arena_doubles(arena, training->n_coordinates),
+                       .occupancy = mkv_arena_zeros(arena, training->model->n_states, sizeof(mkv_occupancy))};
+}
+
+/* A sweep's own share of the work says little of the fit's. */
+static bool keep_going(void *context, double share_of_sweep) {
+    (void)share_of_sweep;
+    const mkv_climber *climber = context;
+    mkv_training *training = climber->training;
+    const mkv_options *run = &training->options.run;
+    size_t steps = training->steps;
+    if (climber->reports_progress && run->progress &&
+        !run->progress(run->context, -expm1(-2 * (double)steps / training->expected_steps)))
+        training->is_cancelled = true;
+    return !training->is_cancelled;
+}
+
+mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
+    const mkv_model *shape = training->model;
+    mkv_arena arena = {0};
+    mkv_climber *climber = mkv_arena_take(&arena, 1, sizeof *climber);
+    mkv_climber parts = {.training = training,
+                         .statistics = mkv_arena_zeros(&arena, shape->n_statistics, sizeof(double)),
+                         .counts = mkv_arena_doubles(&arena, shape->n_parameters),
+                         .spare = mkv_arena_doubles(&arena, training->n_coordinates),
+                         .narrowest = mkv_arena_doubles(&arena, shape->n_columns),
+                         .trial = mkv_point_new(training, &arena)};
+    if (arena.failed || mkv_model_copy(shape, &parts.model, NULL)) {
+        mkv_arena_free(&arena);
+        return NULL;
+    }
+    *climber = parts;
+    climber->sweep =
+        (mkv_sweep){parts.model, data, .options = {training->options.run.threads, keep_going, climber}};
+    climber->arena = arena;
+    return climber;
+}
+
+void mkv_climber_free(mkv_climber *climber) {
+    if (!climber)
+        return;
+    mkv_sweep_free(&climber->sweep);
+    mkv_model_free(climber->model);
+    mkv_arena_free(&climber->arena);
+}
+
+bool mkv_climber_load(mkv_climber *climber, const double *parameters) {
+    memcpy(climber->model->parameters, parameters, climber->model->n_parameters * sizeof *parameters);
+    return mkv_model_prepare(climber->model, NULL) == MKV_OK;
+}
+
+mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job) {
+    climber->training->passes++;
+    climber->training->steps += climber->sweep.data->n_rows;
+    return climber->training->is_cancelled ? MKV_CANCELLED : mkv_sweep_run(&climber->sweep, job, NULL);
+}
+
+/* A zero stays zero, except in an emission that has a prior for it. A row with no data stays as it is. */
+static void estimate_distribution(const mkv_climber *climber, const mkv_distribution *row,
+                                  double *parameters) {
+    const double *prior = climber->training->prior_sum;
+    double *counts = climber->counts, total = 0;
+    size_t end = row->offset + row->count;
+    for (size_t i = row->offset; i < end; i++) {
+        bool is_possible = parameters[i] > 0 || (row->field >= MKV_CHAIN_FIELDS && prior[i] > 0);
+        counts[i] = is_possible ? counts[i] + prior[i] : -1;
+        total += counts[i] > 0 ? counts[i] : 0;
+    }
+    for (size_t i = row->offset; total >= MKV_NO_WEIGHT && i < end; i++)
+        parameters[i] = counts[i] < 0                               ? 0
+                        : counts[i] > total * MKV_LEAST_PROBABILITY ? counts[i] / total
+                                                                    : MKV_LEAST_PROBABILITY;
+}
+
+bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *parameters) {
+    const mkv_model *model = climber->model;
+    const mkv_training *training = climber->training;
+    size_t n = model->n_states;
+    memcpy(parameters, model->parameters, model->n_parameters * sizeof *parameters);
+    memcpy(climber->counts, climber->statistics, n * sizeof(double));
+    mkv_transitions_count(&model->transitions, climber->statistics + n, climber->counts + n);
+    bool ok = true;
+    MKV_EACH_EMISSION (emission, model) {
+        const double *statistics = climber->statistics + emission->statistics_at;
+        mkv_estimation estimation = mkv_estimation_for(training, emission);
+        if (emission->family->count)
+            emission->family->count(emission, statistics, climber->counts + emission->parameters_at);
+        if (emission->family->update && (parts & MKV_EMISSIONS))
+            ok = ok && emission->family->update(emission, statistics, &estimation,
+                                                parameters + emission->parameters_at);
+    }
+    MKV_EACH_DISTRIBUTION (row, model)
+        if (!training->is_frozen[row->field] && (parts & model->fields[row->field].part))
+            estimate_distribution(climber, row, parameters);
+    return ok;
+}
+
+static void find_occupancy(const mkv_climber *climber, mkv_occupancy *occupancy) {
+    const mkv_links *links = &climber->model->transitions.links;
+    const double *link_counts = climber->statistics + links->n_states;
+    for (size_t k = 0; k < links->n_states; k++) {
+        double steps = climber->statistics[k], stays = steps;
+        for (size_t link = links->first[k]; link < links->first[k + 1]; link++) {
+            steps += link_counts[link];
+            stays += links->source[link] == k ? 0 : link_counts[link];
+        }
+        bool is_large = steps >= LARGE_SHARE * (double)climber->sweep.data->n_rows;
+        occupancy[k] =
+            (mkv_occupancy){steps, steps >= MANY_STEPS && (is_large || steps >= LONG_STAY * stays)};
+    }
+}
+
+/* Negative pseudo-counts are left out, since theirs has no bound. */
+static double log_prior(const mkv_climber *climber) {
+    const mkv_model *model = climber->model;
+    const double *pseudo_counts = climber->training->prior_sum;
+    double sum = 0;
+    MKV_EACH_DISTRIBUTION (row, model)
+        for (size_t i = row->offset; i < row->offset + row->count; i++)
+            sum += pseudo_counts[i] > 0 && model->parameters[i] > 0
+                       ? pseudo_counts[i] * log(model->parameters[i])
+                       : 0;
+    MKV_EACH_EMISSION (emission, model) {
+        mkv_estimation estimation = mkv_estimation_for(climber->training, emission);
+        sum += emission->family->log_prior ? emission->family->log_prior(emission, &estimation) : 0;
+    }
+    return sum;
+}
+
+mkv_status mkv_evaluate(mkv_climber *climber, mkv_point *point) {
+    const mkv_training *training = climber->training;
+    bool is_variational = training->options.variational;
+    point->log_likelihood = point->objective = -INFINITY;
+    if (!mkv_climber_load(climber, point->parameters))
+        return MKV_OK;
+    double correction = is_variational ? mkv_variational_expect(climber, point) : 0;
+    if (isnan(correction))
+        return MKV_BAD_ARGUMENT;
+    mkv_job job = {.goal = MKV_GOAL_SMOOTH, .statistics = climber->statistics, .margin = point->margin};
+    mkv_status status = mkv_climber_sweep(climber, &job);
+    if (status || job.total == -INFINITY)
+        return status;
+    point->log_likelihood = job.total + correction;
+    point->objective =
+        point->log_likelihood + (training->has_priors && !is_variational ? log_prior(climber) : 0);
+    point->margin = job.margin;
+    find_occupancy(climber, point->occupancy);
+    bool ok = is_variational
+                  ? mkv_variational_maximise(climber, point)
+                  : mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS, point->next);
+    return ok ? MKV_OK : MKV_NO_MEMORY;
+}
+
+mkv_status mkv_explain_failure(mkv_status status, const mkv_model *model, const mkv_data *data,
+                               mkv_error *error) {
+    if (status == MKV_CANCELLED || status == MKV_NO_MEMORY)
+        return status == MKV_CANCELLED ? mkv_cancelled(error) : mkv_no_memory(error);
+    if (status == MKV_BAD_ARGUMENT)
+        return mkv_fail(error, status,
+                        "a Gaussian's prior or posterior is improper: it needs a beta above 0, a positive "
+                        "definite scale, and more degrees of freedom than it has columns less one");
+    mkv_job job = {.goal = MKV_GOAL_SCORE};
+    if ((status = mkv_run_job(model, data, NULL, &job, error)))
+        return status;
+    if (job.first_impossible != MKV_NOWHERE)
+        return mkv_fail_impossible(model, data, job.first_impossible, error);
+    return mkv_fail(error, MKV_BAD_DATA, "the fit left the range of numbers that a model can hold");
+}
