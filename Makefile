@@ -6,8 +6,9 @@ MAKEFLAGS += --no-print-directory
 
 VENV := build/venv
 BIN := $(VENV)/bin
-C_FILES = $(shell find include src io cli tests bench examples -name '*.[ch]')
+C_FILES = $(shell find include src io cli python tests bench examples -name '*.[ch]')
 STRICT := -DMARKOVIA_TESTS=ON -DMARKOVIA_WERROR=ON
+WITH_PYTHON := -DMARKOVIA_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 
 # $(call compile,FOLDER,CMAKE OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null \
@@ -37,7 +38,7 @@ $(VENV)/ready: requirements-dev.txt
 
 strict: $(VENV)/ready
 	@scripts/setup build test
-	@$(call compile,build,$(STRICT))
+	@$(call compile,build,$(STRICT) $(WITH_PYTHON))
 
 test: strict
 	@$(call ctest,build)
@@ -73,7 +74,7 @@ format: $(VENV)/ready
 	$(BIN)/ruff format --quiet
 
 bench: strict
-	$(BIN)/python bench/run.py
+	PYTHONPATH=build/python $(BIN)/python bench/run.py
 
 clean:
 	rm -rf build

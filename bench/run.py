@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def compare_whole_fit(folder: Path) -> list[str]:
     times = []
     for seed in range(5):
         model = hmm.GaussianHMM(3, n_iter=10_000, random_state=seed)
-        times.append(best_seconds(lambda model=model: model.fit(returns), budget=0, fewest_runs=1))
+        times.append(best_seconds(partial(model.fit, returns), budget=0, fewest_runs=1))
         score = model.score(returns) + len(returns) * np.log(100)
         print(f"hmmlearn, seed {seed}: {times[-1]:.2f} s, log-likelihood {score:.2f}")
     return [] if ours < min(times) else ["the default fit of S&P 500 returns"]

@@ -73,7 +73,7 @@ def draw_path(start: np.ndarray, transitions: np.ndarray, lengths: np.ndarray, r
     path = []
     for length in lengths:
         state = rng.choice(len(start), p=start)
-        for uniform in rng.random(length) * (1 - 1e-12):
+        for uniform in rng.random(int(length)) * (1 - 1e-12):
             path.append(state)
             state = cumulative[state].searchsorted(uniform)
     return np.array(path)

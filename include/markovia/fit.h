@@ -65,8 +65,9 @@ typedef struct {
 MKV_API void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, const mkv_notes *notes);
 
 /* Fits a model with the states, emissions and transform of `shape`, searching from many starts. Numbers that
- * `shape` has are where every start begins, and its zeros stay zero. If it has none, and there are no rules,
- * the states are ordered by the mean of the first column. The caller frees `*fitted`. `report` may be NULL.
+ * `shape` has are where every start begins, and its zeros stay zero. Unless they or a prior tell the states
+ * apart, the states are ordered by the mean of the first column. The caller frees `*fitted`. `report` may be
+ * NULL.
  */
 MKV_API mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                            mkv_model **fitted, mkv_fit_report *report, mkv_error *error);

@@ -45,7 +45,9 @@ mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const
     mkv_arena arena = {0};
     mkv_job job = {.goal = MKV_GOAL_SMOOTH,
                    .probabilities = counts->posterior,
-                   .statistics = mkv_arena_doubles(&arena, model->n_statistics)};
+                   .statistics = counts->first_states || counts->moves
+                                     ? mkv_arena_doubles(&arena, model->n_statistics)
+                                     : NULL};
     double *per_move = mkv_arena_doubles(&arena, model->transitions.n_moves);
     mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
     *log_likelihood = status ? NAN : job.total;

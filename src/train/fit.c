@@ -88,15 +88,13 @@ static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *e
     const mkv_training *training = &fit->training;
     const mkv_fit_options *options = &training->options;
     const mkv_candidate *winner = fit->race.candidates;
+    bool is_ordered = !training->has_priors && mkv_states_are_interchangeable(model);
     /* Counted first, since only the zeros that were given are fixed. */
     size_t n_free = mkv_model_count_free(model, training->is_frozen, false);
     memcpy(model->parameters, winner->at.parameters, model->n_parameters * sizeof(double));
     mkv_training_return_strengths(training, winner->at.parameters + model->n_parameters);
-    if (training->is_free && !training->has_priors &&
-        !(fit->order = mkv_order_states(model, &fit->race.arena)))
+    if (is_ordered && !(fit->order = mkv_order_states(model, &fit->race.arena)))
         return mkv_no_memory(error);
-    for (size_t f = 0; f < model->n_fields; f++)
-        model->fields[f].is_given = true;
 
     double log_likelihood = winner->at.log_likelihood;
     mkv_status status = mkv_model_prepare(model, error);

@@ -24,21 +24,56 @@ static void permute(double *to, const double *from, const size_t *order, size_t 
         memcpy(to + k * size, from + order[k] * size, size * sizeof *to);
 }
 
+static void swap_components(const mkv_emission *emission, size_t a, size_t b, double *parameters) {
+    for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
+         field++) {
+        size_t size = field->size / emission->n_components;
+        for (double *values = parameters + field->offset, *end = values + size; values < end; values++) {
+            double kept = values[a * size];
+            values[a * size] = values[b * size];
+            values[b * size] = kept;
+        }
+    }
+}
+
+/* By the first entry of the first field, which is a mean. */
+static void order_components(const mkv_emission *emission, double *parameters) {
+    size_t n = emission->n_components;
+    for (size_t i = 0; i < emission->n_states * n; i++)
+        for (size_t at = i, size = emission->fields->size / n;
+             at % n && parameters[at * size] < parameters[(at - 1) * size]; at--)
+            swap_components(emission, at - 1, at, parameters);
+}
+
+bool mkv_states_are_interchangeable(const mkv_model *model) {
+    size_t n = model->n_states;
+    for (size_t f = MKV_CHAIN_FIELDS; f < model->n_fields; f++)
+        if (model->fields[f].is_given)
+            return false;
+    bool are_alike = model->transitions.is_dense;
+    MKV_EACH_EMISSION (emission, model)
+        are_alike &= emission->family->locate != NULL;
+    for (size_t from = 0; are_alike && from < n; from++)
+        for (size_t to = 0; to < n; to++)
+            are_alike &= model->parameters[to] == model->parameters[0] &&
+                         mkv_model_transition(model, from, to) == mkv_model_transition(model, 0, from != to);
+    return are_alike;
+}
+
 size_t *mkv_order_states(mkv_model *model, mkv_arena *arena) {
     size_t n = model->n_states, *order = mkv_arena_take(arena, n, sizeof *order);
     double *old = mkv_arena_doubles(arena, model->n_parameters), *parameters = model->parameters;
     if (arena->failed)
         return NULL;
-    bool may_move = true;
-    MKV_EACH_EMISSION (emission, model)
-        may_move &= emission->family->locate != NULL;
     for (size_t k = 0; k < n; k++) {
         size_t place = k;
-        for (; may_move && place > 0 && comes_before(model, k, order[place - 1]); place--)
+        for (; place > 0 && comes_before(model, k, order[place - 1]); place--)
             order[place] = order[place - 1];
         order[place] = k;
     }
 
+    MKV_EACH_EMISSION (emission, model)
+        order_components(emission, parameters + emission->parameters_at);
     memcpy(old, parameters, model->n_parameters * sizeof *old);
     permute(parameters, old, order, n, 1);
     for (size_t from = 0; from < n; from++)

@@ -1,4 +1,4 @@
-"""The commands and model files in the docs work as written."""
+"""The commands, code and model files in the docs work as written."""
 
 import re
 import shlex
@@ -19,6 +19,7 @@ def test_a_page_runs_and_its_links_lead_somewhere(command, write, page):
     for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("markovia "):
             command(*shlex.split(line, comments=True)[1:])
+    exec("".join(blocks(page, "python")), {"__name__": "docs"})
     for model in blocks(page, "json"):
         command("show", write("model.json", model))
     for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):

@@ -1,0 +1,76 @@
+/* The Python binding: it moves arrays, trees and errors across, and holds no numerics. */
+#ifndef MKV_PYTHON_BINDING_H
+#define MKV_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <markovia/markovia.h>
+
+#include <string.h>
+
+typedef struct {
+    PyObject *model_type;
+    PyObject *new_array; /* numpy.empty */
+    PyObject *errors;    /* markovia.errors */
+} module_state;
+
+typedef struct {
+    PyObject ob_base;
+    mkv_model *model;
+} model_object;
+
+extern PyType_Spec model_spec;
+
+/* Takes over `model`, even on failure. */
+PyObject *wrap_model(const module_state *state, mkv_model *model);
+
+/* One call into the library. Its helpers return false or NULL with an exception set, and then the call
+ * ends as it would have, with finish_call. */
+typedef struct {
+    const module_state *state;
+    PyObject *held; /* a list of memory views, which keep the arrays' memory in place */
+    mkv_data data;
+    mkv_options options;
+    PyObject *progress, *watch; /* borrowed, or NULL */
+    PyThreadState *paused;
+    double next_poll;
+    mkv_error error;
+} call;
+
+call begin_call(const module_state *state);
+
+/* Passes `result` on. */
+PyObject *finish_call(call *work, PyObject *result);
+
+/* The memory of a C-contiguous array of doubles, which is not copied. None gives NULL and a count of 0. */
+bool borrow_doubles(call *work, PyObject *array, bool writable, double **values, size_t *count);
+
+/* From a tuple (values, lengths, threads, progress). */
+bool borrow_data(call *work, PyObject *request);
+
+/* A new NumPy array that lives at least as long as the call; the reference is borrowed. */
+PyObject *new_array(call *work, const char *dtype, size_t rank, const size_t *extents, void *memory_pointer);
+
+/* Other threads run between these two. The second is false, with an exception set, unless all went well. */
+void release_python(call *work);
+bool resume_python(call *work, mkv_status status);
+
+/* Raises the exception that fits a status, unless it is MKV_OK. */
+bool succeeded(const call *work, mkv_status status);
+
+/* For mkv_fit_options.watch, with the call as its context. */
+bool tell_watcher(void *context, double log_likelihood);
+
+/* Collects a library's notes in a Python list. */
+mkv_notes notes_into(PyObject *list);
+
+/* Dicts, lists, text, numbers and arrays. */
+bool tree_from_python(PyObject *object, mkv_value *tree);
+PyObject *tree_to_python(const mkv_value *tree);
+
+PyObject *fit(PyObject *module, PyObject *arguments);
+PyObject *take_steps(PyObject *module, PyObject *arguments);
+PyObject *maximise(PyObject *module, PyObject *arguments);
+
+#endif

@@ -1,0 +1,126 @@
+/* The type Model: an mkv_model, which never changes. */
+#include "model.h"
+
+PyObject *wrap_model(const module_state *state, mkv_model *model) {
+    model_object *self = PyObject_New(model_object, (PyTypeObject *)state->model_type);
+    if (self)
+        self->model = model;
+    else
+        mkv_model_free(model);
+    return (PyObject *)self;
+}
+
+static PyObject *model_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    (void)keywords;
+    call work = begin_call(PyType_GetModuleState(type));
+    PyObject *source, *list = NULL;
+    mkv_value tree = {0};
+    mkv_model *model = NULL;
+    bool ok =
+        PyArg_ParseTuple(arguments, "O|O!", &source, &PyList_Type, &list) && tree_from_python(source, &tree);
+    mkv_notes notes = notes_into(list);
+    ok = ok && succeeded(&work, mkv_model_from_tree(&tree, list ? &notes : NULL, &model, &work.error));
+    mkv_value_clear(&tree);
+    return ok ? wrap_model(work.state, model) : NULL;
+}
+
+static void model_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    mkv_model_free(((model_object *)self)->model);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+static PyObject *model_tree(PyObject *self, PyObject *unused) {
+    (void)unused;
+    call work = begin_method(self);
+    mkv_value tree;
+    PyObject *result = succeeded(&work, mkv_model_to_tree(model_in(self), &tree, &work.error))
+                           ? tree_to_python(&tree)
+                           : NULL;
+    mkv_value_clear(&tree);
+    return result;
+}
+
+static PyObject *model_reduce(PyObject *self, PyObject *unused) {
+    return Py_BuildValue("O(N)", Py_TYPE(self), model_tree(self, unused));
+}
+
+static PyObject *copy_of(PyObject *self, const double *values, size_t count) {
+    call work = begin_method(self);
+    double *copy;
+    PyObject *array = new_array(&work, "d", 1, &count, &copy);
+    if (array)
+        memcpy(copy, values, count * sizeof *copy);
+    return finish_call(&work, Py_XNewRef(array));
+}
+
+static PyObject *model_start(PyObject *self, PyObject *unused) {
+    (void)unused;
+    return copy_of(self, mkv_model_start(model_in(self)), mkv_model_n_states(model_in(self)));
+}
+
+static PyObject *model_field(PyObject *self, PyObject *arguments) {
+    Py_ssize_t emission;
+    const char *name;
+    size_t count;
+    if (!PyArg_ParseTuple(arguments, "ns", &emission, &name))
+        return NULL;
+    const double *values = mkv_model_field(model_in(self), (size_t)emission, name, &count);
+    return values ? copy_of(self, values, count)
+                  : PyErr_Format(PyExc_KeyError, "emission %zd has no \"%s\"", emission, name);
+}
+
+static PyObject *model_transitions(PyObject *self, PyObject *unused) {
+    (void)unused;
+    call work = begin_method(self);
+    size_t n = mkv_model_n_states(model_in(self));
+    double *matrix;
+    PyObject *array = new_array(&work, "d", 2, (size_t[]){n, n}, &matrix);
+    if (array)
+        mkv_model_transitions(model_in(self), matrix);
+    return finish_call(&work, Py_XNewRef(array));
+}
+
+static PyObject *model_stationary(PyObject *self, PyObject *unused) {
+    (void)unused;
+    call work = begin_method(self);
+    double *shares;
+    PyObject *array = new_array(&work, "d", 1, (size_t[]){mkv_model_n_states(model_in(self))}, &shares);
+    if (!array)
+        return finish_call(&work, NULL);
+    release_python(&work);
+    bool ok = resume_python(&work, mkv_stationary(model_in(self), shares, &work.error));
+    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
+}
+
+static PyObject *model_n_parameters(PyObject *self, PyObject *zeros_are_free) {
+    return PyLong_FromSize_t(mkv_model_n_parameters(model_in(self), zeros_are_free == Py_True));
+}
+
+static PyMethodDef methods[] = {
+    {"__reduce__", model_reduce, METH_NOARGS},
+    {"tree", model_tree, METH_NOARGS},
+    {"start", model_start, METH_NOARGS},
+    {"transitions", model_transitions, METH_NOARGS},
+    {"field", model_field, METH_VARARGS},
+    {"stationary", model_stationary, METH_NOARGS},
+    {"n_parameters", model_n_parameters, METH_O},
+    {"score", model_score, METH_O},
+    {"filter", model_filter, METH_O},
+    {"smooth", model_smooth, METH_O},
+    {"decode", model_decode, METH_O},
+    {"expect_counts", model_expect_counts, METH_VARARGS},
+    {"log_densities", model_log_densities, METH_O},
+    {"trellis", model_trellis, METH_O},
+    {"forecast", model_forecast, METH_VARARGS},
+    {"expect", model_expect, METH_VARARGS},
+    {"sample", model_sample, METH_VARARGS},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, model_new}, {Py_tp_dealloc, model_dealloc}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec model_spec = {"markovia._core.Model", sizeof(model_object), 0,
+                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};

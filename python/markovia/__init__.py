@@ -1,0 +1,32 @@
+"""Exact, fast hidden Markov models.
+
+`markovia.HMM` is the general model. `markovia.hmm`, `vhmm` and `base` stand in for hmmlearn's modules.
+"""
+
+from . import base, hmm, stats, utils, vhmm
+from ._core import VERSION, instruction_set
+from ._engine import Report
+from .errors import DataError, FitWarning, ImpossibleError, ModelError
+from .general import HMM, Forecast, Path, Prior, Sample, load
+
+__version__ = VERSION
+
+__all__ = [
+    "HMM",
+    "DataError",
+    "FitWarning",
+    "Forecast",
+    "ImpossibleError",
+    "ModelError",
+    "Path",
+    "Prior",
+    "Report",
+    "Sample",
+    "base",
+    "hmm",
+    "instruction_set",
+    "load",
+    "stats",
+    "utils",
+    "vhmm",
+]

@@ -1,0 +1,153 @@
+"""The forms in which the binding takes its arguments."""
+
+import operator
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from .errors import DataError, FitWarning
+
+Floats: TypeAlias = NDArray[np.float64]
+Indexes: TypeAlias = NDArray[np.intp]
+Tree: TypeAlias = dict[str, Any]
+Request: TypeAlias = tuple[Floats, Indexes | None, int, Callable[[float], object] | None]
+RandomSource: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+FORMAT = "markovia/1"
+
+
+class Rule(NamedTuple):
+    """An mkv_rule."""
+
+    emission: int
+    field: str
+    is_frozen: bool = False
+    prior_sum: Floats | None = None
+    prior_weight: Floats | None = None
+    strength: Floats | None = None
+
+
+class FitOptions(NamedTuple):
+    """An mkv_fit_options."""
+
+    seed: int = 0
+    starts: int = 0
+    max_iterations: int = _core.MAX_ITERATIONS
+    tolerance: float = _core.TOLERANCE
+    accelerate: bool = True
+    variational: bool = False
+    rules: tuple[Rule, ...] = ()
+    watch: Callable[[float], object] | None = None
+
+
+class Report(NamedTuple):
+    """How a fit went. `iterations` are those of the start that won, and `passes` those of all of them."""
+
+    log_likelihood: float
+    aic: float
+    bic: float
+    n_parameters: int
+    iterations: int
+    converged: bool
+    starts: int
+    passes: int
+    warnings: list[str]
+
+
+def floats(values: ArrayLike) -> Floats:
+    """The array itself if the library can read it, or else a copy. Masked entries are missing."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(np.float64), np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind in "cmM":
+        raise DataError(f"values of type {array.dtype} cannot be modelled")
+    array = np.asarray(array, dtype=np.float64, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def filled(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
+    try:
+        return np.array(np.broadcast_to(values, shape), dtype=np.float64, order="C")
+    except ValueError:
+        raise ValueError(f"{name} has shape {np.shape(values)}, which does not fit {shape}") from None
+
+
+def lengths_of(lengths: ArrayLike | None) -> Indexes | None:
+    if lengths is None:
+        return None
+    given = np.atleast_1d(lengths)
+    whole = np.asarray(given, dtype=np.intp, order="C")
+    if given.ndim != 1 or (given.dtype.kind not in "iu" and np.any(whole != given)):
+        raise DataError("lengths must be a list of whole numbers")
+    return whole
+
+
+def threads_for(n_jobs: int | None) -> int:
+    """None and -1 are all cores, -2 all but one, and so on."""
+    if n_jobs is None or n_jobs == -1:
+        return 0
+    if n_jobs == 0:
+        raise ValueError("n_jobs cannot be 0")
+    return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+
+
+def generator_of(source: RandomSource) -> np.random.RandomState | np.random.Generator:
+    """None follows NumPy's global seed, as it does in scikit-learn."""
+    if isinstance(source, np.random.RandomState | np.random.Generator):
+        return source
+    return np.random.RandomState(np.random.randint(2**31) if source is None else source)  # noqa: NPY002
+
+
+def seed_from(source: RandomSource) -> int:
+    if source is None or isinstance(source, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(generator_of(source).bytes(8), "little")
+    return operator.index(source)
+
+
+def compile_tree(tree: Mapping[str, Any]) -> _core.Model:
+    notes: list[str] = []
+    model = _core.Model(tree, notes)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return model
+
+
+class ProgressBar:
+    """Draws on standard error once work has taken a while. `wanted` None means on a terminal or in a notebook."""
+
+    WIDTH = 30
+    DELAY_SECONDS = 0.4
+
+    def __init__(self, wanted: bool | None) -> None:
+        is_watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        self.callback = self._draw if (is_watched if wanted is None else wanted) else None
+        self._began, self._drawn = time.monotonic(), ""
+
+    def _draw(self, done: float) -> None:
+        seconds = time.monotonic() - self._began
+        if seconds >= self.DELAY_SECONDS:
+            self._drawn = f"[{'#' * round(done * self.WIDTH):.<{self.WIDTH}}] about {int(99 * done)}%, {seconds:.0f} s"
+            print("\r" + self._drawn, end="", file=sys.stderr, flush=True)
+
+    def __enter__(self) -> "ProgressBar":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._drawn:
+            print("\r" + " " * len(self._drawn) + "\r", end="", file=sys.stderr, flush=True)
+
+
+def search(shape: Tree, request: Request, options: FitOptions, progress: bool | None) -> tuple[_core.Model, Report]:
+    with ProgressBar(progress) as bar:
+        model, numbers = _core.fit(shape, (*request[:3], bar.callback), options)
+    report = Report(*numbers)
+    for warning in report.warnings if options.max_iterations else ():
+        warnings.warn(warning, FitWarning, stacklevel=4)
+    return model, report

@@ -1,0 +1,159 @@
+"""Whatever a caller passes as data, as named columns cut into sequences."""
+
+import numbers
+import re
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._engine import Indexes, lengths_of
+from .errors import DataError
+
+
+def is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
+
+
+def is_missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return (
+        value is None
+        or (pandas is not None and value is pandas.NA)
+        or (isinstance(value, numbers.Real) and value != value)
+    )
+
+
+@dataclass
+class Table:
+    """`cells` is an array of two dimensions or a pandas frame."""
+
+    cells: Any
+    lengths: Indexes | None = None
+    order: Indexes | None = None  # the caller's row for each row here, if sequences were interleaved
+    index: Any = None  # the caller's pandas index
+    is_list: bool = False  # of sequences, so results are lists too
+
+    @property
+    def names(self) -> list[str]:
+        if isinstance(self.cells, np.ndarray):
+            return [f"x{i + 1}" for i in range(self.cells.shape[1])]
+        return [str(name) for name in self.cells.columns]
+
+    def column(self, position: int) -> NDArray[Any]:
+        return np.asarray(
+            self.cells[:, position] if isinstance(self.cells, np.ndarray) else self.cells.iloc[:, position]
+        )
+
+    def is_numeric(self, position: int) -> bool:
+        if not isinstance(self.cells, np.ndarray) and self.cells.dtypes.iloc[position].name == "category":
+            return False
+        values = self.column(position)
+        if values.dtype != object:
+            return values.dtype.kind not in "bSU"
+        # A few stray words among numbers are a fault to report, not symbols.
+        present = [value for value in values[:2000] if not is_missing(value)]
+        return 2 * sum(_looks_numeric(value) for value in present) >= len(present)
+
+    def positions(self, wanted: Sequence[str]) -> list[int]:
+        """A frame's columns are found by name, and an array's by position."""
+        names = self.names
+        is_frame, are_unnamed = (
+            not isinstance(self.cells, np.ndarray),
+            all(re.fullmatch(r"x\d+", name) for name in wanted),
+        )
+        if is_frame and all(names.count(name) == 1 for name in wanted):
+            return [names.index(name) for name in wanted]
+        if is_frame and not (are_unnamed and len(names) == len(wanted)):
+            absent = next(name for name in wanted if names.count(name) != 1)
+            raise DataError(f'the data needs exactly one column "{absent}", and has {names}')
+        if len(names) != len(wanted):
+            raise DataError(f"the data has {len(names)} columns, but the model has {len(wanted)}")
+        return array_positions(wanted)
+
+
+def array_positions(names: Sequence[str]) -> list[int]:
+    """Where an array has each of a model's columns. A fit may regroup x1, x2, ..., but they keep their places."""
+    numbered = [int(name[1:]) - 1 for name in names if re.fullmatch(r"x\d+", name)]
+    return numbered if sorted(numbered) == list(range(len(names))) else list(range(len(names)))
+
+
+def _looks_numeric(value: object) -> bool:
+    if isinstance(value, str):
+        return re.fullmatch(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?", value) is not None
+    return isinstance(value, numbers.Number) and not isinstance(value, bool)
+
+
+def _cells_of(data: Any) -> Any:
+    if is_pandas(data):
+        return data if data.ndim == 2 else data.to_numpy()[:, None] if data.name is None else data.to_frame()
+    if isinstance(data, np.ma.MaskedArray):
+        data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
+    array = np.asarray(data)
+    if array.dtype.kind == "U" and not isinstance(data, np.ndarray):
+        array = np.asarray(data, dtype=object)  # so that numbers and NaN beside text stay as they are
+    if array.ndim not in (1, 2):
+        raise DataError(f"a sequence needs one or two dimensions, not {array.ndim}")
+    return array if array.ndim == 2 else array[:, None]
+
+
+def _holds_sequences(data: Any, n_columns: int | None) -> bool:
+    if not isinstance(data, list | tuple) or not data or not hasattr(data[0], "__len__") or isinstance(data[0], str):
+        return False
+    sizes = {len(each) for each in data}
+    if len(sizes) > 1 or is_pandas(data[0]) or np.ndim(data[0]) > 1:
+        return True
+    if n_columns is None and sizes != {1}:
+        raise DataError(
+            "a list of equally long lists could be rows or sequences "
+            "(pass np.array(data) for rows, or np.concatenate(data) with lengths for sequences)"
+        )
+    return n_columns == 1 and sizes != {1}
+
+
+def _join(sequences: Sequence[Any]) -> Table:
+    parts = [_cells_of(each) for each in sequences]
+    filled = [part for part in parts if len(part)] or parts[:1]
+    if len({(type(part), part.shape[1]) for part in filled}) > 1:
+        raise DataError("the sequences do not all have the same columns")
+    if isinstance(filled[0], np.ndarray):
+        cells = np.concatenate(filled)
+    else:
+        cells = sys.modules["pandas"].concat(filled)
+        if cells.shape[1] != filled[0].shape[1]:
+            raise DataError("the sequences do not all have the same columns")
+    return Table(cells, np.array([len(part) for part in parts], dtype=np.intp), is_list=True)
+
+
+def _group(frame: Any, sequence: Hashable) -> Table:
+    if not is_pandas(frame) or frame.ndim != 2 or sequence not in frame.columns:
+        raise DataError(f"sequence={sequence!r} needs a pandas frame with that column")
+    numbers, _ = frame[sequence].factorize()
+    if np.any(numbers < 0):
+        raise DataError(f"row {numbers.argmin()} has no {sequence!r}, so it belongs to no sequence")
+    order = np.argsort(numbers, kind="stable")
+    return Table(frame.drop(columns=[sequence]).iloc[order], np.bincount(numbers), order, frame.index)
+
+
+def _check_time_order(index: Any) -> None:
+    if index.dtype.kind == "M" and index.is_monotonic_decreasing and not index.is_monotonic_increasing:
+        raise DataError("the dates run newest first (call sort_index() on the data)")
+
+
+def read_table(data: Any, lengths: ArrayLike | None, sequence: Hashable | None, n_columns: int | None) -> Table:
+    """`n_columns` is what the model expects, if that is known."""
+    is_list = _holds_sequences(data, n_columns)
+    if (lengths is not None) + (sequence is not None) + is_list > 1:
+        raise DataError("give only one of lengths, sequence and a list of sequences")
+    for part in data if is_list else [data]:
+        if is_pandas(part):
+            _check_time_order(part.index)
+    if is_list:
+        return _join(data)
+    if sequence is not None:
+        return _group(data, sequence)
+    return Table(_cells_of(data), lengths_of(lengths), index=data.index if is_pandas(data) else None)
