@@ -99,7 +99,7 @@ def complete(emissions: Emissions, table: Table, covariance: str | None, compone
         listed[0].setdefault("columns", table.names)
     if not all("columns" in each for each in listed):
         raise ModelError('with several emissions, each needs its "columns"')
-    names = [name for each in listed for name in each["columns"]]
+    names = tuple(name for each in listed for name in each["columns"])
     positions = dict(zip(names, table.positions(names), strict=True))
     for each in listed:
         kind, _ = _core.observes(each["family"])

@@ -2,8 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +41,15 @@ def symbol_for(value: object) -> str:
 
 def _distinct(values: NDArray[Any]) -> tuple[list[Any], Indexes]:
     """The distinct values, and which of them each row has."""
+    if (
+        values.dtype.kind in "iu"
+        and len(values) > 64
+        and values.min() >= 0
+        and (top := int(values.max())) < len(values)
+    ):
+        # Small whole numbers need no sorting.
+        is_present = np.bincount(values.astype(np.intp, copy=False), minlength=top + 1) > 0
+        return np.flatnonzero(is_present).tolist(), (np.cumsum(is_present) - 1)[values]
     if values.dtype != object:
         distinct, codes = np.unique(values, return_inverse=True)
         return distinct.tolist(), codes
@@ -91,9 +99,11 @@ def _encode_numbers(table: Table, values: NDArray[Any], column: Column) -> Float
 
 
 def _encode(table: Table, columns: Sequence[Column]) -> Floats:
-    positions = table.positions([column.name for column in columns])
+    positions = table.positions(tuple([column.name for column in columns]))
     is_ready = (
-        isinstance(table.cells, np.ndarray) and table.cells.dtype.kind in "biuf" and positions == sorted(positions)
+        isinstance(table.cells, np.ndarray)
+        and table.cells.dtype.kind in "biuf"
+        and list(positions) == sorted(positions)
     )
     if is_ready and all(column.kind != "symbols" for column in columns):
         return floats(table.cells)
@@ -106,7 +116,10 @@ def _encode(table: Table, columns: Sequence[Column]) -> Floats:
 
 
 class Steps:
-    """A table as the library takes it. A transform may use up the first row of each sequence."""
+    """A table as the library takes it. A transform may use up the first row of each sequence.
+
+    As a context, it makes an error name the caller's row where that differs from the step.
+    """
 
     def __init__(self, table: Table, columns: Sequence[Column], transform: str | None) -> None:
         self.table, self.values, self.lengths = table, _encode(table, columns), table.lengths
@@ -114,23 +127,20 @@ class Steps:
         if transform is None:
             return
         about = tuple((column.name, column.is_numeric) for column in columns)
-        with self.placing_errors():
+        with self:
             self.values, self.lengths = _core.transform(transform, about, (self.values, self.lengths, 0, None))
         if len(self.values) < len(table.cells):
             sizes = np.array([len(table.cells)]) if table.lengths is None else table.lengths
             rows = np.arange(len(table.cells)) if table.order is None else table.order
             self._rows = np.delete(rows, (np.cumsum(sizes) - sizes)[sizes > 0])
 
-    @contextmanager
-    def placing_errors(self) -> Iterator[None]:
-        """Makes an error name the caller's row, where that differs from the step."""
-        try:
-            yield
-        except DataError as error:
-            if error.row is not None and self._rows is not None:
-                error.row = int(self._rows[error.row])
-                error.args = (f"row {error.row} (counting from 0): {error.cause}",)
-            raise
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, DataError) and error.row is not None and self._rows is not None:
+            error.row = int(self._rows[error.row])
+            error.args = (f"row {error.row} (counting from 0): {error.cause}",)
 
     def beside_rows(self, result: NDArray[Any], filler: object) -> NDArray[Any]:
         """A result for each step, as one for each of the caller's rows."""

@@ -1,5 +1,6 @@
 """Whatever a caller passes as data, as named columns cut into sequences."""
 
+import functools
 import numbers
 import re
 import sys
@@ -59,27 +60,25 @@ class Table:
         present = [value for value in values[:2000] if not is_missing(value)]
         return 2 * sum(_looks_numeric(value) for value in present) >= len(present)
 
-    def positions(self, wanted: Sequence[str]) -> list[int]:
+    def positions(self, wanted: tuple[str, ...]) -> tuple[int, ...]:
         """A frame's columns are found by name, and an array's by position."""
-        names = self.names
-        is_frame, are_unnamed = (
-            not isinstance(self.cells, np.ndarray),
-            all(re.fullmatch(r"x\d+", name) for name in wanted),
-        )
-        if is_frame and all(names.count(name) == 1 for name in wanted):
-            return [names.index(name) for name in wanted]
-        if is_frame and not (are_unnamed and len(names) == len(wanted)):
-            absent = next(name for name in wanted if names.count(name) != 1)
-            raise DataError(f'the data needs exactly one column "{absent}", and has {names}')
-        if len(names) != len(wanted):
-            raise DataError(f"the data has {len(names)} columns, but the model has {len(wanted)}")
+        if not isinstance(self.cells, np.ndarray):
+            names = self.names
+            if all(names.count(name) == 1 for name in wanted):
+                return tuple(map(names.index, wanted))
+            if len(names) != len(wanted) or not all(re.fullmatch(r"x\d+", name) for name in wanted):
+                absent = next(name for name in wanted if names.count(name) != 1)
+                raise DataError(f'the data needs exactly one column "{absent}", and has {names}')
+        if self.cells.shape[1] != len(wanted):
+            raise DataError(f"the data has {self.cells.shape[1]} columns, but the model has {len(wanted)}")
         return array_positions(wanted)
 
 
-def array_positions(names: Sequence[str]) -> list[int]:
+@functools.lru_cache
+def array_positions(names: tuple[str, ...]) -> tuple[int, ...]:
     """Where an array has each of a model's columns. A fit may regroup x1, x2, ..., but they keep their places."""
     numbered = [int(name[1:]) - 1 for name in names if re.fullmatch(r"x\d+", name)]
-    return numbered if sorted(numbered) == list(range(len(names))) else list(range(len(names)))
+    return tuple(numbered if sorted(numbered) == list(range(len(names))) else range(len(names)))
 
 
 def _looks_numeric(value: object) -> bool:
@@ -146,6 +145,8 @@ def _check_time_order(index: Any) -> None:
 
 def read_table(data: Any, lengths: ArrayLike | None, sequence: Hashable | None, n_columns: int | None) -> Table:
     """`n_columns` is what the model expects, if that is known."""
+    if type(data) is np.ndarray and sequence is None and data.ndim in (1, 2):
+        return Table(data if data.ndim == 2 else data[:, None], lengths_of(lengths))
     is_list = _holds_sequences(data, n_columns)
     if (lengths is not None) + (sequence is not None) + is_list > 1:
         raise DataError("give only one of lengths, sequence and a list of sequences")

@@ -274,7 +274,7 @@ class HMM(Estimator):
         table = read_table(X, lengths, sequence, _shape.declared_width(self.emissions))
         tree = self._tree(_shape.complete(self.emissions, table, self.covariance, self.components))
         steps = Steps(table, columns_of(tree["emissions"]), self.transform)
-        with steps.placing_errors():
+        with steps:
             rules = self._rules(tree, steps)
             options = FitOptions(
                 seed_from(self.seed),
@@ -294,7 +294,7 @@ class HMM(Estimator):
     ) -> tuple[Steps, Any]:
         compiled = self._compiled()
         steps = Steps(read_table(X, lengths, sequence, len(compiled.columns)), compiled.columns, compiled.transform)
-        with steps.placing_errors():
+        with steps:
             return steps, method(compiled.model, self._request(steps), *more)
 
     def _per_state(
@@ -380,7 +380,7 @@ class HMM(Estimator):
         for index, column in enumerate(compiled.columns):
             if column.symbols:
                 observations[lag:, index] = np.array(column.symbols, dtype=object)[values[lag:, index].astype(int)]
-        observations = observations[:, np.argsort(array_positions(self.columns_))]
+        observations = observations[:, np.argsort(array_positions(tuple(self.columns_)))]
         return Sample(observations, np.concatenate([np.full(lag, None), compiled.names_on(path)]))
 
     def stationary(self) -> Floats:

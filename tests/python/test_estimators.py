@@ -113,7 +113,7 @@ def test_sampling_follows_the_seed_and_the_given_state():
 
 
 def test_symbol_minus_one_is_not_the_last_symbol():
-    with pytest.raises(markovia.DataError, match="row 1 .* -1 is not a symbol"):
+    with pytest.raises(markovia.DataError, match=r"row 1 .* -1 is not a symbol"):
         weather().score([[0], [-1]])
 
 
