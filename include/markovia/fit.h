@@ -40,7 +40,8 @@ typedef struct {
     unsigned frozen;       /* the mkv_part values to hold as they start */
     const mkv_rule *rules;
     size_t n_rules;
-    bool variational; /* for categorical and Gaussian emissions; every field then needs a prior */
+    bool variational; /* for categorical and Gaussian emissions; a field then needs a prior, unless it is
+                         frozen probabilities */
     /* Optional. Receives run.context and each log-likelihood, or variational bound, on the way up.
      * mkv_take_steps calls it after each step, and stops if it returns false. A fit calls it once it is over,
      * for the start that won. */

@@ -22,6 +22,12 @@ typedef struct {
 
 extern PyType_Spec model_spec;
 
+static inline bool has_memory(bool ok) {
+    if (!ok)
+        PyErr_NoMemory();
+    return ok;
+}
+
 /* Takes over `model`, even on failure. */
 PyObject *wrap_model(const module_state *state, mkv_model *model);
 

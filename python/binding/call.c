@@ -139,7 +139,7 @@ bool succeeded(const call *work, mkv_status status) {
     if (status == MKV_OK)
         return true;
     if (status == MKV_NO_MEMORY)
-        return PyErr_NoMemory() != NULL;
+        return has_memory(false);
     const char *name = (size_t)status < sizeof names / sizeof *names ? names[status] : NULL;
     const mkv_error *error = &work->error;
     PyObject *type = name ? PyObject_GetAttrString(work->state->errors, name) : Py_NewRef(PyExc_ValueError);

@@ -36,10 +36,17 @@ static bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options
     size_t n_rules = (size_t)PyTuple_Size(rules);
     mkv_rule *parsed = PyMem_Calloc(n_rules, sizeof *parsed);
     work->watch = watch == Py_None ? NULL : watch;
-    *options = (mkv_fit_options){
-        work->options, seed,    (size_t)starts, (size_t)max_iterations,           tolerance, accelerate, 0,
-        parsed,        n_rules, variational,    work->watch ? tell_watcher : NULL};
-    bool ok = parsed || PyErr_NoMemory();
+    *options = (mkv_fit_options){.run = work->options,
+                                 .seed = seed,
+                                 .starts = (size_t)starts,
+                                 .max_iterations = (size_t)max_iterations,
+                                 .tolerance = tolerance,
+                                 .accelerate = accelerate,
+                                 .rules = parsed,
+                                 .n_rules = n_rules,
+                                 .variational = variational,
+                                 .watch = work->watch ? tell_watcher : NULL};
+    bool ok = has_memory(parsed != NULL);
     for (size_t i = 0; ok && i < n_rules; i++)
         ok = borrow_rule(work, PyTuple_GetItem(rules, (Py_ssize_t)i), &parsed[i]);
     return ok;

@@ -49,7 +49,7 @@ static PyObject *transform(PyObject *module, PyObject *arguments) {
     bool ok = PyArg_ParseTuple(arguments, "sOO", &name, &about, &request) && borrow_data(&work, request) &&
               succeeded(&work, mkv_transform_named(name, &chosen, &work.error));
     mkv_column *columns = ok ? PyMem_Calloc(work.data.n_columns, sizeof *columns) : NULL;
-    ok = ok && (columns || PyErr_NoMemory()) && borrow_columns(about, work.data.n_columns, columns);
+    ok = ok && has_memory(columns != NULL) && borrow_columns(about, work.data.n_columns, columns);
     PyObject *rows =
         ok ? new_array(&work, "d", 2, (size_t[]){work.data.n_rows, work.data.n_columns}, &values) : NULL;
     PyObject *sizes = rows ? new_array(&work, "intp", 1, &work.data.n_sequences, &lengths) : NULL;

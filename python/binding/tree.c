@@ -1,10 +1,6 @@
 /* A model file's tree, to and from Python's own containers. */
 #include "binding.h"
 
-static bool has_memory(bool ok) {
-    return ok || PyErr_NoMemory();
-}
-
 /* NULL, with an exception set, unless it is text that C can hold. */
 static const char *text_in(PyObject *object) {
     const char *text;

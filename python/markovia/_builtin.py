@@ -4,6 +4,7 @@ Each class says how its attributes map to fields, and the library does the rest.
 hmmlearn's hooks gets BaseHMM's loop instead, in which the hooks that it leaves alone still call the library.
 """
 
+import copy
 from collections.abc import Collection
 from typing import Any, ClassVar, Self
 
@@ -37,6 +38,7 @@ _FITTING_HOOKS = (
     *_DENSITY_HOOKS,
     "_initialize_sufficient_statistics",
     "_accumulate_sufficient_statistics",
+    "_do_estep",
     "_do_mstep",
 )
 
@@ -152,6 +154,17 @@ class BuiltInHMM(BaseHMM):
         """Learns the parameters from `X`, whose rows `lengths` cuts into sequences. NaN is a missing value."""
         if self._overrides(*_FITTING_HOOKS):
             return super().fit(X, lengths)
+        # A fit that fails or is interrupted leaves the estimator as it was.
+        before, monitored = dict(vars(self)), {name: copy.copy(value) for name, value in vars(self.monitor_).items()}
+        try:
+            self._fit(X, lengths)
+        except BaseException:
+            self.__dict__ = before
+            vars(self.monitor_).update(monitored)
+            raise
+        return self
+
+    def _fit(self, X: ArrayLike, lengths: ArrayLike | None) -> None:
         request = self._request(X, lengths)
         self._begin_monitoring()
         if self._overrides("_init"):
@@ -161,7 +174,6 @@ class BuiltInHMM(BaseHMM):
         self._take(self._climb(request, given, self._options()))
         if self._overrides("_check"):
             self._check()
-        return self
 
     def _init(self, X: NDArray[Any], lengths: Indexes | None = None) -> None:
         request, given = self._request(X, lengths), self._given_letters()

@@ -4,6 +4,7 @@ import operator
 import os
 import sys
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -83,7 +84,7 @@ def lengths_of(lengths: ArrayLike | None) -> Indexes | None:
     if lengths is None:
         return None
     given = np.atleast_1d(lengths)
-    whole = np.asarray(given, dtype=np.intp, order="C")
+    whole = np.array(given, dtype=np.intp)  # a copy, which no other thread can change under the library
     if given.ndim != 1 or (given.dtype.kind not in "iu" and np.any(whole != given)):
         raise DataError("lengths must be a list of whole numbers")
     return whole
@@ -111,11 +112,17 @@ def seed_from(source: RandomSource) -> int:
     return operator.index(source)
 
 
+def _depth_of_caller() -> int:
+    """The `stacklevel` at which a warning names the user's own line."""
+    packages = (frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return next((depth for depth, package in enumerate(packages, 1) if package != __package__), 1)
+
+
 def compile_tree(tree: Mapping[str, Any]) -> _core.Model:
     notes: list[str] = []
     model = _core.Model(tree, notes)
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=_depth_of_caller())
     return model
 
 
@@ -149,5 +156,5 @@ def search(shape: Tree, request: Request, options: FitOptions, progress: bool | 
         model, numbers = _core.fit(shape, (*request[:3], bar.callback), options)
     report = Report(*numbers)
     for warning in report.warnings if options.max_iterations else ():
-        warnings.warn(warning, FitWarning, stacklevel=4)
+        warnings.warn(warning, FitWarning, stacklevel=_depth_of_caller())
     return model, report

@@ -53,6 +53,8 @@ def as_list(emissions: Emissions) -> list[Tree] | None:
         or (isinstance(emissions, Mapping) and "family" not in emissions)
     ):
         return None
+    if not isinstance(emissions, Mapping) and not all(isinstance(each, Mapping) for each in emissions):
+        raise ModelError('a list of emissions holds dicts; to give each column a family, write {"column": "family"}')
     listed, n_named = [dict(each) for each in ([emissions] if isinstance(emissions, Mapping) else emissions)], 0
     for each in listed:
         if "family" not in each:
@@ -109,4 +111,7 @@ def complete(emissions: Emissions, table: Table, covariance: str | None, compone
             each.setdefault("covariance", covariance)
         if each["family"] == "gaussian-mixture":
             each.setdefault("components", components or DEFAULT_COMPONENTS)
+    for name, argument in (("components", components), ("covariance", covariance)):
+        if argument and not any(name in each for each in listed):
+            raise ModelError(f"{name}={argument!r} applies to none of the emissions")
     return listed

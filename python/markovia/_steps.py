@@ -77,7 +77,7 @@ def _encode_symbols(table: Table, values: NDArray[Any], column: Column) -> Float
     distinct, codes = _distinct(values)
     encoded = np.array([np.nan if is_missing(value) else known.get(symbol_for(value), -1) for value in distinct])[codes]
     if np.any(unknown := encoded == -1):
-        row, listed = int(unknown.argmax()), ", ".join(column.symbols[:20])
+        row, listed = int(unknown.argmax()), ", ".join([*column.symbols[:20], "..."][: len(column.symbols)])
         raise _refusal(
             table, row, f'column "{column.name}": unknown symbol "{symbol_for(values[row])}" (the model has {listed})'
         )

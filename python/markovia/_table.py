@@ -1,10 +1,11 @@
 """Whatever a caller passes as data, as named columns cut into sequences."""
 
+import datetime
 import functools
 import numbers
 import re
 import sys
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,12 +22,10 @@ def is_pandas(data: object) -> bool:
 
 
 def is_missing(value: object) -> bool:
+    if isinstance(value, str | numbers.Real):
+        return value != value or value == ""
     pandas = sys.modules.get("pandas")
-    return (
-        value is None
-        or (pandas is not None and value is pandas.NA)
-        or (isinstance(value, numbers.Real) and value != value)
-    )
+    return value is None or (pandas is not None and value is pandas.NA)
 
 
 @dataclass
@@ -51,14 +50,29 @@ class Table:
         )
 
     def is_numeric(self, position: int) -> bool:
+        """Refuses to guess at a column that could be either, or that only labels the rows."""
         if not isinstance(self.cells, np.ndarray) and self.cells.dtypes.iloc[position].name == "category":
             return False
         values = self.column(position)
-        if values.dtype != object:
-            return values.dtype.kind not in "bSU"
+        if values.dtype.kind not in "OSU":
+            return values.dtype.kind != "b"
+        present, name = [value for value in values[:2000] if not is_missing(value)], self.names[position]
         # A few stray words among numbers are a fault to report, not symbols.
-        present = [value for value in values[:2000] if not is_missing(value)]
-        return 2 * sum(_looks_numeric(value) for value in present) >= len(present)
+        if 2 * sum(isinstance(value, numbers.Number) and not isinstance(value, bool) for value in present) >= len(
+            present
+        ):
+            return True
+        if len(present) > 2 and len(set(present)) == len(present):
+            raise DataError(
+                f'column "{name}" never repeats, so it labels the rows (leave it out, or name its family in emissions)'
+            )
+        if 2 * sum(re.fullmatch(r"[^A-Za-z]*\d[^A-Za-z]*", str(value)) is not None for value in present) >= len(
+            present
+        ):
+            raise DataError(
+                f'column "{name}" is text that looks like numbers (convert it, or name its family in emissions)'
+            )
+        return False
 
     def positions(self, wanted: tuple[str, ...]) -> tuple[int, ...]:
         """A frame's columns are found by name, and an array's by position."""
@@ -66,7 +80,9 @@ class Table:
             names = self.names
             if all(names.count(name) == 1 for name in wanted):
                 return tuple(map(names.index, wanted))
-            if len(names) != len(wanted) or not all(re.fullmatch(r"x\d+", name) for name in wanted):
+            if len(names) != len(wanted) or not (
+                names == ["x1"] or all(re.fullmatch(r"x\d+", name) for name in wanted)
+            ):
                 absent = next(name for name in wanted if names.count(name) != 1)
                 raise DataError(f'the data needs exactly one column "{absent}", and has {names}')
         if self.cells.shape[1] != len(wanted):
@@ -81,15 +97,11 @@ def array_positions(names: tuple[str, ...]) -> tuple[int, ...]:
     return tuple(numbered if sorted(numbered) == list(range(len(names))) else range(len(names)))
 
 
-def _looks_numeric(value: object) -> bool:
-    if isinstance(value, str):
-        return re.fullmatch(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?", value) is not None
-    return isinstance(value, numbers.Number) and not isinstance(value, bool)
-
-
 def _cells_of(data: Any) -> Any:
     if is_pandas(data):
-        return data if data.ndim == 2 else data.to_numpy()[:, None] if data.name is None else data.to_frame()
+        return data if data.ndim == 2 else data.to_frame("x1" if data.name is None else data.name)
+    if isinstance(data, str | Mapping):
+        raise DataError("pass text as list(text), and a dict of columns as pandas.DataFrame(columns)")
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
     array = np.asarray(data)
@@ -138,9 +150,24 @@ def _group(frame: Any, sequence: Hashable) -> Table:
     return Table(frame.drop(columns=[sequence]).iloc[order], np.bincount(numbers), order, frame.index)
 
 
-def _check_time_order(index: Any) -> None:
-    if index.dtype.kind == "M" and index.is_monotonic_decreasing and not index.is_monotonic_increasing:
-        raise DataError("the dates run newest first (call sort_index() on the data)")
+def _is_date(value: object) -> bool:
+    if isinstance(value, str):
+        return re.match(r"\d{4}-\d\d-\d\d", value) is not None
+    return isinstance(value, datetime.date | sys.modules["pandas"].Period)
+
+
+def _in_time_order(table: Table) -> Table:
+    """Refuses a frame whose first dates, in its index or else its columns, run newest first."""
+    if isinstance(table.cells, np.ndarray) or len(table.cells) < 2:
+        return table
+    head = table.cells.iloc[: 100 if table.lengths is None else min(table.lengths[table.lengths > 0][:1].sum(), 100)]
+    levels = [head.index.get_level_values(level) for level in range(head.index.nlevels)]
+    for dates in (*levels, *(column.array for _, column in head.items() if column.dtype.kind in "MO")):
+        if len(dates) > 1 and all(map(_is_date, dates)):
+            if dates[0] > dates[-1] and all(dates[:-1] >= dates[1:]):
+                raise DataError("the dates run newest first (sort the data from oldest to newest)")
+            break
+    return table
 
 
 def read_table(data: Any, lengths: ArrayLike | None, sequence: Hashable | None, n_columns: int | None) -> Table:
@@ -150,11 +177,8 @@ def read_table(data: Any, lengths: ArrayLike | None, sequence: Hashable | None, 
     is_list = _holds_sequences(data, n_columns)
     if (lengths is not None) + (sequence is not None) + is_list > 1:
         raise DataError("give only one of lengths, sequence and a list of sequences")
-    for part in data if is_list else [data]:
-        if is_pandas(part):
-            _check_time_order(part.index)
     if is_list:
-        return _join(data)
+        return _in_time_order(_join(data))
     if sequence is not None:
-        return _group(data, sequence)
-    return Table(_cells_of(data), lengths_of(lengths), index=data.index if is_pandas(data) else None)
+        return _in_time_order(_group(data, sequence))
+    return _in_time_order(Table(_cells_of(data), lengths_of(lengths), index=data.index if is_pandas(data) else None))

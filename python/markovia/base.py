@@ -1,6 +1,5 @@
 """`BaseHMM` and `ConvergenceMonitor`, as in hmmlearn. Subclass the first for emissions of your own."""
 
-import functools
 import logging
 import os
 import string
@@ -40,14 +39,6 @@ __all__ = ["DECODER_ALGORITHMS", "BaseHMM", "ConvergenceMonitor"]
 DECODER_ALGORITHMS = frozenset(("viterbi", "map"))
 
 _log = logging.getLogger("markovia")
-
-
-@functools.cache
-def _hooks_overridden_in(kind: type) -> frozenset[str]:
-    own = [each for each in kind.__mro__ if not each.__module__.startswith("markovia.") and each is not object]
-    return frozenset(
-        name for each in own for name in vars(each) if name.startswith("_") and callable(getattr(BaseHMM, name, None))
-    )
 
 
 def _as_rows(X: ArrayLike) -> NDArray[Any]:
@@ -142,8 +133,10 @@ class BaseHMM(Estimator):
     # The model, as the library has it.
 
     def _overrides(self, *hooks: str) -> bool:
-        kind: type = type(self)
-        return not (_hooks_overridden_in(kind).isdisjoint(hooks) and vars(self).keys().isdisjoint(hooks))
+        for hook in hooks:
+            if getattr(getattr(self, hook), "__globals__", {}).get("__package__") != __package__:
+                return True
+        return False
 
     def _tree(self, emissions: list[Tree], letters: Collection[str] = "st") -> Tree:
         tree: Tree = {"format": FORMAT, "states": [str(k) for k in range(self.n_components)], "emissions": emissions}
@@ -323,7 +316,7 @@ class BaseHMM(Estimator):
             "transitions", "t", "transmat_prior", (n, n)
         )
 
-    def _expect(self, rows: NDArray[Any], lengths: Indexes | None) -> tuple[float, dict[str, Any]]:
+    def _do_estep(self, rows: NDArray[Any], lengths: Indexes | None) -> tuple[dict[str, Any], float]:
         stats, chain = self._initialize_sufficient_statistics(), self._chain()
         frames, in_logs = self._log_frames(rows, lengths), self.implementation == "log"
         total, posterior, moves = chain.expect_counts((frames, lengths, threads_for(self.n_jobs), None), True)
@@ -336,16 +329,17 @@ class BaseHMM(Estimator):
             forward, backward = lattices(log_forward_over(span), posterior[span], in_logs)
             lattice = frames[span] if in_logs else np.exp(frames[span])
             self._accumulate_sufficient_statistics(stats, rows[span], lattice, posterior[span], forward, backward)
-        return total, stats
+        return stats, total
 
     def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
         """Learns the parameters from `X`, whose rows `lengths` cuts into sequences."""
-        rows, sizes = _as_rows(X), lengths_of(lengths)
+        rows = _as_rows(X)
+        sizes = lengths_of([len(rows)] if lengths is None else lengths)
         self._begin_monitoring()
-        self._init(rows, np.array([len(rows)]) if sizes is None else sizes)
+        self._init(rows, sizes)
         self._check()
         for _ in range(self.monitor_.n_iter):
-            log_likelihood, stats = self._expect(rows, sizes)
+            stats, log_likelihood = self._do_estep(rows, sizes)
             self._do_mstep(stats)
             if not self._goes_on_after(log_likelihood):
                 break

@@ -1,7 +1,7 @@
 """The general model."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,8 +26,8 @@ from ._engine import (
 from ._estimator import Estimator
 from ._files import read_tree, write_tree
 from ._plot import plot_states
-from ._steps import Steps, columns_of
-from ._table import array_positions, read_table
+from ._steps import Column, Steps, columns_of
+from ._table import Table, array_positions, is_pandas, read_table
 from .errors import ModelError, not_fitted
 
 _CHAIN_FIELDS = ("start", "transitions")
@@ -38,7 +38,8 @@ _CELL = np.dtype([("log_emission", "f8"), ("log_forward", "f8"), ("log_best", "f
 class Prior(NamedTuple):
     """Made-up data for a field: each estimate is (sum + prior.sum) / (weight + prior.weight).
 
-    For probabilities, `sum` is a pseudo-count. Both are broadcast to the shape of the field.
+    For probabilities, `sum` is a pseudo-count. Both are broadcast to the shape of the field, except that one number
+    is the diagonal of a covariance matrix.
     """
 
     sum: ArrayLike
@@ -82,6 +83,18 @@ class _Compiled:
         return np.array(self.states, dtype=object).take(path)
 
 
+def _steps_of(table: Table, columns: list[Column], states: list[str], transform: str | None) -> Steps:
+    """Log-likelihoods in a frame whose columns name the states go by those names."""
+    if (
+        columns
+        and columns[0].kind == "log-likelihoods"
+        and len(columns) == len(states)
+        and set(states) <= set(table.names)
+    ):
+        columns = [column._replace(name=state) for column, state in zip(columns, states, strict=True)]
+    return Steps(table, columns, transform)
+
+
 class HMM(Estimator):
     """A hidden Markov model with any mix of emissions.
 
@@ -118,7 +131,7 @@ class HMM(Estimator):
     states: Sequence[str] | None
     start: Any
     transitions: Any
-    freeze: str | Iterable[str]
+    freeze: str | Collection[str]
     priors: Mapping[str | tuple[int, str], Prior] | None
     variational: bool
     starts: int | None
@@ -142,7 +155,7 @@ class HMM(Estimator):
         states: Sequence[str] | None = None,
         start: ArrayLike | None = None,
         transitions: ArrayLike | Mapping[str, Mapping[str, float]] | None = None,
-        freeze: str | Iterable[str] = (),
+        freeze: str | Collection[str] = (),
         priors: Mapping[str | tuple[int, str], Prior] | None = None,
         variational: bool = False,
         starts: int | None = None,
@@ -183,10 +196,15 @@ class HMM(Estimator):
         if not 1 <= n_states <= 1_000_000:
             raise ModelError(f"a model has from 1 to 1,000,000 states, not {n_states}")
         implied = self.transitions if isinstance(self.transitions, Mapping) else [f"s{k + 1}" for k in range(n_states)]
-        optional = {"transform": self.transform, "start": self.start, "transitions": self.transitions}
+        states = list(map(str, implied if self.states is None else self.states))
+        optional = {
+            "transform": self.transform,
+            "start": _by_state(self.start, states),
+            "transitions": _by_state(self.transitions, states),
+        }
         return {
             "format": FORMAT,
-            "states": list(map(str, implied if self.states is None else self.states)),
+            "states": states,
             "emissions": emissions,
             **{key: value for key, value in optional.items() if value is not None},
         }
@@ -225,12 +243,12 @@ class HMM(Estimator):
     @property
     def start_(self) -> Floats:
         """The probability of each state at a sequence's first step."""
-        return self._compiled().model.start()
+        return _read_only(self._compiled().model.start())
 
     @property
     def transitions_(self) -> Floats:
         """The matrix of moves, with a row for each state moved from."""
-        return self._compiled().model.transitions()
+        return _read_only(self._compiled().model.transitions())
 
     @property
     def emissions_(self) -> list[Tree]:
@@ -263,6 +281,8 @@ class HMM(Estimator):
             if is_frozen and name not in (tree if name in _CHAIN_FIELDS else tree["emissions"][index]):
                 raise ModelError(f'"{name}" cannot be frozen, because it was not given')
             prior = priors.get(key, priors.get(name))
+            if prior is not None and name == "covariances" and np.ndim(prior.sum) == 0:
+                prior = prior._replace(sum=np.multiply(prior.sum, np.eye(shape[-1])))
             sums, weights = (
                 (None, None) if prior is None else (filled(each, shape, f"the prior of {name}") for each in prior)
             )
@@ -273,7 +293,7 @@ class HMM(Estimator):
         """Searches for the best model. `report_` then says how it went."""
         table = read_table(X, lengths, sequence, _shape.declared_width(self.emissions))
         tree = self._tree(_shape.complete(self.emissions, table, self.covariance, self.components))
-        steps = Steps(table, columns_of(tree["emissions"]), self.transform)
+        steps = _steps_of(table, columns_of(tree["emissions"]), tree["states"], self.transform)
         with steps:
             rules = self._rules(tree, steps)
             options = FitOptions(
@@ -293,7 +313,12 @@ class HMM(Estimator):
         self, method: Callable[..., Any], X: Any, lengths: ArrayLike | None, sequence: Hashable | None, *more: object
     ) -> tuple[Steps, Any]:
         compiled = self._compiled()
-        steps = Steps(read_table(X, lengths, sequence, len(compiled.columns)), compiled.columns, compiled.transform)
+        steps = _steps_of(
+            read_table(X, lengths, sequence, len(compiled.columns)),
+            compiled.columns,
+            compiled.states,
+            compiled.transform,
+        )
         with steps:
             return steps, method(compiled.model, self._request(steps), *more)
 
@@ -416,10 +441,31 @@ class HMM(Estimator):
         return plot_states(times, cells[:, 0], label, about.symbols, cells[:, 1], cells[:, 2:], compiled.states)
 
 
+def _read_only(copy: Floats) -> Floats:
+    """So that an edit which could not reach the model is an error."""
+    copy.flags.writeable = False
+    return copy
+
+
+def _by_state(numbers: Any, states: list[str]) -> Any:
+    """pandas labels that name the states put them in order."""
+    if not is_pandas(numbers):
+        return numbers
+    orders = [list(map(str, labels)) for labels in numbers.axes]
+    places = [
+        list(map(order.index, states)) if sorted(order) == sorted(states) else range(len(order)) for order in orders
+    ]
+    return numbers.to_numpy()[np.ix_(*map(list, places))]
+
+
 def _with_arrays(emissions: list[Tree]) -> list[Tree]:
     return [
         {
-            key: value if key in _NAMING_KEYS else np.array(value) if isinstance(value, list) else int(value)
+            key: value
+            if key in _NAMING_KEYS
+            else _read_only(np.array(value))
+            if isinstance(value, list)
+            else int(value)
             for key, value in each.items()
         }
         for each in emissions

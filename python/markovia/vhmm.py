@@ -58,6 +58,9 @@ class _Variational(BuiltInHMM):
         """Learns the posterior from `X`, whose rows `lengths` cuts into sequences. NaN is a missing value."""
         if self._overrides("_init", *_FITTING_HOOKS):
             raise NotImplementedError("a variational fit calls no hooks")
+        return super().fit(X, lengths)
+
+    def _fit(self, X: ArrayLike, lengths: ArrayLike | None) -> None:
         request, n = self._request(X, lengths), self.n_components
         self._begin_monitoring()
         given = {
@@ -80,7 +83,6 @@ class _Variational(BuiltInHMM):
         self._take(self._climb(request, given, options))
         for letter, rule in rules.items():
             self._take_posterior(letter, np.asarray(rule.strength))
-        return self
 
 
 class VariationalCategoricalHMM(_Variational, CategoricalEmissions):

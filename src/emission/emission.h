@@ -105,6 +105,10 @@ struct mkv_family {
      * False if out of memory. */
     bool (*update)(const mkv_emission *emission, const double *statistics, const mkv_estimation *estimation,
                    double *parameters);
+    /* NULL, or what is wrong with their prior. Clears *is_bounded if it is improper, so log_prior leaves it
+     * out. */
+    const char *(*check_prior)(const mkv_emission *emission, const mkv_estimation *estimation,
+                               bool *is_bounded);
     /* Of those other fields, up to a constant. */
     double (*log_prior)(const mkv_emission *emission, const mkv_estimation *estimation);
     const mkv_conjugacy *conjugacy;

@@ -242,6 +242,7 @@ const mkv_family mkv_gaussian = {
     .log_density = log_density,
     .accumulate = accumulate,
     .update = mkv_gaussian_update,
+    .check_prior = mkv_gaussian_check_prior,
     .log_prior = mkv_gaussian_log_prior,
     .conjugacy = &mkv_gaussian_conjugacy,
     .guess = guess,

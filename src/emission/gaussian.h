@@ -33,6 +33,8 @@ double mkv_gaussian_own_variance(const mkv_emission *emission, size_t state, siz
 /* An entry of the inverse Cholesky factor. */
 double mkv_gaussian_whitener(const mkv_emission *emission, size_t state, size_t row, size_t column);
 
+const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_estimation *prior,
+                                     bool *is_bounded);
 double mkv_gaussian_log_prior(const mkv_emission *emission, const mkv_estimation *estimation);
 extern const mkv_conjugacy mkv_gaussian_conjugacy;
 

@@ -177,14 +177,16 @@ static double typical_variance(const mkv_emission *emission, const mkv_occupancy
 }
 
 static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *occupancy,
-                           const mkv_column_summary *summaries, size_t column, double *parameters,
+                           const mkv_estimation *estimation, size_t column, double *parameters,
                            double *narrowest) {
+    const mkv_column_summary *summaries = estimation->summaries;
     size_t collapsed = MKV_NOWHERE;
     double typical = typical_variance(emission, occupancy, summaries, column), least = typical;
     for (size_t k = 0; k < emission->n_states; k++) {
         double own = mkv_gaussian_own_variance(emission, k, column);
-        if (!is_at_floor(emission, summaries, k, column) &&
-            !(has_few_values(emission, occupancy[k].steps) && own < typical / 25)) {
+        bool is_narrow = is_at_floor(emission, summaries, k, column) ||
+                         (has_few_values(emission, occupancy[k].steps) && own < typical / 25);
+        if (!is_narrow || estimation->prior_sum[mkv_gaussian_variance_at(emission, k, column)] > 0) {
             least = fmin(least, own);
             continue;
         }
@@ -209,8 +211,8 @@ size_t mkv_gaussian_widen(const mkv_emission *emission, const mkv_occupancy *occ
     const mkv_column_summary *summaries = estimation->summaries;
     size_t collapsed = MKV_NOWHERE;
     for (size_t d = 0; d < emission->n_columns && !estimation->is_frozen[1]; d++)
-        if (!summaries[d].is_constant && estimation->prior_sum[mkv_gaussian_variance_at(emission, 0, d)] <= 0)
+        if (!summaries[d].is_constant)
             collapsed = mkv_smaller(collapsed,
-                                    widen_column(emission, occupancy, summaries, d, parameters, narrowest));
+                                    widen_column(emission, occupancy, estimation, d, parameters, narrowest));
     return collapsed;
 }

@@ -44,6 +44,26 @@ static double whitened_scatter(const mkv_emission *emission, const mkv_estimatio
     return scatter;
 }
 
+const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_estimation *prior,
+                                     bool *is_bounded) {
+    (void)is_bounded;
+    size_t n = emission->n_columns;
+    for (size_t k = 0; k < emission->n_states; k++) {
+        const double *beta = prior->prior_weight + k * n,
+                     *nu = prior->prior_weight + mkv_gaussian_spread_at(emission, k);
+        for (size_t d = 0; d < n; d++) {
+            if (*beta < 0 || *nu < 0 || scale_entry(emission, prior->prior_sum, k, d, d) < 0)
+                return "a weight or a scatter is negative";
+            if (*beta == 0 && prior->prior_sum[k * n + d] != 0)
+                return "a mean has a sum but no weight";
+        }
+        for (size_t i = 0; i < emission->fields[1].size; i++)
+            if (nu[i] != *nu || (i < n && beta[i] != *beta))
+                return "a state's weight differs between its columns";
+    }
+    return NULL;
+}
+
 double mkv_gaussian_log_prior(const mkv_emission *emission, const mkv_estimation *estimation) {
     double sum = 0;
     for (size_t k = 0; k < emission->n_states; k++)

@@ -108,6 +108,12 @@ static bool update(const mkv_emission *mixture, const double *statistics, const 
     return mkv_gaussian.update(&gaussians, statistics, estimation, parameters);
 }
 
+static const char *check_prior(const mkv_emission *mixture, const mkv_estimation *estimation,
+                               bool *is_bounded) {
+    mkv_emission gaussians = components_of(mixture);
+    return mkv_gaussian.check_prior(&gaussians, estimation, is_bounded);
+}
+
 static double log_prior(const mkv_emission *mixture, const mkv_estimation *estimation) {
     mkv_emission gaussians = components_of(mixture);
     return mkv_gaussian.log_prior(&gaussians, estimation);
@@ -184,6 +190,7 @@ const mkv_family mkv_gaussian_mixture = {
     .accumulate = accumulate,
     .count = count,
     .update = update,
+    .check_prior = check_prior,
     .log_prior = log_prior,
     .scatter = scatter,
     .guess = guess,

@@ -50,10 +50,20 @@ static bool update(const mkv_emission *emission, const double *statistics, const
     return true;
 }
 
+static const char *check_prior(const mkv_emission *emission, const mkv_estimation *estimation,
+                               bool *is_bounded) {
+    for (size_t k = 0; k < emission->n_states; k++) {
+        if (estimation->prior_sum[k] < 0 || estimation->prior_weight[k] < 0)
+            return "its events or steps are negative";
+        *is_bounded &= estimation->prior_weight[k] > 0 || estimation->prior_sum[k] == 0;
+    }
+    return NULL;
+}
+
 static double log_prior(const mkv_emission *emission, const mkv_estimation *estimation) {
     double sum = 0;
     for (size_t k = 0; k < emission->n_states; k++)
-        if (emission->parameters[k] > 0)
+        if (emission->parameters[k] > 0 && estimation->prior_weight[k] > 0)
             sum += estimation->prior_sum[k] * emission->derived[k] -
                    estimation->prior_weight[k] * emission->parameters[k];
     return sum;
@@ -90,6 +100,7 @@ const mkv_family mkv_poisson = {
     .log_density = log_density,
     .accumulate = accumulate,
     .update = update,
+    .check_prior = check_prior,
     .log_prior = log_prior,
     .guess = guess,
     .units = units,

@@ -5,7 +5,8 @@
 /* Where each lane's symbol begins in the table. NaN takes the row after the last symbol. */
 INLINE void find_rows(const mkv_observed *observed, size_t row, size_t n_symbols, size_t n_states,
                       uint64_t *offsets) {
-    lanes symbols = min(read_lanes(observed->values)[row * observed->stride], all((double)n_symbols));
+    lanes symbols =
+        max(min(read_lanes(observed->values)[row * observed->stride], all((double)n_symbols)), all(0));
     lanes shifted = mul_add(symbols, all((double)n_states), all(0x1p52));
     *(words *)offsets = words_sub(bits_of(shifted), bits_of(all(0x1p52)));
 }

@@ -21,7 +21,7 @@ static bool estimate_known(mkv_climber *climber, const mkv_view *view, const int
     mkv_climber_load(climber, parameters);
     return mkv_accumulate_known(climber->model, &view->sample, (mkv_known_weights){.states = labels},
                                 climber->statistics) &&
-           mkv_climber_maximise(climber, MKV_EMISSIONS, parameters);
+           mkv_climber_maximise(climber, MKV_EMISSIONS | MKV_THAWED, parameters);
 }
 
 /* Draws emissions a little towards the data as a whole, so that no symbol is ruled out and no state starts

@@ -92,10 +92,12 @@ bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *paramete
     memcpy(parameters, model->parameters, model->n_parameters * sizeof *parameters);
     memcpy(climber->counts, climber->statistics, n * sizeof(double));
     mkv_transitions_count(&model->transitions, climber->statistics + n, climber->counts + n);
+    const bool *is_frozen = parts & MKV_THAWED ? training->none_frozen : training->is_frozen;
     bool ok = true;
     MKV_EACH_EMISSION (emission, model) {
         const double *statistics = climber->statistics + emission->statistics_at;
         mkv_estimation estimation = mkv_estimation_for(training, emission);
+        estimation.is_frozen = is_frozen + emission->fields_at;
         if (emission->family->count)
             emission->family->count(emission, statistics, climber->counts + emission->parameters_at);
         if (emission->family->update && (parts & MKV_EMISSIONS))
@@ -103,7 +105,7 @@ bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *paramete
                                                 parameters + emission->parameters_at);
     }
     MKV_EACH_DISTRIBUTION (row, model)
-        if (!training->is_frozen[row->field] && (parts & model->fields[row->field].part))
+        if (!is_frozen[row->field] && (parts & model->fields[row->field].part))
             estimate_distribution(climber, row, parameters);
     return ok;
 }

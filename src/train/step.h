@@ -43,6 +43,9 @@ bool mkv_climber_load(mkv_climber *climber, const double *parameters);
 /* A sweep with the working model. */
 mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job);
 
+/* With MKV_THAWED among the parts, frozen fields are estimated too, as a start needs. */
+enum { MKV_THAWED = 8 };
+
 /* The M-step, from climber->statistics and the working model, for the mkv_part values in `parts`.
  * False if out of memory. */
 bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *parameters);

@@ -61,6 +61,23 @@ static mkv_status apply_rule(mkv_training *training, const mkv_rule *rule, mkv_e
     return MKV_OK;
 }
 
+static mkv_status check_emission_priors(mkv_training *training, mkv_error *error) {
+    MKV_EACH_EMISSION (emission, training->model) {
+        const mkv_family *family = emission->family;
+        mkv_estimation prior = mkv_estimation_for(training, emission);
+        const char *fault = training->has_priors && family->check_prior
+                                ? family->check_prior(emission, &prior, &training->is_bounded)
+                                : NULL;
+        if (fault)
+            return mkv_fail(error, MKV_BAD_ARGUMENT, "the prior of a %s emission is not valid: %s",
+                            family->name, fault);
+        if (training->options.variational && !family->conjugacy)
+            return mkv_fail(error, MKV_BAD_ARGUMENT, "variational Bayes does not cover %s emissions",
+                            family->name);
+    }
+    return MKV_OK;
+}
+
 static mkv_status apply_options(mkv_training *training, mkv_error *error) {
     const mkv_model *model = training->model;
     const mkv_fit_options *options = &training->options;
@@ -76,16 +93,13 @@ static mkv_status apply_options(mkv_training *training, mkv_error *error) {
         for (size_t i = row->offset;
              (training->has_priors || options->variational) && i < row->offset + row->count; i++) {
             training->is_bounded &= training->prior_sum[i] >= 0;
-            if (options->variational && training->prior_sum[i] <= 0)
+            if (options->variational && training->prior_sum[i] <= 0 &&
+                (!training->is_frozen[row->field] || training->first_strengths[i] > 0))
                 return mkv_fail(error, MKV_BAD_ARGUMENT,
                                 "variational Bayes needs a prior above zero for \"%s\"",
                                 model->fields[row->field].name);
         }
-    MKV_EACH_EMISSION (emission, model)
-        if (options->variational && !emission->family->conjugacy)
-            return mkv_fail(error, MKV_BAD_ARGUMENT, "variational Bayes does not cover %s emissions",
-                            emission->family->name);
-    return MKV_OK;
+    return check_emission_priors(training, error);
 }
 
 /* A family that only counts needs no scales. */
@@ -114,6 +128,7 @@ mkv_status mkv_training_begin(mkv_training *training, const mkv_model *model, co
     training->n_coordinates = model->n_parameters + n_strengths;
     training->summaries = mkv_arena_zeros(arena, model->n_columns, sizeof(mkv_column_summary));
     training->is_frozen = mkv_arena_zeros(arena, model->n_fields, sizeof(bool));
+    training->none_frozen = mkv_arena_zeros(arena, model->n_fields, sizeof(bool));
     training->prior_sum = mkv_arena_zeros(arena, model->n_parameters, sizeof(double));
     training->prior_weight = mkv_arena_zeros(arena, model->n_parameters, sizeof(double));
     training->first_strengths = mkv_arena_zeros(arena, n_strengths, sizeof(double));

@@ -12,10 +12,11 @@ typedef struct {
     mkv_column_summary *summaries;
 
     bool *is_frozen;                  /* [field] */
+    bool *none_frozen;                /* [field], all false */
     double *prior_sum, *prior_weight; /* [parameter] */
     double *first_strengths;          /* [parameter]; 0 where none was given */
     bool has_priors;
-    bool is_bounded; /* false if a negative pseudo-count rewards a probability of zero without limit */
+    bool is_bounded; /* false if a prior rewards some parameter without limit */
     bool is_free;    /* nothing is given or frozen, so states may change places */
 
     /* A point in the search is the parameters and, for variational Bayes, then their strengths. */

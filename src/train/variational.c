@@ -24,7 +24,7 @@ void mkv_variational_begin(const mkv_climber *climber, mkv_point *point) {
            share = (double)data->n_rows / (double)model->n_states;
     for (size_t k = 0; k < model->n_states; k++)
         point->occupancy[k].steps = share;
-    strengthen_emissions(climber, point->occupancy, (const bool[MKV_MAX_FIELDS]){false}, strengths);
+    strengthen_emissions(climber, point->occupancy, training->none_frozen, strengths);
     MKV_EACH_DISTRIBUTION (row, model)
         mkv_fill(strengths + row->offset, row->count,
                  mkv_total(training->prior_sum + row->offset, row->count) +
@@ -61,9 +61,12 @@ double mkv_variational_expect(mkv_climber *climber, const mkv_point *point) {
             divergence += emission->family->conjugacy->divergence(
                 emission, &prior, strengths + emission->parameters_at, log_offsets);
     }
+    /* A frozen row is known, unless the caller has given it a posterior. */
     MKV_EACH_DISTRIBUTION (row, model)
-        divergence += expect_dirichlet(model->parameters + row->offset, row->count, strengths[row->offset],
-                                       climber->training->prior_sum + row->offset);
+        if (!climber->training->is_frozen[row->field] || climber->training->first_strengths[row->offset] > 0)
+            divergence +=
+                expect_dirichlet(model->parameters + row->offset, row->count, strengths[row->offset],
+                                 climber->training->prior_sum + row->offset);
 
     /* A state's offset is the same at every step, so it can ride on the moves into that state. */
     for (size_t k = 0; k < n; k++)

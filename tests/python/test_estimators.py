@@ -214,3 +214,20 @@ def test_a_hook_of_a_built_in_class_is_honoured():
     np.testing.assert_allclose(anchored.means_, [[-1, -1], [4, 4]], atol=0.2)
     tempered, plain = (kind(2, random_state=0).fit(REALS) for kind in (Tempered, hmm.GaussianHMM))
     assert tempered.score(REALS) == pytest.approx(plain.score(REALS) - len(REALS))
+
+
+@pytest.mark.parametrize("kind", [hmm.GaussianHMM, vhmm.VariationalGaussianHMM])
+def test_means_that_are_held_still_start_apart(kind):
+    model = kind(2, params="stc", random_state=0).fit(REALS)
+    np.testing.assert_allclose(np.sort(model.means_, axis=0), [[0, 0], [4, 4]], atol=0.6)
+
+
+def test_a_refused_fit_changes_nothing():
+    model = hmm.CategoricalHMM(2)
+    with pytest.raises(markovia.DataError):
+        model.fit([0, 1, -1])
+    assert model.fit(SYMBOLS).n_features == 3
+    history = list(model.monitor_.history)
+    with pytest.raises(markovia.DataError):
+        model.fit([0, 1, 7])
+    assert list(model.monitor_.history) == history

@@ -172,6 +172,18 @@ def test_freezing_and_priors_reach_single_fields():
         (HMM(), [[1.0, 2.0], [3.0, 4.0]], DataError, "could be rows or sequences"),
         (HMM(), [1.0, "oops", 3.0], DataError, 'row 1 .* "oops" is not a number'),
         (HMM(), [1.0, np.inf, 3.0], DataError, "row 1 .* infinite"),
+        (HMM(), list("0110100"), DataError, "looks like numbers"),
+        (HMM(), ["1959Q1", "1959Q2", "1959Q3"], DataError, "never repeats"),
+        (HMM(), pd.Series([1.0, 2, 4], pd.period_range("2020", periods=3)[::-1]), DataError, "newest first"),
+        (
+            HMM(2, {"x": "gaussian"}),
+            pd.DataFrame({"on": ["2020-01-03", "2020-01-02"], "x": [1, 2]}),
+            DataError,
+            "newest first",
+        ),
+        (HMM(2, "poisson", components=2), [1, 2], ModelError, "applies to none"),
+        (HMM(priors={"means": Prior(1000)}), [1.0, 2.0], ValueError, "sum but no weight"),
+        (HMM(priors={"covariances": Prior(-1, 1)}), [1.0, 2.0], ValueError, "negative"),
         (HMM(), [], DataError, "no observations"),
         (HMM(emissions="poisson", transform="difference"), [1, 5, 2, 7], DataError, "row 2 .* negative"),
         (HMM(), pd.DataFrame({"day": pd.date_range("2020", periods=3), "x": [1, 2, 4]}), DataError, 'column "day"'),
@@ -188,6 +200,20 @@ def test_freezing_and_priors_reach_single_fields():
 def test_a_bad_fit_is_refused(model, data, error, words):
     with pytest.raises(error, match=words):
         model.fit(data)
+
+
+def test_pandas_labels_that_name_states_are_followed():
+    moves = pd.DataFrame([[0.8, 0.2], [0.1, 0.9]], index=["b", "a"], columns=["b", "a"])
+    model = HMM(emissions="log-likelihood", states=["a", "b"], start=pd.Series({"b": 0.7, "a": 0.3}), transitions=moves)
+    assert (model.start_.tolist(), model.transitions_[0].tolist()) == ([0.3, 0.7], [0.9, 0.1])
+    assert list(model.decode(np.log(pd.DataFrame({"b": [0.99, 0.99], "a": [0.01, 0.01]}))).states) == ["b", "b"]
+
+
+def test_variational_bayes_takes_frozen_probabilities_as_known():
+    X = np.random.default_rng(0).normal(10 * (np.arange(400) // 100 % 2))
+    priors = {"start": Prior(1), "means": Prior(0, 0.01), "covariances": Prior(1, 1)}
+    model = HMM(transitions=[[0.9999, 0.0001], [0.0001, 0.9999]], freeze="transitions", priors=priors, variational=True)
+    np.testing.assert_allclose(np.sort(model.fit(X).emissions_[0]["means"].ravel()), [0, 10], atol=0.2)
 
 
 def test_an_error_names_the_callers_row(weather):
