@@ -24,7 +24,7 @@ void mkv_backtrack(mkv_pass *pass) {
             path[c] =
                 mkv_chain_counts(chain, span) ? pass->job->path + chain->origin + span.begin : discarded;
         }
-        batch->recursions->viterbi->trace(pass->feed.model->n_states, mkv_pass_pointers(pass, span),
-                                          span.end - span.begin, state, path);
+        pass->viterbi->trace(&pass->feed.model->transitions.links, &pass->front, mkv_pass_trail(pass, span),
+                             span.end - span.begin, state, path);
     }
 }

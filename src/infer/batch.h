@@ -32,6 +32,14 @@ static inline bool mkv_chain_counts(const mkv_chain *chain, mkv_span span) {
     return chain->from <= span.begin && span.end <= chain->to;
 }
 
+/* Chains from here on are idle. */
+static inline size_t mkv_batch_n_live(const mkv_batch *batch, mkv_span span) {
+    size_t count = batch->n_chains;
+    while (!mkv_chain_is_live(&batch->chains[count - 1], span))
+        count--;
+    return count;
+}
+
 static inline mkv_batch mkv_batch_new(const mkv_kernels *kernels, size_t n_chains, size_t tile_rows) {
     bool alone = n_chains == 1;
     return (mkv_batch){.width = alone ? 1 : MKV_LANES,

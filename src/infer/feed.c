@@ -12,7 +12,8 @@ size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
 }
 
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena) {
-    size_t tile_rows = mkv_tile_rows(model, data), n_cells = tile_rows * MKV_LANES, n_scratch = 0;
+    size_t tile_rows = mkv_tile_rows(model, data), n_cells = tile_rows * MKV_LANES,
+           n_scratch = mkv_link_scratch_size(&model->transitions.links, tile_rows);
     MKV_EACH_EMISSION (emission, model)
         if (emission->family->scratch_size)
             n_scratch = mkv_larger(n_scratch, emission->family->scratch_size(emission, tile_rows));
@@ -106,7 +107,7 @@ void mkv_feed_log_densities(mkv_feed *feed, const mkv_batch *batch, double *out)
 const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, double *out) {
     const mkv_model *model = feed->model;
     double *tile = batch->width == 1 ? feed->tile : out;
-    bool is_direct = model->n_emissions == 1 && model->emissions->family->density;
+    bool is_direct = mkv_feed_is_direct(feed);
     if (is_direct) {
         model->emissions->family->density(model->emissions, &feed->observed, tile);
     } else {

@@ -37,19 +37,21 @@ static void advance(mkv_pass *pass, mkv_span span) {
     const mkv_job *job = pass->job;
     const mkv_links *links = &pass->feed.model->transitions.links;
     mkv_stretch stretch = {.n_steps = span.end - span.begin,
+                           .n_live = mkv_batch_n_live(&pass->batch, span),
                            .density = pass->density,
                            .belief = job->goal == MKV_GOAL_FILTER ? pass->belief : NULL};
     if (job->goal == MKV_GOAL_SMOOTH)
         stretch = mkv_pass_kept(pass, span);
 
-    if (pass->arithmetic == MKV_SCALED)
+    stretch.has_logs = pass->arithmetic == MKV_BEST_PATH ||
+                       (pass->arithmetic == MKV_WIDE && !mkv_feed_is_direct(&pass->feed));
+    if (!stretch.has_logs)
         stretch.log_scale = mkv_feed_scaled_densities(&pass->feed, &pass->batch, stretch.density);
     else
         mkv_feed_log_densities(&pass->feed, &pass->batch, stretch.density);
 
     if (pass->arithmetic == MKV_BEST_PATH)
-        pass->batch.recursions->viterbi->forward(links, &pass->front, &stretch,
-                                                 mkv_pass_pointers(pass, span));
+        pass->viterbi->forward(links, &pass->front, &stretch, mkv_pass_trail(pass, span));
     else
         mkv_pass_kernels(pass)->forward(links, &pass->front, &stretch);
 

@@ -50,16 +50,23 @@ static bool reserve_trellis(mkv_pass *pass) {
     return true;
 }
 
-static bool reserve_pointers(mkv_pass *pass) {
-    size_t step_size = mkv_pointer_words(pass->feed.model->n_states) * pass->batch.width * sizeof(uint64_t);
-    pass->pointers = mkv_scratch_reserve(&pass->trellis, pass->batch.n_steps + 1, step_size);
-    return pass->pointers && memset(pass->pointers, 0, step_size);
+bool mkv_pass_reserve_trail(mkv_pass *pass) {
+    enum { MOST_SCORES = 1 << 24 };
+    const mkv_transitions *transitions = &pass->feed.model->transitions;
+    const mkv_batch *batch = &pass->batch;
+    size_t n = transitions->n_states, fewest_states = batch->width == 1 ? 5 : 7;
+    bool keeps_scores =
+        transitions->is_dense && n >= fewest_states && batch->n_steps <= MOST_SCORES / (n * batch->width);
+    pass->viterbi = keeps_scores ? batch->recursions->by_scores : batch->recursions->by_pointers;
+    size_t step_size = pass->viterbi->words_per_step(n) * batch->width * sizeof(uint64_t);
+    pass->trail = mkv_scratch_reserve(&pass->trellis, batch->n_steps + 1, step_size);
+    return pass->trail && memset(pass->trail, 0, step_size);
 }
 
 mkv_status mkv_pass_run(mkv_pass *pass) {
     mkv_goal goal = pass->job->goal;
     if ((goal == MKV_GOAL_SMOOTH && !reserve_trellis(pass)) ||
-        (goal == MKV_GOAL_DECODE && !reserve_pointers(pass)))
+        (goal == MKV_GOAL_DECODE && !mkv_pass_reserve_trail(pass)))
         return MKV_NO_MEMORY;
 
     pass->arithmetic = goal == MKV_GOAL_DECODE ? MKV_BEST_PATH : MKV_SCALED;

@@ -50,7 +50,8 @@ typedef struct {
     mkv_batch batch;
     mkv_arithmetic arithmetic;
     double *kept_beliefs, *kept_densities; /* the trellis from step 0 on, for smoothing */
-    uint64_t *pointers;                    /* for the best path */
+    const mkv_viterbi_kernels *viterbi;    /* for the best path */
+    uint64_t *trail;
     int32_t best_last[MKV_LANES];
 } mkv_pass;
 
@@ -67,6 +68,9 @@ typedef enum {
     MKV_FORWARD_BAD_DATA,
     MKV_FORWARD_CANCELLED
 } mkv_forward_end;
+
+/* Chooses the Viterbi kernels for pass->batch, and makes room for their trail. False if out of memory. */
+bool mkv_pass_reserve_trail(mkv_pass *pass);
 
 void mkv_forward_start(mkv_pass *pass);
 mkv_forward_end mkv_forward(mkv_pass *pass);
@@ -96,12 +100,14 @@ static inline const mkv_sum_kernels *mkv_pass_kernels(const mkv_pass *pass) {
 static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
     size_t offset = span.begin * pass->feed.model->n_states * pass->batch.width;
     return (mkv_stretch){.n_steps = span.end - span.begin,
+                         .n_live = mkv_batch_n_live(&pass->batch, span),
                          .density = pass->kept_densities + offset,
                          .belief = pass->kept_beliefs + offset};
 }
 
-static inline uint64_t *mkv_pass_pointers(const mkv_pass *pass, mkv_span span) {
-    return pass->pointers + span.begin * mkv_pointer_words(pass->feed.model->n_states) * pass->batch.width;
+static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_span span) {
+    return pass->trail +
+           span.begin * pass->viterbi->words_per_step(pass->feed.model->n_states) * pass->batch.width;
 }
 
 #endif

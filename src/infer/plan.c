@@ -101,7 +101,8 @@ static void group(mkv_plan *plan, double steps_per_chunk) {
 
 bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, size_t margin,
                    size_t n_statistics) {
-    plan->piece_length = choose_piece_length(data->n_rows, margin);
+    plan->piece_length =
+        model->transitions.is_irreducible ? choose_piece_length(data->n_rows, margin) : SIZE_MAX;
     plan->n_pieces = 0;
     for (size_t sequence = 0; sequence < mkv_data_n_sequences(data); sequence++)
         plan->n_pieces += pieces_in(mkv_data_length(data, sequence), plan->piece_length);

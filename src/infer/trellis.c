@@ -8,8 +8,7 @@ static void read_forward(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_
     mkv_front *front = &pass->front;
     for (size_t k = 0; k < links->n_states; k++)
         cells[t * links->n_states + k].log_emission = pass->density[k];
-    pass->batch.recursions->wide->forward(links, front,
-                                          &(mkv_stretch){.n_steps = 1, .density = pass->density});
+    pass->batch.recursions->wide->forward(links, front, &(mkv_stretch){1, 1, true, pass->density});
     mkv_sum_add(scale, front->doublings[0] * M_LN2);
     for (size_t k = 0; k < links->n_states; k++)
         cells[t * links->n_states + k].log_forward =
@@ -18,9 +17,9 @@ static void read_forward(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_
 
 static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum *scale) {
     const mkv_links *links = &pass->feed.model->transitions.links;
-    const mkv_viterbi_kernels *viterbi = pass->batch.recursions->viterbi;
-    uint64_t *pointers = mkv_pass_pointers(pass, (mkv_span){t, t + 1});
-    viterbi->forward(links, &pass->front, &(mkv_stretch){.n_steps = 1, .density = pass->density}, pointers);
+    const mkv_viterbi_kernels *viterbi = pass->viterbi;
+    uint64_t *trail = mkv_pass_trail(pass, (mkv_span){t, t + 1});
+    viterbi->forward(links, &pass->front, &(mkv_stretch){1, 1, true, pass->density}, trail);
     mkv_sum_add(scale, pass->front.log_scale[0]);
     for (size_t k = 0; k < links->n_states; k++) {
         mkv_trellis_cell *cell = &cells[t * links->n_states + k];
@@ -28,7 +27,7 @@ static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum
         cell->log_best = mkv_sum_value(*scale) + pass->front.belief[k];
         cell->came_from = t > 0 && cell->log_best > -INFINITY ? (int32_t)k : -1;
         if (cell->came_from >= 0)
-            viterbi->trace(links->n_states, pointers, 1, &cell->came_from, &path);
+            viterbi->trace(links, &pass->front, trail, 1, &cell->came_from, &path);
     }
 }
 
@@ -54,9 +53,7 @@ mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis
     mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
     if (!pass)
         return mkv_no_memory(error);
-    pass->pointers = mkv_scratch_reserve(&pass->trellis, data->n_rows + 1,
-                                         mkv_pointer_words(model->n_states) * sizeof(uint64_t));
-    status = pass->pointers ? MKV_OK : mkv_no_memory(error);
+    status = mkv_pass_reserve_trail(pass) ? MKV_OK : mkv_no_memory(error);
     if (!status) {
         step_through(pass, MKV_WIDE, cells);
         step_through(pass, MKV_BEST_PATH, cells);

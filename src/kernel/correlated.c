@@ -3,8 +3,8 @@
  * A complete step is whitened by the inverse Cholesky factor. A step with gaps is conditioned on its present
  * coordinates one at a time, as a Kalman filter would, which lets every lane have its own pattern of gaps. */
 #include "kernel/cross.h"
+#include "kernel/dense.h"
 #include "kernel/elementary.h"
-#include "kernel/product.h"
 
 /* What is known of the deviation from a state's mean, given some of its coordinates. */
 typedef struct {
@@ -65,8 +65,8 @@ INLINE lanes condition_on_present(bool impute, const mkv_gaussians *gaussians, s
 
 INLINE lanes add_whitened_squares(size_t size, const double *whitener, size_t n, size_t first,
                                   const lanes *deviation, lanes distance) {
-    lanes z[SUM_BLOCK];
-    sum_block(size, block_at(whitener, deviation, n, first), first + size, (double *)z);
+    lanes z[BLOCK];
+    multiply_rows(SUMS, size, whitener, n, first, first + size, deviation, (double *)z);
     UNROLLED
     for (size_t i = 0; i < size; i++)
         distance = mul_add(z[i], z[i], distance);
@@ -76,10 +76,10 @@ INLINE lanes add_whitened_squares(size_t size, const double *whitener, size_t n,
 INLINE lanes squared_distance(const double *whitener, size_t n, const lanes *deviation) {
     lanes distance = all(0);
     size_t first = 0;
-    for (; first + SUM_BLOCK <= n; first += SUM_BLOCK)
-        distance = add_whitened_squares(SUM_BLOCK, whitener, n, first, deviation, distance);
+    for (; first + BLOCK <= n; first += BLOCK)
+        distance = add_whitened_squares(BLOCK, whitener, n, first, deviation, distance);
     UNROLLED
-    for (size_t size = SUM_BLOCK / 2; size > 0; size /= 2)
+    for (size_t size = BLOCK / 2; size > 0; size /= 2)
         if (n & size) {
             distance = add_whitened_squares(size, whitener, n, first, deviation, distance);
             first += size;
@@ -172,6 +172,8 @@ static void add_moments(const mkv_gaussians *gaussians, const mkv_observed *obse
                                           .right = (double *)deviations,
                                           .n = n,
                                           .n_rows = n_rows,
+                                          .row_stride = n * MKV_LANES,
+                                          .stride = MKV_LANES,
                                           .lower_half = true,
                                           .sums = second});
     }

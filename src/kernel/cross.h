@@ -5,27 +5,28 @@
 #include "kernel/vector.h"
 
 typedef struct {
-    const double *left, *right; /* [row][n][lane] */
+    const double *left, *right;
     size_t n, n_rows;
-    const double *factors; /* [n][n], or NULL for ones */
-    bool lower_half;       /* entries above the diagonal may be left out */
-    double *sums;          /* [n][n] += factor * left[i] * right[j] */
+    size_t row_stride, stride; /* in doubles, between rows and between the n entries of a row */
+    const double *factors;     /* [n][n], or NULL for ones */
+    bool lower_half;           /* entries above the diagonal may be left out */
+    double *sums;              /* [n][n] += factor * left[i] * right[j] */
 } cross_product;
 
 enum { CROSS_ROWS = 4, CROSS_COLUMNS = 3 };
 
 INLINE void cross_block(size_t height, size_t width, cross_product cross, size_t top, size_t side) {
     vec sums[CROSS_ROWS][CROSS_COLUMNS] = {0};
-    size_t stride = cross.n * MKV_LANES;
-    const double *left = cross.left + top * MKV_LANES, *right = cross.right + side * MKV_LANES;
-    for (size_t row = 0; row < cross.n_rows; row++, left += stride, right += stride) {
-        _Pragma("GCC unroll 1") for (size_t lane = 0; lane < MKV_LANES; lane += WIDTH) {
+    const double *left = cross.left + top * cross.stride, *right = cross.right + side * cross.stride;
+    for (size_t row = 0; row < cross.n_rows; row++, left += cross.row_stride, right += cross.row_stride) {
+        NOT_UNROLLED
+        for (size_t lane = 0; lane < MKV_LANES; lane += WIDTH) {
             UNROLLED
             for (size_t i = 0; i < height; i++) {
                 UNROLLED
                 for (size_t j = 0; j < width; j++)
-                    sums[i][j] = vec_mul_add(vec_load(left + i * MKV_LANES + lane),
-                                             vec_load(right + j * MKV_LANES + lane), sums[i][j]);
+                    sums[i][j] = vec_mul_add(vec_load(left + i * cross.stride + lane),
+                                             vec_load(right + j * cross.stride + lane), sums[i][j]);
             }
         }
     }
@@ -49,7 +50,7 @@ INLINE void cross_band(size_t height, cross_product cross, size_t top) {
         cross_block(height, 1, cross, top, side);
 }
 
-static inline void add_cross_product(cross_product cross) {
+INLINE void add_cross_product(cross_product cross) {
     size_t top = 0;
     for (; top + CROSS_ROWS <= cross.n; top += CROSS_ROWS)
         cross_band(CROSS_ROWS, cross, top);

@@ -18,7 +18,7 @@ INLINE lanes nearest_whole(lanes x) {
     return sub(add(x, all(ROUNDER)), all(ROUNDER));
 }
 
-/* 2^n for a whole n up to 1023; zero below the normal range. */
+/* 2^n for a whole n up to 1023; zero below the normal range, and for NaN. */
 INLINE lanes power_of_two(lanes n) {
     return from_bits(shift_left(bits_of(add(max(n, all(-1023)), all(ROUNDER + 1023))), 52));
 }

@@ -54,6 +54,8 @@ typedef struct {
 /* One tile of the trellis. The step before it is readable too. */
 typedef struct {
     size_t n_steps;
+    size_t n_live;           /* chains from here on are idle */
+    bool has_logs;           /* in `density`. Scaled arithmetic never has, and Viterbi always. */
     double *density;         /* from the emissions; if `belief` is kept, the recursion then reuses it */
     const double *log_scale; /* [step][chain]: what scaled densities were divided by; NULL for nothing */
     double *belief;          /* NULL to keep nothing */
@@ -67,8 +69,8 @@ typedef struct {
     double *link_counts; /* if not NULL, wide arithmetic adds the expected uses of each link */
 } mkv_hindsight;
 
-/* Forward-backward in one arithmetic. Scaled arithmetic takes densities and leaves, in their place, the
- * `arrivals` of count_links. Wide arithmetic takes log densities. */
+/* Forward-backward in one arithmetic. If link counts are wanted, scaled arithmetic leaves the `arrivals` of
+ * count_links in the place of the densities. */
 typedef struct {
     void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch);
     void (*filtered)(size_t n_states, const mkv_stretch *stretch, double *probabilities);
@@ -76,26 +78,22 @@ typedef struct {
                      const mkv_hindsight *hindsight);
 } mkv_sum_kernels;
 
-/* Back-pointers are packed into words, [step][word][chain], at 2^mkv_pointer_shift bits each. */
-static inline unsigned mkv_pointer_shift(size_t n_states) {
-    return n_states <= 16 ? 2 : n_states <= 256 ? 3 : n_states <= 65536 ? 4 : 5;
-}
-
-static inline size_t mkv_pointer_words(size_t n_states) {
-    return ((n_states << mkv_pointer_shift(n_states)) + 63) / 64;
-}
-
+/* The Viterbi recursion keeps logs in the front, and leaves a trail of words, [step][word][chain]. */
 typedef struct {
-    /* Takes log densities, and keeps logs in the front. Step t writes the pointers of step t + 1. */
-    void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch, uint64_t *pointers);
+    size_t (*words_per_step)(size_t n_states);
+    /* Step t writes the trail of step t + 1. */
+    void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch, uint64_t *trail);
     /* Follows each chain back from `state`, at the last step, to the step before the first. */
-    void (*trace)(size_t n_states, const uint64_t *pointers, size_t n_steps, int32_t *state,
-                  int32_t *const *path);
+    void (*trace)(const mkv_links *links, const mkv_front *front, const uint64_t *trail, size_t n_steps,
+                  int32_t *state, int32_t *const *path);
 } mkv_viterbi_kernels;
 
 typedef struct {
     const mkv_sum_kernels *scaled, *wide;
-    const mkv_viterbi_kernels *viterbi;
+    /* The first packs back-pointers into as few bits as hold them. The second, for dense transitions, keeps
+     * the scores and finds only the pointers that it follows, which takes more memory and a third of the
+     * time. */
+    const mkv_viterbi_kernels *by_pointers, *by_scores;
 } mkv_recursions;
 
 /* The values that a column can hold, apart from NaN. */
@@ -125,8 +123,12 @@ typedef struct {
     void (*add)(double *tile, const double *terms, size_t n_cells);
     /* counts[link] += the sum over rows and lanes of departures[source] * weight * arrivals[target]. */
     void (*count_links)(const mkv_links *links, const double *departures, const double *arrivals,
-                        size_t n_rows, double *counts);
+                        size_t n_rows, double *scratch, double *counts);
 } mkv_tile_kernels;
+
+static inline size_t mkv_link_scratch_size(const mkv_links *links, size_t n_rows) {
+    return links->forward_panels ? 2 * links->n_states * (n_rows + 1) * MKV_LANES : 0;
+}
 
 /* Emission kernels write, and take weights as, tiles [row][state][lane]. */
 

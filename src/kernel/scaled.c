@@ -10,21 +10,27 @@
 /* belief = prior * density. Returns its largest entry. */
 INLINE lanes condition(size_t n, const lanes *prior, const lanes *density, lanes *belief) {
     lanes peak = belief[0] = mul(prior[0], density[0]);
+    UNROLLED_FOR_FEW
     for (size_t k = 1; k < n; k++) {
-        belief[k] = mul(prior[k], density[k]);
-        peak = max(belief[k], peak);
+        lanes mass = belief[k] = mul(prior[k], density[k]);
+        peak = max(mass, peak);
     }
     return peak;
 }
 
 INLINE void rescale(size_t n, const lanes *in, lanes scale, lanes *out) {
+    UNROLLED_FOR_FEW
     for (size_t k = 0; k < n; k++)
         out[k] = mul(in[k], scale);
 }
 
-INLINE lanes smallest(size_t n, const lanes *values, lanes bound) {
-    for (size_t k = 0; k < n; k++)
-        bound = min(values[k], bound);
+/* Rescales in place, and returns the least of the results and `bound`. */
+INLINE lanes rescale_and_bound(size_t n, lanes *values, lanes scale, lanes bound) {
+    UNROLLED_FOR_FEW
+    for (size_t k = 0; k < n; k++) {
+        lanes value = values[k] = mul(values[k], scale);
+        bound = min(value, bound);
+    }
     return bound;
 }
 
@@ -41,11 +47,10 @@ INLINE void run_forward(size_t few, mkv_links links, mkv_front *front, mkv_stret
         lanes *density = as_lanes(stretch.density) + t * n;
         lanes peak = condition(n, prior, density, belief);
         /* The scale comes in after the product, so that finding it overlaps with the product. */
-        sums_forward(few, &links, belief, prior);
+        sums_forward(few, &links, stretch.n_live, belief, prior);
         scale = rescaler_of(peak);
-        rescale(n, prior, scale, prior);
         doublings = add(doublings, exponent_of(peak));
-        lowest = min(smallest(n, prior, peak), lowest);
+        lowest = min(rescale_and_bound(n, prior, scale, peak), lowest);
         if (stretch.belief) {
             rescale(n, belief, scale, as_lanes(stretch.belief) + t * n);
             rescale(n, density, scale, density);
@@ -93,16 +98,19 @@ INLINE void run_backward(size_t few, mkv_links links, mkv_front *front, mkv_stre
     lanes counted = *read_lanes(hindsight->counted), *posterior = as_lanes(hindsight->posterior);
     const lanes *belief = read_lanes(stretch.belief);
     lanes *density = as_lanes(stretch.density);
+    bool keeps_arrivals = hindsight->link_counts != NULL;
     copy_lanes(evidence, read_lanes(front->evidence), few);
 
     resume_backward(n, belief + (stretch.n_steps - 1) * n, hindsight, evidence);
     for (size_t t = stretch.n_steps; t-- > 0;) {
+        UNROLLED_FOR_FEW
         for (size_t k = 0; k < n; k++) {
-            arrival[k] = mul(density[t * n + k], evidence[k]);
-            posterior[t * n + k] = mul(mul(belief[t * n + k], evidence[k]), counted);
-            density[t * n + k] = mul(arrival[k], counted);
+            lanes later = evidence[k], arriving = arrival[k] = mul(density[t * n + k], later);
+            posterior[t * n + k] = mul(mul(belief[t * n + k], later), counted);
+            if (keeps_arrivals)
+                density[t * n + k] = mul(arriving, counted);
         }
-        sums_backward(few, &links, arrival, evidence);
+        sums_backward(few, &links, stretch.n_live, arrival, evidence);
     }
     copy_lanes(as_lanes(front->evidence), evidence, few);
 }

@@ -12,6 +12,7 @@ const mkv_kernels TARGETED(mkv_kernels) = {
     .independent = &TARGETED(mkv_independent),
     .correlated = &TARGETED(mkv_correlated),
     .together = {&TARGETED(mkv_scaled_together), &TARGETED(mkv_wide_together),
-                 &TARGETED(mkv_viterbi_together)},
-    .alone = {&TARGETED(mkv_scaled_alone), &TARGETED(mkv_wide_alone), &TARGETED(mkv_viterbi_alone)},
+                 &TARGETED(mkv_pointers_together), &TARGETED(mkv_scores_together)},
+    .alone = {&TARGETED(mkv_scaled_alone), &TARGETED(mkv_wide_alone), &TARGETED(mkv_pointers_alone),
+              &TARGETED(mkv_scores_alone)},
 };

@@ -68,16 +68,34 @@ static void add_tiles(double *tile, const double *terms, size_t n_cells) {
         as_lanes(tile)[cell] = add(as_lanes(tile)[cell], read_lanes(terms)[cell]);
 }
 
+/* From [row][state] to [state][row], with a spare row so that states do not share cache sets. */
+static const double *by_state(const double *tile, size_t n_states, size_t n_rows, double *room) {
+    for (size_t row = 0; row < n_rows; row++)
+        for (size_t k = 0; k < n_states; k++)
+            as_lanes(room)[k * (n_rows + 1) + row] = read_lanes(tile)[row * n_states + k];
+    return room;
+}
+
+static void count_dense_links(const mkv_links *links, const double *departures, const double *arrivals,
+                              size_t n_rows, double *scratch, double *counts) {
+    enum { STATES_WORTH_REPACKING = 32 };
+    size_t n = links->n_states, stride = (n_rows + 1) * MKV_LANES;
+    cross_product cross = {
+        arrivals, departures, n, n_rows, n * MKV_LANES, MKV_LANES, .factors = links->weight, .sums = counts};
+    if (n >= STATES_WORTH_REPACKING) {
+        cross.left = by_state(arrivals, n, n_rows, scratch);
+        cross.right = by_state(departures, n, n_rows, scratch + n * stride);
+        cross.row_stride = MKV_LANES;
+        cross.stride = stride;
+    }
+    add_cross_product(cross);
+}
+
 static void count_links(const mkv_links *links, const double *departures, const double *arrivals,
-                        size_t n_rows, double *counts) {
+                        size_t n_rows, double *scratch, double *counts) {
     size_t n = links->n_states;
     if (links->forward_panels) {
-        add_cross_product((cross_product){.left = arrivals,
-                                          .right = departures,
-                                          .n = n,
-                                          .n_rows = n_rows,
-                                          .factors = links->weight,
-                                          .sums = counts});
+        count_dense_links(links, departures, arrivals, n_rows, scratch, counts);
         return;
     }
     for (size_t j = 0; j < n; j++)

@@ -27,6 +27,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED_FOR_FEW _Pragma("GCC unroll 4") /* wholly, if the count is that of a few states */
+#define UNROLLED_TWICE _Pragma("GCC unroll 2")
+#define NOT_UNROLLED _Pragma("GCC unroll 1")
 
 typedef double vec __attribute__((vector_size(8 * WIDTH)));
 typedef uint64_t vec_bits __attribute__((vector_size(8 * WIDTH)));

@@ -2,7 +2,7 @@
  *
  * A mass is mantissa * 2^exponent, both doubles, and is zero when its exponent is minus infinity. Unlike
  * log-sum-exp this needs no exp or log for each link, and loses no digits to large logarithms. The trellis
- * keeps the mantissas of the beliefs, and their exponents in the place of the log densities. */
+ * keeps the mantissas of the beliefs, and their exponents in the place of the densities. */
 #include "kernel/elementary.h"
 
 typedef struct {
@@ -14,13 +14,23 @@ INLINE lanes finite_floor(lanes exponent) {
     return max(exponent, all(-DBL_MAX));
 }
 
-/* belief = prior * exp(log_density) / 2^result, where the largest belief is in [1, 2). The densities lose
+/* The factor lifts a subnormal density into the range where its bits can be read. */
+INLINE lanes split_density(lanes density, lanes *exponent) {
+    lanes lifted = mul(density, all(0x1p64));
+    *exponent = if_greater(density, all(0), sub(exponent_of(lifted), all(64)), all(-INFINITY));
+    return mantissa_of(lifted);
+}
+
+/* belief = prior * density / 2^result, where the largest belief is in [1, 2). The densities lose
  * most of that before they meet the priors, which a wild outlier would otherwise round away. */
-INLINE lanes condition(size_t n, masses prior, const lanes *log_density, masses belief) {
+INLINE lanes condition(bool has_logs, size_t n, masses prior, const lanes *density, masses belief) {
     lanes rough = all(-INFINITY), peak = all(-INFINITY);
     for (size_t k = 0; k < n; k++) {
-        belief.mantissa[k] = mul(prior.mantissa[k], wide_exponential(log_density[k], &belief.exponent[k]));
-        rough = max(add(prior.exponent[k], belief.exponent[k]), rough);
+        lanes exponent, mantissa = has_logs ? wide_exponential(density[k], &exponent)
+                                            : split_density(density[k], &exponent);
+        belief.mantissa[k] = mul(prior.mantissa[k], mantissa);
+        belief.exponent[k] = exponent;
+        rough = max(add(prior.exponent[k], exponent), rough);
     }
     for (size_t k = 0; k < n; k++) {
         lanes own = add(prior.exponent[k], exponent_of(belief.mantissa[k]));
@@ -33,22 +43,29 @@ INLINE lanes condition(size_t n, masses prior, const lanes *log_density, masses 
     return add(rough, peak);
 }
 
-/* The mass that flows into state j is result * 2^exponent. flows[i] is the part on its i-th link. */
-INLINE lanes inflow(const mkv_links *links, size_t j, masses belief, lanes *flows, lanes *exponent) {
-    size_t first = links->first[j], count = links->first[j + 1] - first;
+INLINE lanes sum_flows(size_t count, const mkv_links *links, size_t first, masses belief, lanes *flows,
+                       lanes *exponent) {
     const uint32_t *source = links->source + first;
     lanes top = all(-INFINITY), sum = all(0);
     for (size_t i = 0; i < count; i++) {
-        flows[i] = add(belief.exponent[source[i]], all(links->exponent[first + i]));
-        top = max(flows[i], top);
+        lanes own = flows[i] = add(belief.exponent[source[i]], all(links->exponent[first + i]));
+        top = i == 0 ? own : max(own, top);
     }
     for (size_t i = 0; i < count; i++) {
         lanes product = mul(belief.mantissa[source[i]], all(links->mantissa[first + i]));
-        flows[i] = mul(product, power_of_two(sub(flows[i], finite_floor(top))));
-        sum = add(sum, flows[i]);
+        lanes flow = flows[i] = mul(product, power_of_two(sub(flows[i], top)));
+        sum = i == 0 ? flow : add(sum, flow);
     }
     *exponent = top;
     return sum;
+}
+
+/* The mass that flows into state j is result * 2^exponent. flows[i] is the part on its i-th link.
+ * A left-to-right model has two links into nearly every state. */
+INLINE lanes inflow(const mkv_links *links, size_t j, masses belief, lanes *flows, lanes *exponent) {
+    size_t first = links->first[j], count = links->first[j + 1] - first;
+    return count == 2 ? sum_flows(2, links, first, belief, flows, exponent)
+                      : sum_flows(count, links, first, belief, flows, exponent);
 }
 
 INLINE masses kept_at(const mkv_stretch *stretch, size_t n, ptrdiff_t t) {
@@ -66,7 +83,9 @@ static void forward(const mkv_links *shared_links, mkv_front *front, const mkv_s
     for (size_t t = 0; t < stretch->n_steps; t++) {
         if (stretch->belief)
             belief = kept_at(stretch, n, (ptrdiff_t)t);
-        doublings = add(doublings, condition(n, prior, read_lanes(stretch->density) + t * n, belief));
+        const lanes *density = read_lanes(stretch->density) + t * n;
+        doublings = add(doublings, stretch->has_logs ? condition(true, n, prior, density, belief)
+                                                     : condition(false, n, prior, density, belief));
         for (size_t j = 0; j < n; j++)
             prior.mantissa[j] = inflow(&links, j, belief, flows, &prior.exponent[j]);
     }

@@ -92,13 +92,15 @@ mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, m
 /* Adds a row's sequence and step to an error. */
 void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
 
-#define MKV_EACH_EMISSION(emission, model)               \
-    for (mkv_emission * (emission) = (model)->emissions; \
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
+#define MKV_EACH_EMISSION(emission, model)            \
+    for (mkv_emission *emission = (model)->emissions; \
          (emission) < (model)->emissions + (model)->n_emissions; (emission)++)
 
-#define MKV_EACH_DISTRIBUTION(row, model)                        \
-    for (const mkv_distribution *(row) = (model)->distributions; \
+#define MKV_EACH_DISTRIBUTION(row, model)                      \
+    for (const mkv_distribution *row = (model)->distributions; \
          (row) < (model)->distributions + (model)->n_distributions; (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline size_t mkv_data_n_sequences(const mkv_data *data) {
     return data->lengths ? data->n_sequences : 1;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GAPS_KEPT = 512 };
+enum { GAPS_KEPT = 64, RUN_LENGTH = 16, RUNS_SAMPLED = 512 };
 
 /* The gaps between successive values that differ: the extremes, and an even sample. */
 typedef struct {
@@ -31,17 +31,20 @@ static int ascending(const void *a, const void *b) {
 }
 
 /* The smallest gap is the resolution of rounded data. The median gap guards against values that are meant
- * to be equal but differ by floating-point noise. Neither depends on how far apart the states lie. */
-static double least_sd(gaps *all) {
+ * to be equal but differ by floating-point noise. Neither depends on how far apart the states lie.
+ * In data that is not rounded, the rows left out of a sample would have narrowed the smallest gap. */
+static double least_sd(gaps *all, size_t stride) {
     qsort(all->kept, all->n_kept, sizeof *all->kept, ascending);
-    return fmax(all->smallest / 10, all->kept[all->n_kept / 2] * 1e-8);
+    return fmax(all->smallest / 10 / (double)stride, all->kept[all->n_kept / 2] * 1e-8);
 }
 
-static mkv_column_summary summarise(const mkv_data *data, size_t column) {
+/* Reads one run of rows in every `stride`. */
+static mkv_column_summary summarise(const mkv_data *data, size_t column, size_t stride) {
     gaps all = {.smallest = INFINITY, .stride = 1};
     double origin = 0, previous = 0, first = 0, second = 0;
     size_t count = 0;
-    for (size_t row = 0; row < data->n_rows; row++) {
+    for (size_t row = 0; row < data->n_rows;
+         row += (row + 1) % RUN_LENGTH ? 1 : 1 + (stride - 1) * RUN_LENGTH) {
         double value = data->values[row * data->n_columns + column];
         if (isnan(value))
             continue;
@@ -59,15 +62,19 @@ static mkv_column_summary summarise(const mkv_data *data, size_t column) {
         double variance = fmax(1, 1e12 * all.largest * all.largest);
         return (mkv_column_summary){origin, variance, variance, .is_constant = true};
     }
-    double shift = first / (double)count, sd = least_sd(&all);
+    double shift = first / (double)count, sd = least_sd(&all, stride);
     return (mkv_column_summary){origin + shift, fmax(second / (double)count - shift * shift, sd * sd),
                                 sd * sd, false};
 }
 
 void mkv_summarise(const mkv_data *data, size_t first_column, size_t n_columns,
                    mkv_column_summary *summaries) {
-    for (size_t d = 0; d < n_columns; d++)
-        summaries[d] = summarise(data, first_column + d);
+    size_t stride = 1 + data->n_rows / ((size_t)RUN_LENGTH * RUNS_SAMPLED);
+    for (size_t d = 0; d < n_columns; d++) {
+        summaries[d] = summarise(data, first_column + d, stride);
+        if (summaries[d].is_constant && stride > 1)
+            summaries[d] = summarise(data, first_column + d, 1);
+    }
 }
 
 bool mkv_has_values(const mkv_data *data, size_t column) {

@@ -89,6 +89,26 @@ static void link_moves(mkv_transitions *transitions) {
         }
 }
 
+/* Whether a search from state 0 finds every state, along the moves or against them. */
+static bool reaches_all(const mkv_transitions *transitions, bool against, uint32_t *found, bool *is_found) {
+    const size_t *first = against ? transitions->links.first : transitions->row_start;
+    const uint32_t *other = against ? transitions->links.source : transitions->target;
+    size_t n_found = 1;
+    memset(is_found, 0, transitions->n_states * sizeof *is_found);
+    is_found[found[0] = 0] = true;
+    for (size_t i = 0; i < n_found && n_found < transitions->n_states; i++)
+        for (size_t state = found[i], edge = first[state]; edge < first[state + 1]; edge++) {
+            size_t next = other[edge];
+            if (is_found[next] ||
+                (transitions->is_dense && mkv_transitions_probability(transitions, against ? next : state,
+                                                                      against ? state : next) == 0))
+                continue;
+            is_found[next] = true;
+            found[n_found++] = (uint32_t)next;
+        }
+    return n_found == transitions->n_states;
+}
+
 mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
                                  mkv_error *error) {
     size_t n = transitions->n_states, n_moves = transitions->n_moves;
@@ -108,12 +128,15 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
         links->backward_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
         links->log_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
     }
-    if (arena->failed)
-        return mkv_no_memory(error);
-    mkv_status status = add_moves(transitions, spec, error);
-    if (!status)
-        link_moves(transitions);
-    return status;
+    uint32_t *found = mkv_arena_take(arena, n, sizeof *found);
+    bool *is_found = mkv_arena_take(arena, n, sizeof *is_found);
+    mkv_status status = arena->failed ? mkv_no_memory(error) : add_moves(transitions, spec, error);
+    if (status)
+        return status;
+    link_moves(transitions);
+    transitions->is_irreducible =
+        reaches_all(transitions, false, found, is_found) && reaches_all(transitions, true, found, is_found);
+    return MKV_OK;
 }
 
 void mkv_transitions_prepare(mkv_transitions *transitions) {

@@ -12,7 +12,8 @@
 typedef struct {
     size_t n_states, n_moves;
     bool is_dense;
-    size_t *row_start; /* the moves out of state i are row_start[i] to row_start[i + 1], by rising target */
+    bool is_irreducible; /* every state can lead to every other; if not, a filter never forgets its start */
+    size_t *row_start;   /* the moves out of state i are row_start[i] to row_start[i + 1], by rising target */
     uint32_t *target;
     size_t *link;          /* each move's place among the links, which is also that of its expected count */
     double *probabilities; /* of each move */

@@ -154,6 +154,10 @@ static void many_states_and_columns_match(void **unused) {
                               n > 100 && moves == DENSE ? (size_t[]){4, 4, 3, 4, 1, 4, 4, 4, 3} : lengths, 9,
                               i});
     }
+    /* Four chains or fewer take another product. */
+    for (size_t i = 0; i < 6; i++)
+        check_recipe((recipe){24 + 5 * i, DENSE, i % 2 ? "d" : "c", 2, 1, 0, lengths, 1 + i, i});
+    check_recipe((recipe){25, DENSE, "c", 1, 1, 0, (size_t[]){90, 88, 85, 80, 60, 58, 55, 52}, 8, 1});
     for (size_t n_columns = 7; n_columns <= 19; n_columns += 3)
         check_recipe(
             (recipe){2, DENSE, "f", n_columns, 0.3, n_columns % 2 ? 0.05 : 0, lengths, 9, n_columns});
