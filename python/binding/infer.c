@@ -51,19 +51,32 @@ PyObject *model_log_densities(PyObject *self, PyObject *request) {
     return fill_cells(self, request, log_densities);
 }
 
+/* Indexes are what NumPy's users expect. Widening in place, from the end, spares a second array. */
+static void widen(void *path, size_t count) {
+    enum { BLOCK = 256 };
+    for (int32_t narrow[BLOCK]; count > 0;) {
+        size_t size = count < BLOCK ? count : BLOCK;
+        count -= size;
+        memcpy(narrow, (int32_t *)path + count, size * sizeof *narrow);
+        for (size_t i = 0; i < size; i++)
+            ((Py_ssize_t *)path)[count + i] = narrow[i];
+    }
+}
+
 PyObject *model_decode(PyObject *self, PyObject *request) {
     call work = begin_method(self);
     double *each;
     int32_t *states;
     PyObject *scores =
         borrow_data(&work, request) ? new_array(&work, "d", 1, &work.data.n_sequences, &each) : NULL;
-    PyObject *path = scores ? new_array(&work, "i4", 1, &work.data.n_rows, &states) : NULL;
+    PyObject *path = scores ? new_array(&work, "intp", 1, &work.data.n_rows, &states) : NULL;
     if (!path)
         return finish_call(&work, NULL);
     release_python(&work);
-    bool ok = resume_python(&work,
-                            mkv_decode(model_in(self), &work.data, &work.options, states, each, &work.error));
-    return finish_call(&work, ok ? PyTuple_Pack(2, scores, path) : NULL);
+    mkv_status status = mkv_decode(model_in(self), &work.data, &work.options, states, each, &work.error);
+    if (!status)
+        widen(states, work.data.n_rows);
+    return finish_call(&work, resume_python(&work, status) ? PyTuple_Pack(2, scores, path) : NULL);
 }
 
 PyObject *model_expect_counts(PyObject *self, PyObject *arguments) {

@@ -133,10 +133,7 @@ class BaseHMM(Estimator):
     # The model, as the library has it.
 
     def _overrides(self, *hooks: str) -> bool:
-        for hook in hooks:
-            if getattr(getattr(self, hook), "__globals__", {}).get("__package__") != __package__:
-                return True
-        return False
+        return any(getattr(getattr(self, hook), "__globals__", {}).get("__package__") != __package__ for hook in hooks)
 
     def _tree(self, emissions: list[Tree], letters: Collection[str] = "st") -> Tree:
         tree: Tree = {"format": FORMAT, "states": [str(k) for k in range(self.n_components)], "emissions": emissions}
@@ -217,7 +214,7 @@ class BaseHMM(Estimator):
             return float(posterior.max(axis=1).sum()), posterior.argmax(axis=1)
         model, request = self._prepare(X, lengths)
         each, path = model.decode(request)
-        return float(each.sum()), path.astype(np.intp)
+        return float(each.sum()), path
 
     def predict(self, X: ArrayLike, lengths: ArrayLike | None = None) -> NDArray[np.intp]:
         """The decoded path."""

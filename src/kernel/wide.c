@@ -4,6 +4,7 @@
  * log-sum-exp this needs no exp or log for each link, and loses no digits to large logarithms. The trellis
  * keeps the mantissas of the beliefs, and their exponents in the place of the densities. */
 #include "kernel/elementary.h"
+#include "kernel/product.h"
 
 typedef struct {
     lanes *mantissa, *exponent;
@@ -43,16 +44,28 @@ INLINE lanes condition(bool has_logs, size_t n, masses prior, const lanes *densi
     return add(rough, peak);
 }
 
-INLINE lanes sum_flows(size_t count, const mkv_links *links, size_t first, masses belief, lanes *flows,
-                       lanes *exponent) {
-    const uint32_t *source = links->source + first;
+/* With few states, every state has a link into every other. */
+INLINE size_t first_link(size_t few, const mkv_links *links, size_t j) {
+    return few ? j * few : links->first[j];
+}
+
+INLINE size_t source_of(size_t few, const mkv_links *links, size_t first, size_t i) {
+    return few ? i : links->source[first + i];
+}
+
+INLINE lanes sum_flows(size_t few, size_t count, const mkv_links *links, size_t first, masses belief,
+                       lanes *flows, lanes *exponent) {
     lanes top = all(-INFINITY), sum = all(0);
+    UNROLLED_FOR_FEW
     for (size_t i = 0; i < count; i++) {
-        lanes own = flows[i] = add(belief.exponent[source[i]], all(links->exponent[first + i]));
+        lanes own = flows[i] =
+            add(belief.exponent[source_of(few, links, first, i)], all(links->exponent[first + i]));
         top = i == 0 ? own : max(own, top);
     }
+    UNROLLED_FOR_FEW
     for (size_t i = 0; i < count; i++) {
-        lanes product = mul(belief.mantissa[source[i]], all(links->mantissa[first + i]));
+        lanes product =
+            mul(belief.mantissa[source_of(few, links, first, i)], all(links->mantissa[first + i]));
         lanes flow = flows[i] = mul(product, power_of_two(sub(flows[i], top)));
         sum = i == 0 ? flow : add(sum, flow);
     }
@@ -62,10 +75,11 @@ INLINE lanes sum_flows(size_t count, const mkv_links *links, size_t first, masse
 
 /* The mass that flows into state j is result * 2^exponent. flows[i] is the part on its i-th link.
  * A left-to-right model has two links into nearly every state. */
-INLINE lanes inflow(const mkv_links *links, size_t j, masses belief, lanes *flows, lanes *exponent) {
-    size_t first = links->first[j], count = links->first[j + 1] - first;
-    return count == 2 ? sum_flows(2, links, first, belief, flows, exponent)
-                      : sum_flows(count, links, first, belief, flows, exponent);
+INLINE lanes inflow(size_t few, const mkv_links *links, size_t j, masses belief, lanes *flows,
+                    lanes *exponent) {
+    size_t first = first_link(few, links, j), count = first_link(few, links, j + 1) - first;
+    return count == 2 ? sum_flows(few, 2, links, first, belief, flows, exponent)
+                      : sum_flows(few, count, links, first, belief, flows, exponent);
 }
 
 INLINE masses kept_at(const mkv_stretch *stretch, size_t n, ptrdiff_t t) {
@@ -73,21 +87,20 @@ INLINE masses kept_at(const mkv_stretch *stretch, size_t n, ptrdiff_t t) {
                     as_lanes(stretch->density) + t * (ptrdiff_t)n};
 }
 
-static void forward(const mkv_links *shared_links, mkv_front *front, const mkv_stretch *stretch) {
-    mkv_links links = *shared_links;
-    size_t n = links.n_states;
+INLINE void run_forward(size_t few, mkv_links links, mkv_front *front, mkv_stretch stretch) {
+    size_t n = few ? few : links.n_states;
     masses prior = {as_lanes(front->prior), as_lanes(front->prior_exponent)};
     masses last = {as_lanes(front->belief), as_lanes(front->belief_exponent)}, belief = last;
-    lanes doublings = all(0), *flows = as_lanes(front->spare_links);
+    lanes doublings = all(0), few_flows[FEW_STATES], *flows = few ? few_flows : as_lanes(front->spare_links);
 
-    for (size_t t = 0; t < stretch->n_steps; t++) {
-        if (stretch->belief)
-            belief = kept_at(stretch, n, (ptrdiff_t)t);
-        const lanes *density = read_lanes(stretch->density) + t * n;
-        doublings = add(doublings, stretch->has_logs ? condition(true, n, prior, density, belief)
-                                                     : condition(false, n, prior, density, belief));
+    for (size_t t = 0; t < stretch.n_steps; t++) {
+        if (stretch.belief)
+            belief = kept_at(&stretch, n, (ptrdiff_t)t);
+        const lanes *density = read_lanes(stretch.density) + t * n;
+        doublings = add(doublings, stretch.has_logs ? condition(true, n, prior, density, belief)
+                                                    : condition(false, n, prior, density, belief));
         for (size_t j = 0; j < n; j++)
-            prior.mantissa[j] = inflow(&links, j, belief, flows, &prior.exponent[j]);
+            prior.mantissa[j] = inflow(few, &links, j, belief, flows, &prior.exponent[j]);
     }
 
     copy_lanes(last.mantissa, belief.mantissa, n);
@@ -95,6 +108,10 @@ static void forward(const mkv_links *shared_links, mkv_front *front, const mkv_s
     *as_lanes(front->log_scale) = all(0);
     *as_lanes(front->doublings) = doublings;
     *as_lanes(front->lowest) = all(1);
+}
+
+static void forward(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch) {
+    WITH_FEW_STATES(links, run_forward, *links, front, *stretch);
 }
 
 INLINE void to_probabilities(size_t n, masses belief, lanes *out) {
@@ -133,7 +150,7 @@ static void backward(const mkv_links *shared_links, mkv_front *front, const mkv_
         masses before = kept_at(stretch, n, (ptrdiff_t)t - 1);
         for (size_t j = 0; j < n; j++) {
             lanes exponent,
-                share = mul(now[j], reciprocal_or_large(inflow(&links, j, before, flows, &exponent)));
+                share = mul(now[j], reciprocal_or_large(inflow(0, &links, j, before, flows, &exponent)));
             for (size_t first = links.first[j], link = first, end = links.first[j + 1]; link < end; link++) {
                 lanes used = mul(flows[link - first], share);
                 carried[links.source[link]] = add(carried[links.source[link]], used);

@@ -139,15 +139,17 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
     return MKV_OK;
 }
 
+/* Only the first loop jumps about in memory. */
 void mkv_transitions_prepare(mkv_transitions *transitions) {
     size_t n = transitions->n_states;
     mkv_links *links = &transitions->links;
-    for (size_t from = 0; from < n; from++)
-        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++) {
-            size_t link = transitions->link[move], to = transitions->target[move];
-            double weight = transitions->probabilities[move], log_weight = log(weight);
+    for (size_t move = 0; move < transitions->n_moves; move++)
+        links->weight[transitions->link[move]] = transitions->probabilities[move];
+    for (size_t to = 0; to < n; to++)
+        for (size_t link = links->first[to]; link < links->first[to + 1]; link++) {
+            size_t from = links->source[link];
+            double weight = links->weight[link], log_weight = log(weight);
             int exponent;
-            links->weight[link] = weight;
             links->log_weight[link] = log_weight;
             links->mantissa[link] = frexp(weight, &exponent);
             links->exponent[link] = weight > 0 ? (double)exponent : -INFINITY;
