@@ -74,7 +74,8 @@ format: $(VENV)/ready
 	$(BIN)/ruff format --quiet
 
 bench: strict
-	PYTHONPATH=build/python $(BIN)/python bench/run.py
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-bench.txt
+	PYTHONPATH=build/python $(BIN)/python bench/run.py $(BENCH)
 
 clean:
 	rm -rf build

@@ -2,3 +2,7 @@ if(MARKOVIA_COMMAND)
   add_executable(time_calls time_calls.c)
   target_link_libraries(time_calls PRIVATE markovia-io-static m)
 endif()
+
+add_executable(peak peak.c)
+target_compile_options(peak PRIVATE -O2 -ffp-contract=fast $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native>)
+target_link_libraries(peak PRIVATE m)

@@ -1,11 +1,12 @@
 """The models and data that the benchmarks time, drawn from a seed."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import markovia
 import numpy as np
+
+N_SYMBOLS = 20
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,14 @@ class Shape:
     n_columns: int
     n_sequences: int
     length: int
+    is_ragged: bool = False
+    is_left_to_right: bool = False
 
     @property
     def name(self) -> str:
         kind = self.family if self.family == "categorical" else f"{self.family} {self.n_columns}-D"
-        return f"{kind}, {self.n_states} states, {self.n_sequences:,} x {self.length:,}"
+        states = f"{self.n_states} states{' left-to-right' if self.is_left_to_right else ''}"
+        return f"{kind}, {states}, {self.n_sequences:,} x {'~' if self.is_ragged else ''}{self.length:,}"
 
 
 STANDARD = [
@@ -32,7 +36,27 @@ STANDARD = [
     Shape("diag", 512, 4, 4, 250),
 ]
 
-N_SYMBOLS = 20
+
+# States that lie far behind or ahead have masses below the range of a double.
+LEFT_TO_RIGHT = [
+    Shape("categorical", 200, 1, 32, 1_000, is_left_to_right=True),
+    Shape("diag", 4, 1, 100, 3_000, is_left_to_right=True),
+    Shape("diag", 3, 1, 1, 200_000, is_left_to_right=True),
+]
+
+
+def odd_shapes(seed: int) -> list[Shape]:
+    """Shapes like the standard ones, at sizes that suit no vector."""
+    rng = np.random.default_rng(seed)
+    shapes = []
+    for n_states, family in zip(
+        (3, 7, 13, 50, 260), rng.permutation(["categorical", "diag", "full", "categorical", "diag"]), strict=True
+    ):
+        n_columns = 1 if family == "categorical" else int(rng.integers(2, 12))
+        n_steps = int(3e8 / (600 + 4 * n_states * n_states + 10 * n_states * n_columns))
+        n_sequences = 1 if n_states == 3 else max(int(n_steps / rng.uniform(60, 400)), 3)
+        shapes.append(Shape(str(family), n_states, n_columns, n_sequences, n_steps // n_sequences, n_sequences > 1))
+    return shapes
 
 
 @dataclass
@@ -44,60 +68,47 @@ class Workload:
     values: np.ndarray
     lengths: np.ndarray
 
-    @property
-    def columns(self) -> list[str]:
-        return [f"x{i + 1}" for i in range(self.shape.n_columns)]
+    def model(self) -> markovia.HMM:
+        emission = {"family": "categorical" if self.shape.family == "categorical" else "gaussian", **self.fields}
+        return markovia.HMM(emissions=[emission], start=self.start, transitions=self.transitions)
 
-    def model_tree(self) -> dict[str, Any]:
-        emission: dict[str, Any] = {"family": "gaussian", "columns": self.columns}
-        if self.shape.family == "categorical":
-            emission |= {"family": "categorical", "symbols": [str(i) for i in range(N_SYMBOLS)]}
-        return {
-            "format": "markovia/1",
-            "states": [f"s{k + 1}" for k in range(self.shape.n_states)],
-            "start": self.start.tolist(),
-            "transitions": self.transitions.tolist(),
-            "emissions": [emission | {name: values.tolist() for name, values in self.fields.items()}],
-        }
-
-    def write(self, folder: Path) -> tuple[Path, Path]:
+    def write(self, folder: Path, digits: int = 17) -> tuple[Path, Path]:
         model, data = folder / "model.json", folder / "data.csv"
-        model.write_text(json.dumps(self.model_tree()))
+        self.model().save(model)
         rows = np.column_stack([np.repeat(np.arange(len(self.lengths)), self.lengths), self.values])
-        np.savetxt(data, rows, fmt="%.17g", delimiter=",", header=",".join(["sequence", *self.columns]), comments="")
+        header = ",".join(["sequence", *self.model().columns_])
+        np.savetxt(data, rows, fmt=f"%.{digits}g", delimiter=",", header=header, comments="")
         return model, data
 
 
-def draw_path(start: np.ndarray, transitions: np.ndarray, lengths: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    cumulative = np.cumsum(transitions, axis=1)
-    path = []
-    for length in lengths:
-        state = rng.choice(len(start), p=start)
-        for uniform in rng.random(int(length)) * (1 - 1e-12):
-            path.append(state)
-            state = cumulative[state].searchsorted(uniform)
-    return np.array(path)
+def draw_chain(shape: Shape, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """States stay put nine times in ten; a left-to-right chain reaches its end as its sequence does."""
+    k = shape.n_states
+    if not shape.is_left_to_right:
+        return rng.dirichlet(np.ones(k)), 0.9 * np.eye(k) + 0.1 * rng.dirichlet(np.ones(k), k)
+    onward = np.eye(k, k=1) * k / shape.length
+    return np.eye(k)[0], onward + np.diag(1 - onward.sum(axis=1))
+
+
+def draw_fields(shape: Shape, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """The states' emissions overlap."""
+    k, d = shape.n_states, shape.n_columns
+    if shape.family == "categorical":
+        return {"probabilities": rng.dirichlet(np.ones(N_SYMBOLS), k)}
+    means = rng.normal(0, 2 / np.sqrt(d), (k, d))
+    if shape.family == "diag":
+        return {"means": means, "variances": rng.uniform(0.5, 1.5, (k, d))}
+    roots = np.eye(d) + rng.normal(0, 0.3 / np.sqrt(d), (k, d, d))
+    return {"means": means, "covariances": roots @ roots.transpose(0, 2, 1)}
 
 
 def draw(shape: Shape, seed: int) -> Workload:
-    """States stay put nine times in ten, and their emissions overlap."""
     rng = np.random.default_rng(seed)
-    k, d = shape.n_states, shape.n_columns
-    start = rng.dirichlet(np.ones(k))
-    transitions = 0.9 * np.eye(k) + 0.1 * rng.dirichlet(np.ones(k), k)
-    lengths = np.full(shape.n_sequences, shape.length)
-    path = draw_path(start, transitions, lengths, rng)
-    if shape.family == "categorical":
-        probabilities = rng.dirichlet(np.ones(N_SYMBOLS), k)
-        symbols = (np.cumsum(probabilities, axis=1)[path, :-1] < rng.random((len(path), 1))).sum(axis=1)
-        return Workload(shape, start, transitions, {"probabilities": probabilities}, symbols[:, None], lengths)
-    means = rng.normal(0, 2 / np.sqrt(d), (k, d))
-    noise = rng.normal(size=(len(path), d))
-    if shape.family == "diag":
-        variances = rng.uniform(0.5, 1.5, (k, d))
-        values = means[path] + noise * np.sqrt(variances[path])
-        return Workload(shape, start, transitions, {"means": means, "variances": variances}, values, lengths)
-    roots = np.eye(d) + rng.normal(0, 0.3 / np.sqrt(d), (k, d, d))
-    values = means[path] + np.einsum("tij,tj->ti", roots[path], noise)
-    fields = {"means": means, "covariances": roots @ roots.transpose(0, 2, 1)}
-    return Workload(shape, start, transitions, fields, values, lengths)
+    spread = rng.uniform(0.3, 1.7, shape.n_sequences) if shape.is_ragged else np.ones(shape.n_sequences)
+    work = Workload(
+        shape, *draw_chain(shape, rng), draw_fields(shape, rng), np.empty(0), (shape.length * spread).astype(int)
+    )
+    model = work.model()
+    values = np.concatenate([model.sample(int(length), rng).observations for length in work.lengths])
+    work.values = values.astype(int if shape.family == "categorical" else float, order="C")
+    return work

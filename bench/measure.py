@@ -1,0 +1,74 @@
+"""Timing, and the figures that it leads to."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+CORES = sorted(os.sched_getaffinity(0))
+
+
+class Timed(NamedTuple):
+    seconds: float
+    answer: Any
+
+
+class Figure(NamedTuple):
+    name: str
+    detail: str
+    value: float
+    target: float
+
+    @property
+    def holds(self) -> bool:
+        return self.value >= self.target
+
+
+def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
+    """The quickest run within the budget, of at least three unless they take over a second together."""
+    times: list[float] = []
+    while sum(times) < (1 if len(times) < 3 else budget):
+        began = time.perf_counter()
+        answer = call()
+        times.append(time.perf_counter() - began)
+    return Timed(min(times), answer)
+
+
+def duration(seconds: float) -> str:
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{seconds / size:.3g} {unit}"
+
+
+def speedup(name: str, ours: float, theirs: float, target: float) -> Figure:
+    return Figure(name, f"{duration(ours)} against {duration(theirs)}", theirs / ours, target)
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+
+
+def json_of(*command: object) -> Any:
+    return json.loads(output_of(*command))
+
+
+def use_cores(count: int) -> None:
+    """Binds this thread and all that it starts, which holds a peer to one core whatever its thread pools do."""
+    os.sched_setaffinity(0, CORES[-count:])
+
+
+@contextmanager
+def instruction_set(name: str) -> Iterator[None]:
+    """Caps the kernels of the models made inside."""
+    before = os.environ.copy()
+    os.environ["MARKOVIA_ISA"] = name
+    try:
+        yield
+    finally:
+        del os.environ["MARKOVIA_ISA"]
+        os.environ.update(before)

@@ -1,0 +1,59 @@
+"""The tables and the chart of docs/performance.md."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from pathlib import Path
+
+import matplotlib.figure
+from grid import Cell
+from measure import Figure
+from peers import JOBS
+
+PEER_MARKS = {"hmmlearn": "L", "hmmlearn, scaling": "S", "dynamax": "D", "pomegranate": "P"}
+
+
+def table(header: list[str], rule: str, rows: Iterable[list[str]]) -> str:
+    return "\n".join([f"| {' | '.join(header)} |", rule, *(f"| {' | '.join(row)} |" for row in rows)])
+
+
+def rounded(value: float) -> str:
+    return f"{value:,.{2 if value < 2 else 1 if value < 20 else 0}f}"
+
+
+def figure_table(figures: list[Figure]) -> str:
+    rows = (
+        [each.name, each.detail, rounded(each.value), f"{each.target:g}{'' if each.holds else ', **missed**'}"]
+        for each in figures
+    )
+    return table(["figure", "detail", "ratio", "target"], "|---|---|--:|---|", rows)
+
+
+def cell_table(cells: list[Cell]) -> str:
+    def text(cell: Cell) -> str:
+        return f"{rounded(cell.c)} / {rounded(cell.python)}, **{rounded(cell.ratio)}x** {PEER_MARKS[cell.fastest_peer]}"
+
+    rows = ([shape.name, *map(text, row)] for shape, row in groupby(cells, lambda cell: cell.shape))
+    return table(["workload (sequences x steps)", *JOBS], "|---|--:|--:|--:|--:|", rows)
+
+
+def draw_chart(cells: list[Cell], path: Path) -> None:
+    figure = matplotlib.figure.Figure(figsize=(9, 1.4 + 0.08 * len(cells)), layout="constrained")
+    axes = figure.subplots()
+    for job, marker in zip(JOBS, "osD^", strict=True):
+        own = [cell for cell in cells if cell.job == job]
+        axes.plot([cell.ratio for cell in own], [cell.shape.name for cell in own], marker, label=job, alpha=0.8)
+    axes.axvline(1, color="black", linewidth=1)
+    axes.set(xscale="log", xlabel="Times as fast as the fastest peer, from Python on one core")
+    ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100, 200) if tick <= 1.5 * max(cell.ratio for cell in cells)]
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.invert_yaxis()
+    axes.grid(color="0.9")
+    figure.legend(loc="outside upper right", ncols=len(JOBS), frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def fill_in(page: Path, parts: dict[str, str]) -> None:
+    """Replaces what stands between <!-- name --> and <!-- end -->."""
+    marked = re.compile(r"<!-- (\w+) -->.*?<!-- end -->", re.DOTALL)
+    page.write_text(marked.sub(lambda old: f"<!-- {old[1]} -->\n{parts[old[1]]}\n<!-- end -->", page.read_text()))
