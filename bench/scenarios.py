@@ -68,9 +68,9 @@ def decode_command(folder: Path, seed: int) -> list[Figure]:
     peer, names = estimator(hmmlearn.hmm, work), np.array(work.model().states_)
 
     def script() -> None:
-        table = pd.read_csv(data, float_precision="round_trip")
+        table = pd.read_csv(data)
         table["state"] = names[peer.predict(table[["x1"]].to_numpy())]
-        table.to_csv(folder / "theirs.csv", index=False, float_format="%.6g")
+        table.to_csv(folder / "theirs.csv", index=False)
 
     own = timed(lambda: output_of(BUILD / "markovia", "decode", model, data, "--threads", 1, "-o", folder / "ours.csv"))
     theirs = timed(script)
