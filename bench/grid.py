@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from measure import BUILD, Figure, instruction_set, json_of, timed
+from measure import BUILD, Figure, Timed, instruction_set, json_of, timed
 from peers import JOBS, Calls, agrees, ours
 from workloads import Shape, Workload
 
@@ -36,6 +36,14 @@ class Cell(NamedTuple):
         return self.peers[self.fastest_peer] / self.python
 
 
+def attempt(call: Callable[[], object]) -> Timed | None:
+    """hmmlearn's scaling mode raises when it notices an underflow."""
+    try:
+        return timed(call)
+    except ValueError:
+        return None
+
+
 def time_cells(work: Workload, peers: Peers, folder: Path) -> list[Cell]:
     """Peers that scale may lose a left-to-right model's states. Any other disagreement ends the run."""
     per_step = 1e9 / len(work.values)
@@ -50,8 +58,8 @@ def time_cells(work: Workload, peers: Peers, folder: Path) -> list[Cell]:
         for name, calls in peer_calls.items():
             if job not in calls:
                 continue
-            theirs = timed(calls[job])
-            if agrees(job, theirs.answer, own.answer, work):
+            theirs = attempt(calls[job])
+            if theirs and agrees(job, theirs.answer, own.answer, work):
                 cells[-1].peers[name] = theirs.seconds * per_step
             elif work.shape.is_left_to_right and name != "hmmlearn":
                 print(f"  {name} is wrong on {cells[-1].name}")

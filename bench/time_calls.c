@@ -19,7 +19,7 @@ typedef struct {
     mkv_data data;
     mkv_options options;
     double *posterior;
-    int32_t *path;
+    size_t *path;
     mkv_error error;
 } workload;
 
@@ -103,7 +103,7 @@ int main(int argc, char **argv) {
     if (ok) {
         work.data = observations.data;
         work.posterior = calloc(work.data.n_rows, mkv_model_n_states(work.model) * sizeof(double));
-        work.path = calloc(work.data.n_rows, sizeof(int32_t));
+        work.path = calloc(work.data.n_rows, sizeof(size_t));
         ok = work.posterior && work.path && time_calls(&work, argv[4]);
     }
     if (!ok)

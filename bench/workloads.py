@@ -18,11 +18,13 @@ class Shape:
     length: int
     is_ragged: bool = False
     is_left_to_right: bool = False
+    has_false_start: bool = False  # it opens as if in the last state, so scaling loses the first for good
 
     @property
     def name(self) -> str:
         kind = self.family if self.family == "categorical" else f"{self.family} {self.n_columns}-D"
         states = f"{self.n_states} states{' left-to-right' if self.is_left_to_right else ''}"
+        states += ", false start" if self.has_false_start else ""
         return f"{kind}, {states}, {self.n_sequences:,} x {'~' if self.is_ragged else ''}{self.length:,}"
 
 
@@ -42,6 +44,8 @@ LEFT_TO_RIGHT = [
     Shape("categorical", 200, 1, 32, 1_000, is_left_to_right=True),
     Shape("diag", 4, 1, 100, 3_000, is_left_to_right=True),
     Shape("diag", 3, 1, 1, 200_000, is_left_to_right=True),
+    Shape("diag", 3, 1, 1, 200_000, is_left_to_right=True, has_false_start=True),
+    Shape("diag", 3, 1, 24, 10_000, is_left_to_right=True, has_false_start=True),
 ]
 
 
@@ -96,6 +100,8 @@ def draw_fields(shape: Shape, rng: np.random.Generator) -> dict[str, np.ndarray]
     if shape.family == "categorical":
         return {"probabilities": rng.dirichlet(np.ones(N_SYMBOLS), k)}
     means = rng.normal(0, 2 / np.sqrt(d), (k, d))
+    if shape.has_false_start:
+        means = np.repeat(4.0 * np.arange(k)[:, None], d, axis=1)
     if shape.family == "diag":
         return {"means": means, "variances": rng.uniform(0.5, 1.5, (k, d))}
     roots = np.eye(d) + rng.normal(0, 0.3 / np.sqrt(d), (k, d, d))
@@ -109,6 +115,9 @@ def draw(shape: Shape, seed: int) -> Workload:
         shape, *draw_chain(shape, rng), draw_fields(shape, rng), np.empty(0), (shape.length * spread).astype(int)
     )
     model = work.model()
-    values = np.concatenate([model.sample(int(length), rng).observations for length in work.lengths])
+    sequences = [model.sample(int(length), rng).observations for length in work.lengths]
+    for each in sequences if shape.has_false_start else ():
+        each[: len(each) // 100] = work.fields["means"][-1]
+    values = np.concatenate(sequences)
     work.values = values.astype(int if shape.family == "categorical" else float, order="C")
     return work

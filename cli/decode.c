@@ -1,6 +1,6 @@
 #include "print.h"
 
-static void print_json(job *run, const int32_t *path, const double *log_probability) {
+static void print_json(job *run, const size_t *path, const double *log_probability) {
     const mkv_data *data = &run->observations.data;
     const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
     for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
@@ -20,14 +20,14 @@ static void print_json(job *run, const int32_t *path, const double *log_probabil
 }
 
 static void write_state(const job *run, size_t step, const void *path) {
-    csv_text(run, mkv_model_states(run->model)[((const int32_t *)path)[step]]);
+    csv_text(run, mkv_model_states(run->model)[((const size_t *)path)[step]]);
 }
 
 mkv_status run_decode(job *run) {
     if (run->given.plot)
         return plot_states(run);
     const mkv_data *data = &run->observations.data;
-    int32_t *path = allocate(run, data->n_rows, sizeof *path);
+    size_t *path = allocate(run, data->n_rows, sizeof *path);
     double *log_probability = allocate(run, data->n_sequences, sizeof *log_probability);
     mkv_status status =
         placed(run, mkv_decode(run->model, data, &run->options, path, log_probability, &run->error));

@@ -72,7 +72,7 @@ static void print_table(const lesson *work, bool is_best) {
                                        number(work, cell->log_emission)));
             grid_add(&table, formatted(work->run, "= %s",
                                        number(work, is_best ? cell->log_best : cell->log_forward)));
-            grid_add(&table, is_best && cell->came_from >= 0
+            grid_add(&table, is_best && cell->came_from != MKV_NOWHERE
                                  ? formatted(work->run, "← %s", work->states[cell->came_from])
                                  : "");
         }
@@ -93,14 +93,14 @@ static void print_forward(const lesson *work, double log_likelihood) {
     fprintf(out, " = %s (log %.7g).\n", number(work, log_likelihood), log_likelihood);
 }
 
-static const char *spell_out(const lesson *work, const int32_t *path) {
+static const char *spell_out(const lesson *work, const size_t *path) {
     const char *text = work->states[path[0]];
     for (size_t t = 1; t < work->n_steps; t++)
         text = formatted(work->run, "%s, %s", text, work->states[path[t]]);
     return text;
 }
 
-static void print_viterbi(const lesson *work, const int32_t *path, double log_probability) {
+static void print_viterbi(const lesson *work, const size_t *path, double log_probability) {
     fputs("\nVITERBI: which path is the most likely?\n"
           "The same table with max in place of the sum. The arrow points back to the state that won.\n\n",
           work->run->out);
@@ -111,18 +111,18 @@ static void print_viterbi(const lesson *work, const int32_t *path, double log_pr
             spell_out(work, path), number(work, log_probability), log_probability);
 }
 
-static const char *verdict(const lesson *work, const int32_t *path, const int32_t *best, double best_log) {
+static const char *verdict(const lesson *work, const size_t *path, const size_t *best, double best_log) {
     job *run = work->run;
     double log_probability = log(mkv_model_start(run->model)[path[0]]);
     const char *differences = "";
     if (log_probability == -INFINITY)
         return formatted(run, "Impossible: no path starts in %s.", work->states[path[0]]);
     for (size_t t = 0; t < work->n_steps; t++) {
-        double move = t ? log_move(work, (size_t)path[t - 1], (size_t)path[t]) : 0;
+        double move = t ? log_move(work, path[t - 1], path[t]) : 0;
         if (move == -INFINITY)
             return formatted(run, "Impossible: at step %zu it moves from %s to %s, which the model forbids.",
                              t + 1, work->states[path[t - 1]], work->states[path[t]]);
-        log_probability += move + cell_at(work, t, (size_t)path[t])->log_emission;
+        log_probability += move + cell_at(work, t, path[t])->log_emission;
         if (path[t] != best[t])
             differences = formatted(run, "%s%s%zu", differences, *differences ? ", " : "", t + 1);
     }
@@ -135,12 +135,12 @@ static const char *verdict(const lesson *work, const int32_t *path, const int32_
                      number(work, best_log));
 }
 
-static void print_shortcuts(const lesson *work, const double *posterior, const int32_t *best,
+static void print_shortcuts(const lesson *work, const double *posterior, const size_t *best,
                             double best_log) {
     static const char *const ways[] = {"its own observation (the largest emission)",
                                        "the data so far (the largest forward cell)",
                                        "all the data (smoothing)"};
-    int32_t *path = allocate(work->run, work->n_steps, sizeof *path);
+    size_t *path = allocate(work->run, work->n_steps, sizeof *path);
     fputs("\nWHY NOT TAKE THE BEST STATE AT EACH STEP?\n"
           "States that are each the best alone need not make a good path, since nothing weighs the moves "
           "between them.\n",
@@ -152,7 +152,7 @@ static void print_shortcuts(const lesson *work, const double *posterior, const i
                 const mkv_trellis_cell *cell = cell_at(work, t, k);
                 double merit =
                     (double[]){cell->log_emission, cell->log_forward, posterior[t * work->n_states + k]}[way];
-                path[t] = merit > top ? (int32_t)k : path[t];
+                path[t] = merit > top ? k : path[t];
                 top = fmax(top, merit);
             }
         }
@@ -172,7 +172,7 @@ mkv_status run_explain(job *run) {
     mkv_trellis_cell *cells = allocate(run, work.n_steps * work.n_states, sizeof *cells);
     double log_likelihood, log_probability,
         *posterior = allocate(run, work.n_steps * work.n_states, sizeof *posterior);
-    int32_t *path = allocate(run, work.n_steps, sizeof *path);
+    size_t *path = allocate(run, work.n_steps, sizeof *path);
     mkv_status status = mkv_trellis(run->model, data, cells, &run->error);
     if (status || (status = mkv_score(run->model, data, NULL, &log_likelihood, NULL, &run->error)))
         return placed(run, status);

@@ -5,21 +5,21 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { HEIGHT = 14, AXIS_WIDTH = 10, USUAL_WIDTH = 100, MOST_SPELLS_LISTED = 16, NO_STATE = -1 };
+enum { HEIGHT = 14, AXIS_WIDTH = 10, USUAL_WIDTH = 100, MOST_SPELLS_LISTED = 16 };
 
 typedef struct {
     job *run;
-    const int32_t *path;
+    const size_t *path;
     size_t width, n_steps;
     size_t label_column; /* of the table, or MKV_NOWHERE to label by step */
     bool has_colour;
 } chart;
 
-static void draw_mark(const chart *picture, int32_t state) {
+static void draw_mark(const chart *picture, size_t state) {
     static const char *const marks[] = {"●", "▲", "■", "◆", "×", "+", "○", "△", "□", "◇"};
     static const int colours[] = {32, 208, 36, 170, 220, 160, 244};
     FILE *out = picture->run->out;
-    if (state == NO_STATE)
+    if (state == MKV_NOWHERE)
         fputc(' ', out);
     else if (picture->has_colour)
         fprintf(out, "\033[38;5;%dm%s\033[0m", colours[state % 7], marks[state % 10]);
@@ -32,16 +32,16 @@ static size_t first_step_at(const chart *picture, size_t x) {
 }
 
 /* The commonest state among the steps at `x` whose values, if given, lie in [low, high]. */
-static int32_t commonest_state(const chart *picture, size_t x, const double *values, double low, double high,
-                               size_t *votes) {
+static size_t commonest_state(const chart *picture, size_t x, const double *values, double low, double high,
+                              size_t *votes) {
     size_t first = first_step_at(picture, x), end = first_step_at(picture, x + 1);
-    int32_t best = NO_STATE;
+    size_t best = MKV_NOWHERE;
     for (size_t t = first; t < end; t++) {
         double value = values ? values[t * picture->run->observations.data.n_columns] : low;
         if (!(value >= low && value <= high))
             continue;
         votes[picture->path[t]]++;
-        best = best == NO_STATE || votes[picture->path[t]] > votes[best] ? picture->path[t] : best;
+        best = best == MKV_NOWHERE || votes[picture->path[t]] > votes[best] ? picture->path[t] : best;
     }
     for (size_t t = first; t < end; t++)
         votes[picture->path[t]] = 0;
@@ -103,7 +103,7 @@ static void draw_time_axis(const chart *picture) {
     fputc('\n', out);
 }
 
-static void draw_legend(const chart *picture, int32_t state) {
+static void draw_legend(const chart *picture, size_t state) {
     FILE *out = picture->run->out;
     size_t n_steps = 0, n_spells = 0;
     const char *spells = "";
@@ -138,7 +138,7 @@ static size_t find_label_column(const job *run) {
 
 mkv_status plot_states(job *run) {
     const mkv_data *data = &run->observations.data;
-    int32_t *path = allocate(run, data->n_rows, sizeof *path);
+    size_t *path = allocate(run, data->n_rows, sizeof *path);
     mkv_status status = placed(run, mkv_decode(run->model, data, &run->options, path, NULL, &run->error));
     if (status)
         return status;
@@ -159,6 +159,6 @@ mkv_status plot_states(job *run) {
     draw_row(&picture, "state", NULL, 0, 0);
     draw_time_axis(&picture);
     for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
-        draw_legend(&picture, (int32_t)k);
+        draw_legend(&picture, k);
     return MKV_OK;
 }

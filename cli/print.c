@@ -7,9 +7,44 @@ void csv_text(const job *run, const char *text) {
     mkv_csv_write_cell(text, run->out);
 }
 
+/* Writes what "%.10g" would, several times as fast. */
+static void write_probability(double probability, FILE *file) {
+    enum { N_DIGITS = 10, MOST_ZEROS = 3 };
+    if (probability == 0 || fabs(probability - 1) < 5e-11) {
+        putc_unlocked(probability == 0 ? '0' : '1', file);
+        return;
+    }
+    if (!(probability > 1e-98 && probability < 0.99999999994)) {
+        fprintf(file, "%.*g", N_DIGITS, probability);
+        return;
+    }
+    int n_zeros = 0;
+    for (; probability < 0.9999999999e-8; n_zeros += 8)
+        probability *= 1e8;
+    for (; probability < 0.099999999994; n_zeros++)
+        probability *= 10;
+    char digits[N_DIGITS], *end = digits + N_DIGITS;
+    for (long long left = llrint(probability * 1e10), i = N_DIGITS; i-- > 0; left /= 10)
+        digits[i] = (char)('0' + left % 10);
+    while (end[-1] == '0')
+        end--;
+    for (int i = -2; n_zeros <= MOST_ZEROS && i < n_zeros; i++)
+        putc_unlocked(i == -1 ? '.' : '0', file);
+    for (const char *digit = digits; digit < end; digit++) {
+        if (n_zeros > MOST_ZEROS && digit == digits + 1)
+            putc_unlocked('.', file);
+        putc_unlocked(*digit, file);
+    }
+    const char exponent[] = {'e', '-', (char)('0' + (n_zeros + 1) / 10), (char)('0' + (n_zeros + 1) % 10), 0};
+    if (n_zeros > MOST_ZEROS)
+        fputs_unlocked(exponent, file);
+}
+
 void csv_probabilities(const job *run, const double *probabilities, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        fprintf(run->out, ",%.10g", probabilities[i]);
+    for (size_t i = 0; i < count; i++) {
+        putc_unlocked(',', run->out);
+        write_probability(probabilities[i], run->out);
+    }
 }
 
 const char **probability_names(job *run) {

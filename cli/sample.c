@@ -35,7 +35,7 @@ static void write_row(const job *run, const double *values, const char *state) {
 mkv_status run_sample(job *run) {
     size_t width = mkv_model_n_columns(run->model), length = run->given.length;
     size_t lag = mkv_transform_lag(mkv_model_transform(run->model));
-    int32_t *states = allocate(run, length, sizeof *states);
+    size_t *states = allocate(run, length, sizeof *states);
     double *values = allocate(run, lag + length, width * sizeof *values);
     mkv_status status =
         mkv_sample(run->model, length, run->given.seed, values + lag * width, states, &run->error);

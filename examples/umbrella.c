@@ -25,7 +25,7 @@ int main(void) {
     mkv_model *model;
     mkv_error error;
     double log_likelihood, posterior[3][2];
-    int32_t path[3];
+    size_t path[3];
     bool failed = mkv_model_new(&spec, NULL, &model, &error) ||
                   mkv_score(model, &data, NULL, &log_likelihood, NULL, &error) ||
                   mkv_decode(model, &data, NULL, path, NULL, &error) ||

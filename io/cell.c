@@ -20,16 +20,24 @@ bool mkv_cell_is_missing(const char *text) {
     return false;
 }
 
-/* The digits go to strtod without their mark, which it would read by the locale. */
+/* Doubles hold these exactly. */
+static const double POWERS_OF_TEN[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+enum { EXACT_POWERS = sizeof POWERS_OF_TEN / sizeof *POWERS_OF_TEN };
+
+/* The digits go to strtod without their mark, which it would read by the locale. Up to 15 of them and a small
+ * power of ten are both exact, so one operation rounds as strtod would (Clinger's fast path). */
 bool mkv_cell_number(const char *text, char mark, double *number) {
     enum { LONGEST = 400, EXPONENT_DIGITS = 6 };
     char plain[LONGEST + 2 + EXPONENT_DIGITS + 1], *out = plain;
     long exponent = 0, n_digits = 0;
+    uint64_t digits = 0;
     if (*text == '-' || *text == '+')
         *out++ = *text++;
     for (bool in_fraction = false; out < plain + LONGEST; text++) {
         if (is_digit(*text)) {
             *out++ = *text;
+            digits = 10 * digits + (uint64_t)(*text - '0');
             n_digits++;
             exponent -= in_fraction;
         } else if (*text == mark && !in_fraction) {
@@ -45,6 +53,12 @@ bool mkv_cell_number(const char *text, char mark, double *number) {
     }
     if (n_digits == 0 || *text)
         return false;
+    if (n_digits <= DBL_DIG && labs(exponent) < EXACT_POWERS) {
+        double whole = (double)(int64_t)digits * (*plain == '-' ? -1 : 1),
+               power = POWERS_OF_TEN[labs(exponent)];
+        *number = exponent < 0 ? whole / power : whole * power;
+        return true;
+    }
     *out++ = 'e';
     *out++ = exponent < 0 ? '-' : '+';
     exponent = labs(exponent);
@@ -85,9 +99,19 @@ bool mkv_cell_is_iso_date(const char *text) {
 /* Earlier apostrophes count for nothing, so that the guard can always be undone. */
 static bool needs_guard(const char *text) {
     double number;
-    text += strspn(text, "'");
-    return *text && strchr("=+-@\t\r", *text) && text[1] && !mkv_cell_number(text, '.', &number) &&
+    while (*text == '\'')
+        text++;
+    bool is_formula =
+        *text == '=' || *text == '+' || *text == '-' || *text == '@' || *text == '\t' || *text == '\r';
+    return is_formula && text[1] && !mkv_cell_number(text, '.', &number) &&
            !mkv_cell_number(text, ',', &number);
+}
+
+static bool needs_quotes(const char *text) {
+    const char *end = text;
+    while (*end && *end != ',' && *end != ';' && *end != '"' && *end != '\t' && *end != '\r' && *end != '\n')
+        end++;
+    return *end || (end > text && (*text == ' ' || end[-1] == ' '));
 }
 
 bool mkv_cell_is_guarded(const char *text) {
@@ -95,9 +119,7 @@ bool mkv_cell_is_guarded(const char *text) {
 }
 
 void mkv_csv_write_cell(const char *text, FILE *file) {
-    size_t length = strlen(text);
-    bool is_padded = length > 0 && (*text == ' ' || text[length - 1] == ' ');
-    bool is_quoted = is_padded || text[strcspn(text, ",;\"\t\r\n")];
+    bool is_quoted = needs_quotes(text);
     if (is_quoted)
         putc_unlocked('"', file);
     if (needs_guard(text))

@@ -4,9 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-bool mkv_reserve(void *array_pointer, size_t *capacity, size_t count, size_t size) {
-    if (count <= *capacity)
-        return true;
+bool mkv_grow(void *array_pointer, size_t *capacity, size_t count, size_t size) {
     void *array;
     memcpy(&array, array_pointer, sizeof array);
     size_t wanted = count + count / 2 + 16;

@@ -18,8 +18,12 @@ static inline mkv_status mkv_io_failed(const char *path, const char *action, mkv
     return MKV_FILE_ERROR;
 }
 
+bool mkv_grow(void *array_pointer, size_t *capacity, size_t count, size_t size);
+
 /* Makes room for `count` items in a growing array. False, with the array intact, if out of memory. */
-bool mkv_reserve(void *array_pointer, size_t *capacity, size_t count, size_t size);
+static inline bool mkv_reserve(void *array_pointer, size_t *capacity, size_t count, size_t size) {
+    return count <= *capacity || mkv_grow(array_pointer, capacity, count, size);
+}
 
 /* Adds a quoted name to a list for a message, and ends the list with "..." when it is full. */
 enum { MKV_LIST_SIZE = 300 };

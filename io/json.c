@@ -66,9 +66,13 @@ static bool write_text(const char *text, FILE *file) {
     return quoted != NULL;
 }
 
+static bool has_items(mkv_value_kind kind) {
+    return kind == MKV_LIST || kind == MKV_MAP || kind == MKV_NUMBERS;
+}
+
 static bool has_nested_items(const mkv_value *value) {
     for (size_t i = 0; i < value->n_items; i++)
-        if (value->items[i].kind == MKV_LIST || value->items[i].kind == MKV_MAP)
+        if (has_items(mkv_value_item(value, i).kind))
             return true;
     return false;
 }
@@ -78,7 +82,7 @@ static bool write_value(const mkv_value *value, int depth, FILE *file) {
     char number[MKV_NUMBER_SIZE];
     if (value->kind == MKV_TEXT)
         return write_text(value->text, file);
-    if (value->kind != MKV_LIST && value->kind != MKV_MAP) {
+    if (!has_items(value->kind)) {
         fputs(value->kind == MKV_NUMBER && isfinite(value->number) ? mkv_format_number(value->number, number)
                                                                    : "null",
               file);
@@ -90,9 +94,10 @@ static bool write_value(const mkv_value *value, int depth, FILE *file) {
         fputs(i == 0 ? "" : is_broken ? "," : ", ", file);
         if (is_broken)
             fprintf(file, "\n%*s", 2 * (depth + 1), "");
-        if (is_map && (ok = write_text(value->items[i].key, file)))
+        mkv_value item = mkv_value_item(value, i);
+        if (is_map && (ok = write_text(item.key, file)))
             fputs(": ", file);
-        ok = ok && write_value(&value->items[i], depth + 1, file);
+        ok = ok && write_value(&item, depth + 1, file);
     }
     if (is_broken)
         fprintf(file, "\n%*s", 2 * depth, "");

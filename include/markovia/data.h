@@ -11,6 +11,7 @@ typedef struct {
     size_t n_rows, n_columns;
     const size_t *lengths; /* [n_sequences], summing to n_rows; NULL for one sequence */
     size_t n_sequences;
+    const int64_t *integers; /* read instead if `values` is NULL, which spares whole numbers a copy */
 } mkv_data;
 
 /* What a model's numeric columns are made from. Inference and fitting take transformed values. */

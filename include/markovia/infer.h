@@ -39,7 +39,7 @@ MKV_API mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *dat
 /* Viterbi: path[n_rows] is the most likely path through each sequence; ties go to the lowest state.
  * log_probability[n_sequences], if not NULL, is that of each path jointly with its data. */
 MKV_API mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options,
-                              int32_t *path, double *log_probability, mkv_error *error);
+                              size_t *path, double *log_probability, mkv_error *error);
 
 /* forecast[(sequence * n_steps + h) * n_states + k] = P(state k, h + 1 steps after the sequence ends). */
 MKV_API mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
@@ -62,7 +62,7 @@ typedef struct {
     double log_emission; /* of this step's observation in this state */
     double log_forward;  /* of the data so far and this state, over all paths */
     double log_best;     /* the same for the best path alone */
-    int32_t came_from;   /* that path's state one step earlier; -1 at the first step or if there is no path */
+    size_t came_from;    /* that path's state one step earlier, or MKV_NOWHERE */
 } mkv_trellis_cell;
 
 /* The working of the forward and Viterbi recursions on one sequence: cells[n_rows][n_states]. */

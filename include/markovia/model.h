@@ -117,6 +117,6 @@ MKV_API mkv_status mkv_stationary(const mkv_model *model, double *distribution, 
 /* Draws one sequence: values[n_steps][n_columns] and states[n_steps]. Supplied log-likelihoods come out NaN.
  */
 MKV_API mkv_status mkv_sample(const mkv_model *model, size_t n_steps, uint64_t seed, double *values,
-                              int32_t *states, mkv_error *error);
+                              size_t *states, mkv_error *error);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include <markovia/common.h>
 
-typedef enum { MKV_NOTHING, MKV_NUMBER, MKV_TEXT, MKV_LIST, MKV_MAP } mkv_value_kind;
+/* MKV_NUMBERS is a list of numbers in a sixth of the memory. The library reads it, but never makes one. */
+typedef enum { MKV_NOTHING, MKV_NUMBER, MKV_TEXT, MKV_LIST, MKV_MAP, MKV_NUMBERS } mkv_value_kind;
 
 /* A zeroed value is MKV_NOTHING. A value owns its key, text and items. */
 typedef struct mkv_value {
@@ -12,7 +13,10 @@ typedef struct mkv_value {
     char *key; /* for the items of a map */
     double number;
     char *text;
-    struct mkv_value *items;
+    union {
+        struct mkv_value *items;
+        double *numbers;
+    };
     size_t n_items;
 } mkv_value;
 
@@ -22,6 +26,10 @@ MKV_API bool mkv_value_set_key(mkv_value *value, const char *key);
 MKV_API void mkv_value_set_number(mkv_value *value, double number);
 MKV_API bool mkv_value_set_text(mkv_value *value, const char *text);
 MKV_API bool mkv_value_set_items(mkv_value *value, mkv_value_kind kind, size_t n_items);
+MKV_API bool mkv_value_set_numbers(mkv_value *value, const double *numbers, size_t count);
+
+/* Item i of a list, a map or numbers. It is borrowed, so it must not be cleared. */
+MKV_API mkv_value mkv_value_item(const mkv_value *value, size_t i);
 
 /* The item of `map` with this key, or NULL. */
 MKV_API const mkv_value *mkv_value_find(const mkv_value *map, const char *key);

@@ -85,13 +85,17 @@ bool borrow_data(call *work, PyObject *request) {
     Py_ssize_t threads;
     Py_buffer view;
     if (!PyArg_ParseTuple(request, "OOnO", &values, &lengths, &threads, &progress) ||
-        !hold(work, values, 0, &view) || !has_type(&view, "d", sizeof(double), "float64"))
+        !hold(work, values, 0, &view))
+        return false;
+    bool is_whole = *view.format != 'd';
+    if (!has_type(&view, "dlq", sizeof(double), "float64 or int64"))
         return false;
     if (view.ndim != 2) {
         PyErr_SetString(PyExc_TypeError, "the values need two dimensions");
         return false;
     }
-    work->data = (mkv_data){view.buf, (size_t)view.shape[0], (size_t)view.shape[1], NULL, 1};
+    work->data = (mkv_data){is_whole ? NULL : view.buf, (size_t)view.shape[0], (size_t)view.shape[1], NULL, 1,
+                            is_whole ? view.buf : NULL};
     work->progress = progress == Py_None ? NULL : progress;
     work->options = (mkv_options){(size_t)threads, poll_python, work};
     if (lengths == Py_None)

@@ -51,22 +51,10 @@ PyObject *model_log_densities(PyObject *self, PyObject *request) {
     return fill_cells(self, request, log_densities);
 }
 
-/* Indexes are what NumPy's users expect. Widening in place, from the end, spares a second array. */
-static void widen(void *path, size_t count) {
-    enum { BLOCK = 256 };
-    for (int32_t narrow[BLOCK]; count > 0;) {
-        size_t size = count < BLOCK ? count : BLOCK;
-        count -= size;
-        memcpy(narrow, (int32_t *)path + count, size * sizeof *narrow);
-        for (size_t i = 0; i < size; i++)
-            ((Py_ssize_t *)path)[count + i] = narrow[i];
-    }
-}
-
 PyObject *model_decode(PyObject *self, PyObject *request) {
     call work = begin_method(self);
     double *each;
-    int32_t *states;
+    size_t *states;
     PyObject *scores =
         borrow_data(&work, request) ? new_array(&work, "d", 1, &work.data.n_sequences, &each) : NULL;
     PyObject *path = scores ? new_array(&work, "intp", 1, &work.data.n_rows, &states) : NULL;
@@ -74,8 +62,6 @@ PyObject *model_decode(PyObject *self, PyObject *request) {
         return finish_call(&work, NULL);
     release_python(&work);
     mkv_status status = mkv_decode(model_in(self), &work.data, &work.options, states, each, &work.error);
-    if (!status)
-        widen(states, work.data.n_rows);
     return finish_call(&work, resume_python(&work, status) ? PyTuple_Pack(2, scores, path) : NULL);
 }
 
@@ -100,8 +86,7 @@ PyObject *model_expect_counts(PyObject *self, PyObject *arguments) {
 
 /* Python reads these bytes as the fields of an mkv_trellis_cell. */
 PyObject *model_trellis(PyObject *self, PyObject *request) {
-    _Static_assert(sizeof(mkv_trellis_cell) == 4 * sizeof(double),
-                   "a cell is three doubles and a padded index");
+    _Static_assert(sizeof(mkv_trellis_cell) == 4 * sizeof(double), "a cell is three doubles and an index");
     call work = begin_method(self);
     mkv_trellis_cell *cells;
     PyObject *array = borrow_data(&work, request) ? new_cells(&work, model_in(self), "S32", &cells) : NULL;
@@ -159,12 +144,12 @@ PyObject *model_sample(PyObject *self, PyObject *arguments) {
     Py_ssize_t length;
     unsigned long long seed;
     double *values;
-    int32_t *states;
+    size_t *states;
     if (!PyArg_ParseTuple(arguments, "nK", &length, &seed))
         return NULL;
     size_t n_steps = (size_t)length, lag = mkv_transform_lag(mkv_model_transform(model)),
            width = mkv_model_n_columns(model);
-    PyObject *path = new_array(&work, "i4", 1, &n_steps, &states);
+    PyObject *path = new_array(&work, "intp", 1, &n_steps, &states);
     PyObject *rows = path ? new_array(&work, "d", 2, (size_t[]){lag + n_steps, width}, &values) : NULL;
     if (!rows)
         return finish_call(&work, NULL);

@@ -30,11 +30,42 @@ static bool read_list(PyObject *sequence, mkv_value *list) {
     return ok;
 }
 
+static bool read_doubles(const double *values, int rank, const Py_ssize_t *extents, mkv_value *list) {
+    if (rank == 1)
+        return has_memory(mkv_value_set_numbers(list, values, (size_t)*extents));
+    size_t size = 1;
+    for (int level = 1; level < rank; level++)
+        size *= (size_t)extents[level];
+    bool ok = has_memory(mkv_value_set_items(list, MKV_LIST, (size_t)*extents));
+    for (size_t i = 0; ok && i < list->n_items; i++)
+        ok = read_doubles(values + i * size, rank - 1, extents + 1, &list->items[i]);
+    return ok;
+}
+
+/* Only a plain array is what its memory says: a masked one is not. */
+static bool view_doubles(PyObject *object, Py_buffer *view) {
+    if (PyType_GetFlags(Py_TYPE(object)) & Py_TPFLAGS_HEAPTYPE ||
+        PyObject_GetBuffer(object, view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
+        PyErr_Clear();
+        return false;
+    }
+    bool fits = view->ndim > 0 && strcmp(view->format, "d") == 0;
+    if (!fits)
+        PyBuffer_Release(view);
+    return fits;
+}
+
 static bool read_container(PyObject *object, mkv_value *tree) {
     if (PyDict_Check(object))
         return read_map(object, tree);
     if (PyList_Check(object) || PyTuple_Check(object))
         return read_list(object, tree);
+    Py_buffer view;
+    if (view_doubles(object, &view)) {
+        bool ok = read_doubles(view.buf, view.ndim, view.shape, tree);
+        PyBuffer_Release(&view);
+        return ok;
+    }
     /* Anything else stays nothing, and the library says what belongs there. */
     if (!PyObject_HasAttrString(object, "tolist"))
         return true;

@@ -24,6 +24,7 @@ from ._engine import (
     compile_tree,
     floats,
     lengths_of,
+    observed,
     search,
     seed_from,
     threads_for,
@@ -86,7 +87,7 @@ class BuiltInHMM(BaseHMM):
         return cache[1]
 
     def _request(self, X: ArrayLike, lengths: ArrayLike | None) -> Request:
-        return floats(_as_rows(X)), lengths_of(lengths), threads_for(self.n_jobs), None
+        return observed(_as_rows(X)), lengths_of(lengths), threads_for(self.n_jobs), None
 
     def _prepare(self, X: ArrayLike, lengths: ArrayLike | None) -> tuple[_core.Model, Request]:
         if self._overrides("_check", *_DENSITY_HOOKS):
@@ -109,7 +110,7 @@ class BuiltInHMM(BaseHMM):
             raise ValueError("n_samples cannot be negative")
         model = self._compiled() if state is None else self._starting_in(state, self._whole_tree())
         values, path = model.sample(n_samples, seed_from(source))
-        return values.astype(self._DTYPE, copy=False), path.astype(np.intp)
+        return values.astype(self._DTYPE, copy=False), path
 
     def sample(
         self, n_samples: int = 1, random_state: RandomSource = None, currstate: int | None = None

@@ -73,6 +73,12 @@ def floats(values: ArrayLike) -> Floats:
     return array if array.flags.aligned else array.copy()
 
 
+def observed(values: NDArray[Any]) -> NDArray[Any]:
+    """The library reads observations as int64 too."""
+    is_ready = type(values) is np.ndarray and values.dtype == np.int64 and values.flags.c_contiguous
+    return values if is_ready and values.flags.aligned else floats(values)
+
+
 def filled(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
     try:
         return np.array(np.broadcast_to(values, shape), dtype=np.float64, order="C")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._engine import Floats, Indexes, Tree, floats
+from ._engine import Floats, Indexes, Tree, floats, observed
 from ._table import Table, is_missing
 from .errors import DataError
 
@@ -106,7 +106,7 @@ def _encode(table: Table, columns: Sequence[Column]) -> Floats:
         and list(positions) == sorted(positions)
     )
     if is_ready and all(column.kind != "symbols" for column in columns):
-        return floats(table.cells)
+        return observed(table.cells)
     values = np.empty((len(table.cells), len(columns)))
     for i, (position, column) in enumerate(zip(positions, columns, strict=True)):
         values[:, i] = (_encode_symbols if column.kind == "symbols" else _encode_numbers)(

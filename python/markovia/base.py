@@ -233,7 +233,7 @@ class BaseHMM(Estimator):
         generator = generator_of(self.random_state if random_state is None else random_state)
         _, path = self._starting_in(currstate, self._tree(self._supplied())).sample(n_samples, seed_from(generator))
         rows = [self._generate_sample_from_state(state, random_state=generator) for state in path]
-        return np.atleast_2d(rows), path.astype(np.intp)
+        return np.atleast_2d(rows), path
 
     def get_stationary_distribution(self) -> Floats:
         """The long-run share of time in each state."""

@@ -32,7 +32,9 @@ from .errors import ModelError, not_fitted
 
 _CHAIN_FIELDS = ("start", "transitions")
 _NAMING_KEYS = ("family", "columns", "symbols", "covariance")
-_CELL = np.dtype([("log_emission", "f8"), ("log_forward", "f8"), ("log_best", "f8"), ("came_from", "i4")], align=True)
+_CELL = np.dtype(
+    [("log_emission", "f8"), ("log_forward", "f8"), ("log_best", "f8"), ("came_from", np.intp)], align=True
+)
 
 
 class Prior(NamedTuple):

@@ -26,6 +26,18 @@ bool mkv_value_set_items(mkv_value *value, mkv_value_kind kind, size_t n_items) 
     return value->items != NULL;
 }
 
+bool mkv_value_set_numbers(mkv_value *value, const double *numbers, size_t count) {
+    value->kind = MKV_NUMBERS;
+    value->numbers = malloc(count ? count * sizeof *numbers : 1);
+    value->n_items = value->numbers ? count : 0;
+    return value->numbers && memcpy(value->numbers, numbers, count * sizeof *numbers);
+}
+
+mkv_value mkv_value_item(const mkv_value *value, size_t i) {
+    return value->kind == MKV_NUMBERS ? (mkv_value){MKV_NUMBER, .number = value->numbers[i]}
+                                      : value->items[i];
+}
+
 const mkv_value *mkv_value_find(const mkv_value *map, const char *key) {
     for (size_t i = 0; map->kind == MKV_MAP && i < map->n_items; i++)
         if (strcmp(map->items[i].key, key) == 0)
@@ -36,7 +48,7 @@ const mkv_value *mkv_value_find(const mkv_value *map, const char *key) {
 void mkv_value_clear(mkv_value *value) {
     if (!value)
         return;
-    for (size_t i = 0; i < value->n_items; i++)
+    for (size_t i = 0; value->kind != MKV_NUMBERS && i < value->n_items; i++)
         mkv_value_clear(&value->items[i]);
     free(value->items);
     free(value->text);

@@ -26,13 +26,11 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
 
 static const char *prepare(mkv_emission *emission, size_t *state) {
     size_t n_states = emission->n_states, n_symbols = emission->n_symbols;
-    double *table = emission->derived, *log_table = table + table_size(emission);
+    double *table = emission->derived;
     for (*state = 0; *state < n_states; ++*state)
-        for (size_t symbol = 0; symbol <= n_symbols; symbol++) {
-            double probability = symbol < n_symbols ? row_of(emission, *state)[symbol] : 1;
-            table[symbol * n_states + *state] = probability;
-            log_table[symbol * n_states + *state] = log(probability);
-        }
+        for (size_t symbol = 0; symbol <= n_symbols; symbol++)
+            table[symbol * n_states + *state] = symbol < n_symbols ? row_of(emission, *state)[symbol] : 1;
+    emission->kernels->tile->take_logs(table, table_size(emission), table + table_size(emission));
     return NULL;
 }
 

@@ -1,16 +1,16 @@
 /* Following the Viterbi back-pointers. At a seam, a path is recorded as a posterior that is certain. */
 #include "infer/pass.h"
 
-static void record_state(const mkv_pass *pass, int32_t state, size_t seam, mkv_seam_record record) {
+static void record_state(const mkv_pass *pass, size_t state, size_t seam, mkv_seam_record record) {
     size_t n_states = pass->feed.model->n_states;
     double *posterior = mkv_seam_vector(pass->seams, n_states, seam, record);
     for (size_t k = 0; k < n_states; k++)
-        posterior[k] = k == (size_t)state;
+        posterior[k] = k == state;
 }
 
 void mkv_backtrack(mkv_pass *pass) {
     const mkv_batch *batch = &pass->batch;
-    int32_t state[MKV_LANES] = {0}, *path[MKV_LANES], *discarded = (int32_t *)pass->posterior;
+    size_t state[MKV_LANES] = {0}, *path[MKV_LANES], *discarded = (size_t *)pass->posterior;
     for (mkv_span span = {.begin = batch->n_steps}; mkv_batch_needs_earlier(batch, span.begin);) {
         span = mkv_span_before(batch, span.begin);
         for (size_t c = 0; c < batch->width; c++) {

@@ -7,7 +7,9 @@ size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
     size_t width = mkv_larger(model->n_states, model->n_columns);
     MKV_EACH_EMISSION (emission, model)
         width = mkv_larger(width, model->n_states * emission->n_components);
-    size_t rows = width > 2048 ? mkv_divide_up(65536, width) : mkv_larger(32, mkv_smaller(128, 256 / width));
+    size_t fewest = model->transitions.is_dense ? 32 : 8;
+    size_t rows = mkv_larger(fewest, mkv_smaller(128, 256 / width));
+    rows = mkv_smaller(rows, mkv_divide_up(65536, width));
     return mkv_smaller(rows, mkv_larger(data->n_rows, 1));
 }
 
@@ -45,9 +47,14 @@ static void tile_to_steps(const mkv_feed *feed, const double *tile, size_t width
     feed->model->kernels->tile->deinterleave(tile, feed->observed.n_rows * width, runs);
 }
 
+/* Integers move into a tile as the doubles with their bits, and are converted there. */
+static const double *row_at(const mkv_data *data, size_t row) {
+    return (data->values ? data->values : (const double *)data->integers) + row * data->n_columns;
+}
+
 static void load_alone(mkv_feed *feed, const mkv_chain *chain, mkv_span span) {
     size_t width = feed->data->n_columns, n_steps = span.end - span.begin, row_size = width * sizeof(double);
-    const double *steps = feed->data->values + (chain->origin + span.begin) * width;
+    const double *steps = row_at(feed->data, chain->origin + span.begin);
     feed->observed.n_rows = mkv_divide_up(n_steps, MKV_LANES);
     if (n_steps % MKV_LANES) {
         /* Repeating a real step keeps the padding valid, and off the path for missing values. */
@@ -67,7 +74,7 @@ static void load_together(mkv_feed *feed, const mkv_batch *batch, mkv_span span)
     for (size_t lane = 0; lane < MKV_LANES; lane++) {
         const mkv_chain *chain =
             mkv_chain_is_live(&batch->chains[lane], span) ? &batch->chains[lane] : any_live;
-        runs[lane] = feed->data->values + (chain->origin + span.begin) * feed->data->n_columns;
+        runs[lane] = row_at(feed->data, chain->origin + span.begin);
     }
     feed->observed.n_rows = span.end - span.begin;
     feed->model->kernels->tile->interleave(runs, feed->observed.n_rows * feed->data->n_columns, feed->values);
@@ -78,6 +85,9 @@ bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
         load_alone(feed, batch->chains, span);
     else
         load_together(feed, batch, span);
+    if (!feed->data->values)
+        feed->model->kernels->tile->convert_integers(feed->values,
+                                                     feed->observed.n_rows * feed->data->n_columns);
     return feed->model->kernels->tile->inspect(&feed->observed, feed->model->domains);
 }
 
@@ -104,10 +114,15 @@ void mkv_feed_log_densities(mkv_feed *feed, const mkv_batch *batch, double *out)
         tile_to_steps(feed, feed->tile, feed->model->n_states, out);
 }
 
+/* True if densities cost less than their logs. They then need no scale. */
+static bool has_direct_densities(const mkv_model *model) {
+    return model->n_emissions == 1 && model->emissions->family->density;
+}
+
 const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, double *out) {
     const mkv_model *model = feed->model;
     double *tile = batch->width == 1 ? feed->tile : out;
-    bool is_direct = mkv_feed_is_direct(feed);
+    bool is_direct = has_direct_densities(model);
     if (is_direct) {
         model->emissions->family->density(model->emissions, &feed->observed, tile);
     } else {
@@ -121,6 +136,17 @@ const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, 
         return NULL;
     tile_to_steps(feed, feed->log_scale, 1, feed->step_log_scale);
     return feed->step_log_scale;
+}
+
+void mkv_feed_wide_densities(mkv_feed *feed, const mkv_batch *batch, const mkv_stretch *out) {
+    const mkv_model *model = feed->model;
+    bool has_logs = !has_direct_densities(model);
+    if (has_logs)
+        mkv_feed_log_densities(feed, batch, out->density);
+    else
+        mkv_feed_scaled_densities(feed, batch, out->density);
+    model->kernels->tile->split(has_logs, out->density, out->n_steps * model->n_states * batch->width,
+                                out->belief);
 }
 
 const double *mkv_feed_as_tile(const mkv_feed *feed, const mkv_batch *batch, mkv_span span, double *cells,

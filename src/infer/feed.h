@@ -24,15 +24,11 @@ mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *a
 /* Loads the observations of a span. False if one is outside its column's domain. */
 bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
 
-/* True if densities cost less than their logs. They then need no scale. */
-static inline bool mkv_feed_is_direct(const mkv_feed *feed) {
-    return feed->model->n_emissions == 1 && feed->model->emissions->family->density;
-}
-
-/* Both write out[step][state][chain] for the loaded span, and up to MKV_LANES steps beyond it. Scaled
+/* These write [step][state][chain] for the loaded span, and up to MKV_LANES steps beyond it. Scaled
  * densities were divided by the exponential of the result, [step][chain], unless that is NULL. */
 void mkv_feed_log_densities(mkv_feed *feed, const mkv_batch *batch, double *out);
 const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, double *out);
+void mkv_feed_wide_densities(mkv_feed *feed, const mkv_batch *batch, const mkv_stretch *out);
 
 /* cells[step][state][chain] in the layout of the loaded tile. A chain alone is zeroed beyond the span, and
  * rearranged into `room`. */

@@ -39,14 +39,15 @@ static void advance(mkv_pass *pass, mkv_span span) {
     mkv_stretch stretch = {.n_steps = span.end - span.begin,
                            .n_live = mkv_batch_n_live(&pass->batch, span),
                            .density = pass->density,
-                           .belief = job->goal == MKV_GOAL_FILTER ? pass->belief : NULL};
+                           .belief = pass->belief,
+                           .keeps_beliefs = job->goal == MKV_GOAL_FILTER};
     if (job->goal == MKV_GOAL_SMOOTH)
         stretch = mkv_pass_kept(pass, span);
 
-    stretch.has_logs = pass->arithmetic == MKV_BEST_PATH ||
-                       (pass->arithmetic == MKV_WIDE && !mkv_feed_is_direct(&pass->feed));
-    if (!stretch.has_logs)
+    if (pass->arithmetic == MKV_SCALED)
         stretch.log_scale = mkv_feed_scaled_densities(&pass->feed, &pass->batch, stretch.density);
+    else if (pass->arithmetic == MKV_WIDE)
+        mkv_feed_wide_densities(&pass->feed, &pass->batch, &stretch);
     else
         mkv_feed_log_densities(&pass->feed, &pass->batch, stretch.density);
 
@@ -67,18 +68,18 @@ static double belief_in(const mkv_pass *pass, size_t c, size_t state) {
     return pass->arithmetic == MKV_WIDE ? mantissa * exp2(pass->front.belief_exponent[cell]) : mantissa;
 }
 
-static int32_t best_state(const mkv_pass *pass, size_t c) {
+static size_t best_state(const mkv_pass *pass, size_t c) {
     size_t best = 0;
     for (size_t k = 1; k < pass->feed.model->n_states; k++)
         if (belief_in(pass, c, k) > belief_in(pass, c, best))
             best = k;
-    return (int32_t)best;
+    return best;
 }
 
 /* What is left in a chain's belief once its scale is divided out: the sum or, in logs, the best. */
 static double mass_of(const mkv_pass *pass, size_t c) {
     if (pass->arithmetic == MKV_BEST_PATH)
-        return belief_in(pass, c, (size_t)best_state(pass, c));
+        return belief_in(pass, c, best_state(pass, c));
     double mass = 0;
     for (size_t k = 0; k < pass->feed.model->n_states; k++)
         mass += belief_in(pass, c, k);

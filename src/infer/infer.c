@@ -62,7 +62,7 @@ mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const
     return status;
 }
 
-mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options, int32_t *path,
+mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options, size_t *path,
                       double *log_probability, mkv_error *error) {
     mkv_job job = {.goal = MKV_GOAL_DECODE, .path = path, .each = log_probability};
     return mkv_run_job(model, data, options, &job, error);
@@ -74,7 +74,7 @@ mkv_status mkv_fail_impossible(const mkv_model *model, const mkv_data *data, siz
     size_t first_row = 0;
     for (size_t earlier = 0; earlier < sequence; earlier++)
         first_row += mkv_data_length(data, earlier);
-    mkv_data head = {.values = data->values + first_row * data->n_columns, .n_columns = data->n_columns};
+    mkv_data head = mkv_data_slice(data, first_row, 0);
     size_t possible = 0, impossible = mkv_data_length(data, sequence);
     while (error && impossible - possible > 1) {
         double score;

@@ -8,7 +8,7 @@ mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
     mkv_feed feed = mkv_feed_new(model, data, &arena);
     size_t vector = model->n_states * MKV_LANES, tile = vector * feed.tile_rows;
     double *vectors = mkv_arena_zeros(&arena, 7 * vector, sizeof(double));
-    double *spare_links = mkv_arena_doubles(&arena, model->transitions.most_links_in * MKV_LANES);
+    double *spare_links = mkv_arena_doubles(&arena, mkv_spare_links_size(&model->transitions.links));
     double *density = mkv_arena_doubles(&arena, tile), *belief = mkv_arena_doubles(&arena, tile);
     double *posterior = mkv_arena_doubles(&arena, tile);
     if (arena.failed) {
@@ -69,7 +69,9 @@ mkv_status mkv_pass_run(mkv_pass *pass) {
         (goal == MKV_GOAL_DECODE && !mkv_pass_reserve_trail(pass)))
         return MKV_NO_MEMORY;
 
-    pass->arithmetic = goal == MKV_GOAL_DECODE ? MKV_BEST_PATH : MKV_SCALED;
+    pass->arithmetic = goal == MKV_GOAL_DECODE    ? MKV_BEST_PATH
+                       : mkv_pass_is_banded(pass) ? MKV_WIDE
+                                                  : MKV_SCALED;
     mkv_forward_end end = mkv_forward(pass);
     if (end == MKV_FORWARD_OUT_OF_RANGE) {
         pass->arithmetic = MKV_WIDE;

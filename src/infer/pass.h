@@ -10,7 +10,7 @@ typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE
 typedef struct {
     mkv_goal goal;
     double *probabilities; /* [row][state], filtered or smoothed */
-    int32_t *path;
+    size_t *path;
     double *last_beliefs; /* [sequence][state]; an empty sequence's is left alone */
     double *statistics;   /* expected under the model; needs MKV_GOAL_SMOOTH */
     double *each;         /* [sequence]: the log-likelihood, or the log probability of the path */
@@ -52,7 +52,7 @@ typedef struct {
     double *kept_beliefs, *kept_densities; /* the trellis from step 0 on, for smoothing */
     const mkv_viterbi_kernels *viterbi;    /* for the best path */
     uint64_t *trail;
-    int32_t best_last[MKV_LANES];
+    size_t best_last[MKV_LANES];
 } mkv_pass;
 
 /* NULL if out of memory. */
@@ -92,7 +92,13 @@ static inline double *mkv_seam_vector(double *seams, size_t n_states, size_t sea
     return seams + (seam * MKV_SEAM_RECORDS + record) * n_states;
 }
 
+static inline bool mkv_pass_is_banded(const mkv_pass *pass) {
+    return pass->batch.width == 1 && pass->feed.model->transitions.links.band.n_diagonals > 0;
+}
+
 static inline const mkv_sum_kernels *mkv_pass_kernels(const mkv_pass *pass) {
+    if (mkv_pass_is_banded(pass))
+        return pass->feed.model->kernels->banded;
     return pass->arithmetic == MKV_WIDE ? pass->batch.recursions->wide : pass->batch.recursions->scaled;
 }
 
@@ -102,7 +108,8 @@ static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
     return (mkv_stretch){.n_steps = span.end - span.begin,
                          .n_live = mkv_batch_n_live(&pass->batch, span),
                          .density = pass->kept_densities + offset,
-                         .belief = pass->kept_beliefs + offset};
+                         .belief = pass->kept_beliefs + offset,
+                         .keeps_beliefs = true};
 }
 
 static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_span span) {

@@ -1,13 +1,15 @@
 #include "infer/plan.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Piece lengths, in margins: the first wastes little and still fits the cache; under the second, lanes gain
  * nothing over one chain alone. */
 enum { IDEAL_PIECE = 24, SHORTEST_PIECE = 3 };
 
-/* A batch costs as much as this many chains run alone. */
-enum { CHAINS_WORTH_A_BATCH = 3 };
+/* From these sizes on, a step of eight chains, or a dense matrix, outgrows the cache that it would best be
+ * in. */
+enum { LONG_BAND = 96, LARGE_MATRIX = 128 };
 
 static const double CHUNK_NANOSECONDS = 60e3, NANOSECONDS_PER_STATISTIC = 40, STATISTICS_BUDGET = 32e6;
 
@@ -71,17 +73,28 @@ static void sort_by_length(mkv_plan *plan) {
         plan->order[next[class_of(&plan->pieces[p])]++] = p;
 }
 
+/* A batch costs as much as this many chains run alone. A long band that never forgets needs wide arithmetic,
+ * which runs better across its states; a large matrix is worth reading for as few as two chains. */
+static double chains_worth_a_batch(const mkv_transitions *transitions, bool is_viterbi) {
+    size_t n = transitions->n_states;
+    if (is_viterbi)
+        return 3;
+    if (transitions->links.band.n_diagonals > 0 && n >= LONG_BAND && !transitions->is_irreducible)
+        return INFINITY;
+    return transitions->is_dense && n >= LARGE_MATRIX ? 1.8 : 3;
+}
+
 /* A full batch from `first` on, or that piece alone if it would leave the lanes too empty. */
-static size_t batch_size(const mkv_plan *plan, size_t first) {
+static size_t batch_size(const mkv_plan *plan, size_t first, double least_chains) {
     size_t count = mkv_smaller(MKV_LANES, plan->n_pieces - first), steps = 0, longest = 0;
     for (size_t i = first; i < first + count; i++) {
         steps += length_of(&plan->pieces[plan->order[i]]);
         longest = mkv_larger(longest, length_of(&plan->pieces[plan->order[i]]));
     }
-    return steps >= CHAINS_WORTH_A_BATCH * longest ? count : 1;
+    return (double)steps >= least_chains * (double)longest ? count : 1;
 }
 
-static void group(mkv_plan *plan, double steps_per_chunk) {
+static void group(mkv_plan *plan, double least_chains, double steps_per_chunk) {
     size_t steps = 0;
     plan->n_batches = plan->n_chunks = 0;
     for (size_t next = 0; next < plan->n_pieces;) {
@@ -90,7 +103,7 @@ static void group(mkv_plan *plan, double steps_per_chunk) {
             steps = 0;
         }
         plan->batch_start[plan->n_batches++] = next;
-        for (size_t end = next + batch_size(plan, next); next < end; next++) {
+        for (size_t end = next + batch_size(plan, next, least_chains); next < end; next++) {
             plan->pieces[plan->order[next]].chunk = plan->n_chunks - 1;
             steps += length_of(&plan->pieces[plan->order[next]]);
         }
@@ -99,10 +112,9 @@ static void group(mkv_plan *plan, double steps_per_chunk) {
     plan->chunk_start[plan->n_chunks] = plan->n_batches;
 }
 
-bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, size_t margin,
-                   size_t n_statistics) {
+bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, mkv_plan_needs needs) {
     plan->piece_length =
-        model->transitions.is_irreducible ? choose_piece_length(data->n_rows, margin) : SIZE_MAX;
+        model->transitions.is_irreducible ? choose_piece_length(data->n_rows, needs.margin) : SIZE_MAX;
     plan->n_pieces = 0;
     for (size_t sequence = 0; sequence < mkv_data_n_sequences(data); sequence++)
         plan->n_pieces += pieces_in(mkv_data_length(data, sequence), plan->piece_length);
@@ -116,9 +128,10 @@ bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data,
     cut(plan, data);
     sort_by_length(plan);
     /* A chunk must be worth handing out, and worth the time and memory of its own statistics. */
-    double worthwhile = (CHUNK_NANOSECONDS + NANOSECONDS_PER_STATISTIC * (double)n_statistics) / model->cost;
-    double affordable = (double)data->n_rows * (double)n_statistics / STATISTICS_BUDGET;
-    group(plan, worthwhile > affordable ? worthwhile : affordable);
+    double worthwhile =
+        (CHUNK_NANOSECONDS + NANOSECONDS_PER_STATISTIC * (double)needs.n_statistics) / model->cost;
+    double affordable = (double)data->n_rows * (double)needs.n_statistics / STATISTICS_BUDGET;
+    group(plan, chains_worth_a_batch(&model->transitions, needs.is_viterbi), fmax(worthwhile, affordable));
     return true;
 }
 

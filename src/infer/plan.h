@@ -24,10 +24,14 @@ typedef struct {
     mkv_scratch piece_memory, index_memory;
 } mkv_plan;
 
-/* Cuts sequences where that pays, given that a piece must also run over `margin` steps on either side.
- * Each chunk will hold `n_statistics` doubles. False if out of memory. */
-bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, size_t margin,
-                   size_t n_statistics);
+typedef struct {
+    size_t margin;       /* the steps that a piece must also run over, on either side */
+    size_t n_statistics; /* that each chunk will hold */
+    bool is_viterbi;
+} mkv_plan_needs;
+
+/* Cuts sequences where that pays. False if out of memory. */
+bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, mkv_plan_needs needs);
 void mkv_plan_free(mkv_plan *plan);
 
 #endif

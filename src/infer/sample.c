@@ -1,7 +1,7 @@
 #include "base/sum.h"
 #include "model/model.h"
 
-mkv_status mkv_sample(const mkv_model *model, size_t n_steps, uint64_t seed, double *values, int32_t *states,
+mkv_status mkv_sample(const mkv_model *model, size_t n_steps, uint64_t seed, double *values, size_t *states,
                       mkv_error *error) {
     if (n_steps > 0 && (!values || !states))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "sampling needs room for both the values and the states");
@@ -12,7 +12,7 @@ mkv_status mkv_sample(const mkv_model *model, size_t n_steps, uint64_t seed, dou
     mkv_random random = mkv_random_stream(seed, 0);
     size_t state = mkv_random_choice(&random, mkv_model_start(model), model->n_states, 1);
     for (size_t t = 0; t < n_steps; t++, values += model->n_columns) {
-        states[t] = (int32_t)state;
+        states[t] = state;
         MKV_EACH_EMISSION (emission, model)
             if (emission->family->sample)
                 emission->family->sample(emission, state, &random, values + emission->first_column);

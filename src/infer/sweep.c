@@ -143,7 +143,8 @@ static size_t wider_margin(size_t margin, double mismatch) {
 static bool replan(attempt *run) {
     mkv_sweep *sweep = run->sweep;
     mkv_plan *plan = &sweep->plan;
-    if (!mkv_plan_make(plan, sweep->model, sweep->data, run->margin, run->n_statistics))
+    mkv_plan_needs needs = {run->margin, run->n_statistics, run->job->goal == MKV_GOAL_DECODE};
+    if (!mkv_plan_make(plan, sweep->model, sweep->data, needs))
         return false;
     run->seams = mkv_scratch_reserve(&sweep->seams, plan->n_seams * MKV_SEAM_RECORDS,
                                      sweep->model->n_states * sizeof(double));

@@ -8,7 +8,8 @@ static void read_forward(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_
     mkv_front *front = &pass->front;
     for (size_t k = 0; k < links->n_states; k++)
         cells[t * links->n_states + k].log_emission = pass->density[k];
-    pass->batch.recursions->wide->forward(links, front, &(mkv_stretch){1, 1, true, pass->density});
+    pass->feed.model->kernels->tile->split(true, pass->density, links->n_states, pass->belief);
+    pass->batch.recursions->wide->forward(links, front, &(mkv_stretch){1, 1, pass->density, pass->belief});
     mkv_sum_add(scale, front->doublings[0] * M_LN2);
     for (size_t k = 0; k < links->n_states; k++)
         cells[t * links->n_states + k].log_forward =
@@ -19,14 +20,14 @@ static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum
     const mkv_links *links = &pass->feed.model->transitions.links;
     const mkv_viterbi_kernels *viterbi = pass->viterbi;
     uint64_t *trail = mkv_pass_trail(pass, (mkv_span){t, t + 1});
-    viterbi->forward(links, &pass->front, &(mkv_stretch){1, 1, true, pass->density}, trail);
+    viterbi->forward(links, &pass->front, &(mkv_stretch){1, 1, pass->density}, trail);
     mkv_sum_add(scale, pass->front.log_scale[0]);
     for (size_t k = 0; k < links->n_states; k++) {
         mkv_trellis_cell *cell = &cells[t * links->n_states + k];
-        int32_t here, *path = &here;
+        size_t here, *path = &here;
         cell->log_best = mkv_sum_value(*scale) + pass->front.belief[k];
-        cell->came_from = t > 0 && cell->log_best > -INFINITY ? (int32_t)k : -1;
-        if (cell->came_from >= 0)
+        cell->came_from = t > 0 && cell->log_best > -INFINITY ? k : MKV_NOWHERE;
+        if (cell->came_from != MKV_NOWHERE)
             viterbi->trace(links, &pass->front, trail, 1, &cell->came_from, &path);
     }
 }

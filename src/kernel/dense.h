@@ -4,7 +4,7 @@
  *
  *     layout            rows                   scalars
  *     chains together   the chains             from a panel of the matrix
- *     half as many      panels of the matrix   from the chains; the result is then transposed
+ *     half or fewer     panels of the matrix   from the chains; the result is then transposed
  *     a chain alone     panels of the matrix   from the chain */
 #ifndef MKV_KERNEL_DENSE_H
 #define MKV_KERNEL_DENSE_H
@@ -76,38 +76,47 @@ INLINE void multiply_whole(semiring kind, const double *panels, size_t n, const 
         }
 }
 
-/* The upper lanes get zeros, which the backward pass expects of a chain that it has not reached. */
-INLINE void multiply_half_panels(semiring kind, size_t n_panels, const double *panels, size_t n, size_t first,
-                                 const lanes *in, double *out) {
-    enum { CHAINS_AT_ONCE = BLOCK < HALF ? BLOCK : HALF };
+/* Works out `n_panels` panels for the first `n_chains` lanes. The others get zeros, which the backward pass
+ * expects of a chain that it has not reached. */
+INLINE void multiply_panels(semiring kind, size_t n_panels, size_t n_chains, const double *panels, size_t n,
+                            size_t first, const lanes *in, double *out) {
     static const double zeros[MKV_LANES];
-    double by_chain[2 * HALF * MKV_LANES];
-    for (size_t chain = 0; chain < HALF; chain += CHAINS_AT_ONCE)
-        multiply_block(kind, n_panels, CHAINS_AT_ONCE,
+    double by_chain[MKV_LANES * MKV_LANES];
+    size_t at_once = n_chains < BLOCK ? n_chains : BLOCK;
+    for (size_t chain = 0; chain < n_chains; chain += at_once)
+        multiply_block(kind, n_panels, at_once,
                        (operands){panels + first * n, n, (const double *)in + chain, MKV_LANES}, n,
                        by_chain + chain * MKV_LANES);
     for (size_t panel = 0; panel < n_panels; panel++, first += MKV_LANES) {
         const double *runs[MKV_LANES];
         for (size_t lane = 0; lane < MKV_LANES; lane++)
-            runs[lane] = lane < HALF ? by_chain + (panel * HALF + lane) * MKV_LANES : zeros;
+            runs[lane] = lane < n_chains ? by_chain + (panel * n_chains + lane) * MKV_LANES : zeros;
         interleave(runs, n - first < MKV_LANES ? n - first : MKV_LANES, out + first * MKV_LANES);
     }
+}
+
+INLINE void multiply_across_states(semiring kind, size_t n_chains, const double *panels, size_t n,
+                                   const lanes *in, double *out) {
+    size_t at_once = BLOCK > n_chains ? BLOCK / n_chains : 1, first = 0;
+    for (; first + (at_once - 1) * MKV_LANES < n; first += at_once * MKV_LANES)
+        multiply_panels(kind, at_once, n_chains, panels, n, first, in, out);
+    for (; at_once > 1 && first < n; first += MKV_LANES)
+        multiply_panels(kind, 1, n_chains, panels, n, first, in, out);
 }
 
 /* out[j] = the sum, or the largest, of in[i] with the matrix's (i, j). Lanes from n_live on are idle.
  * `out` has room for whole lanes of states. */
 INLINE void multiply_dense(semiring kind, const double *panels, size_t n, size_t n_live, const lanes *in,
                            lanes *out) {
-    enum { PANELS_AT_ONCE = BLOCK > HALF ? 2 : 1, STATES_WORTH_TRANSPOSING = 24 };
-    if (CHAINS == 1 || n_live > HALF || n < STATES_WORTH_TRANSPOSING) {
+    enum { STATES_WORTH_TRANSPOSING = 24 };
+    if (CHAINS == 1 || n_live > HALF || n < STATES_WORTH_TRANSPOSING)
         multiply_whole(kind, panels, n, in, (double *)out);
-        return;
-    }
-    size_t first = 0;
-    for (; first + (size_t)(PANELS_AT_ONCE - 1) * MKV_LANES < n; first += (size_t)PANELS_AT_ONCE * MKV_LANES)
-        multiply_half_panels(kind, PANELS_AT_ONCE, panels, n, first, in, (double *)out);
-    if (PANELS_AT_ONCE > 1 && first < n)
-        multiply_half_panels(kind, 1, panels, n, first, in, (double *)out);
+    else if (n_live > 2)
+        multiply_across_states(kind, HALF, panels, n, in, (double *)out);
+    else if (n_live == 2)
+        multiply_across_states(kind, 2, panels, n, in, (double *)out);
+    else
+        multiply_across_states(kind, 1, panels, n, in, (double *)out);
 }
 
 #endif

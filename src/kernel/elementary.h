@@ -94,4 +94,11 @@ INLINE lanes logarithm(lanes x) {
     return mul_add(n, all(LN2_HIGH), add(excess, small_terms));
 }
 
+/* The same from zero up. */
+INLINE lanes logarithm_or_infinity(lanes x) {
+    lanes lift = if_greater(all(DBL_MIN), x, all(0x1p64), all(1));
+    lanes loss = if_greater(all(DBL_MIN), x, if_greater(x, all(0), all(64 * M_LN2), all(INFINITY)), all(0));
+    return sub(logarithm(mul(x, lift)), loss);
+}
+
 #endif

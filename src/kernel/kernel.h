@@ -24,6 +24,17 @@ static inline size_t mkv_panel_slot(size_t n_inputs, size_t input, size_t output
     return (output / MKV_LANES * n_inputs + input) * MKV_LANES + output % MKV_LANES;
 }
 
+enum { MKV_MOST_DIAGONALS = 8 };
+
+/* Links that lie on a few diagonals. If they do not, there are no diagonals. */
+typedef struct {
+    size_t n_diagonals;
+    ptrdiff_t offsets[MKV_MOST_DIAGONALS]; /* source - target */
+    size_t margin;                         /* whole lanes that cover the largest */
+    uint8_t *diagonal;                     /* [link] */
+    double *mantissa, *exponent;           /* panels, whose inputs are the diagonals */
+} mkv_band;
+
 /* Transitions. The links into state j are first[j] to first[j + 1], by rising source. The weights need not
  * be probabilities. Dense transitions list every pair of states, and have panels as well. */
 typedef struct {
@@ -33,7 +44,19 @@ typedef struct {
     double *weight, *log_weight;
     double *mantissa, *exponent; /* weight = mantissa * 2^exponent */
     double *forward_panels, *backward_panels, *log_panels;
+    mkv_band band;
+    size_t most_links_in;
 } mkv_links;
+
+static inline size_t mkv_band_stride(const mkv_links *links) {
+    return mkv_whole_lanes(links->n_states) + 2 * links->band.margin;
+}
+
+/* The doubles that a recursion needs in mkv_front.spare_links. */
+static inline size_t mkv_spare_links_size(const mkv_links *links) {
+    size_t n_vectors = links->band.n_diagonals ? 2 + 2 * links->band.n_diagonals : 0;
+    return 2 * links->most_links_in * MKV_LANES + n_vectors * mkv_band_stride(links);
+}
 
 /* Recursions advance either MKV_LANES chains together or one alone. Their arrays are [step][state][chain].
  * This is what they carry from tile to tile: vectors [state][chain], with room for whole lanes of states. */
@@ -41,11 +64,11 @@ typedef struct {
     double *prior, *prior_exponent;   /* of each state at the next step */
     double *belief, *belief_exponent; /* of each state at the last step, near 1 at the largest */
     double *evidence;                 /* what the backward pass knows of later steps */
-    double *spare, *spare_links;      /* the latter has an entry for each link into any one state */
+    double *spare, *spare_links;
     /* The last tile divided each chain by exp(log_scale) * 2^doublings. */
     MKV_ALIGNED double log_scale[MKV_LANES], doublings[MKV_LANES];
-    MKV_ALIGNED double
-        lowest[MKV_LANES]; /* the least mass that scaled arithmetic relied on in the last tile */
+    /* The least mass that scaled arithmetic relied on in the last tile. */
+    MKV_ALIGNED double lowest[MKV_LANES];
 } mkv_front;
 
 /* While `lowest` stays above this, whatever underflowed is far below rounding. */
@@ -54,11 +77,12 @@ typedef struct {
 /* One tile of the trellis. The step before it is readable too. */
 typedef struct {
     size_t n_steps;
-    size_t n_live;           /* chains from here on are idle */
-    bool has_logs;           /* in `density`. Scaled arithmetic never has, and Viterbi always. */
-    double *density;         /* from the emissions; if `belief` is kept, the recursion then reuses it */
+    size_t n_live; /* chains from here on are idle */
+    /* Densities come as they are, in logs for Viterbi, or in wide arithmetic as exponents, with their
+     * mantissas in `belief`. A recursion may overwrite both arrays. */
+    double *density, *belief;
     const double *log_scale; /* [step][chain]: what scaled densities were divided by; NULL for nothing */
-    double *belief;          /* NULL to keep nothing */
+    bool keeps_beliefs;
 } mkv_stretch;
 
 typedef struct {
@@ -85,7 +109,7 @@ typedef struct {
     void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch, uint64_t *trail);
     /* Follows each chain back from `state`, at the last step, to the step before the first. */
     void (*trace)(const mkv_links *links, const mkv_front *front, const uint64_t *trail, size_t n_steps,
-                  int32_t *state, int32_t *const *path);
+                  size_t *state, size_t *const *path);
 } mkv_viterbi_kernels;
 
 typedef struct {
@@ -114,12 +138,19 @@ typedef struct {
     /* tile[i][lane] = runs[lane][i] for i below `count`, and the reverse. */
     void (*interleave)(const double *const *runs, size_t count, double *tile);
     void (*deinterleave)(const double *tile, size_t count, double *const *runs);
+    /* From cells that hold the bits of 64-bit integers. */
+    void (*convert_integers)(double *tile, size_t n_cells);
     /* Sets has_missing. False if a value is outside the domain of its column. */
     bool (*inspect)(mkv_observed *observed, const mkv_domain *domains);
     /* Copies n_columns to out[row][column][lane]. A step with any value missing has `filler` in them all. */
     void (*copy_whole_steps)(const mkv_observed *observed, size_t n_columns, double filler, double *out);
     /* Turns log densities into densities over each step's largest, whose log goes to log_scale[row][lane]. */
     void (*exponentiate)(double *tile, size_t n_rows, size_t n_states, double *log_scale);
+    /* Splits values, or their logs, into exponents in their place and mantissas. It rounds `count` up to
+     * whole lanes, and needs no alignment. */
+    void (*split)(bool has_logs, double *values, size_t count, double *mantissas);
+    /* For values that are not negative, and a count of any size. */
+    void (*take_logs)(const double *values, size_t count, double *logs);
     void (*add)(double *tile, const double *terms, size_t n_cells);
     /* counts[link] += the sum over rows and lanes of departures[source] * weight * arrivals[target]. */
     void (*count_links)(const mkv_links *links, const double *departures, const double *arrivals,
@@ -197,6 +228,7 @@ typedef struct {
     const mkv_mixture_kernels *mixture;
     const mkv_gaussian_kernels *independent, *correlated;
     mkv_recursions together, alone;
+    const mkv_sum_kernels *banded; /* wide, for a chain alone */
 } mkv_kernels;
 
 /* The best that the processor runs and MARKOVIA_ISA allows; NULL if that names no instruction set. */

@@ -22,6 +22,8 @@ typedef uint64_t part_bits;
 #define part_if_greater(a, b, yes, no) ((a) > (b) ? (yes) : (no))
 #define part_bits_if_greater part_if_greater
 #define part_total(value) (value)
+#define part_load(from) (*(from))
+#define part_store(to, value) (*(to) = (value))
 
 #else
 
@@ -36,6 +38,8 @@ typedef vec_bits part_bits;
 #define part_if_greater vec_if_greater
 #define part_bits_if_greater(a, b, yes, no) ((vec_bits)vec_if_greater(a, b, (vec)(yes), (vec)(no)))
 #define part_total vec_total
+#define part_load vec_load
+#define part_store vec_store
 
 #endif
 
@@ -108,6 +112,18 @@ INLINE double total(lanes a) {
     return part_total(sum);
 }
 
+INLINE double largest(lanes a) {
+    double values[CHAINS];
+    memcpy(values, &a, sizeof values);
+    UNROLLED
+    for (size_t half = CHAINS / 2; half > 0; half /= 2) {
+        UNROLLED
+        for (size_t i = 0; i < half; i++)
+            values[i] = values[i] > values[i + half] ? values[i] : values[i + half];
+    }
+    return values[0];
+}
+
 INLINE bool any_greater(lanes a, lanes b) {
     return total(if_greater(a, b, all(1), all(0))) > 0;
 }
@@ -132,6 +148,10 @@ INLINE words words_or(words a, words b) {
     RETURN_EACH_PART(words, a.part[p] | b.part[p]);
 }
 
+INLINE words words_xor(words a, words b) {
+    RETURN_EACH_PART(words, a.part[p] ^ b.part[p]);
+}
+
 INLINE words words_sub(words a, words b) {
     RETURN_EACH_PART(words, a.part[p] - b.part[p]);
 }
@@ -146,6 +166,17 @@ INLINE words shift_right(words a, unsigned count) {
 
 INLINE words words_if_greater(lanes a, lanes b, words yes, words no) {
     RETURN_EACH_PART(words, part_bits_if_greater(a.part[p], b.part[p], yes.part[p], no.part[p]));
+}
+
+/* Unlike the views below, these two need no alignment. */
+INLINE lanes load(const double *from) {
+    RETURN_EACH_PART(lanes, part_load(from + p * WIDTH));
+}
+
+INLINE void store(double *to, lanes value) {
+    UNROLLED
+    for (size_t p = 0; p < PARTS; p++)
+        part_store(to + p * WIDTH, value.part[p]);
 }
 
 INLINE lanes *as_lanes(double *array) {

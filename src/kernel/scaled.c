@@ -51,7 +51,7 @@ INLINE void run_forward(size_t few, mkv_links links, mkv_front *front, mkv_stret
         scale = rescaler_of(peak);
         doublings = add(doublings, exponent_of(peak));
         lowest = min(rescale_and_bound(n, prior, scale, peak), lowest);
-        if (stretch.belief) {
+        if (stretch.keeps_beliefs) {
             rescale(n, belief, scale, as_lanes(stretch.belief) + t * n);
             rescale(n, density, scale, density);
         }

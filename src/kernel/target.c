@@ -15,4 +15,5 @@ const mkv_kernels TARGETED(mkv_kernels) = {
                  &TARGETED(mkv_pointers_together), &TARGETED(mkv_scores_together)},
     .alone = {&TARGETED(mkv_scaled_alone), &TARGETED(mkv_wide_alone), &TARGETED(mkv_pointers_alone),
               &TARGETED(mkv_scores_alone)},
+    .banded = &TARGETED(mkv_banded),
 };

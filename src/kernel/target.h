@@ -22,6 +22,7 @@ extern const mkv_mixture_kernels TARGETED(mkv_mixture);
 extern const mkv_gaussian_kernels TARGETED(mkv_independent), TARGETED(mkv_correlated);
 extern const mkv_sum_kernels TARGETED(mkv_scaled_together), TARGETED(mkv_scaled_alone);
 extern const mkv_sum_kernels TARGETED(mkv_wide_together), TARGETED(mkv_wide_alone);
+extern const mkv_sum_kernels TARGETED(mkv_banded);
 extern const mkv_viterbi_kernels TARGETED(mkv_pointers_together), TARGETED(mkv_pointers_alone);
 extern const mkv_viterbi_kernels TARGETED(mkv_scores_together), TARGETED(mkv_scores_alone);
 

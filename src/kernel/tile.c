@@ -1,6 +1,6 @@
 /* Work on whole tiles that belongs to no one recursion or family. */
 #include "kernel/cross.h"
-#include "kernel/elementary.h"
+#include "kernel/mass.h"
 #include "kernel/transpose.h"
 
 static void interleave_runs(const double *const *runs, size_t count, double *tile) {
@@ -13,6 +13,15 @@ static void deinterleave_runs(const double *tile, size_t count, double *const *r
     double *unaliased[MKV_LANES];
     memcpy(unaliased, runs, sizeof unaliased);
     deinterleave(false, tile, count, unaliased);
+}
+
+/* Each half goes into the mantissa of a power of two, which is then taken away. */
+static void convert_integers(double *tile, size_t n_cells) {
+    for (lanes *cell = as_lanes(tile); cell < as_lanes(tile) + n_cells; cell++) {
+        words high = words_xor(shift_right(bits_of(*cell), 32), bits_of(all(0x1p84 + 0x1p63)));
+        words low = words_or(words_and(bits_of(*cell), all_words(UINT32_MAX)), bits_of(all(0x1p52)));
+        *cell = add(sub(from_bits(high), all(0x1p84 + 0x1p63 + 0x1p52)), from_bits(low));
+    }
 }
 
 static bool inspect(mkv_observed *observed, const mkv_domain *domains) {
@@ -52,15 +61,32 @@ static void copy_whole_steps(const mkv_observed *observed, size_t n_columns, dou
 static void exponentiate(double *tile, size_t n_rows, size_t n_states, double *log_scale) {
     lanes *cells = as_lanes(tile);
     for (size_t row = 0; row < n_rows; row++) {
-        lanes *step = cells + row * n_states, largest = all(-DBL_MAX);
+        lanes *step = cells + row * n_states, top = all(-DBL_MAX);
         for (size_t k = 0; k < n_states; k++)
-            largest = max(step[k], largest);
+            top = max(step[k], top);
         for (size_t k = 0; k < n_states; k++)
-            step[k] = sub(step[k], largest);
-        as_lanes(log_scale)[row] = largest;
+            step[k] = sub(step[k], top);
+        as_lanes(log_scale)[row] = top;
     }
     for (size_t cell = 0; cell < n_rows * n_states; cell++)
         cells[cell] = exponential(cells[cell]);
+}
+
+static void split(bool has_logs, double *values, size_t count, double *mantissas) {
+    masses out = {mantissas, values};
+    for (size_t i = 0; has_logs && i < count; i += MKV_LANES)
+        store_mass(out, i, mass_of_log(load(values + i)));
+    for (size_t i = 0; !has_logs && i < count; i += MKV_LANES)
+        store_mass(out, i, mass_of(load(values + i)));
+}
+
+static void take_logs(const double *values, size_t count, double *logs) {
+    size_t i = 0;
+    for (; i + MKV_LANES <= count; i += MKV_LANES)
+        store(logs + i, logarithm_or_infinity(load(values + i)));
+    double rest[MKV_LANES] = {0};
+    store(rest, logarithm_or_infinity(load(memcpy(rest, values + i, (count - i) * sizeof *rest))));
+    memcpy(logs + i, rest, (count - i) * sizeof *rest);
 }
 
 static void add_tiles(double *tile, const double *terms, size_t n_cells) {
@@ -108,5 +134,15 @@ static void count_links(const mkv_links *links, const double *departures, const 
         }
 }
 
-const mkv_tile_kernels TARGETED(mkv_tile) = {interleave_runs, deinterleave_runs, inspect,    copy_whole_steps,
-                                             exponentiate,    add_tiles,         count_links};
+const mkv_tile_kernels TARGETED(mkv_tile) = {
+    .interleave = interleave_runs,
+    .deinterleave = deinterleave_runs,
+    .convert_integers = convert_integers,
+    .inspect = inspect,
+    .copy_whole_steps = copy_whole_steps,
+    .exponentiate = exponentiate,
+    .split = split,
+    .take_logs = take_logs,
+    .add = add_tiles,
+    .count_links = count_links,
+};

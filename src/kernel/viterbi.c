@@ -69,25 +69,25 @@ static void forward_with_pointers(const mkv_links *links, mkv_front *front, cons
     WITH_FEW_STATES(links, run_with_pointers, *links, front, *stretch, (words *)trail);
 }
 
-INLINE void follow(size_t n_words, unsigned shift, const uint64_t *pointers, size_t n_steps, int32_t *state,
-                   int32_t *const *path) {
+INLINE void follow(size_t n_words, unsigned shift, const uint64_t *pointers, size_t n_steps, size_t *state,
+                   size_t *const *path) {
     uint64_t mask = (UINT64_C(1) << (1U << shift)) - 1, now[CHAINS];
     for (size_t chain = 0; chain < CHAINS; chain++)
-        now[chain] = (uint64_t)state[chain];
+        now[chain] = state[chain];
     for (size_t t = n_steps; t-- > 0;) {
         UNROLLED
         for (size_t chain = 0; chain < CHAINS; chain++) {
             uint64_t bit = now[chain] << shift, word = n_words == 1 ? 0 : bit / 64;
-            path[chain][t] = (int32_t)now[chain];
+            path[chain][t] = now[chain];
             now[chain] = pointers[(t * n_words + word) * CHAINS + chain] >> (bit % 64) & mask;
         }
     }
     for (size_t chain = 0; chain < CHAINS; chain++)
-        state[chain] = (int32_t)now[chain];
+        state[chain] = now[chain];
 }
 
 static void follow_pointers(const mkv_links *links, const mkv_front *front, const uint64_t *pointers,
-                            size_t n_steps, int32_t *state, int32_t *const *path) {
+                            size_t n_steps, size_t *state, size_t *const *path) {
     (void)front;
     /* With one word a step, no load waits for the state. */
     if (pointer_words(links->n_states) == 1)
@@ -117,10 +117,10 @@ static void forward_with_scores(const mkv_links *links, mkv_front *front, const 
 }
 
 /* The log weights of the moves into each chain's state. */
-INLINE const lanes *weights_into(const mkv_links *links, const int32_t *state, double *room) {
+INLINE const lanes *weights_into(const mkv_links *links, const size_t *state, double *room) {
     const double *runs[MKV_LANES];
     for (size_t chain = 0; chain < CHAINS; chain++)
-        runs[chain] = links->log_weight + (size_t)state[chain] * links->n_states;
+        runs[chain] = links->log_weight + state[chain] * links->n_states;
     if (CHAINS > 1)
         interleave(runs, links->n_states, room);
     return read_lanes(CHAINS > 1 ? room : runs[0]);
@@ -128,7 +128,7 @@ INLINE const lanes *weights_into(const mkv_links *links, const int32_t *state, d
 
 /* Repeats the forward pass's own additions, so it finds the pointer that that would have. */
 static void follow_scores(const mkv_links *links, const mkv_front *front, const uint64_t *trail,
-                          size_t n_steps, int32_t *state, int32_t *const *path) {
+                          size_t n_steps, size_t *state, size_t *const *path) {
     size_t n = links->n_states;
     for (size_t t = n_steps; t-- > 0;) {
         const lanes *score = (const lanes *)trail + t * n, *weight = weights_into(links, state, front->spare);
@@ -143,7 +143,7 @@ static void follow_scores(const mkv_links *links, const mkv_front *front, const 
         memcpy(sources, &from, sizeof sources);
         for (size_t chain = 0; chain < CHAINS; chain++) {
             path[chain][t] = state[chain];
-            state[chain] = (int32_t)sources[chain];
+            state[chain] = sources[chain];
         }
     }
 }

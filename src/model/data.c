@@ -1,7 +1,21 @@
-/* Checking data against a model. */
+/* Reading data, and checking it against a model. */
 #include "model/model.h"
 
 #include <math.h>
+
+void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values) {
+    for (size_t row = first_row; row < first_row + n_rows; row++)
+        for (size_t column = 0; column < data->n_columns; column++)
+            *values++ = mkv_data_value(data, row, column);
+}
+
+mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows) {
+    size_t cell = first_row * data->n_columns;
+    return (mkv_data){.values = data->values ? data->values + cell : NULL,
+                      .n_rows = n_rows,
+                      .n_columns = data->n_columns,
+                      .integers = data->integers ? data->integers + cell : NULL};
+}
 
 mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mkv_error *error) {
     if (data->n_columns != model->n_columns)
@@ -11,7 +25,7 @@ mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mk
 }
 
 mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error) {
-    if (data->n_rows > 0 && !data->values)
+    if (data->n_rows > 0 && !data->values && !data->integers)
         return mkv_fail(error, MKV_BAD_DATA, "the data has rows but no values");
     if (!data->lengths && data->n_sequences > 1)
         return mkv_fail(error, MKV_BAD_DATA, "the data has %zu sequences but no lengths", data->n_sequences);
@@ -58,7 +72,7 @@ static void describe_fault(const mkv_column *column, mkv_domain domain, double v
 mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, mkv_error *error) {
     for (size_t row = 0; row < data->n_rows; row++)
         for (size_t column = 0; column < data->n_columns; column++) {
-            double value = data->values[row * data->n_columns + column];
+            double value = mkv_data_value(data, row, column);
             mkv_domain domain = model->domains[column];
             if (isnan(value) || (value >= domain.lowest && value <= domain.highest &&
                                  (!domain.whole || value == floor(value))))

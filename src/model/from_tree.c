@@ -80,6 +80,11 @@ static bool flatten(const mkv_value *value, size_t rank, const size_t *extents, 
             *(*out)++ = value->number;
         return value->kind == MKV_NUMBER;
     }
+    if (value->kind == MKV_NUMBERS && rank == 1 && value->n_items == *extents) {
+        if (out)
+            *out = (double *)memcpy(*out, value->numbers, *extents * sizeof **out) + *extents;
+        return true;
+    }
     bool fits = value->kind == MKV_LIST && value->n_items == *extents;
     for (size_t i = 0; fits && i < value->n_items; i++)
         fits = flatten(&value->items[i], rank - 1, extents + 1, out);
@@ -89,13 +94,14 @@ static bool flatten(const mkv_value *value, size_t rank, const size_t *extents, 
 /* Reads one entry for each state into `out` or, if that is NULL, only checks their shapes. */
 static void read_per_state(reader *in, const mkv_value *list, const mkv_model_spec *spec,
                            mkv_field_layout entry, double *out) {
-    if (list->kind != MKV_LIST || list->n_items != spec->n_states) {
+    if ((list->kind != MKV_LIST && list->kind != MKV_NUMBERS) || list->n_items != spec->n_states) {
         REFUSE(in, "\"%s\" must be a list with an entry for each of the %zu states", list->key,
                spec->n_states);
         return;
     }
     for (size_t k = 0; !in->status && k < list->n_items; k++) {
-        if (flatten(&list->items[k], entry.rank, entry.extents, out ? &out : NULL))
+        mkv_value item = mkv_value_item(list, k);
+        if (flatten(&item, entry.rank, entry.extents, out ? &out : NULL))
             continue;
         char shape[128] = "a number";
         for (size_t level = 0, length = 0; level < entry.rank; level++)

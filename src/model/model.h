@@ -102,6 +102,16 @@ void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
          (row) < (model)->distributions + (model)->n_distributions; (row)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static inline double mkv_data_value(const mkv_data *data, size_t row, size_t column) {
+    size_t cell = row * data->n_columns + column;
+    return data->values ? data->values[cell] : (double)data->integers[cell];
+}
+
+void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values);
+
+/* Some rows as one sequence. */
+mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows);
+
 static inline size_t mkv_data_n_sequences(const mkv_data *data) {
     return data->lengths ? data->n_sequences : 1;
 }

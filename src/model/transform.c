@@ -43,7 +43,7 @@ static mkv_status check_values(mkv_transform transform, const mkv_column *column
                                mkv_error *error) {
     for (size_t row = 0; transform != MKV_AS_IS && row < raw->n_rows; row++)
         for (size_t c = 0; c < raw->n_columns; c++) {
-            double value = raw->values[row * raw->n_columns + c];
+            double value = mkv_data_value(raw, row, c);
             mkv_transform own = transform_of(&columns[c], transform);
             if (own == MKV_AS_IS || !(isinf(value) || (takes_logs(own) && value <= 0)))
                 continue;
@@ -62,13 +62,13 @@ mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns
     if (status || (status = check_values(transform, columns, raw, error)))
         return status;
     size_t lag = mkv_transform_lag(transform), width = raw->n_columns;
-    const double *row = raw->values;
     *steps = (mkv_data){values, 0, width, lengths, mkv_data_n_sequences(raw)};
-    for (size_t sequence = 0; sequence < steps->n_sequences; sequence++) {
+    for (size_t sequence = 0, row = 0; sequence < steps->n_sequences; sequence++) {
         size_t length = mkv_data_length(raw, sequence);
-        for (size_t t = 0; t < length; t++, row += width)
+        for (size_t t = 0; t < length; t++, row++)
             for (size_t c = 0; t >= lag && c < width; c++)
-                *values++ = step_to(transform_of(&columns[c], transform), (row - lag * width)[c], row[c]);
+                *values++ = step_to(transform_of(&columns[c], transform), mkv_data_value(raw, row - lag, c),
+                                    mkv_data_value(raw, row, c));
         steps->n_rows += lengths[sequence] = length - mkv_smaller(length, lag);
     }
     return MKV_OK;

@@ -71,6 +71,6 @@ mkv_status mkv_model_prepare(mkv_model *model, mkv_error *error) {
                             emission->family->name, model->columns[emission->first_column].name,
                             model->states[state], fault);
     }
-    mkv_transitions_prepare(&model->transitions);
+    mkv_transitions_prepare(&model->transitions, model->kernels->tile);
     return MKV_OK;
 }

@@ -30,7 +30,7 @@ static size_t count_starts(const mkv_race *race, size_t fewest) {
     return mkv_larger(fewest, mkv_smaller((size_t)affordable, MOST_STARTS_PER_STATE * model->n_states));
 }
 
-static mkv_status decode_winner(const mkv_race *race, int32_t *path) {
+static mkv_status decode_winner(const mkv_race *race, size_t *path) {
     mkv_climber *climber = mkv_race_climber(race);
     mkv_climber_load(climber, race->candidates->at.parameters);
     return mkv_climber_sweep(climber, &(mkv_job){.goal = MKV_GOAL_DECODE, .path = path});
@@ -38,7 +38,7 @@ static mkv_status decode_winner(const mkv_race *race, int32_t *path) {
 
 static mkv_status vary_winner(mkv_race *race) {
     size_t n_states = race->training->model->n_states, failures = 0, patience = n_states > 2 ? 2 : 1;
-    int32_t *path = mkv_arena_take(&race->arena, race->data->n_rows, sizeof *path);
+    size_t *path = mkv_arena_take(&race->arena, race->data->n_rows, sizeof *path);
     mkv_status status = path ? MKV_OK : MKV_NO_MEMORY;
     /* The more states, the more ways there are to pair one that is given up with one that is split. */
     size_t n_variations =
@@ -82,8 +82,7 @@ static mkv_data excerpt_of(const mkv_data *data, size_t run_length, mkv_arena *a
     mkv_data excerpt = {values, n_rows, width, lengths, 0};
     for (size_t run = 0, sequence = 0, sequence_end = 0; run < EXCERPT_RUNS && !arena->failed; run++) {
         size_t row = run * (data->n_rows / EXCERPT_RUNS), end = row + run_length;
-        memcpy(values + run * run_length * width, data->values + row * width,
-               run_length * width * sizeof *values);
+        mkv_data_copy_rows(data, row, run_length, values + run * run_length * width);
         for (; row < end; row += lengths[excerpt.n_sequences++]) {
             while (sequence_end <= row)
                 sequence_end += mkv_data_length(data, sequence++);

@@ -15,7 +15,7 @@ bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *paramete
 /* A fit to vary, and the state that it gives each row. */
 typedef struct {
     const mkv_candidate *candidate;
-    const int32_t *path;
+    const size_t *path;
 } mkv_parent;
 
 /* Most local optima spend two states where one would do, and one where two are needed. So this gives up a

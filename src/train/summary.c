@@ -4,12 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GAPS_KEPT = 64, RUN_LENGTH = 16, RUNS_SAMPLED = 512 };
+enum { GAPS_KEPT = 64, VALUES_KEPT = 256, RUN_LENGTH = 16, RUNS_SAMPLED = 512 };
 
-/* The gaps between successive values that differ: the extremes, and an even sample. */
+/* The gaps between successive values that differ: the extremes, and an even sample. Then the first values. */
 typedef struct {
-    double smallest, largest, kept[GAPS_KEPT];
-    size_t n_seen, n_kept, stride;
+    double smallest, largest, kept[GAPS_KEPT], values[VALUES_KEPT];
+    size_t n_seen, n_kept, stride, n_values;
 } gaps;
 
 static void add_gap(gaps *all, double gap) {
@@ -30,12 +30,26 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* A short gap between values in sorted order; infinity if they are all equal. */
+static double gap_between_neighbours(double *values, size_t count) {
+    size_t n_gaps = 0;
+    qsort(values, count, sizeof *values, ascending);
+    for (size_t i = 1; i < count; i++)
+        if (values[i] > values[i - 1])
+            values[n_gaps++] = values[i] - values[i - 1];
+    qsort(values, n_gaps, sizeof *values, ascending);
+    return n_gaps ? values[n_gaps / 8] : INFINITY;
+}
+
 /* The smallest gap is the resolution of rounded data. The median gap guards against values that are meant
- * to be equal but differ by floating-point noise. Neither depends on how far apart the states lie.
- * In data that is not rounded, the rows left out of a sample would have narrowed the smallest gap. */
+ * to be equal but differ by floating-point noise. In data that is not rounded, the rows left out of a
+ * sample would have narrowed the smallest gap. Where the state changes at every step, successive values are
+ * never close, but neighbours are. */
 static double least_sd(gaps *all, size_t stride) {
     qsort(all->kept, all->n_kept, sizeof *all->kept, ascending);
-    return fmax(all->smallest / 10 / (double)stride, all->kept[all->n_kept / 2] * 1e-8);
+    double finest =
+        fmin(all->smallest / 10 / (double)stride, gap_between_neighbours(all->values, all->n_values));
+    return fmax(finest, all->kept[all->n_kept / 2] * 1e-8);
 }
 
 /* Reads one run of rows in every `stride`. */
@@ -45,13 +59,15 @@ static mkv_column_summary summarise(const mkv_data *data, size_t column, size_t 
     size_t count = 0;
     for (size_t row = 0; row < data->n_rows;
          row += (row + 1) % RUN_LENGTH ? 1 : 1 + (stride - 1) * RUN_LENGTH) {
-        double value = data->values[row * data->n_columns + column];
+        double value = mkv_data_value(data, row, column);
         if (isnan(value))
             continue;
         if (count++ == 0)
             origin = value;
         else if (value != previous)
             add_gap(&all, fabs(value - previous));
+        if (all.n_values < VALUES_KEPT)
+            all.values[all.n_values++] = value;
         previous = value;
         first += value - origin;
         second += (value - origin) * (value - origin);
@@ -79,7 +95,7 @@ void mkv_summarise(const mkv_data *data, size_t first_column, size_t n_columns,
 
 bool mkv_has_values(const mkv_data *data, size_t column) {
     for (size_t row = 0; row < data->n_rows; row++)
-        if (!isnan(data->values[row * data->n_columns + column]))
+        if (!isnan(mkv_data_value(data, row, column)))
             return true;
     return false;
 }
@@ -88,7 +104,7 @@ size_t mkv_count_informative_rows(const mkv_data *data) {
     size_t count = 0;
     for (size_t row = 0; row < data->n_rows; row++) {
         size_t column = 0;
-        while (column < data->n_columns && isnan(data->values[row * data->n_columns + column]))
+        while (column < data->n_columns && isnan(mkv_data_value(data, row, column)))
             column++;
         count += column < data->n_columns;
     }

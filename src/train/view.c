@@ -1,7 +1,6 @@
 #include "train/view.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { SAMPLE_ROWS = 1000, SAMPLE_ROWS_PER_STATE = 100, MOST_SYMBOL_DIMENSIONS = 6, TAPS_EACH_SIDE = 5 };
 
@@ -24,7 +23,7 @@ static double average_around(const mkv_data *data, axis along, size_t row, size_
     size_t stride = mkv_larger(reach / TAPS_EACH_SIDE, 1), last = mkv_smaller(row + reach, data->n_rows - 1);
     double sum = 0, count = 0;
     for (size_t near = row - mkv_smaller(row, reach) / stride * stride; near <= last; near += stride) {
-        double value = data->values[near * data->n_columns + along.column];
+        double value = mkv_data_value(data, near, along.column);
         if (!isnan(value)) {
             sum += position_on(along, value);
             count++;
@@ -73,7 +72,7 @@ static void draw_rows(mkv_view *view, const mkv_data *data, mkv_random *random, 
     for (size_t i = 0; i < count; i++) {
         size_t first = i * data->n_rows / count, end = (i + 1) * data->n_rows / count;
         view->rows[i] = first + mkv_random_below(random, end - first);
-        memcpy(values + i * width, data->values + view->rows[i] * width, width * sizeof *values);
+        mkv_data_copy_rows(data, view->rows[i], 1, values + i * width);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sum.h"
+#include "transition/band.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,17 @@ static mkv_status add_moves(mkv_transitions *transitions, const mkv_model_spec *
     return status;
 }
 
+static void link_every_pair(mkv_transitions *transitions) {
+    size_t n = transitions->links.most_links_in = transitions->n_states;
+    for (size_t i = 0; i < n; i++) {
+        transitions->links.first[i + 1] = (i + 1) * n;
+        for (size_t j = 0; j < n; j++) {
+            transitions->link[i * n + j] = j * n + i;
+            transitions->links.source[i * n + j] = (uint32_t)j;
+        }
+    }
+}
+
 /* A counting sort by target. first[j + 1] runs along the links into j, and ends where those of j + 1 begin.
  */
 static void link_moves(mkv_transitions *transitions) {
@@ -79,7 +91,7 @@ static void link_moves(mkv_transitions *transitions) {
     for (size_t move = 0; move < transitions->n_moves; move++)
         first[transitions->target[move] + 2]++;
     for (size_t j = 0; j < n; j++) {
-        transitions->most_links_in = mkv_larger(transitions->most_links_in, first[j + 2]);
+        transitions->links.most_links_in = mkv_larger(transitions->links.most_links_in, first[j + 2]);
         first[j + 2] += first[j + 1];
     }
     for (size_t from = 0; from < n; from++)
@@ -112,6 +124,7 @@ static bool reaches_all(const mkv_transitions *transitions, bool against, uint32
 mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
                                  mkv_error *error) {
     size_t n = transitions->n_states, n_moves = transitions->n_moves;
+    size_t room = transitions->is_dense ? n * mkv_whole_lanes(n) : mkv_whole_lanes(n_moves);
     mkv_links *links = &transitions->links;
     transitions->row_start = mkv_arena_zeros(arena, n + 1, sizeof(size_t));
     transitions->target = mkv_arena_take(arena, n_moves, sizeof(uint32_t));
@@ -119,46 +132,61 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
     *links = (mkv_links){.n_states = n,
                          .first = mkv_arena_zeros(arena, n + 2, sizeof(size_t)),
                          .source = mkv_arena_take(arena, n_moves, sizeof(uint32_t)),
-                         .weight = mkv_arena_doubles(arena, n_moves),
+                         .weight = mkv_arena_zeros(arena, room, sizeof(double)),
                          .log_weight = mkv_arena_doubles(arena, n_moves),
-                         .mantissa = mkv_arena_doubles(arena, n_moves),
-                         .exponent = mkv_arena_doubles(arena, n_moves)};
+                         .mantissa = mkv_arena_doubles(arena, room),
+                         .exponent = mkv_arena_doubles(arena, room)};
     if (transitions->is_dense) {
-        links->forward_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
-        links->backward_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
-        links->log_panels = mkv_arena_zeros(arena, n * mkv_whole_lanes(n), sizeof(double));
+        links->forward_panels = mkv_arena_doubles(arena, room);
+        links->backward_panels = mkv_arena_doubles(arena, room);
+        links->log_panels = mkv_arena_doubles(arena, room);
     }
     uint32_t *found = mkv_arena_take(arena, n, sizeof *found);
     bool *is_found = mkv_arena_take(arena, n, sizeof *is_found);
     mkv_status status = arena->failed ? mkv_no_memory(error) : add_moves(transitions, spec, error);
     if (status)
         return status;
-    link_moves(transitions);
+    (transitions->is_dense ? link_every_pair : link_moves)(transitions);
+    if (!transitions->is_dense && !mkv_band_find(links, arena))
+        return mkv_no_memory(error);
     transitions->is_irreducible =
         reaches_all(transitions, false, found, is_found) && reaches_all(transitions, true, found, is_found);
     return MKV_OK;
 }
 
-/* Only the first loop jumps about in memory. */
-void mkv_transitions_prepare(mkv_transitions *transitions) {
-    size_t n = transitions->n_states;
+static void fill_panels(const double *rows, size_t n, double *panels) {
+    for (size_t first = 0; first < n; first += MKV_LANES)
+        for (size_t input = 0; input < n; input++)
+            for (size_t output = first; output < first + MKV_LANES; output++)
+                *panels++ = output < n ? rows[input * n + output] : 0;
+}
+
+/* A panel, turned on its side, is the links into its outputs. The weights have room for whole panels. */
+static void prepare_dense(const mkv_transitions *transitions, const mkv_tile_kernels *kernels) {
+    const mkv_links *links = &transitions->links;
+    size_t n = links->n_states;
+    fill_panels(transitions->probabilities, n, links->forward_panels);
+    for (size_t first = 0; first < n; first += MKV_LANES) {
+        double *runs[MKV_LANES];
+        for (size_t lane = 0; lane < MKV_LANES; lane++)
+            runs[lane] = links->weight + (first + lane) * n;
+        kernels->deinterleave(links->forward_panels + first * n, n, runs);
+    }
+    fill_panels(links->weight, n, links->backward_panels);
+    kernels->take_logs(links->forward_panels, n * mkv_whole_lanes(n), links->log_panels);
+}
+
+void mkv_transitions_prepare(mkv_transitions *transitions, const mkv_tile_kernels *kernels) {
     mkv_links *links = &transitions->links;
-    for (size_t move = 0; move < transitions->n_moves; move++)
+    size_t n_moves = transitions->n_moves;
+    if (transitions->is_dense)
+        prepare_dense(transitions, kernels);
+    for (size_t move = 0; !transitions->is_dense && move < n_moves; move++)
         links->weight[transitions->link[move]] = transitions->probabilities[move];
-    for (size_t to = 0; to < n; to++)
-        for (size_t link = links->first[to]; link < links->first[to + 1]; link++) {
-            size_t from = links->source[link];
-            double weight = links->weight[link], log_weight = log(weight);
-            int exponent;
-            links->log_weight[link] = log_weight;
-            links->mantissa[link] = frexp(weight, &exponent);
-            links->exponent[link] = weight > 0 ? (double)exponent : -INFINITY;
-            if (transitions->is_dense) {
-                links->forward_panels[mkv_panel_slot(n, from, to)] = weight;
-                links->backward_panels[mkv_panel_slot(n, to, from)] = weight;
-                links->log_panels[mkv_panel_slot(n, from, to)] = log_weight;
-            }
-        }
+    kernels->take_logs(links->weight, n_moves, links->log_weight);
+    memcpy(links->exponent, links->weight, mkv_whole_lanes(n_moves) * sizeof(double));
+    kernels->split(false, links->exponent, n_moves, links->mantissa);
+    mkv_band_prepare(links);
 }
 
 void mkv_transitions_gather(const mkv_transitions *transitions, const double *matrix, double *per_move) {

@@ -17,7 +17,6 @@ typedef struct {
     uint32_t *target;
     size_t *link;          /* each move's place among the links, which is also that of its expected count */
     double *probabilities; /* of each move */
-    size_t most_links_in;
     mkv_links links;
 } mkv_transitions;
 
@@ -29,7 +28,7 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
                                  mkv_error *error);
 
 /* Compiles the probabilities into the links. */
-void mkv_transitions_prepare(mkv_transitions *transitions);
+void mkv_transitions_prepare(mkv_transitions *transitions, const mkv_tile_kernels *kernels);
 
 /* Copy one value for each move from and to a matrix [from][to], whose other entries are left alone. */
 void mkv_transitions_gather(const mkv_transitions *transitions, const double *matrix, double *per_move);

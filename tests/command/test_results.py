@@ -1,6 +1,7 @@
 """What the commands write."""
 
 import math
+import random
 import shlex
 import stat
 
@@ -125,3 +126,16 @@ def test_output_replaces_a_file_only_when_whole(command, write, folder):
     assert stat.S_IMODE((folder / "out.csv").stat().st_mode) == 0o600
     assert "is an input" in command("decode", UMBRELLA, "out.csv", "-o", "link.csv", status=1).err
     assert "No space left" in command("sample", UMBRELLA, "-o", "/dev/full", status=1).err
+
+
+def test_numbers_are_read_and_probabilities_written_as_the_standard_library_does(command, write, levels):
+    """With two states alike but for a supplied log-likelihood, the filter gives back 1 / (1 + exp(-x))."""
+    levels["transitions"] = [[0.5, 0.5]] * 2
+    levels["emissions"] = [{"family": "log-likelihood", "columns": ["a", "b"]}]
+    draw = random.Random(1)
+    texts = [f"{draw.choice([-1, 1]) * 10 ** draw.uniform(-4, 2.6):.{draw.randint(1, 17)}g}" for _ in range(3000)]
+    texts += [repr(math.log(p / (1 - p))) for k in range(1, 20) for p in (10.0**-k, 0.99999999998 * 10.0**-k)]
+    data = write("data.csv", "a,b\n" + "".join(f"{text},0\n" for text in texts))
+    for text, written in zip(texts, command("filter", write("m.json", levels), data).column("p_low"), strict=True):
+        assert float(written) == pytest.approx(1 / (1 + math.exp(-float(text))), rel=6e-10, abs=0)
+        assert written == f"{float(written):.10g}"

@@ -64,6 +64,8 @@ static double move_weight(topology moves, size_t n, size_t from, size_t to, mkv_
         return to + 1 >= from && to <= from + 1 ? weight : 0;
     case LEFT_TO_RIGHT:
         return to == from ? 20 : to == from + 1 ? weight : 0;
+    case SKIPPING_RING:
+        return (to + n - from) % n <= 2 ? weight : 0;
     case CYCLIC:
         return to == (from + 1) % n;
     case IDENTITY:
@@ -142,7 +144,7 @@ static void draw_data(problem *made, recipe wanted, mkv_random *random) {
     for (size_t s = 0; s < wanted.n_sequences; s++)
         n_rows += wanted.lengths[s];
     double *values = doubles(made, n_rows * width);
-    made->true_states = (int32_t *)doubles(made, n_rows);
+    made->true_states = (size_t *)doubles(made, n_rows);
     for (size_t s = 0, row = 0; s < wanted.n_sequences; row += wanted.lengths[s++])
         assert_ok(mkv_sample(made->model, wanted.lengths[s], mkv_random_bits(random), values + row * width,
                              made->true_states + row, &error));

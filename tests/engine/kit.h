@@ -25,7 +25,8 @@ typedef enum {
     LEFT_TO_RIGHT,
     CYCLIC,
     IDENTITY,
-    N_TOPOLOGIES
+    N_TOPOLOGIES,
+    SKIPPING_RING /* for many states: five diagonals, two of them in a corner */
 } topology;
 
 /* One letter for each emission: (c)ategorical, (p)oisson, and the Gaussians (f)ull, (d)iag, (s)pherical,
@@ -47,7 +48,7 @@ typedef struct {
     mkv_model_spec spec;
     mkv_model *model;
     mkv_data data;
-    int32_t *true_states;
+    size_t *true_states;
 } problem;
 
 /* A random model, and data drawn from it. */

@@ -77,21 +77,21 @@ static answers blank_answers(problem *made) {
     return known;
 }
 
-double path_log_probability(const problem *made, const answers *known, const int32_t *path, size_t first_row,
+double path_log_probability(const problem *made, const answers *known, const size_t *path, size_t first_row,
                             size_t length) {
     size_t n = made->spec.n_states;
     real sum = 0;
     for (size_t t = 0; t < length; t++) {
-        size_t state = (size_t)path[t];
-        sum += log(t ? made->spec.transitions[(size_t)path[t - 1] * n + state] : made->spec.start[state]);
+        size_t state = path[t];
+        sum += log(t ? made->spec.transitions[path[t - 1] * n + state] : made->spec.start[state]);
         sum += known->log_emission[(first_row + t) * n + state];
     }
     return (double)sum;
 }
 
-static bool next_path(int32_t *path, size_t length, size_t n_states) {
+static bool next_path(size_t *path, size_t length, size_t n_states) {
     for (size_t t = 0; t < length; t++) {
-        if ((size_t)++path[t] < n_states)
+        if (++path[t] < n_states)
             return true;
         path[t] = 0;
     }
@@ -101,7 +101,7 @@ static bool next_path(int32_t *path, size_t length, size_t n_states) {
 answers by_enumeration(problem *made) {
     answers known = blank_answers(made);
     size_t n = made->spec.n_states, n_rows = made->data.n_rows;
-    int32_t *path = (int32_t *)doubles(made, n_rows);
+    size_t *path = (size_t *)doubles(made, n_rows);
     for (size_t length = 1; length <= n_rows; length++) {
         real total = -INFINITY;
         do
@@ -113,11 +113,10 @@ answers by_enumeration(problem *made) {
             double log_probability = path_log_probability(made, &known, path, 0, length);
             double share = (double)expl(log_probability - total);
             *known.best_log_probability = fmax(*known.best_log_probability, log_probability);
-            known.filtered[(length - 1) * n + (size_t)path[length - 1]] += share;
+            known.filtered[(length - 1) * n + path[length - 1]] += share;
             for (size_t t = 0; length == n_rows && t < n_rows; t++) {
-                known.smoothed[t * n + (size_t)path[t]] += share;
-                *(t ? &known.move_counts[(size_t)path[t - 1] * n + (size_t)path[t]]
-                    : &known.first_counts[path[0]]) += share;
+                known.smoothed[t * n + path[t]] += share;
+                *(t ? &known.move_counts[path[t - 1] * n + path[t]] : &known.first_counts[path[0]]) += share;
             }
         } while (next_path(path, length, n));
     }

@@ -16,7 +16,7 @@ answers by_recursion(problem *made);
 /* For one short sequence. */
 answers by_enumeration(problem *made);
 
-double path_log_probability(const problem *made, const answers *known, const int32_t *path, size_t first_row,
+double path_log_probability(const problem *made, const answers *known, const size_t *path, size_t first_row,
                             size_t length);
 
 /* The fields of an emission after one EM step, in the order of its spec. */

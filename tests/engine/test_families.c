@@ -103,7 +103,7 @@ static void a_multinomial_matches_its_formula(void **unused) {
         assert_all_near(found, expected, 4, 1e-12);
         assert_ok(mkv_refit(model, &(mkv_data){values, 4, 3}, NULL, &fitted, NULL, &error));
         assert_near(*field_of(fitted, 0, "probabilities"), 301.0 / 1503, 1e-15);
-        assert_fails(mkv_sample(model, 1, 0, found, (int32_t[1]){0}, &error), MKV_BAD_MODEL, "trials");
+        assert_fails(mkv_sample(model, 1, 0, found, (size_t[1]){0}, &error), MKV_BAD_MODEL, "trials");
         mkv_model_free(fitted);
         mkv_model_free(model);
     }

@@ -130,6 +130,19 @@ static void a_truly_narrow_state_is_recovered(void **unused) {
     }
 }
 
+static void states_that_take_turns_far_apart_keep_their_own_spread(void **unused) {
+    (void)unused;
+    double values[600];
+    mkv_random random = mkv_random_stream(1, 0);
+    for (size_t t = 0; t < COUNT(values); t++)
+        values[t] = 1000 * (double)(t % 3) + mkv_random_normal(&random);
+    mkv_fit_report report;
+    mkv_model *model = fit_gaussian(values, COUNT(values), 1, 3, "diag", &report);
+    assert_all_near(field_of(model, 0, "variances"), ((double[]){1, 1, 1}), 3, 0.3);
+    assert_int_equal(report.collapsed_state, MKV_NOWHERE);
+    mkv_model_free(model);
+}
+
 static void a_spike_on_equal_values_does_not_win(void **unused) {
     (void)unused;
     double values[400];
@@ -329,6 +342,7 @@ int main(void) {
         cmocka_unit_test(a_fit_has_the_same_bits_at_any_thread_count),
         cmocka_unit_test(a_fit_depends_on_no_unit_or_offset),
         cmocka_unit_test(a_truly_narrow_state_is_recovered),
+        cmocka_unit_test(states_that_take_turns_far_apart_keep_their_own_spread),
         cmocka_unit_test(a_spike_on_equal_values_does_not_win),
         cmocka_unit_test(dry_days_and_a_stuck_sensor_are_real_states),
         cmocka_unit_test(a_spike_is_held_wide_when_every_start_makes_one),

@@ -28,7 +28,7 @@ static void an_impossible_sequence_is_named_at_its_step(void **unused) {
     (void)unused;
     enum { LENGTH = 50000, FAULT = 41234 };
     static double values[3 + LENGTH], posterior[2 * (3 + LENGTH)];
-    static int32_t path[3 + LENGTH];
+    static size_t path[3 + LENGTH];
     values[3 + FAULT - 700] = 2;
     mkv_fill(values + 3 + FAULT - 699, 699, 1);
     mkv_model *model = two_states(ONE_WAY, symbols((double[]){0.5, 0.5, 0, 0, 0.5, 0.5}));
@@ -93,7 +93,7 @@ static void ties_go_to_the_lowest_state(void **unused) {
     (void)unused;
     enum { LENGTH = 5000 };
     static double values[LENGTH], uniform[20 * 20], rates[20];
-    static int32_t path[LENGTH];
+    static size_t path[LENGTH];
     mkv_fill(rates, 20, 1);
     for (size_t n = 2; n <= 20; n += 3)
         for (size_t length = 9; length <= LENGTH; length += LENGTH - 9) {
@@ -117,10 +117,10 @@ static void a_wild_outlier_does_not_blur_later_steps(void **unused) {
                                   .fields = {{"means", (double[]){0, 1}}, {"variances", (double[]){1, 2}}}};
     mkv_model *model = two_states((double[]){0.5, 0.5, 0.5, 0.5}, emission);
     mkv_data data = {(double[]){0, 1e30, 0, 3, -0.5, 2}, 6, 1};
-    int32_t path[6];
+    size_t path[6];
     double posterior[12];
     assert_ok(mkv_decode(model, &data, NULL, path, NULL, &error));
-    assert_memory_equal(path, ((int32_t[]){0, 1, 0, 1, 0, 1}), sizeof path);
+    assert_memory_equal(path, ((size_t[]){0, 1, 0, 1, 0, 1}), sizeof path);
     assert_ok(mkv_smooth(model, &data, NULL, posterior, &error));
     assert_near(posterior[4], 1 / (1 + exp(-0.25) / M_SQRT2), 1e-14);
     mkv_model_free(model);
@@ -132,7 +132,7 @@ static void a_wild_outlier_does_not_erase_earlier_steps(void **unused) {
                                   .fields = {{"means", (double[]){0, 5}}, {"variances", (double[]){1, 1}}}};
     mkv_model *model = two_states(ONE_WAY, emission);
     double values[154] = {0}, posterior[154][2];
-    int32_t path[154];
+    size_t path[154];
     mkv_fill(values + 100, 54, 5);
     values[150] = 1e20;
     assert_ok(mkv_smooth(model, &(mkv_data){values, 154, 1}, NULL, (double *)posterior, &error));
@@ -155,9 +155,9 @@ static void the_trellis_holds_the_textbook_cells(void **unused) {
             if (cell >= (length - 1) * n)
                 assert_near(exp(cells[cell].log_forward - *truth.log_likelihood), truth.filtered[cell],
                             1e-10);
-            if (cells[cell].came_from < 0)
+            if (cells[cell].came_from == MKV_NOWHERE)
                 continue;
-            size_t from = (size_t)cells[cell].came_from;
+            size_t from = cells[cell].came_from;
             assert_near(cells[cell].log_best,
                         cells[(cell / n - 1) * n + from].log_best +
                             log(made.spec.transitions[from * n + cell % n]) + cells[cell].log_emission,

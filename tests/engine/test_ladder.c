@@ -24,7 +24,7 @@ static void the_reference_matches_enumeration(void **unused) {
 
 typedef struct {
     double total, *each, *filtered, *smoothed, *best;
-    int32_t *path;
+    size_t *path;
     mkv_model *stepped; /* after one EM step */
 } results;
 
@@ -35,7 +35,7 @@ static results run_engine(problem *made, const mkv_model *model, size_t threads)
                      doubles(made, n_cells),
                      doubles(made, n_cells),
                      doubles(made, n_sequences),
-                     (int32_t *)doubles(made, made->data.n_rows),
+                     (size_t *)doubles(made, made->data.n_rows),
                      NULL};
     mkv_fit_options options = {.run.threads = threads, .max_iterations = 1};
     assert_ok(mkv_score(model, &made->data, &options.run, &found.total, found.each, &error));
@@ -88,7 +88,7 @@ static void check_same_bits(const problem *made, const results *a, const results
     assert_memory_equal(a->best, b->best, made->data.n_sequences * sizeof(double));
     assert_memory_equal(a->filtered, b->filtered, n_rows * n * sizeof(double));
     assert_memory_equal(a->smoothed, b->smoothed, n_rows * n * sizeof(double));
-    assert_memory_equal(a->path, b->path, n_rows * sizeof(int32_t));
+    assert_memory_equal(a->path, b->path, n_rows * sizeof(size_t));
     const char *field = made->spec.emissions->fields->name;
     if (a->stepped)
         assert_memory_equal(field_of(a->stepped, 0, field), field_of(b->stepped, 0, field),
@@ -163,6 +163,47 @@ static void many_states_and_columns_match(void **unused) {
             (recipe){2, DENSE, "f", n_columns, 0.3, n_columns % 2 ? 0.05 : 0, lengths, 9, n_columns});
 }
 
+static void a_large_matrix_matches_as_its_chains_end(void **unused) {
+    (void)unused;
+    check_recipe((recipe){131, DENSE, "c", 1, 1, 0, (size_t[]){14, 10, 6, 3}, 4, 1});
+}
+
+/* Far-apart means push most states out of the range of a double. */
+static void a_band_matches_across_its_states(void **unused) {
+    (void)unused;
+    static const topology bands[] = {LEFT_TO_RIGHT, BANDED, SKIPPING_RING, CYCLIC, IDENTITY};
+    for (size_t i = 0; i < 20; i++)
+        check_recipe((recipe){(size_t[]){8, 15, 33, 97}[i % 4], bands[i % 5], i % 3 ? "d" : "c", 1,
+                              i % 2 ? 1 : 40, i % 7 ? 0 : 0.2, (size_t[]){150, 1, 67}, 3, i});
+    check_recipe((recipe){11, SKIPPING_RING, "d", 1, 3, 0, (size_t[]){3000, 9}, 2, 1});
+}
+
+static void integers_give_the_same_bits_as_doubles(void **unused) {
+    (void)unused;
+    static const size_t lengths[] = {300, 41, 40, 40, 39, 38, 5};
+    problem made = problem_new((recipe){3, DENSE, "cpd", 2, 1e3, 0, lengths, COUNT(lengths), 1});
+    size_t count = made.data.n_rows * made.data.n_columns;
+    double *values = (double *)made.data.values;
+    int64_t *integers = (int64_t *)doubles(&made, count);
+    for (size_t i = 0; i < count; i++)
+        integers[i] = llround(values[i]);
+    integers[2] = INT64_MIN;
+    integers[7] = INT64_MAX - 1000;
+    for (size_t i = 0; i < count; i++)
+        values[i] = (double)integers[i];
+    results from_doubles = run_engine(&made, made.model, 1);
+    made.data.values = NULL;
+    made.data.integers = integers;
+    results from_integers = run_engine(&made, made.model, 1);
+    check_same_bits(&made, &from_doubles, &from_integers);
+    integers[4] = 5;
+    assert_fails(mkv_score(made.model, &made.data, NULL, values, NULL, &error), MKV_BAD_DATA,
+                 "5 is not a symbol");
+    mkv_model_free(from_doubles.stepped);
+    mkv_model_free(from_integers.stepped);
+    problem_free(&made);
+}
+
 /* Long enough to be cut and threaded, on models that forget quickly, slowly and never. */
 static void long_sequences_match_across_seams(void **unused) {
     (void)unused;
@@ -198,6 +239,9 @@ int main(void) {
         cmocka_unit_test(a_short_sequence_alone_matches),
         cmocka_unit_test(ragged_sequences_match),
         cmocka_unit_test(many_states_and_columns_match),
+        cmocka_unit_test(a_large_matrix_matches_as_its_chains_end),
+        cmocka_unit_test(a_band_matches_across_its_states),
+        cmocka_unit_test(integers_give_the_same_bits_as_doubles),
         cmocka_unit_test(long_sequences_match_across_seams),
         cmocka_unit_test(a_long_gap_in_a_sticky_chain_is_bridged),
         cmocka_unit_test(outliers_that_favour_unreachable_states_match),

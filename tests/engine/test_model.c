@@ -140,7 +140,7 @@ static void a_vast_sparse_model_costs_only_its_moves(void **unused) {
                                                   .emissions = &emission,
                                                   .n_emissions = 1});
     double values[LENGTH] = {0}, total;
-    int32_t path[LENGTH];
+    size_t path[LENGTH];
     assert_ok(mkv_score(model, &(mkv_data){values, LENGTH, 1}, NULL, &total, NULL, &error));
     assert_near(total, -(LENGTH + 3.5 * LENGTH * (LENGTH - 1)), 1e-14);
     assert_ok(mkv_decode(model, &(mkv_data){values, LENGTH, 1}, NULL, path, NULL, &error));
