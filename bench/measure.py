@@ -40,6 +40,12 @@ def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
     return Timed(min(times), answer)
 
 
+def timed_in_turn(calls: list[Callable[[], Any]], rounds: int = 6) -> list[Timed]:
+    """Taking turns shares a busy spell of the machine among the calls."""
+    runs = [[timed(call, budget=0.2) for call in calls] for _ in range(rounds)]
+    return [min(own, key=lambda run: run.seconds) for own in zip(*runs, strict=True)]
+
+
 def duration(seconds: float) -> str:
     unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
     return f"{seconds / size:.3g} {unit}"

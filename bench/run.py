@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 import tempfile
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 
@@ -40,6 +41,7 @@ def main() -> int:
     options = parser.parse_args()
     extra = {"pomegranate": pomegranate} if options.pomegranate else {}
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore", RuntimeWarning)  # of the peers that underflow
     use_cores(1)
 
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):

@@ -9,7 +9,7 @@ import hmmlearn.hmm
 import markovia
 import numpy as np
 import pandas as pd
-from measure import BUILD, CORES, Figure, json_of, output_of, speedup, timed, use_cores
+from measure import BUILD, CORES, Figure, json_of, output_of, speedup, timed, timed_in_turn, use_cores
 from peers import JOBS, estimator, ours
 from workloads import Shape, draw
 
@@ -101,7 +101,7 @@ def two_threads(seed: int) -> list[Figure]:
         work = draw(Shape("diag", 8, 2, n_sequences, 2_000_000 // n_sequences), seed)
         ratios = {}
         for job in JOBS:
-            one, two = (timed(ours(work, threads)[job], budget=1) for threads in (1, 2))
+            one, two = timed_in_turn([ours(work, threads)[job] for threads in (1, 2)])
             if not np.array_equal(*(getattr(run.answer, "means_", run.answer) for run in (one, two))):
                 raise SystemExit(f"two threads change the bits of {job}")
             ratios[job] = one.seconds / two.seconds
