@@ -32,9 +32,8 @@ static void accumulate(mkv_pass *pass, mkv_span span, const mkv_stretch *stretch
         const double *departures = mkv_feed_as_tile(feed, batch, span, earlier_beliefs, feed->tile);
         const double *arrivals = mkv_feed_as_tile(feed, batch, span, stretch->density, feed->other_tile);
         model->kernels->tile->count_links(&model->transitions.links, departures, arrivals,
-                                          feed->observed.n_rows,
-                                          batch->width == 1 ? MKV_LANES : stretch->n_live,
-                                          feed->observed.scratch, pass->statistics + model->n_states);
+                                          feed->observed.n_rows, feed->observed.scratch,
+                                          pass->statistics + model->n_states);
     }
 }
 

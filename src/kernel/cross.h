@@ -10,7 +10,6 @@ typedef struct {
     size_t row_stride, stride; /* in doubles, between rows and between the n entries of a row */
     const double *factors;     /* [n][n], or NULL for ones */
     bool lower_half;           /* entries above the diagonal may be left out */
-    size_t n_idle;             /* the last lanes, which hold zeros on one side and may be left out */
     double *sums;              /* [n][n] += factor * left[i] * right[j] */
 } cross_product;
 
@@ -21,7 +20,7 @@ INLINE void cross_block(size_t height, size_t width, cross_product cross, size_t
     const double *left = cross.left + top * cross.stride, *right = cross.right + side * cross.stride;
     for (size_t row = 0; row < cross.n_rows; row++, left += cross.row_stride, right += cross.row_stride) {
         NOT_UNROLLED
-        for (size_t lane = 0; lane < MKV_LANES - cross.n_idle; lane += WIDTH) {
+        for (size_t lane = 0; lane < MKV_LANES; lane += WIDTH) {
             UNROLLED
             for (size_t i = 0; i < height; i++) {
                 UNROLLED

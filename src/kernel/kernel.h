@@ -152,9 +152,9 @@ typedef struct {
     /* For values that are not negative, and a count of any size. */
     void (*take_logs)(const double *values, size_t count, double *logs);
     void (*add)(double *tile, const double *terms, size_t n_cells);
-    /* counts[link] += the sum over rows and live lanes of departures[source] * weight * arrivals[target]. */
+    /* counts[link] += the sum over rows and lanes of departures[source] * weight * arrivals[target]. */
     void (*count_links)(const mkv_links *links, const double *departures, const double *arrivals,
-                        size_t n_rows, size_t n_live, double *scratch, double *counts);
+                        size_t n_rows, double *scratch, double *counts);
 } mkv_tile_kernels;
 
 static inline size_t mkv_link_scratch_size(const mkv_links *links, size_t n_rows) {

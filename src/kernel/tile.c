@@ -103,7 +103,7 @@ static const double *by_state(const double *tile, size_t n_states, size_t n_rows
 }
 
 static void count_dense_links(const mkv_links *links, const double *departures, const double *arrivals,
-                              size_t n_rows, size_t n_live, double *scratch, double *counts) {
+                              size_t n_rows, double *scratch, double *counts) {
     enum { STATES_WORTH_REPACKING = 32 };
     size_t n = links->n_states, stride = (n_rows + 1) * MKV_LANES;
     cross_product cross = {
@@ -114,20 +114,14 @@ static void count_dense_links(const mkv_links *links, const double *departures, 
         cross.row_stride = MKV_LANES;
         cross.stride = stride;
     }
-    /* Two calls, so that each knows its count of lanes. */
-    if (n >= STATES_WORTH_REPACKING && n_live <= MKV_LANES / 2) {
-        cross.n_idle = MKV_LANES / 2;
-        add_cross_product(cross);
-    } else {
-        add_cross_product(cross);
-    }
+    add_cross_product(cross);
 }
 
 static void count_links(const mkv_links *links, const double *departures, const double *arrivals,
-                        size_t n_rows, size_t n_live, double *scratch, double *counts) {
+                        size_t n_rows, double *scratch, double *counts) {
     size_t n = links->n_states;
     if (links->forward_panels) {
-        count_dense_links(links, departures, arrivals, n_rows, n_live, scratch, counts);
+        count_dense_links(links, departures, arrivals, n_rows, scratch, counts);
         return;
     }
     for (size_t j = 0; j < n; j++)
