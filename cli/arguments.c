@@ -30,9 +30,42 @@ static mkv_status store_count(job *run, const option *about, const char *text, s
     return MKV_OK;
 }
 
+static mkv_status store_number(job *run, const option *about, const char *text, double *field) {
+    char *end;
+    *field = strtod(text, &end);
+    if (*end || end == text || !isfinite(*field) || *field < 0 ||
+        (about->kind == POSITIVE_NUMBER && *field == 0))
+        return refuse(run, about, text, about->kind == NUMBER ? "a number from 0" : "a number above 0");
+    return MKV_OK;
+}
+
+/* The list doubles whenever its length is a power of two. */
+static void append(job *run, word_list *list, const char *text) {
+    if ((list->count & (list->count - 1)) == 0) {
+        const char **items = allocate(run, 2 * list->count + 1, sizeof *items);
+        for (size_t i = 0; i < list->count; i++)
+            items[i] = list->items[i];
+        list->items = items;
+    }
+    list->items[list->count++] = text;
+}
+
+/* A comma within brackets belongs to a name. */
+static void append_each(job *run, word_list *list, const char *text) {
+    while (*(text += strspn(text, ", "))) {
+        int length = 0;
+        for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++)
+            depth += (text[length] == '[') - (text[length] == ']');
+        const char *next = text + length;
+        while (text[length - 1] == ' ')
+            length--;
+        append(run, list, formatted(run, "%.*s", length, text));
+        text = next;
+    }
+}
+
 static mkv_status store(job *run, const option *about, const char *text) {
     void *field = (char *)&run->given + about->offset;
-    char *end;
     switch (about->kind) {
     case FLAG:
         *(bool *)field = true;
@@ -41,15 +74,16 @@ static mkv_status store(job *run, const option *about, const char *text) {
         *(const char **)field = text;
         return MKV_OK;
     case TEXTS:
-        ((word_list *)field)->items[((word_list *)field)->count++] = text;
+        append(run, field, text);
+        return MKV_OK;
+    case TEXT_LIST:
+        append_each(run, field, text);
         return MKV_OK;
     case CHOICE:
         return store_choice(run, about, text, field);
+    case NUMBER:
     case POSITIVE_NUMBER:
-        *(double *)field = strtod(text, &end);
-        return *end || !(*(double *)field > 0 && isfinite(*(double *)field))
-                   ? refuse(run, about, text, "a number above 0")
-                   : MKV_OK;
+        return store_number(run, about, text, field);
     default:
         return store_count(run, about, text, field);
     }
@@ -95,7 +129,6 @@ static mkv_status parse_options(job *run, const command *chosen, int n_arguments
 mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments) {
     settings *given = &run->given;
     *given = default_settings();
-    given->columns.items = allocate(run, (size_t)n_arguments, sizeof(char *));
     mkv_status status = parse_options(run, chosen, n_arguments, arguments);
     if (status || given->help)
         return status;
@@ -108,6 +141,8 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
                         given->model_path ? "a model file, then " : "");
     if (*next)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "\"%s\" is one argument too many", *next);
+    if (given->level >= 1)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--level takes a probability below 1, such as 0.95");
     if (given->json && given->plot)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and --plot cannot be combined");
     return MKV_OK;

@@ -17,11 +17,12 @@ typedef struct {
 typedef struct {
     const char *model_path, *data_path, *output;
     const char *observations, *sequence, *empty_lines;
-    word_list columns;
-    const char *covariance, *transform, *init, *freeze;
-    size_t states, components, starts, max_iterations, steps, length, threads, seed;
-    double tolerance, level;
-    bool json, plot, help;
+    const char *labels, *weights, *future, *covariates_path;
+    word_list columns, covariates, transition_covariates, transition_columns, freeze;
+    const char *states, *covariance, *transform, *trials, *init, *start, *topology, *durations;
+    size_t lags, longest_stay, best, draws, components, starts, max_iterations, steps, length, threads, seed;
+    double tolerance, level, pseudocount, sticky;
+    bool end, viterbi, errors, json, plot, help;
 } settings;
 
 /* One run of a command: its inputs, once they are read, and where its result goes. */
@@ -30,6 +31,7 @@ typedef struct {
     mkv_model *model;
     mkv_table *table;
     mkv_observations observations;
+    mkv_parameters parameters;
     mkv_options options;
     mkv_output output;
     FILE *out; /* its file */
@@ -44,6 +46,10 @@ mkv_status run_score(job *run);
 mkv_status run_decode(job *run);
 mkv_status run_filter(job *run);
 mkv_status run_smooth(job *run);
+mkv_status run_paths(job *run);
+mkv_status run_moves(job *run);
+mkv_status run_residuals(job *run);
+mkv_status run_parameters(job *run);
 mkv_status run_forecast(job *run);
 mkv_status run_sample(job *run);
 mkv_status run_explain(job *run);
@@ -57,15 +63,44 @@ void job_clear(job *run);
 
 /* To standard error. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
-extern const mkv_notes NOTES;
+extern const mkv_notes NOTES, WARNINGS;
 
 /* Reads the data file or --observations, whose steps hold `columns`. */
 mkv_status read_table(job *run, const char *const *columns, size_t n_columns);
-mkv_status read_observations(job *run, mkv_selection selection);
+
+/* Takes the steps that run->model needs from the table, which it first reads if there is none yet. */
 mkv_status read_data_for_model(job *run);
+
+/* Reads only the model's covariates from another file. `rows` has all its columns, with NaN in the others. */
+typedef struct {
+    double *rows;
+    size_t n_sequences, *lengths;
+    const char **ids;
+} covariate_rows;
+
+mkv_status read_covariates(job *run, const char *path, covariate_rows *found);
+
+/* What the transform makes of a column is named so. */
+const char *quantity_name(job *run, const mkv_column *column);
+
+static inline bool holds_numbers(const mkv_column *column) {
+    return column->kind == MKV_REALS || column->kind == MKV_COUNTS;
+}
+
+/* The options of a fit that the command line gives. */
+mkv_fit_options fit_options_of(job *run);
+
+/* Standard errors for run->model, with a warning if it is no maximum. The list lasts as long as the job. */
+mkv_status find_errors(job *run);
+void print_errors(job *run);
+void print_errors_as_json(job *run);
 
 /* Passes a status on, with an error about the data placed at its file and line. */
 mkv_status placed(job *run, mkv_status status);
+
+/* Rows that only supply lags are not steps. */
+size_t steps_in(const job *run, size_t sequence);
+size_t count_steps(const job *run);
 
 /* The value of the sequence column, or "1" if there is none. */
 const char *sequence_id(const job *run, size_t sequence);

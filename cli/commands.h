@@ -14,6 +14,9 @@ enum {
     SAMPLES = 1 << 5,
     HAS_JSON = 1 << 6,
     PLOTS = 1 << 7,
+    TRACES = 1 << 8,
+    ASSESSES = 1 << 9,
+    WEIGHS = 1 << 10,
     ANY = ~0
 };
 
@@ -23,7 +26,18 @@ typedef struct {
     mkv_status (*run)(job *run);
 } command;
 
-typedef enum { FLAG, TEXT, TEXTS, CHOICE, COUNT, POSITIVE_COUNT, POSITIVE_NUMBER } option_kind;
+/* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. */
+typedef enum {
+    FLAG,
+    TEXT,
+    TEXTS,
+    TEXT_LIST,
+    CHOICE,
+    COUNT,
+    POSITIVE_COUNT,
+    NUMBER,
+    POSITIVE_NUMBER
+} option_kind;
 
 typedef struct {
     const char *name;

@@ -2,19 +2,15 @@
 
 static void print_json(job *run, const size_t *path, const double *log_probability) {
     const mkv_data *data = &run->observations.data;
-    const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
-    for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
-        names[k] = json_text(run, mkv_model_states(run->model)[k]);
+    const char **names = json_states(run);
     fputs("{\"sequences\": [", run->out);
     for (size_t s = 0; s < data->n_sequences; s++) {
         char number[MKV_NUMBER_SIZE];
-        fprintf(run->out, "%s\n  {\"id\": %s, \"log_probability\": %s, \"states\": [", s ? "," : "",
+        fprintf(run->out, "%s\n  {\"id\": %s, \"log_probability\": %s, \"states\": ", s ? "," : "",
                 json_text(run, sequence_id(run, s)), json_number(log_probability[s], number));
-        for (size_t t = 0; t < data->lengths[s]; t++) {
-            fputs(t ? ", " : "", run->out);
-            fputs(names[*path++], run->out);
-        }
-        fputs("]}", run->out);
+        json_path(run, names, path, data->lengths[s]);
+        fputc('}', run->out);
+        path += data->lengths[s];
     }
     fputs("\n]}\n", run->out);
 }

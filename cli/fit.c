@@ -1,71 +1,139 @@
 #include "print.h"
 #include "shape.h"
 
-#include <strings.h>
+enum { DEFAULT_STATES = 2, WIDEST_RANGE = 100 };
 
-static mkv_status parse_frozen(job *run, unsigned *frozen) {
-    static const struct {
-        const char *name;
-        mkv_part part;
-    } parts[] = {{"start", MKV_START}, {"transitions", MKV_TRANSITIONS}, {"emissions", MKV_EMISSIONS}};
-    enum { N_PARTS = sizeof parts / sizeof *parts };
-    if (run->given.freeze && !run->given.init)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--freeze needs --init, to give the values to hold");
-    char *rest = run->given.freeze ? formatted(run, "%s", run->given.freeze) : NULL;
-    for (const char *word; (word = strsep(&rest, ", "));) {
-        size_t i = 0;
-        while (i < N_PARTS && strcasecmp(word, parts[i].name) != 0)
-            i++;
-        if (i < N_PARTS)
-            *frozen |= parts[i].part;
-        else if (*word)
-            return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                            "--freeze takes start, transitions or emissions, not \"%s\"", word);
-    }
+/* The counts of states that were tried, and how each went. */
+typedef struct {
+    size_t *counts, n_counts;
+    mkv_fit_report *reports;
+    const mkv_fit_report *best;
+} trial_fits;
+
+static mkv_status parse_states(job *run, trial_fits *tried) {
+    const char *text = run->given.states ? run->given.states : formatted(run, "%d", DEFAULT_STATES);
+    char *end;
+    size_t fewest = strtoull(text, &end, 10),
+           most = strncmp(end, "..", 2) == 0 ? strtoull(end + 2, &end, 10) : fewest;
+    if (*end || text[strspn(text, "0123456789.")] || fewest == 0 || most < fewest ||
+        most - fewest >= WIDEST_RANGE)
+        return mkv_fail(
+            &run->error, MKV_BAD_ARGUMENT,
+            "--states takes a whole number from 1, or a range of up to %d such as 1..6, not \"%s\"",
+            WIDEST_RANGE, text);
+    tried->n_counts = most - fewest + 1;
+    tried->counts = allocate(run, tried->n_counts, sizeof *tried->counts);
+    tried->best = tried->reports = allocate(run, tried->n_counts, sizeof *tried->reports);
+    for (size_t i = 0; i < tried->n_counts; i++)
+        tried->counts[i] = fewest + i;
+    if (tried->n_counts > 1 && (run->given.init || run->given.labels))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "a range of --states does not go with --init or --labels");
     return MKV_OK;
 }
 
-static mkv_status fit_from_nothing(job *run, const mkv_fit_options *options, mkv_fit_report *report) {
-    mkv_model_spec shape;
-    mkv_status status = read_data_and_shape(run, &shape);
-    return status ? status
-                  : placed(run, mkv_fit(&shape, &run->observations.data, options, &run->model, report,
-                                        &run->error));
+static bool shapes_model(const settings *given) {
+    return given->columns.count || given->covariance || given->components || given->transform ||
+           given->covariates.count || given->lags || given->trials || given->topology || given->end ||
+           given->transition_covariates.count || given->transition_columns.count || given->durations ||
+           given->longest_stay;
 }
 
-static mkv_status fit_from_model(job *run, const mkv_fit_options *options, mkv_fit_report *report) {
+static mkv_status sketch_from_file(job *run, size_t n_states) {
     const settings *given = &run->given;
-    if (given->columns.count || given->covariance || given->components || given->transform || given->starts)
+    if (shapes_model(given))
         return mkv_fail(
             &run->error, MKV_BAD_ARGUMENT,
-            "with --init the model is the only start, and sets the columns, covariance and transform");
-    mkv_status status = mkv_model_load(given->init, &NOTES, &run->model, &run->error);
-    if (!status && given->states && given->states != mkv_model_n_states(run->model))
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--states is %zu, but %s has %zu", given->states,
+            "with --init the file sets the columns, families, transform and form of the transitions");
+    mkv_value tree;
+    mkv_status status = mkv_json_read(given->init, &tree, &run->error);
+    if (!status && (status = mkv_model_sketch_from_tree(&tree, NULL, 0, &NOTES, &run->model, &run->error)))
+        mkv_error_within(&run->error, "%s", given->init);
+    mkv_value_clear(&tree);
+    if (!status && given->starts && mkv_model_is_whole(run->model))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "with --init the model is the only start, unless it leaves numbers out");
+    if (!status && given->states && n_states != mkv_model_n_states(run->model))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--states is %zu, but %s has %zu", n_states,
                         given->init, mkv_model_n_states(run->model));
-    if (status || (status = read_data_for_model(run)))
-        return status;
-    mkv_model *initial = run->model;
-    status =
-        placed(run, mkv_refit(initial, &run->observations.data, options, &run->model, report, &run->error));
-    mkv_model_free(initial);
     return status;
 }
 
-static void warn(void *context, const char *text) {
-    (void)context;
-    note("warning: %s", text);
+mkv_fit_options fit_options_of(job *run) {
+    const settings *given = &run->given;
+    mkv_fit_options options = mkv_default_fit_options();
+    options.run = run->options;
+    options.seed = given->seed;
+    options.starts = given->starts;
+    options.max_iterations = given->max_iterations;
+    options.tolerance = given->tolerance;
+    options.freeze = given->freeze.items;
+    options.n_freeze = given->freeze.count;
+    options.pseudocount = given->pseudocount;
+    options.stickiness = given->sticky;
+    options.ties_start = given->start && strcmp(given->start, "stationary") == 0;
+    options.by_viterbi = given->viterbi;
+    return options;
 }
 
-static void print_json(const job *run, const mkv_fit_report *report) {
+/* Replaces the sketch in run->model by the fit. */
+static mkv_status fit_sketch(job *run, trial_fits *tried) {
+    mkv_fit_options options = fit_options_of(run);
+    mkv_model *sketch = run->model;
+    const mkv_data *data = &run->observations.data;
+    mkv_status status = tried->n_counts == 1
+                            ? mkv_refit(sketch, data, &options, &run->model, tried->reports, &run->error)
+                            : mkv_choose_states(sketch, data, &options, tried->counts, tried->n_counts,
+                                                &run->model, tried->reports, &run->error);
+    mkv_model_free(sketch);
+    if (!status && tried->n_counts > 1)
+        tried->best = tried->reports + (mkv_model_n_states(run->model) - *tried->counts);
+    return placed(run, status);
+}
+
+static void print_scores_as_json(const job *run, size_t n_states, const mkv_fit_report *report) {
     char numbers[3][MKV_NUMBER_SIZE];
     fprintf(run->out,
             "{\"states\": %zu, \"log_likelihood\": %s, \"aic\": %s, \"bic\": %s, \"iterations\": %zu, "
-            "\"converged\": %s, \"parameters\": %zu, \"steps\": %zu, \"starts\": %zu}\n",
-            mkv_model_n_states(run->model), json_number(report->log_likelihood, numbers[0]),
-            json_number(report->aic, numbers[1]), json_number(report->bic, numbers[2]), report->iterations,
-            report->converged ? "true" : "false", report->n_parameters, run->observations.data.n_rows,
-            report->starts);
+            "\"converged\": %s, \"parameters\": %zu",
+            n_states, json_number(report->log_likelihood, numbers[0]), json_number(report->aic, numbers[1]),
+            json_number(report->bic, numbers[2]), report->iterations, report->converged ? "true" : "false",
+            report->n_parameters);
+}
+
+static void print_json(job *run, const trial_fits *tried) {
+    print_scores_as_json(run, mkv_model_n_states(run->model), tried->best);
+    fprintf(run->out, ", \"steps\": %zu, \"starts\": %zu", count_steps(run), tried->best->starts);
+    for (size_t i = 0; tried->n_counts > 1 && i < tried->n_counts; i++) {
+        fputs(i ? ",\n  " : ", \"candidates\": [\n  ", run->out);
+        print_scores_as_json(run, tried->counts[i], &tried->reports[i]);
+        fprintf(run->out, ", \"collapsed\": %s}%s",
+                tried->reports[i].collapsed_state == MKV_NOWHERE ? "false" : "true",
+                i + 1 == tried->n_counts ? "\n]" : "");
+    }
+    if (run->given.errors) {
+        fputs(", \"estimates\": ", run->out);
+        print_errors_as_json(run);
+    }
+    fputs("}\n", run->out);
+}
+
+static void print_candidates(job *run, const trial_fits *tried) {
+    static const char *const header[] = {"states", "parameters", "log-likelihood", "AIC", "BIC", ""};
+    grid table = grid_with_header(run, tried->n_counts, header, sizeof header / sizeof *header);
+    for (const mkv_fit_report *report = tried->reports; report < tried->reports + tried->n_counts; report++) {
+        grid_add(&table, formatted(run, "%zu", tried->counts[report - tried->reports]));
+        grid_add(&table, formatted(run, "%zu", report->n_parameters));
+        grid_add(&table, formatted(run, "%.4f", report->log_likelihood));
+        grid_add(&table, formatted(run, "%.2f", report->aic));
+        grid_add(&table, formatted(run, "%.2f", report->bic));
+        grid_add(&table, report == tried->best                    ? "chosen"
+                         : report->collapsed_state != MKV_NOWHERE ? "collapsed"
+                         : report->converged                      ? ""
+                                                                  : "not converged");
+    }
+    grid_print(&table);
+    fputc('\n', run->out);
 }
 
 static const char *counted(job *run, size_t count, const char *noun) {
@@ -75,7 +143,7 @@ static const char *counted(job *run, size_t count, const char *noun) {
 static mkv_status print_summary(job *run, const mkv_fit_report *report) {
     const mkv_data *data = &run->observations.data;
     fprintf(run->out, "Fitted %s to %s", counted(run, mkv_model_n_states(run->model), "state"),
-            counted(run, data->n_rows, "step"));
+            counted(run, count_steps(run), "step"));
     if (run->given.sequence)
         fprintf(run->out, " in %s", counted(run, data->n_sequences, "sequence"));
     fprintf(run->out, ".\n%s %s after %s.\n",
@@ -85,6 +153,8 @@ static mkv_status print_summary(job *run, const mkv_fit_report *report) {
     fprintf(run->out, "Log-likelihood %.4f, AIC %.2f, BIC %.2f, with %s.\n\n", report->log_likelihood,
             report->aic, report->bic, counted(run, report->n_parameters, "free parameter"));
     mkv_status status = print_model(run);
+    if (!status && run->given.errors)
+        print_errors(run);
     if (status || !run->given.plot)
         return status;
     fputc('\n', run->out);
@@ -101,27 +171,23 @@ static mkv_status check_writable(job *run) {
 
 mkv_status run_fit(job *run) {
     const settings *given = &run->given;
-    mkv_fit_options options = mkv_default_fit_options();
-    options.run = run->options;
-    options.seed = given->seed;
-    options.starts = given->starts;
-    options.max_iterations = given->max_iterations;
-    options.tolerance = given->tolerance;
-    mkv_fit_report report = {0};
-    mkv_status status = parse_frozen(run, &options.frozen);
-    if (!status)
-        status = check_writable(run);
-    if (!status)
-        status = (given->init ? fit_from_model : fit_from_nothing)(run, &options, &report);
-    if (!status && given->output)
-        status = mkv_model_save(run->model, given->output, &run->error);
-    if (status)
+    if (given->freeze.count && !given->init)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--freeze needs --init, to give the values to hold");
+    trial_fits tried = {0};
+    mkv_status status = parse_states(run, &tried);
+    if (status || (status = check_writable(run)) ||
+        (status = (given->init ? sketch_from_file : sketch_from_options)(run, *tried.counts)) ||
+        (status = read_data_for_model(run)) || (status = fit_sketch(run, &tried)) ||
+        (given->output && (status = mkv_model_save(run->model, given->output, &run->error))))
         return status;
-    mkv_fit_warnings(run->model, &report, &(mkv_notes){warn, NULL});
-    if (given->output && strcmp(given->output, "-") == 0)
+    mkv_fit_warnings(run->model, tried.best, &WARNINGS);
+    if ((given->output && strcmp(given->output, "-") == 0) || (given->errors && (status = find_errors(run))))
+        return status;
+    if (given->json) {
+        print_json(run, &tried);
         return MKV_OK;
-    if (!given->json)
-        return print_summary(run, &report);
-    print_json(run, &report);
-    return MKV_OK;
+    }
+    if (tried.n_counts > 1)
+        print_candidates(run, &tried);
+    return print_summary(run, tried.best);
 }

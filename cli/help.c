@@ -7,7 +7,7 @@ void print_overview(FILE *out) {
           "Usage: markovia COMMAND [ARGUMENTS]\n\n",
           out);
     for (const command *each = COMMANDS; each->name; each++)
-        fprintf(out, "  %-10s %s\n", each->name, each->summary);
+        fprintf(out, "  %-11s %s\n", each->name, each->summary);
     fprintf(out,
             "\nExample:\n  %s\n\nmarkovia COMMAND --help says more. markovia --version prints the version.\n",
             COMMANDS[0].example);

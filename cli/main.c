@@ -22,7 +22,8 @@ static bool would_replace(const char *output, const char *input) {
 
 static mkv_status execute(job *run, const command *chosen) {
     const settings *given = &run->given;
-    if (would_replace(given->output, given->data_path) || would_replace(given->output, given->model_path))
+    if (would_replace(given->output, given->data_path) || would_replace(given->output, given->model_path) ||
+        would_replace(given->output, given->future) || would_replace(given->output, given->covariates_path))
         return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
                         given->output);
     run->options = (mkv_options){.threads = given->threads, .progress = show_progress};

@@ -40,11 +40,14 @@ static size_t commonest_state(const chart *picture, size_t x, const double *valu
         double value = values ? values[t * picture->run->observations.data.n_columns] : low;
         if (!(value >= low && value <= high))
             continue;
+        if (picture->path[t] == MKV_NOWHERE)
+            continue;
         votes[picture->path[t]]++;
         best = best == MKV_NOWHERE || votes[picture->path[t]] > votes[best] ? picture->path[t] : best;
     }
     for (size_t t = first; t < end; t++)
-        votes[picture->path[t]] = 0;
+        if (picture->path[t] != MKV_NOWHERE)
+            votes[picture->path[t]] = 0;
     return best;
 }
 
@@ -152,7 +155,8 @@ mkv_status plot_states(job *run) {
                      .label_column = find_label_column(run),
                      .has_colour = is_terminal && !getenv("NO_COLOR")};
     for (size_t column = 0; column < data->n_columns; column++)
-        if (mkv_model_columns(run->model)[column].kind != MKV_SYMBOLS) {
+        if (mkv_model_columns(run->model)[column].kind != MKV_SYMBOLS &&
+            mkv_model_columns(run->model)[column].kind != MKV_COVARIATES) {
             draw_column(&picture, column);
             break;
         }

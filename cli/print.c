@@ -7,7 +7,8 @@ void csv_text(const job *run, const char *text) {
     mkv_csv_write_cell(text, run->out);
 }
 
-/* Writes what "%.10g" would, several times as fast. */
+/* In the form of "%.10g", several times as fast; the last digit can differ by one. The bounds lie just under
+ * what would round up to the next power of ten. */
 static void write_probability(double probability, FILE *file) {
     enum { N_DIGITS = 10, MOST_ZEROS = 3 };
     if (probability == 0 || fabs(probability - 1) < 5e-11) {
@@ -28,8 +29,8 @@ static void write_probability(double probability, FILE *file) {
         digits[i] = (char)('0' + left % 10);
     while (end[-1] == '0')
         end--;
-    for (int i = -2; n_zeros <= MOST_ZEROS && i < n_zeros; i++)
-        putc_unlocked(i == -1 ? '.' : '0', file);
+    for (int i = 0; n_zeros <= MOST_ZEROS && i < 2 + n_zeros; i++)
+        putc_unlocked("0.000"[i], file);
     for (const char *digit = digits; digit < end; digit++) {
         if (n_zeros > MOST_ZEROS && digit == digits + 1)
             putc_unlocked('.', file);
@@ -47,10 +48,33 @@ void csv_probabilities(const job *run, const double *probabilities, size_t count
     }
 }
 
-const char **probability_names(job *run) {
+void csv_number(const job *run, double number) {
+    putc_unlocked(',', run->out);
+    if (!isnan(number))
+        fprintf(run->out, "%.10g", number);
+}
+
+const char **json_states(job *run) {
     const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
     for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
-        names[k] = formatted(run, "p_%s", mkv_model_states(run->model)[k]);
+        names[k] = json_text(run, mkv_model_states(run->model)[k]);
+    return names;
+}
+
+void json_path(job *run, const char *const *quoted_states, const size_t *path, size_t length) {
+    fputc('[', run->out);
+    for (size_t t = 0; t < length; t++)
+        if (path[t] != MKV_NOWHERE) {
+            fputs(quoted_states[path[t]], run->out);
+            fputs(t + 1 < length ? ", " : "", run->out);
+        }
+    fputc(']', run->out);
+}
+
+const char **state_names_after(job *run, const char *prefix) {
+    const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
+    for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
+        names[k] = formatted(run, "%s%s", prefix, mkv_model_states(run->model)[k]);
     return names;
 }
 
@@ -118,6 +142,13 @@ size_t text_width(const char *text) {
 grid grid_new(job *run, size_t n_rows, size_t n_columns) {
     return (grid){
         .run = run, .n_columns = n_columns, .cells = allocate(run, n_rows, n_columns * sizeof(char *))};
+}
+
+grid grid_with_header(job *run, size_t n_more_rows, const char *const *header, size_t n_columns) {
+    grid table = grid_new(run, 1 + n_more_rows, n_columns);
+    for (size_t i = 0; i < n_columns; i++)
+        grid_add(&table, header[i]);
+    return table;
 }
 
 void grid_print(const grid *table) {

@@ -8,8 +8,15 @@
 void csv_text(const job *run, const char *text);
 void csv_probabilities(const job *run, const double *probabilities, size_t count);
 
-/* "p_NAME" for each state. */
-const char **probability_names(job *run);
+/* A comma, then the number, or nothing for NaN. */
+void csv_number(const job *run, double number);
+
+/* The prefix and then the name, for each state. */
+const char **state_names_after(job *run, const char *prefix);
+
+/* A JSON list of the states on a path, which leaves out rows that have none. */
+void json_path(job *run, const char *const *quoted_states, const size_t *path, size_t length);
+const char **json_states(job *run);
 
 /* `name`, with as many "input_" before it as it takes to differ from all of `taken`. */
 const char *input_name(job *run, const char *name, const char *const *taken, size_t n_taken);
@@ -33,6 +40,7 @@ typedef struct {
 } grid;
 
 grid grid_new(job *run, size_t n_rows, size_t n_columns);
+grid grid_with_header(job *run, size_t n_more_rows, const char *const *header, size_t n_columns);
 void grid_print(const grid *table);
 
 static inline void grid_add(grid *table, const char *text) {

@@ -22,7 +22,7 @@ static mkv_status write_probabilities(job *run, inference infer) {
         return status;
     const char **names = allocate(run, 1 + n_states, sizeof *names);
     names[0] = "state";
-    memcpy(names + 1, probability_names(run), n_states * sizeof *names);
+    memcpy(names + 1, state_names_after(run, "p_"), n_states * sizeof *names);
     csv_beside_input(run, names, 1 + n_states, write_step, probabilities);
     return MKV_OK;
 }

@@ -8,7 +8,7 @@ static void print_json(job *run, double total, const double *each) {
     fprintf(run->out, "{\"log_likelihood\": %s, \"sequences\": [", json_number(total, number));
     for (size_t s = 0; s < data->n_sequences; s++)
         fprintf(run->out, "%s\n  {\"id\": %s, \"steps\": %zu, \"log_likelihood\": %s}", s ? "," : "",
-                json_text(run, sequence_id(run, s)), data->lengths[s], json_number(each[s], number));
+                json_text(run, sequence_id(run, s)), steps_in(run, s), json_number(each[s], number));
     fputs("\n]}\n", run->out);
 }
 
@@ -19,16 +19,14 @@ static const char *readable(job *run, double log_likelihood) {
 
 static void print_text(job *run, double total, const double *each) {
     const mkv_data *data = &run->observations.data;
-    fprintf(run->out, "log-likelihood: %s\nsteps: %zu\n", readable(run, total), data->n_rows);
+    fprintf(run->out, "log-likelihood: %s\nsteps: %zu\n", readable(run, total), count_steps(run));
     if (!run->given.sequence)
         return;
-    grid table = grid_new(run, 1 + data->n_sequences, 3);
-    grid_add(&table, run->given.sequence);
-    grid_add(&table, "steps");
-    grid_add(&table, "log-likelihood");
+    grid table = grid_with_header(run, data->n_sequences,
+                                  (const char *[]){run->given.sequence, "steps", "log-likelihood"}, 3);
     for (size_t s = 0; s < data->n_sequences; s++) {
         grid_add(&table, sequence_id(run, s));
-        grid_add(&table, formatted(run, "%zu", data->lengths[s]));
+        grid_add(&table, formatted(run, "%zu", steps_in(run, s)));
         grid_add(&table, readable(run, each[s]));
     }
     fputc('\n', run->out);

@@ -2,12 +2,12 @@
 
 #include <strings.h>
 
-enum { DEFAULT_STATES = 2, DEFAULT_COMPONENTS = 2 };
+enum { DEFAULT_COMPONENTS = 2 };
 
 typedef struct {
     mkv_column column;
     const char *family;
-    bool is_joint;
+    unsigned traits;
 } request;
 
 /* NAME or NAME:FAMILY. A name may have a colon of its own, if the table has such a column. */
@@ -19,18 +19,38 @@ static request split_request(job *run, const char *text) {
     return (request){.column.name = formatted(run, "%.*s", (int)(colon - text), text), .family = colon + 1};
 }
 
-/* With no --column, the one column that is not an index of the rows. */
+static bool is_in(const job *run, size_t column, const char *const *names, size_t count) {
+    for (size_t i = 0, found; i < count; i++)
+        if (names[i] && mkv_table_find(run->table, names[i], &found, NULL) == MKV_OK && found == column)
+            return true;
+    return false;
+}
+
+static bool has_other_role(const job *run, size_t column) {
+    const settings *given = &run->given;
+    return is_in(run, column, (const char *[]){given->sequence, given->labels, given->weights, given->trials},
+                 4) ||
+           is_in(run, column, given->covariates.items, given->covariates.count) ||
+           is_in(run, column, given->transition_covariates.items, given->transition_covariates.count) ||
+           is_in(run, column, given->transition_columns.items, given->transition_columns.count);
+}
+
+/* With no --column, the one column that is not an index of the rows; failing that, the labels themselves. */
 static mkv_status choose_column(job *run, word_list *columns) {
-    size_t n_columns = mkv_table_n_columns(run->table), sequence = MKV_NOWHERE, n_plausible = 0;
+    size_t n_columns = mkv_table_n_columns(run->table), sequence, n_plausible = 0;
     if (run->given.sequence && mkv_table_find(run->table, run->given.sequence, &sequence, &run->error))
         return MKV_BAD_DATA;
     const char *all = "";
     for (size_t c = 0; c < n_columns; c++) {
         const char *name = mkv_table_name(run->table, c);
         all = strlen(all) > 400 ? all : formatted(run, "%s%s\"%s\"", all, c ? ", " : "", name);
-        if (c != sequence && *name && (n_columns == 1 || !mkv_table_is_index(run->table, c)) &&
+        if (!has_other_role(run, c) && *name && (n_columns == 1 || !mkv_table_is_index(run->table, c)) &&
             n_plausible++ == 0)
             columns->items[columns->count++] = name;
+    }
+    if (n_plausible == 0 && run->given.labels) {
+        columns->items[columns->count++] = run->given.labels;
+        return MKV_OK;
     }
     if (n_plausible != 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
@@ -46,6 +66,8 @@ static mkv_status choose_column(job *run, word_list *columns) {
 }
 
 static mkv_status read_table_and_columns(job *run, word_list *columns) {
+    if (columns->count == 0)
+        columns->items = allocate(run, 1, sizeof *columns->items);
     if (run->given.observations && columns->count == 0)
         columns->items[columns->count++] = "x";
     const char **names = allocate(run, columns->count, sizeof *names);
@@ -63,10 +85,14 @@ static mkv_status resolve(job *run, request *wanted) {
         return status;
     column->name = mkv_table_name(run->table, found);
     if (!wanted->family)
-        wanted->family = !mkv_table_is_numeric(run->table, found) ? "categorical"
-                         : run->given.components                  ? "gaussian-mixture"
-                                                                  : "gaussian";
-    if (mkv_family_observes(wanted->family, &column->kind, &wanted->is_joint, &run->error))
+        wanted->family = !mkv_table_is_numeric(run->table, found) || is_in(run, found, &run->given.labels, 1)
+                             ? "categorical"
+                         : run->given.components                          ? "gaussian-mixture"
+                         : run->given.lags || run->given.covariates.count ? "regression"
+                                                                          : "gaussian";
+    if (strcasecmp(wanted->family, "gaussian") == 0 && (run->given.lags || run->given.covariates.count))
+        wanted->family = "regression";
+    if (mkv_family_observes(wanted->family, &column->kind, &wanted->traits, &run->error))
         return MKV_BAD_ARGUMENT;
     const char **symbols;
     if (column->kind == MKV_SYMBOLS &&
@@ -76,77 +102,163 @@ static mkv_status resolve(job *run, request *wanted) {
 }
 
 static bool are_joint(const request *a, const request *b) {
-    return a == b || (a->is_joint && strcasecmp(a->family, b->family) == 0);
+    return a == b || ((a->traits & MKV_TAKES_COLUMNS) && strcasecmp(a->family, b->family) == 0);
 }
 
-static bool is_mixture(const request *wanted) {
-    return strcasecmp(wanted->family, "gaussian-mixture") == 0;
+/* The table's own spelling of each name, so that a column that is mentioned twice is one column. */
+static mkv_status respell(job *run, word_list *names) {
+    for (size_t i = 0, found; i < names->count; i++) {
+        if (mkv_table_find(run->table, names->items[i], &found, &run->error))
+            return MKV_BAD_DATA;
+        names->items[i] = mkv_table_name(run->table, found);
+    }
+    return MKV_OK;
 }
 
-/* A joint family's columns become one emission, at the place of the first. Returns the columns in the model's
- * order. */
-static mkv_column *group_emissions(job *run, const request *wanted, size_t count, mkv_model_spec *shape) {
+/* 0 if --trials names a column. */
+static size_t count_of_trials(const job *run) {
+    const char *text = run->given.trials;
+    return text && !text[strspn(text, "0123456789")] ? strtoull(text, NULL, 10) : 0;
+}
+
+static mkv_emission_spec emission_for(job *run, const request *wanted, const char **names) {
+    const settings *given = &run->given;
+    mkv_emission_spec emission = {wanted->family, .columns = names, .n_symbols = wanted->column.n_symbols,
+                                  .symbols = wanted->column.symbols};
+    if (wanted->traits & MKV_TAKES_COVARIANCE)
+        emission.covariance = given->covariance;
+    if (wanted->traits & MKV_TAKES_COMPONENTS)
+        emission.n_components = given->components ? given->components : DEFAULT_COMPONENTS;
+    if (wanted->traits & MKV_TAKES_TRIALS)
+        emission.n_trials = count_of_trials(run);
+    if ((wanted->traits & MKV_TAKES_TRIALS_COLUMN) && given->trials && emission.n_trials == 0) {
+        emission.covariates = &given->trials;
+        emission.n_covariates = 1;
+    }
+    if (wanted->traits & MKV_TAKES_INPUTS) {
+        emission.covariates = given->covariates.items;
+        emission.n_covariates = given->covariates.count;
+        emission.n_lags = given->lags;
+    }
+    return emission;
+}
+
+/* Labels that are modelled themselves show their state for certain, which makes a plain Markov chain. */
+static void show_states(job *run, const mkv_model_spec *shape, mkv_emission_spec *emission) {
+    size_t n = emission->n_symbols = shape->n_states;
+    double *identity = allocate(run, n, n * sizeof *identity);
+    for (size_t k = 0; k < n; k++)
+        identity[k * n + k] = 1;
+    emission->symbols = shape->states;
+    *emission->fields = (mkv_field){"probabilities", identity};
+}
+
+/* A joint family's columns become one emission, at the place of the first. */
+static void group_emissions(job *run, const request *wanted, size_t count, mkv_model_spec *shape) {
     mkv_emission_spec *emissions = allocate(run, count, sizeof *emissions);
-    mkv_column *columns = allocate(run, count, sizeof *columns);
     const char **names = allocate(run, count, sizeof *names);
     bool *is_placed = allocate(run, count, sizeof *is_placed);
-    size_t n_components = run->given.components ? run->given.components : DEFAULT_COMPONENTS;
     for (size_t i = 0, n_placed = 0; i < count; i++) {
         if (is_placed[i])
             continue;
         mkv_emission_spec *emission = &emissions[shape->n_emissions++];
-        *emission = (mkv_emission_spec){.family = wanted[i].family,
-                                        .columns = names + n_placed,
-                                        .n_symbols = wanted[i].column.n_symbols,
-                                        .symbols = wanted[i].column.symbols,
-                                        .covariance =
-                                            wanted[i].column.kind == MKV_REALS ? run->given.covariance : NULL,
-                                        .n_components = is_mixture(&wanted[i]) ? n_components : 0};
+        *emission = emission_for(run, &wanted[i], names + n_placed);
+        if (run->given.labels && wanted[i].column.kind == MKV_SYMBOLS &&
+            strcmp(wanted[i].column.name, run->given.labels) == 0)
+            show_states(run, shape, emission);
         for (size_t j = i; j < count; j++)
             if (are_joint(&wanted[i], &wanted[j])) {
                 is_placed[j] = true;
-                columns[n_placed] = wanted[j].column;
                 names[n_placed++] = wanted[j].column.name;
                 emission->n_columns++;
             }
     }
     shape->emissions = emissions;
-    return columns;
 }
 
 static mkv_status check_options_apply(job *run, const request *wanted, size_t count) {
-    bool any_reals = false, any_mixture = false, any_numbers = false;
+    const settings *given = &run->given;
+    unsigned traits = 0;
+    bool any_numbers = false;
     for (size_t i = 0; i < count; i++) {
-        any_reals |= wanted[i].column.kind == MKV_REALS;
-        any_mixture |= is_mixture(&wanted[i]);
+        traits |= wanted[i].traits;
         any_numbers |= wanted[i].column.kind != MKV_SYMBOLS;
     }
-    if (run->given.components && !any_mixture)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--components needs a gaussian-mixture column");
-    if (run->given.covariance && !any_reals)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--covariance needs a Gaussian column");
-    if (run->given.transform && !any_numbers)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--transform needs a column of numbers");
+    const struct {
+        bool is_amiss;
+        const char *message;
+    } checks[] = {
+        {given->components && !(traits & MKV_TAKES_COMPONENTS),
+         "--components needs a gaussian-mixture column"},
+        {given->covariance && !(traits & MKV_TAKES_COVARIANCE), "--covariance needs a Gaussian column"},
+        {(given->lags || given->covariates.count) && !(traits & MKV_TAKES_INPUTS),
+         "--lags and --covariate need a Gaussian column"},
+        {given->trials && !(traits & (count_of_trials(run) ? MKV_TAKES_TRIALS : MKV_TAKES_TRIALS_COLUMN)),
+         "--trials needs a binomial column"},
+        {!given->trials && (traits & MKV_TAKES_TRIALS_COLUMN), "a binomial column needs --trials"},
+        {given->transform && !any_numbers, "--transform needs a column of numbers"},
+        {given->longest_stay && !given->durations, "--longest-stay needs --durations"},
+        {given->transition_covariates.count && given->transition_columns.count,
+         "--transition-covariate and --transition-columns cannot be combined"},
+    };
+    for (size_t i = 0; i < sizeof checks / sizeof *checks; i++)
+        if (checks[i].is_amiss)
+            return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s", checks[i].message);
     return MKV_OK;
 }
 
-mkv_status read_data_and_shape(job *run, mkv_model_spec *shape) {
+/* Any states beyond the labels are called unlabelled1, unlabelled2, ... */
+static mkv_status name_states_by_labels(job *run, mkv_model_spec *shape) {
+    size_t column, n_labels = 0;
+    const char **labels;
+    mkv_status status = mkv_table_find(run->table, run->given.labels, &column, &run->error);
+    if (status || (status = mkv_table_symbols(run->table, column, &labels, &n_labels, &run->error)))
+        return status;
+    own(run, labels);
+    run->given.labels = mkv_table_name(run->table, column);
+    if (n_labels > MKV_MAX_DENSE_STATES || (run->given.states && shape->n_states < n_labels))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "column \"%s\" has %zu different labels, which is too many for %zu states",
+                        run->given.labels, n_labels,
+                        run->given.states ? shape->n_states : MKV_MAX_DENSE_STATES);
+    shape->n_states = run->given.states ? shape->n_states : n_labels;
+    const char **names = allocate(run, shape->n_states, sizeof *names);
+    for (size_t k = 0; k < shape->n_states; k++)
+        names[k] = k < n_labels ? labels[k] : formatted(run, "unlabelled%zu", k + 1 - n_labels);
+    shape->states = names;
+    return MKV_OK;
+}
+
+static mkv_status shape_chain(job *run, mkv_model_spec *shape) {
+    settings *given = &run->given;
+    word_list *driving =
+        given->transition_columns.count ? &given->transition_columns : &given->transition_covariates;
+    shape->topology =
+        given->topology && strcmp(given->topology, "all") != 0 ? MKV_LEFT_TO_RIGHT : MKV_ALL_MOVES;
+    shape->has_end = given->end;
+    shape->effects = (mkv_effects_spec){driving->items, driving->count,
+                                        .are_probabilities = given->transition_columns.count > 0};
+    shape->durations = (mkv_durations_spec){given->durations, given->longest_stay};
+    if (given->transform && mkv_transform_named(given->transform, &shape->transform, &run->error))
+        return MKV_BAD_ARGUMENT;
+    if (respell(run, driving) || respell(run, &given->covariates) ||
+        respell(run, &(word_list){&given->trials, given->trials && count_of_trials(run) == 0}))
+        return MKV_BAD_DATA;
+    return given->labels ? name_states_by_labels(run, shape) : MKV_OK;
+}
+
+mkv_status sketch_from_options(job *run, size_t n_states) {
     word_list *columns = &run->given.columns;
-    *shape = (mkv_model_spec){.n_states = run->given.states ? run->given.states : DEFAULT_STATES};
+    mkv_model_spec shape = {.n_states = n_states};
     mkv_status status = read_table_and_columns(run, columns);
     request *wanted = allocate(run, columns->count, sizeof *wanted);
     for (size_t i = 0; !status && i < columns->count; i++) {
         wanted[i] = split_request(run, columns->items[i]);
         status = resolve(run, &wanted[i]);
     }
-    if (!status)
-        status = check_options_apply(run, wanted, columns->count);
-    if (!status && run->given.transform)
-        status = mkv_transform_named(run->given.transform, &shape->transform, &run->error);
-    if (status)
+    if (status || (status = check_options_apply(run, wanted, columns->count)) ||
+        (status = shape_chain(run, &shape)))
         return status;
-    return read_observations(run,
-                             (mkv_selection){.columns = group_emissions(run, wanted, columns->count, shape),
-                                             .n_columns = columns->count,
-                                             .transform = shape->transform});
+    group_emissions(run, wanted, columns->count, &shape);
+    return mkv_model_sketch(&shape, &NOTES, &run->model, &run->error);
 }

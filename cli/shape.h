@@ -3,7 +3,8 @@
 
 #include "cli.h"
 
-/* Reads the data for a fit from nothing, and works out the model's shape from it and the options. */
-mkv_status read_data_and_shape(job *run, mkv_model_spec *shape);
+/* Reads the table, and makes run->model the sketch that the options describe. Labels can set the count of
+ * states. */
+mkv_status sketch_from_options(job *run, size_t n_states);
 
 #endif

@@ -11,23 +11,26 @@ static const char *probability_text(job *run, double probability) {
     return probability > 0 && probability < 1e-9 ? "~0" : formatted(run, "%.4g", probability);
 }
 
-static const char *stay_text(job *run, double staying) {
-    return staying > 1 - 1e-9 ? "for ever" : formatted(run, "%.1f", 1 / (1 - staying));
-}
-
-static void print_states(job *run) {
+static void print_states(job *run, const mkv_value *tree) {
     const mkv_model *model = run->model;
     size_t n = mkv_model_n_states(model);
-    double *shares = allocate(run, n, sizeof *shares);
-    bool has_shares = mkv_stationary(model, shares, NULL) == MKV_OK;
-    grid table = grid_new(run, 1 + n, 4);
-    for (size_t i = 0; i < 4; i++)
-        grid_add(&table, (const char *[]){"", "start", has_shares ? "long-run share" : "", "mean stay"}[i]);
+    double *shares = allocate(run, n, sizeof *shares), *stays = allocate(run, n, sizeof *stays);
+    const double *end = mkv_model_field(model, 0, "end", NULL);
+    bool has_shares = !end && mkv_stationary(model, shares, NULL) == MKV_OK;
+    mkv_mean_stays(model, stays);
+    const char *header[] = {"", mkv_value_find(tree, "start_is") ? "start (stationary)" : "start",
+                            end          ? "end"
+                            : has_shares ? "long-run share"
+                                         : "",
+                            isnan(*stays) ? "" : "mean stay"};
+    grid table = grid_with_header(run, n, header, 4);
     for (size_t k = 0; k < n; k++) {
         grid_add(&table, mkv_model_states(model)[k]);
         grid_add(&table, probability_text(run, mkv_model_start(model)[k]));
-        grid_add(&table, has_shares ? probability_text(run, shares[k]) : "");
-        grid_add(&table, stay_text(run, mkv_model_transition(model, k, k)));
+        grid_add(&table, end || has_shares ? probability_text(run, end ? end[k] : shares[k]) : "");
+        grid_add(&table, isnan(stays[k])  ? ""
+                         : stays[k] > 1e9 ? "for ever"
+                                          : formatted(run, "%.1f", stays[k]));
     }
     fputs("States\n", run->out);
     grid_print(&table);
@@ -104,19 +107,21 @@ static int digits_for(const field_row *rows, size_t n_rows, size_t column) {
     return (int)fmin(15, fmax(6, 4 + log10(offset)));
 }
 
-static void print_field(job *run, const mkv_value *field, const mkv_value *columns, bool has_components) {
-    size_t n_rows = field->n_items * gather_rows(run, field->items, "", columns, has_components, NULL);
+/* `inner` names the lists within a state's entry, and `header` the numbers within those. */
+static void print_field(job *run, const mkv_value *field, const mkv_value *inner, word_list header,
+                        bool has_components) {
+    size_t n_rows = field->n_items * gather_rows(run, field->items, "", inner, has_components, NULL);
     field_row *rows = allocate(run, n_rows, sizeof *rows);
     for (size_t k = 0, count = 0; k < field->n_items; k++)
-        count += gather_rows(run, &field->items[k], mkv_model_states(run->model)[k], columns, has_components,
+        count += gather_rows(run, &field->items[k], mkv_model_states(run->model)[k], inner, has_components,
                              rows + count);
     bool is_across_components = has_components && field->items->items->kind != MKV_LIST;
-    size_t width = is_across_components ? field->items->n_items : columns->n_items;
+    size_t width = is_across_components ? field->items->n_items : header.count;
     int *digits = allocate(run, width, sizeof *digits);
     grid table = grid_new(run, 1 + n_rows, 1 + width);
     grid_add(&table, field->key);
     for (size_t c = 0; c < width; c++) {
-        grid_add(&table, is_across_components ? formatted(run, "#%zu", c + 1) : columns->items[c].text);
+        grid_add(&table, is_across_components ? formatted(run, "#%zu", c + 1) : header.items[c]);
         digits[c] = digits_for(rows, n_rows, c);
     }
     for (size_t r = 0; r < n_rows; r++) {
@@ -127,27 +132,119 @@ static void print_field(job *run, const mkv_value *field, const mkv_value *colum
     grid_print(&table);
 }
 
+/* The fields that have one number for each state, side by side. */
+static void print_numbers(job *run, const mkv_value *part) {
+    size_t n = mkv_model_n_states(run->model), n_fields = 0;
+    const char *header[1 + MKV_MAX_FIELDS] = {""};
+    field_row *rows = allocate(run, MKV_MAX_FIELDS, n * sizeof *rows);
+    for (const mkv_value *field = part->items; field < part->items + part->n_items; field++) {
+        if (field->kind != MKV_LIST || field->items->kind != MKV_NUMBER)
+            continue;
+        for (size_t k = 0; k < n; k++)
+            rows[n_fields * n + k].numbers = &field->items[k];
+        header[++n_fields] = field->key;
+    }
+    int digits[MKV_MAX_FIELDS];
+    for (size_t f = 0; f < n_fields; f++)
+        digits[f] = digits_for(rows + f * n, n, 0);
+    grid table = grid_with_header(run, n, header, 1 + n_fields);
+    for (size_t k = 0; k < n; k++) {
+        grid_add(&table, mkv_model_states(run->model)[k]);
+        for (size_t f = 0; f < n_fields; f++)
+            grid_add(&table, formatted(run, "%.*g", digits[f], number_at(rows[f * n + k], 0)));
+    }
+    if (n_fields > 0)
+        grid_print(&table);
+}
+
+/* `columns` at each lag, then `names`; either may be NULL. */
+static word_list names_of(job *run, const mkv_value *columns, const mkv_value *lags, const mkv_value *names) {
+    size_t n_lagged = lags ? (size_t)lags->number * columns->n_items : 0,
+           count = n_lagged + (names ? names->n_items : 0);
+    word_list all = {allocate(run, count, sizeof(char *)), count};
+    for (size_t i = 0; i < n_lagged; i++)
+        all.items[i] =
+            formatted(run, "%s lag %zu", columns->items[i % columns->n_items].text, 1 + i / columns->n_items);
+    for (size_t i = 0; names && i < names->n_items; i++)
+        all.items[n_lagged + i] = names->items[i].text;
+    return all;
+}
+
 static void print_emission(job *run, const mkv_value *emission) {
     const mkv_value *columns = mkv_value_find(emission, "columns"),
                     *symbols = mkv_value_find(emission, "symbols");
-    const mkv_value *form = mkv_value_find(emission, "covariance");
+    const mkv_value *form = mkv_value_find(emission, "covariance"),
+                    *trials = mkv_value_find(emission, "trials");
     mkv_transform transform = symbols ? MKV_AS_IS : mkv_model_transform(run->model);
     fprintf(run->out, "\nEmissions: %s", mkv_value_find(emission, "family")->text);
-    if (symbols)
+    if (!form && columns->n_items == 1)
         fprintf(run->out, ", of %s", columns->items->text);
+    if (trials)
+        fprintf(run->out, ", out of %s",
+                trials->kind == MKV_TEXT ? trials->text : formatted(run, "%.0f", trials->number));
     if (form && (columns->n_items > 1 || strcmp(form->text, "tied") == 0))
         fprintf(run->out, ", %s covariance", form->text);
     if (transform != MKV_AS_IS)
         fprintf(run->out, ", after the %s transform", mkv_transform_name(transform));
     fputc('\n', run->out);
+    print_numbers(run, emission);
+    word_list inputs =
+        names_of(run, columns, mkv_value_find(emission, "lags"), mkv_value_find(emission, "covariates"));
     for (const mkv_value *field = emission->items; field < emission->items + emission->n_items; field++) {
-        if (field->kind != MKV_LIST || field == columns || field == symbols)
+        if (field->kind != MKV_LIST || field->items->kind != MKV_LIST)
             continue;
         if (symbols)
             print_distributions(run, field, symbols);
         else
-            print_field(run, field, columns, mkv_value_find(emission, "components") != NULL);
+            print_field(run, field, columns,
+                        strcmp(field->key, "coefficients") == 0 ? inputs : names_of(run, NULL, NULL, columns),
+                        mkv_value_find(emission, "components") != NULL);
     }
+}
+
+static void print_effects(job *run, const mkv_value *effects, const mkv_value *states) {
+    word_list names = names_of(run, NULL, NULL, mkv_value_find(effects, "covariates"));
+    fputs("\nThose hold at", run->out);
+    for (size_t i = 0; i < names.count; i++)
+        fprintf(run->out, "%s %s = %.6g", i ? "," : "", names.items[i],
+                mkv_value_find(effects, "centres")->items[i].number);
+    fputs(". Each unit more adds to the log odds of a move:\n", run->out);
+    print_field(run, mkv_value_find(effects, "slopes"), states, names, false);
+}
+
+static void print_durations(job *run, const mkv_value *durations) {
+    const mkv_value *table = mkv_value_find(durations, "stay_probabilities");
+    fprintf(run->out, "\nDurations: %s, up to %.0f steps\n", mkv_value_find(durations, "family")->text,
+            mkv_value_find(durations, "longest")->number);
+    print_numbers(run, durations);
+    if (!table)
+        return;
+    mkv_value lengths = {MKV_LIST, .items = allocate(run, table->items->n_items, sizeof lengths),
+                         .n_items = table->items->n_items};
+    for (size_t i = 0; i < lengths.n_items; i++)
+        lengths.items[i].text = formatted(run, "%zu:", i + 1);
+    print_distributions(run, table, &lengths);
+}
+
+static void print_chain(job *run, const mkv_value *tree) {
+    const mkv_value *states = mkv_value_find(tree, "states"),
+                    *transitions = mkv_value_find(tree, "transitions");
+    const mkv_value *effects = mkv_value_find(tree, "effects"),
+                    *durations = mkv_value_find(tree, "durations");
+    print_states(run, tree);
+    if (!transitions) {
+        fputs("\nThe transitions come with the data.\n", run->out);
+        return;
+    }
+    fprintf(run->out, "\nTransitions, from the state on the left%s\n",
+            durations                     ? ", when a stay ends"
+            : mkv_value_find(tree, "end") ? ", if the sequence goes on"
+                                          : "");
+    print_distributions(run, transitions, states);
+    if (effects)
+        print_effects(run, effects, states);
+    if (durations)
+        print_durations(run, durations);
 }
 
 mkv_status print_model(job *run) {
@@ -158,9 +255,7 @@ mkv_status print_model(job *run) {
     if (run->given.json) {
         status = mkv_json_write(&tree, run->out, &run->error);
     } else {
-        print_states(run);
-        fputs("\nTransitions, from the state on the left\n", run->out);
-        print_distributions(run, mkv_value_find(&tree, "transitions"), mkv_value_find(&tree, "states"));
+        print_chain(run, &tree);
         const mkv_value *emissions = mkv_value_find(&tree, "emissions");
         for (size_t e = 0; e < emissions->n_items; e++)
             print_emission(run, &emissions->items[e]);

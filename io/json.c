@@ -27,9 +27,9 @@ static bool to_tree(json_t *json, mkv_value *value) {
     return true;
 }
 
-mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **model, mkv_error *error) {
+mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error) {
     mkv_text text;
-    *model = NULL;
+    *tree = (mkv_value){0};
     mkv_status status = mkv_text_read(path, &text, error);
     if (status)
         return status;
@@ -42,12 +42,18 @@ mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **
     if (!json)
         return mkv_fail(error, MKV_BAD_MODEL, "%s:%d:%d: a model file must be JSON: %s", mkv_path_name(path),
                         fault.line, fault.column, fault.text);
-    mkv_value tree = {0};
-    status = to_tree(json, &tree) ? mkv_model_from_tree(&tree, notes, model, error) : mkv_io_no_memory(error);
+    bool ok = to_tree(json, tree);
     json_decref(json);
-    mkv_value_clear(&tree);
-    if (status)
+    return ok ? MKV_OK : mkv_io_no_memory(error);
+}
+
+mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **model, mkv_error *error) {
+    mkv_value tree;
+    *model = NULL;
+    mkv_status status = mkv_json_read(path, &tree, error);
+    if (!status && (status = mkv_model_from_tree(&tree, notes, model, error)))
         mkv_error_within(error, "%s", mkv_path_name(path));
+    mkv_value_clear(&tree);
     return status;
 }
 

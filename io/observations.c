@@ -16,25 +16,25 @@ typedef struct {
     size_t *raw_lengths; /* [sequence], before the transform */
 } reading;
 
-static mkv_status read_symbols(const reading *in, size_t column) {
-    const mkv_column *about = &in->selection->columns[column];
+/* Fills codes[row * stride]. */
+static mkv_status read_symbols(const reading *in, const mkv_column *about, size_t column, double *codes,
+                               size_t stride) {
     mkv_dictionary symbols = {0};
     mkv_status status = MKV_OK;
     for (size_t i = 0; i < about->n_symbols && !status; i++)
         status = mkv_dictionary_add(&symbols, about->symbols[i]) == MKV_NOWHERE ? mkv_io_no_memory(in->error)
                                                                                 : MKV_OK;
     for (size_t row = 0; row < in->table->n_rows && !status; row++) {
-        const char *cell = mkv_table_cell(in->table, row, in->out->table_column[column]);
+        const char *cell = mkv_table_cell(in->table, row, column);
         size_t symbol = mkv_dictionary_find(&symbols, cell);
-        in->cells[row * in->selection->n_columns + column] = symbol == MKV_NOWHERE ? NAN : (double)symbol;
+        codes[row * stride] = symbol == MKV_NOWHERE ? NAN : (double)symbol;
         if (symbol != MKV_NOWHERE || mkv_cell_is_missing(cell))
             continue;
         char known[MKV_LIST_SIZE] = "";
         for (size_t i = 0; i < about->n_symbols; i++)
             mkv_list_name(known, about->symbols[i]);
-        status =
-            mkv_fail(in->error, MKV_BAD_DATA, "column \"%s\": unknown symbol \"%.100s\" (the model has %s)",
-                     about->name, cell, known);
+        status = mkv_fail(in->error, MKV_BAD_DATA, "column \"%s\": unknown %s \"%.100s\" (the model has %s)",
+                          about->name, about == &in->selection->labels ? "state" : "symbol", cell, known);
         mkv_table_place_error(in->table, row, in->error);
     }
     mkv_dictionary_clear(&symbols);
@@ -48,9 +48,10 @@ static mkv_status read_columns(const reading *in) {
         size_t *found = &in->out->table_column[column];
         status = mkv_table_find(in->table, about->name, found, in->error);
         if (!status)
-            status = about->kind == MKV_SYMBOLS ? read_symbols(in, column)
-                                                : mkv_table_numbers(in->table, *found, in->cells + column,
-                                                                    in->selection->n_columns, in->error);
+            status = about->kind == MKV_SYMBOLS
+                         ? read_symbols(in, about, *found, in->cells + column, in->selection->n_columns)
+                         : mkv_table_numbers(in->table, *found, in->cells + column, in->selection->n_columns,
+                                             in->error);
     }
     return status;
 }
@@ -184,7 +185,7 @@ static void number_steps(const reading *in) {
     for (size_t sequence = 0; sequence < out->data.n_sequences; sequence++)
         for (size_t i = 0; i < in->raw_lengths[sequence]; i++) {
             size_t row = out->table_row[listed++];
-            out->data_row[row] = i < lag ? MKV_NO_PREDECESSOR : step;
+            out->data_row[row] = i < lag + in->selection->n_lags ? MKV_NO_PREDECESSOR : step;
             if (i >= lag)
                 out->table_row[step++] = row;
         }
@@ -212,6 +213,54 @@ static mkv_status make_steps(reading *in, size_t *lengths) {
     return MKV_OK;
 }
 
+/* This and the next use `gathered` as room for a column. */
+static mkv_status read_labels(const reading *in) {
+    mkv_observations *out = in->out;
+    size_t column, *labels = calloc(out->data.n_rows, sizeof *labels);
+    out->data.labels = labels;
+    mkv_status status = labels ? mkv_table_find(in->table, in->selection->labels.name, &column, in->error)
+                               : mkv_io_no_memory(in->error);
+    if (status || (status = read_symbols(in, &in->selection->labels, column, in->gathered, 1)))
+        return status;
+    for (size_t step = 0; step < out->data.n_rows; step++)
+        labels[step] = isnan(in->gathered[out->table_row[step]]) ? MKV_NOWHERE
+                                                                 : (size_t)in->gathered[out->table_row[step]];
+    return MKV_OK;
+}
+
+/* A sequence's weight may stand in any of its steps. */
+static mkv_status read_weights(const reading *in) {
+    mkv_observations *out = in->out;
+    size_t column;
+    double *weights = calloc(out->data.n_sequences, sizeof *weights);
+    out->data.weights = weights;
+    mkv_status status = weights ? mkv_table_find(in->table, in->selection->weights, &column, in->error)
+                                : mkv_io_no_memory(in->error);
+    if (status || (status = mkv_table_numbers(in->table, column, in->gathered, 1, in->error)))
+        return status;
+    const size_t *row = out->table_row;
+    for (size_t s = 0; s < out->data.n_sequences; s++) {
+        double weight = NAN;
+        for (size_t left = out->data.lengths[s]; left > 0; left--, row++) {
+            double own = in->gathered[*row];
+            weight = isnan(weight) ? own : weight;
+            if (!(own < 0) && (isnan(own) || own == weight) && (left > 1 || !isnan(weight))) {
+                weights[s] = weight;
+                continue;
+            }
+            mkv_fail(in->error, MKV_BAD_DATA,
+                     "column \"%s\": a sequence needs one weight, of 0 or more, but this one has %s",
+                     in->selection->weights,
+                     own < 0         ? "a negative one"
+                     : isnan(weight) ? "none"
+                                     : "several (is --sequence missing?)");
+            mkv_table_place_error(in->table, *row, in->error);
+            return MKV_BAD_DATA;
+        }
+    }
+    return MKV_OK;
+}
+
 static mkv_status read_steps(reading *in) {
     mkv_status status = read_columns(in);
     if (status)
@@ -226,7 +275,10 @@ static mkv_status read_steps(reading *in) {
         return mkv_io_no_memory(in->error);
     gather_sequences(in);
     put_oldest_first(in);
-    return make_steps(in, lengths);
+    status = make_steps(in, lengths);
+    if (!status && in->selection->labels.name)
+        status = read_labels(in);
+    return status || !in->selection->weights ? status : read_weights(in);
 }
 
 mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *selection,
@@ -257,6 +309,8 @@ mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *se
 void mkv_observations_clear(mkv_observations *observations) {
     free((void *)observations->data.values);
     free((void *)observations->data.lengths);
+    free((void *)observations->data.labels);
+    free((void *)observations->data.weights);
     free(observations->ids);
     free(observations->table_column);
     free(observations->table_row);

@@ -12,6 +12,11 @@ typedef struct {
     const size_t *lengths; /* [n_sequences], summing to n_rows; NULL for one sequence */
     size_t n_sequences;
     const int64_t *integers; /* read instead if `values` is NULL, which spares whole numbers a copy */
+    /* Optional, [n_rows]: states that are known, and MKV_NOWHERE for the others. Only paths through them
+     * count, so a likelihood is that of the values and the labels together. */
+    const size_t *labels;
+    /* Optional, [n_sequences]: how many times each counts in a total, an expected count or a fit. */
+    const double *weights;
 } mkv_data;
 
 /* What a model's numeric columns are made from. Inference and fitting take transformed values. */

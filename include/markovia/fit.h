@@ -18,7 +18,7 @@ typedef enum { MKV_START = 1, MKV_TRANSITIONS = 2, MKV_EMISSIONS = 4 } mkv_part;
  *
  * Entries that are tied together pool their priors. */
 typedef struct {
-    size_t emission; /* not read for the fields "start" and "transitions" */
+    size_t emission; /* not read for a field of the chain, such as "start" or "transitions" */
     const char *field;
     bool is_frozen;
     size_t count; /* of each array, which is checked */
@@ -42,6 +42,15 @@ typedef struct {
     size_t n_rules;
     bool variational; /* for categorical and Gaussian emissions; a field then needs a prior, unless it is
                          frozen probabilities */
+    /* Names of parameters to hold as they were given, as mkv_parameters spells them. A name covers all that
+     * begin with it: "means", "means[s1]", "transitions[s1][s2]". "emissions" covers every field of every
+     * emission. */
+    const char *const *freeze;
+    size_t n_freeze;
+    double pseudocount; /* made-up counts, added to every probability that can be above zero */
+    double stickiness;  /* and more of them, to each state's move to itself */
+    bool ties_start;    /* to the stationary distribution, whether or not the model was so tied */
+    bool by_viterbi;    /* counts along the best path, in the place of expected counts */
     /* Optional. Receives run.context and each log-likelihood, or variational bound, on the way up.
      * mkv_take_steps calls it after each step, and stops if it returns false. A fit calls it once it is over,
      * for the start that won. */
@@ -59,6 +68,7 @@ typedef struct {
     size_t collapsed_state;  /* a state too narrow for its spread to be estimated, or MKV_NOWHERE */
     size_t collapsed_column; /* in which some state is */
     size_t held_column;      /* one that got a floor because every start made a spike, or MKV_NOWHERE */
+    size_t cramped_state;    /* one whose stays press against the longest allowed, or MKV_NOWHERE */
     size_t unused_state;     /* a state that explains next to none of the data, or MKV_NOWHERE */
 } mkv_fit_report;
 
@@ -73,13 +83,15 @@ MKV_API void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *rep
 MKV_API mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                            mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
 
-/* The same, from the tree of a model file in which any numbers may be left out. */
-MKV_API mkv_status mkv_fit_tree(const mkv_value *shape, const mkv_data *data, const mkv_fit_options *options,
-                                mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
-
-/* Climbs from `initial` alone. */
+/* Climbs from a model alone, or searches for the numbers that a sketch lacks as mkv_fit does. */
 MKV_API mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                              mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
+
+/* Fits a sketch with no numbers at each of these counts of states, fills reports[n_counts], and gives the
+ * model with the lowest BIC. One with a collapsed state wins only if all have one. */
+MKV_API mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data,
+                                     const mkv_fit_options *options, const size_t *counts, size_t n_counts,
+                                     mkv_model **best, mkv_fit_report *reports, mkv_error *error);
 
 /* Takes max_iterations plain EM steps, at one pass each, or as many as `watch` allows. */
 MKV_API mkv_status mkv_take_steps(const mkv_model *initial, const mkv_data *data,
@@ -95,7 +107,10 @@ typedef struct {
 } mkv_criteria;
 
 MKV_API mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters,
-                                              size_t n_observations);
+                                              double n_observations);
+
+/* The sample size of the BIC: the steps with an observation, each by its sequence's weight. */
+MKV_API double mkv_count_observations(const mkv_model *model, const mkv_data *data);
 
 /* The model's free parameters. A probability of zero counts as one only if `zeros_are_free`. */
 MKV_API size_t mkv_model_n_parameters(const mkv_model *model, bool zeros_are_free);

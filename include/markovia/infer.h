@@ -41,20 +41,50 @@ MKV_API mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *dat
 MKV_API mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                               size_t *path, double *log_probability, mkv_error *error);
 
-/* forecast[(sequence * n_steps + h) * n_states + k] = P(state k, h + 1 steps after the sequence ends). */
-MKV_API mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
-                                size_t n_steps, double *forecast, mkv_error *error);
+/* The `count` most likely paths through each sequence, best first: paths[count][n_rows], and
+ * log_probability[n_sequences][count] jointly with the data. Where a sequence has fewer paths, the rest are
+ * MKV_NOWHERE and minus infinity. */
+MKV_API mkv_status mkv_best_paths(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                                  size_t count, size_t *paths, double *log_probability, mkv_error *error);
 
+/* paths[count][n_rows], each drawn independently from the posterior. */
+MKV_API mkv_status mkv_draw_paths(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                                  size_t count, uint64_t seed, size_t *paths, mkv_error *error);
+
+/* How each row looked from the rows before it. No result uses a later row, so these serve for back-tests. */
+typedef struct {
+    double *log_scores; /* [n_rows]: log P(this row | earlier rows); they sum to the log-likelihood */
+    double *predicted;  /* [n_rows][n_states]: P(state | earlier rows) */
+    /* [n_rows][n_columns]: the normal quantile of P(value <= this one | earlier rows), taken in the middle of
+     * a count's jump. Under the right model they are standard normal. NaN for symbols, covariates and missing
+     * values. */
+    double *residuals;
+} mkv_surprises;
+
+/* Fills those that are not NULL. */
+MKV_API mkv_status mkv_predict_each(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                                    const mkv_surprises *surprises, mkv_error *error);
+
+/* A column's mean, and the central interval that holds the level of its distribution (for counts, at least
+ * that). */
 typedef struct {
     double mean, lower, upper;
 } mkv_interval;
 
-/* What a numeric column will show, given the probability of each state: its mean, and the central interval
- * that holds `level` of its distribution (for counts, at least that much). */
-MKV_API mkv_status mkv_expect_number(const mkv_model *model, const double *state_probabilities, size_t column,
-                                     double level, mkv_interval *interval, mkv_error *error);
+typedef struct {
+    size_t n_steps;
+    double level;
+    const double *future; /* [n_sequences][n_steps][n_columns], of which only covariates are read; or NULL */
+} mkv_horizon;
 
-/* The same for a column of symbols: probabilities[n_symbols]. */
+/* states[n_sequences][n_steps][n_states] are the probabilities of the states after each sequence, if it goes
+ * on. intervals[n_sequences][n_steps][n_columns], if not NULL, are those of the numeric columns, and NaN for
+ * the others. All are exact, but that a column with lags is simulated from its second step on. */
+MKV_API mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                                const mkv_horizon *horizon, double *states, mkv_interval *intervals,
+                                mkv_error *error);
+
+/* What a column of symbols will show, given the probability of each state: probabilities[n_symbols]. */
 MKV_API mkv_status mkv_expect_symbols(const mkv_model *model, const double *state_probabilities,
                                       size_t column, double *probabilities, mkv_error *error);
 
@@ -65,7 +95,8 @@ typedef struct {
     size_t came_from;    /* that path's state one step earlier, or MKV_NOWHERE */
 } mkv_trellis_cell;
 
-/* The working of the forward and Viterbi recursions on one sequence: cells[n_rows][n_states]. */
+/* The working of the forward and Viterbi recursions on one sequence: cells[n_rows][n_states]. The model
+ * must have fixed transitions, and no lags, ends or durations. */
 MKV_API mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis_cell *cells,
                                mkv_error *error);
 

@@ -12,6 +12,9 @@ MKV_API mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_
                                   mkv_error *error);
 MKV_API mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error);
 
+/* Reads a JSON file, such as a sketch or a model with a custom family. The caller clears `tree`. */
+MKV_API mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error);
+
 /* Writes a tree as indented JSON. A number that is not finite becomes null. */
 MKV_API mkv_status mkv_json_write(const mkv_value *tree, FILE *file, mkv_error *error);
 
@@ -77,6 +80,9 @@ typedef struct {
     size_t n_columns;
     mkv_transform transform; /* for the columns of numbers */
     const char *sequence;    /* the column that tells sequences apart, or NULL */
+    size_t n_lags;           /* of the model */
+    mkv_column labels;       /* the column of known states, if it has a name; its symbols are the states */
+    const char *weights;     /* the column with each sequence's weight, or NULL */
 } mkv_selection;
 
 /* A table's rows as steps. It borrows the table, and is read-only for the caller. */
@@ -89,7 +95,7 @@ typedef struct {
     size_t *data_row;     /* [row of the table], or one of the two values below */
 } mkv_observations;
 
-#define MKV_NO_PREDECESSOR (SIZE_MAX - 1) /* the transform uses this row up */
+#define MKV_NO_PREDECESSOR (SIZE_MAX - 1) /* the transform or the lags use this row up */
 #define MKV_EMPTY_ROW SIZE_MAX
 
 MKV_API mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *selection,

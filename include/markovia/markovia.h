@@ -10,6 +10,7 @@
 #include <markovia/fit.h>
 #include <markovia/infer.h>
 #include <markovia/model.h>
+#include <markovia/parameters.h>
 #include <markovia/value.h>
 
 #endif

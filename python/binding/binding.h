@@ -52,7 +52,10 @@ PyObject *finish_call(call *work, PyObject *result);
 /* The memory of a C-contiguous array of doubles, which is not copied. None gives NULL and a count of 0. */
 bool borrow_doubles(call *work, PyObject *array, bool writable, double **values, size_t *count);
 
-/* From a tuple (values, lengths, threads, progress). */
+/* The same, if the array has this many. */
+bool borrow_exactly(call *work, PyObject *array, size_t expected, double **values);
+
+/* From a tuple (values, lengths, threads, progress), which labels and weights may follow. */
 bool borrow_data(call *work, PyObject *request);
 
 /* A new NumPy array that lives at least as long as the call; the reference is borrowed. */
@@ -65,11 +68,20 @@ bool resume_python(call *work, mkv_status status);
 /* Raises the exception that fits a status, unless it is MKV_OK. */
 bool succeeded(const call *work, mkv_status status);
 
+/* From a FitOptions tuple. Call release_options afterwards, whatever the result. */
+bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options);
+void release_options(const mkv_fit_options *options);
+
+/* A NumPy array of indexes, with the length that is expected unless that is MKV_NOWHERE. None gives NULL. */
+bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count);
+
 /* For mkv_fit_options.watch, with the call as its context. */
 bool tell_watcher(void *context, double log_likelihood);
 
 /* Collects a library's notes in a Python list. */
 mkv_notes notes_into(PyObject *list);
+
+PyObject *name_of_kind(mkv_column_kind kind);
 
 /* Dicts, lists, text, numbers and arrays. */
 bool tree_from_python(PyObject *object, mkv_value *tree);

@@ -46,6 +46,30 @@ bool borrow_doubles(call *work, PyObject *array, bool writable, double **values,
     return ok;
 }
 
+static bool has_count(size_t count, size_t expected) {
+    if (count != expected)
+        PyErr_Format(PyExc_ValueError, "%zu numbers were given where %zu belong", count, expected);
+    return count == expected;
+}
+
+bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count) {
+    Py_buffer view;
+    *indexes = NULL;
+    if (array == Py_None)
+        return true;
+    if (!hold(work, array, 0, &view) || !has_type(&view, "ilqnILQN", sizeof(size_t), "intp"))
+        return false;
+    *indexes = view.buf;
+    *count = (size_t)view.len / sizeof(size_t);
+    return expected == MKV_NOWHERE || has_count(*count, expected);
+}
+
+bool borrow_exactly(call *work, PyObject *array, size_t expected, double **values) {
+    size_t count;
+    return borrow_doubles(work, array, false, values, &count) &&
+           (array == Py_None || has_count(count, expected));
+}
+
 static double seconds_now(void) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
@@ -81,10 +105,10 @@ bool tell_watcher(void *context, double log_likelihood) {
 }
 
 bool borrow_data(call *work, PyObject *request) {
-    PyObject *values, *lengths, *progress;
+    PyObject *values, *lengths, *progress, *labels = Py_None, *weights = Py_None;
     Py_ssize_t threads;
     Py_buffer view;
-    if (!PyArg_ParseTuple(request, "OOnO", &values, &lengths, &threads, &progress) ||
+    if (!PyArg_ParseTuple(request, "OOnO|OO", &values, &lengths, &threads, &progress, &labels, &weights) ||
         !hold(work, values, 0, &view))
         return false;
     bool is_whole = *view.format != 'd';
@@ -98,13 +122,10 @@ bool borrow_data(call *work, PyObject *request) {
                             is_whole ? view.buf : NULL};
     work->progress = progress == Py_None ? NULL : progress;
     work->options = (mkv_options){(size_t)threads, poll_python, work};
-    if (lengths == Py_None)
-        return true;
-    if (!hold(work, lengths, 0, &view) || !has_type(&view, "ilqnILQN", sizeof(size_t), "intp"))
-        return false;
-    work->data.lengths = view.buf;
-    work->data.n_sequences = (size_t)view.len / sizeof(size_t);
-    return true;
+    mkv_data *data = &work->data;
+    return borrow_indexes(work, lengths, MKV_NOWHERE, &data->lengths, &data->n_sequences) &&
+           borrow_indexes(work, labels, data->n_rows, &data->labels, &(size_t){0}) &&
+           borrow_exactly(work, weights, data->n_sequences, (double **)&data->weights);
 }
 
 PyObject *new_array(call *work, const char *dtype, size_t rank, const size_t *extents, void *memory_pointer) {

@@ -19,15 +19,15 @@ static bool borrow_rule(call *work, PyObject *tuple, mkv_rule *rule) {
     return true;
 }
 
-/* From a FitOptions tuple. The caller frees options->rules. */
-static bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options) {
+bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options) {
     unsigned long long seed;
     Py_ssize_t starts, max_iterations;
-    int accelerate, variational;
-    double tolerance;
-    PyObject *rules, *watch;
-    if (!PyArg_ParseTuple(tuple, "KnndppO!O", &seed, &starts, &max_iterations, &tolerance, &accelerate,
-                          &variational, &PyTuple_Type, &rules, &watch))
+    int accelerate, variational, by_viterbi;
+    double tolerance, pseudocount, stickiness;
+    PyObject *rules, *watch, *names;
+    if (!PyArg_ParseTuple(tuple, "KnndppO!OO!ddp", &seed, &starts, &max_iterations, &tolerance, &accelerate,
+                          &variational, &PyTuple_Type, &rules, &watch, &PyTuple_Type, &names, &pseudocount,
+                          &stickiness, &by_viterbi))
         return false;
     if (starts < 0 || max_iterations < 0) {
         PyErr_SetString(PyExc_ValueError, "the numbers of starts and iterations cannot be negative");
@@ -35,6 +35,7 @@ static bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options
     }
     size_t n_rules = (size_t)PyTuple_Size(rules);
     mkv_rule *parsed = PyMem_Calloc(n_rules, sizeof *parsed);
+    const char **freeze = PyMem_Calloc((size_t)PyTuple_Size(names), sizeof *freeze);
     work->watch = watch == Py_None ? NULL : watch;
     *options = (mkv_fit_options){.run = work->options,
                                  .seed = seed,
@@ -45,51 +46,81 @@ static bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options
                                  .rules = parsed,
                                  .n_rules = n_rules,
                                  .variational = variational,
+                                 .freeze = freeze,
+                                 .n_freeze = (size_t)PyTuple_Size(names),
+                                 .pseudocount = pseudocount,
+                                 .stickiness = stickiness,
+                                 .by_viterbi = by_viterbi,
                                  .watch = work->watch ? tell_watcher : NULL};
-    bool ok = has_memory(parsed != NULL);
+    bool ok = has_memory(parsed && freeze);
+    for (size_t i = 0; ok && i < options->n_freeze; i++)
+        ok = PyArg_Parse(PyTuple_GetItem(names, (Py_ssize_t)i), "s", &freeze[i]);
     for (size_t i = 0; ok && i < n_rules; i++)
         ok = borrow_rule(work, PyTuple_GetItem(rules, (Py_ssize_t)i), &parsed[i]);
     return ok;
 }
 
-/* Frees the rules, and wraps the model or, after a failure, frees it. */
-static PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options) {
+void release_options(const mkv_fit_options *options) {
     PyMem_Free((void *)options->rules);
+    PyMem_Free((void *)options->freeze);
+}
+
+/* Releases the options, and wraps the model or, after a failure, frees it. */
+static PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options) {
+    release_options(options);
     if (!ok)
         mkv_model_free(model);
     return ok ? wrap_model(work->state, model) : NULL;
 }
 
-static PyObject *with_report(PyObject *fitted, const mkv_fit_report *report) {
-    PyObject *warnings = fitted ? PyList_New(0) : NULL;
-    if (!warnings) {
-        Py_XDECREF(fitted);
-        return NULL;
-    }
+/* Only the model that was kept can have warnings. */
+static PyObject *report_of(PyObject *fitted, const mkv_fit_report *report) {
+    PyObject *warnings = PyList_New(0);
     mkv_notes notes = notes_into(warnings);
-    mkv_fit_warnings(model_in(fitted), report, &notes);
-    return Py_BuildValue("N(dddnnOnnN)", fitted, report->log_likelihood, report->aic, report->bic,
-                         (Py_ssize_t)report->n_parameters, (Py_ssize_t)report->iterations,
-                         report->converged ? Py_True : Py_False, (Py_ssize_t)report->starts,
-                         (Py_ssize_t)report->passes, warnings);
+    if (warnings && fitted)
+        mkv_fit_warnings(model_in(fitted), report, &notes);
+    return Py_BuildValue(
+        "dddnnOnnNO", report->log_likelihood, report->aic, report->bic, (Py_ssize_t)report->n_parameters,
+        (Py_ssize_t)report->iterations, report->converged ? Py_True : Py_False, (Py_ssize_t)report->starts,
+        (Py_ssize_t)report->passes, warnings, report->collapsed_state == MKV_NOWHERE ? Py_False : Py_True);
+}
+
+static PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
+                              const mkv_fit_report *reports) {
+    PyObject *list = fitted ? PyList_New((Py_ssize_t)n_reports) : NULL;
+    for (size_t i = 0; list && i < n_reports; i++) {
+        PyObject *item = report_of(
+            !counts || counts[i] == mkv_model_n_states(model_in(fitted)) ? fitted : NULL, &reports[i]);
+        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) != 0)
+            Py_CLEAR(list);
+    }
+    PyObject *result = list ? Py_BuildValue("ON", fitted, list) : NULL;
+    Py_XDECREF(fitted);
+    return result;
 }
 
 PyObject *fit(PyObject *module, PyObject *arguments) {
     call work = begin_call(PyModule_GetState(module));
-    PyObject *shape, *request, *settings;
+    PyObject *sketch, *request, *settings, *sizes;
     mkv_fit_options options = {0};
-    mkv_fit_report report;
-    mkv_value tree = {0};
     mkv_model *fitted = NULL;
-    bool ok = PyArg_ParseTuple(arguments, "OOO", &shape, &request, &settings) &&
-              tree_from_python(shape, &tree) && borrow_data(&work, request) &&
-              borrow_options(&work, settings, &options);
-    if (ok) {
+    const size_t *counts = NULL;
+    size_t n_counts = 1;
+    bool ok =
+        PyArg_ParseTuple(arguments, "O!OOO", work.state->model_type, &sketch, &request, &settings, &sizes) &&
+        borrow_data(&work, request) && borrow_options(&work, settings, &options) &&
+        borrow_indexes(&work, sizes, MKV_NOWHERE, &counts, &n_counts);
+    mkv_fit_report *reports = ok ? PyMem_Calloc(n_counts, sizeof *reports) : NULL;
+    if ((ok = ok && has_memory(reports != NULL))) {
         release_python(&work);
-        ok = resume_python(&work, mkv_fit_tree(&tree, &work.data, &options, &fitted, &report, &work.error));
+        ok = resume_python(
+            &work, counts ? mkv_choose_states(model_in(sketch), &work.data, &options, counts, n_counts,
+                                              &fitted, reports, &work.error)
+                          : mkv_refit(model_in(sketch), &work.data, &options, &fitted, reports, &work.error));
     }
-    mkv_value_clear(&tree);
-    return finish_call(&work, with_report(take_result(&work, ok, fitted, &options), &report));
+    PyObject *result = with_reports(take_result(&work, ok, fitted, &options), counts, n_counts, reports);
+    PyMem_Free(reports);
+    return finish_call(&work, result);
 }
 
 PyObject *take_steps(PyObject *module, PyObject *arguments) {
@@ -107,15 +138,6 @@ PyObject *take_steps(PyObject *module, PyObject *arguments) {
     return finish_call(&work, take_result(&work, ok, stepped, &options));
 }
 
-static bool borrow_counts(call *work, PyObject *array, size_t expected, double **values) {
-    size_t count;
-    if (!borrow_doubles(work, array, false, values, &count))
-        return false;
-    if (*values && count != expected)
-        PyErr_Format(PyExc_ValueError, "%zu expected counts were given where %zu belong", count, expected);
-    return !PyErr_Occurred();
-}
-
 PyObject *maximise(PyObject *module, PyObject *arguments) {
     call work = begin_call(PyModule_GetState(module));
     PyObject *current, *request, *settings, *posterior, *first_states, *moves;
@@ -126,9 +148,9 @@ PyObject *maximise(PyObject *module, PyObject *arguments) {
                                &posterior, &first_states, &moves) &&
               borrow_data(&work, request) && borrow_options(&work, settings, &options);
     size_t n = ok ? mkv_model_n_states(model_in(current)) : 0;
-    ok = ok && borrow_counts(&work, posterior, work.data.n_rows * n, &counts.posterior) &&
-         borrow_counts(&work, first_states, n, &counts.first_states) &&
-         borrow_counts(&work, moves, n * n, &counts.moves);
+    ok = ok && borrow_exactly(&work, posterior, work.data.n_rows * n, &counts.posterior) &&
+         borrow_exactly(&work, first_states, n, &counts.first_states) &&
+         borrow_exactly(&work, moves, n * n, &counts.moves);
     if (ok) {
         release_python(&work);
         ok = resume_python(

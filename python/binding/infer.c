@@ -97,65 +97,29 @@ PyObject *model_trellis(PyObject *self, PyObject *request) {
     return finish_call(&work, ok ? Py_NewRef(array) : NULL);
 }
 
-PyObject *model_forecast(PyObject *self, PyObject *arguments) {
+/* With a seed of None, the best ones. */
+PyObject *model_paths(PyObject *self, PyObject *arguments) {
     call work = begin_method(self);
-    PyObject *request;
-    Py_ssize_t n_steps;
-    double *states;
-    if (!PyArg_ParseTuple(arguments, "On", &request, &n_steps) || !borrow_data(&work, request))
+    PyObject *request, *seed;
+    Py_ssize_t signed_count;
+    size_t *paths;
+    double *scores;
+    if (!PyArg_ParseTuple(arguments, "OnO", &request, &signed_count, &seed) || !borrow_data(&work, request))
         return finish_call(&work, NULL);
-    PyObject *array = new_array(
-        &work, "d", 3, (size_t[]){work.data.n_sequences, (size_t)n_steps, mkv_model_n_states(model_in(self))},
-        &states);
-    if (!array)
+    size_t count = (size_t)signed_count;
+    uint64_t bits = seed == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(seed);
+    PyObject *states =
+        PyErr_Occurred() ? NULL : new_array(&work, "intp", 2, (size_t[]){count, work.data.n_rows}, &paths);
+    PyObject *each = states
+                         ? new_array(&work, "d", 2,
+                                     (size_t[]){work.data.n_sequences, seed == Py_None ? count : 0}, &scores)
+                         : NULL;
+    if (!each)
         return finish_call(&work, NULL);
     release_python(&work);
-    bool ok = resume_python(
-        &work, mkv_forecast(model_in(self), &work.data, &work.options, (size_t)n_steps, states, &work.error));
-    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
-}
-
-PyObject *model_expect(PyObject *self, PyObject *arguments) {
-    const mkv_model *model = model_in(self);
-    call work = begin_method(self);
-    PyObject *probabilities;
-    Py_ssize_t signed_column;
-    double level, *states, *out;
-    size_t count, n = mkv_model_n_states(model);
-    if (!PyArg_ParseTuple(arguments, "Ond", &probabilities, &signed_column, &level) ||
-        !borrow_doubles(&work, probabilities, false, &states, &count))
-        return finish_call(&work, NULL);
-    size_t column = (size_t)signed_column,
-           n_symbols = column < mkv_model_n_columns(model) ? mkv_model_columns(model)[column].n_symbols : 0;
-    size_t width = n_symbols ? n_symbols : sizeof(mkv_interval) / sizeof(double);
-    PyObject *array = new_array(&work, "d", 2, (size_t[]){count / n, width}, &out);
-    bool ok = array != NULL;
-    for (size_t row = 0; ok && row < count / n; row++, states += n, out += width)
-        ok = PyErr_CheckSignals() == 0 &&
-             succeeded(&work, n_symbols ? mkv_expect_symbols(model, states, column, out, &work.error)
-                                        : mkv_expect_number(model, states, column, level, (mkv_interval *)out,
-                                                            &work.error));
-    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
-}
-
-PyObject *model_sample(PyObject *self, PyObject *arguments) {
-    const mkv_model *model = model_in(self);
-    call work = begin_method(self);
-    Py_ssize_t length;
-    unsigned long long seed;
-    double *values;
-    size_t *states;
-    if (!PyArg_ParseTuple(arguments, "nK", &length, &seed))
-        return NULL;
-    size_t n_steps = (size_t)length, lag = mkv_transform_lag(mkv_model_transform(model)),
-           width = mkv_model_n_columns(model);
-    PyObject *path = new_array(&work, "intp", 1, &n_steps, &states);
-    PyObject *rows = path ? new_array(&work, "d", 2, (size_t[]){lag + n_steps, width}, &values) : NULL;
-    if (!rows)
-        return finish_call(&work, NULL);
-    release_python(&work);
-    mkv_status status = mkv_sample(model, n_steps, seed, values + lag * width, states, &work.error);
-    bool ok =
-        resume_python(&work, status ? status : mkv_untransform(model, values, lag + n_steps, &work.error));
-    return finish_call(&work, ok ? PyTuple_Pack(2, rows, path) : NULL);
+    mkv_status status =
+        seed == Py_None
+            ? mkv_best_paths(model_in(self), &work.data, &work.options, count, paths, scores, &work.error)
+            : mkv_draw_paths(model_in(self), &work.data, &work.options, count, bits, paths, &work.error);
+    return finish_call(&work, resume_python(&work, status) ? PyTuple_Pack(2, each, states) : NULL);
 }

@@ -16,10 +16,14 @@ static PyObject *model_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
     PyObject *source, *list = NULL;
     mkv_value tree = {0};
     mkv_model *model = NULL;
-    bool ok =
-        PyArg_ParseTuple(arguments, "O|O!", &source, &PyList_Type, &list) && tree_from_python(source, &tree);
+    int is_sketch = false;
+    bool ok = PyArg_ParseTuple(arguments, "O|O!p", &source, &PyList_Type, &list, &is_sketch) &&
+              tree_from_python(source, &tree);
     mkv_notes notes = notes_into(list);
-    ok = ok && succeeded(&work, mkv_model_from_tree(&tree, list ? &notes : NULL, &model, &work.error));
+    ok = ok &&
+         succeeded(&work, is_sketch ? mkv_model_sketch_from_tree(&tree, NULL, 0, list ? &notes : NULL, &model,
+                                                                 &work.error)
+                                    : mkv_model_from_tree(&tree, list ? &notes : NULL, &model, &work.error));
     mkv_value_clear(&tree);
     return ok ? wrap_model(work.state, model) : NULL;
 }
@@ -98,9 +102,61 @@ static PyObject *model_n_parameters(PyObject *self, PyObject *zeros_are_free) {
     return PyLong_FromSize_t(mkv_model_n_parameters(model_in(self), zeros_are_free == Py_True));
 }
 
+void append_to(PyObject **list, PyObject *item) {
+    if (*list && (!item || PyList_Append(*list, item) != 0))
+        Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+static PyObject *list_of_names(const char *const *names, size_t count) {
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append_to(&list, PyUnicode_FromString(names[i]));
+    return list;
+}
+
+static PyObject *model_outline(PyObject *self, PyObject *unused) {
+    (void)unused;
+    const mkv_model *model = model_in(self);
+    PyObject *columns = PyList_New(0);
+    for (const mkv_column *column = mkv_model_columns(model);
+         columns && column < mkv_model_columns(model) + mkv_model_n_columns(model); column++)
+        append_to(&columns, Py_BuildValue("sNN", column->name, name_of_kind(column->kind),
+                                          list_of_names(column->symbols, column->n_symbols)));
+    return Py_BuildValue("NNzn", list_of_names(mkv_model_states(model), mkv_model_n_states(model)), columns,
+                         mkv_model_transform(model) ? mkv_transform_name(mkv_model_transform(model)) : NULL,
+                         (Py_ssize_t)mkv_model_n_lags(model));
+}
+
+static PyObject *model_field_shapes(PyObject *self, PyObject *unused) {
+    (void)unused;
+    PyObject *list = PyList_New(0);
+    mkv_field_shape shape;
+    for (size_t f = 0; list && mkv_model_field_shape(model_in(self), f, &shape); f++) {
+        PyObject *extents = PyList_New(0);
+        for (size_t level = 0; level < shape.rank; level++)
+            append_to(&extents, PyLong_FromSize_t(shape.extents[level]));
+        append_to(&list, Py_BuildValue("nsN", (Py_ssize_t)shape.emission, shape.name, extents));
+    }
+    return list;
+}
+
+static PyObject *model_mean_stays(PyObject *self, PyObject *unused) {
+    (void)unused;
+    call work = begin_method(self);
+    double *stays;
+    PyObject *array = new_array(&work, "d", 1, (size_t[]){mkv_model_n_states(model_in(self))}, &stays);
+    if (array)
+        mkv_mean_stays(model_in(self), stays);
+    return finish_call(&work, Py_XNewRef(array));
+}
+
 static PyMethodDef methods[] = {
     {"__reduce__", model_reduce, METH_NOARGS},
     {"tree", model_tree, METH_NOARGS},
+    {"outline", model_outline, METH_NOARGS},
+    {"field_shapes", model_field_shapes, METH_NOARGS},
+    {"mean_stays", model_mean_stays, METH_NOARGS},
     {"start", model_start, METH_NOARGS},
     {"transitions", model_transitions, METH_NOARGS},
     {"field", model_field, METH_VARARGS},
@@ -114,7 +170,11 @@ static PyMethodDef methods[] = {
     {"log_densities", model_log_densities, METH_O},
     {"trellis", model_trellis, METH_O},
     {"forecast", model_forecast, METH_VARARGS},
-    {"expect", model_expect, METH_VARARGS},
+    {"expect_symbols", model_expect_symbols, METH_VARARGS},
+    {"paths", model_paths, METH_VARARGS},
+    {"predict_each", model_predict_each, METH_VARARGS},
+    {"parameters", model_parameters, METH_VARARGS},
+    {"score_and_count", model_score_and_count, METH_O},
     {"sample", model_sample, METH_VARARGS},
     {0},
 };

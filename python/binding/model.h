@@ -11,6 +11,9 @@ static inline call begin_method(PyObject *self) {
     return begin_call(PyType_GetModuleState(Py_TYPE(self)));
 }
 
+/* Takes over `item`, and clears the list on failure. */
+void append_to(PyObject **list, PyObject *item);
+
 /* The methods that take data. _core.pyi gives their signatures. */
 PyObject *model_score(PyObject *self, PyObject *request);
 PyObject *model_filter(PyObject *self, PyObject *request);
@@ -20,7 +23,11 @@ PyObject *model_expect_counts(PyObject *self, PyObject *arguments);
 PyObject *model_log_densities(PyObject *self, PyObject *request);
 PyObject *model_trellis(PyObject *self, PyObject *request);
 PyObject *model_forecast(PyObject *self, PyObject *arguments);
-PyObject *model_expect(PyObject *self, PyObject *arguments);
+PyObject *model_expect_symbols(PyObject *self, PyObject *arguments);
+PyObject *model_paths(PyObject *self, PyObject *arguments);
+PyObject *model_predict_each(PyObject *self, PyObject *arguments);
+PyObject *model_parameters(PyObject *self, PyObject *arguments);
+PyObject *model_score_and_count(PyObject *self, PyObject *request);
 PyObject *model_sample(PyObject *self, PyObject *arguments);
 
 #endif

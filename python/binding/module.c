@@ -1,28 +1,32 @@
 #include "binding.h"
 
-static PyObject *observes(PyObject *module, PyObject *arguments) {
+PyObject *name_of_kind(mkv_column_kind kind) {
     static const char *const kinds[] = {[MKV_REALS] = "reals",
                                         [MKV_COUNTS] = "counts",
                                         [MKV_SYMBOLS] = "symbols",
-                                        [MKV_LOG_LIKELIHOODS] = "log-likelihoods"};
+                                        [MKV_LOG_LIKELIHOODS] = "log-likelihoods",
+                                        [MKV_COVARIATES] = "covariates"};
+    return PyUnicode_FromString(kinds[kind]);
+}
+
+static PyObject *observes(PyObject *module, PyObject *arguments) {
     call work = begin_call(PyModule_GetState(module));
     const char *family;
     mkv_column_kind kind;
-    bool is_joint;
+    unsigned traits;
     if (!PyArg_ParseTuple(arguments, "s", &family) ||
-        !succeeded(&work, mkv_family_observes(family, &kind, &is_joint, &work.error)))
+        !succeeded(&work, mkv_family_observes(family, &kind, &traits, &work.error)))
         return NULL;
-    return Py_BuildValue("sO", kinds[kind], is_joint ? Py_True : Py_False);
+    return Py_BuildValue("NI", name_of_kind(kind), traits);
 }
 
 static PyObject *criteria(PyObject *module, PyObject *arguments) {
     (void)module;
-    double log_likelihood;
-    Py_ssize_t n_parameters, n_observations;
-    if (!PyArg_ParseTuple(arguments, "dnn", &log_likelihood, &n_parameters, &n_observations))
+    double log_likelihood, n_observations;
+    Py_ssize_t n_parameters;
+    if (!PyArg_ParseTuple(arguments, "dnd", &log_likelihood, &n_parameters, &n_observations))
         return NULL;
-    mkv_criteria found =
-        mkv_information_criteria(log_likelihood, (size_t)n_parameters, (size_t)n_observations);
+    mkv_criteria found = mkv_information_criteria(log_likelihood, (size_t)n_parameters, n_observations);
     return Py_BuildValue("dd", found.aic, found.bic);
 }
 

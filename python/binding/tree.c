@@ -42,14 +42,15 @@ static bool read_doubles(const double *values, int rank, const Py_ssize_t *exten
     return ok;
 }
 
-/* Only a plain array is what its memory says: a masked one is not. */
+/* A class written in Python, such as NumPy's masked array, may mean more than its memory says. */
 static bool view_doubles(PyObject *object, Py_buffer *view) {
     if (PyType_GetFlags(Py_TYPE(object)) & Py_TPFLAGS_HEAPTYPE ||
         PyObject_GetBuffer(object, view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
         PyErr_Clear();
         return false;
     }
-    bool fits = view->ndim > 0 && strcmp(view->format, "d") == 0;
+    bool fits =
+        view->ndim > 0 && strcmp(view->format, "d") == 0 && (uintptr_t)view->buf % sizeof(double) == 0;
     if (!fits)
         PyBuffer_Release(view);
     return fits;

@@ -7,7 +7,8 @@ from . import base, hmm, stats, utils, vhmm
 from ._core import VERSION, instruction_set
 from ._engine import Report
 from .errors import DataError, FitWarning, ImpossibleError, ModelError
-from .general import HMM, Forecast, Path, Prior, Sample, load
+from .general import HMM, Prior, load
+from .results import Forecast, Parameter, Path, Paths, Sample
 
 __version__ = VERSION
 
@@ -18,7 +19,9 @@ __all__ = [
     "Forecast",
     "ImpossibleError",
     "ModelError",
+    "Parameter",
     "Path",
+    "Paths",
     "Prior",
     "Report",
     "Sample",

@@ -29,6 +29,7 @@ from ._engine import (
     seed_from,
     threads_for,
 )
+from ._labels import encode_labels, one_for_each_row
 from .base import BaseHMM, _as_rows
 from .errors import DataError, not_fitted
 from .general import HMM
@@ -86,8 +87,12 @@ class BuiltInHMM(BaseHMM):
             cache = self._cache = self._fingerprint(), model
         return cache[1]
 
-    def _request(self, X: ArrayLike, lengths: ArrayLike | None) -> Request:
-        return observed(_as_rows(X)), lengths_of(lengths), threads_for(self.n_jobs), None
+    def _request(self, X: ArrayLike, lengths: ArrayLike | None, labels: ArrayLike | None = None) -> Request:
+        request = Request(observed(_as_rows(X)), lengths_of(lengths), threads_for(self.n_jobs))
+        if labels is None:
+            return request
+        states = [str(k) for k in range(self.n_components)]
+        return request._replace(labels=encode_labels(one_for_each_row(labels, len(request.values)), states))
 
     def _prepare(self, X: ArrayLike, lengths: ArrayLike | None) -> tuple[_core.Model, Request]:
         if self._overrides("_check", *_DENSITY_HOOKS):
@@ -109,7 +114,8 @@ class BuiltInHMM(BaseHMM):
         if n_samples < 0:
             raise ValueError("n_samples cannot be negative")
         model = self._compiled() if state is None else self._starting_in(state, self._whole_tree())
-        values, path = model.sample(n_samples, seed_from(source))
+        values = np.full((n_samples, len(model.outline()[1])), np.nan)
+        path = model.sample(values, seed_from(source))
         return values.astype(self._DTYPE, copy=False), path
 
     def sample(
@@ -135,38 +141,48 @@ class BuiltInHMM(BaseHMM):
             rules=(*self._chain_rules(), *self._emission_rules()),
         )
 
+    def _sketch(self, given: Collection[str]) -> _core.Model:
+        return compile_tree(self._tree(self._emissions(given), given), is_sketch=True)
+
     def _climb(self, request: Request, given: Collection[str], options: FitOptions) -> _core.Model:
         """Plain steps if there is a start and a number of them, or else the library's search."""
         if len(given) == len(self._ATTRIBUTES) and self.n_iter is not None:
             with ProgressBar(False if self.verbose else None) as bar:
                 return _core.take_steps(
-                    self._compiled(), (*request[:3], bar.callback), options._replace(watch=self._goes_on_after)
+                    self._compiled(),
+                    request._replace(progress=bar.callback),
+                    options._replace(watch=self._goes_on_after),
                 )
         options = options._replace(
             seed=seed_from(self.random_state),
             accelerate=self.n_iter is None or self.init_params != "",
             watch=self.monitor_.report,
         )
-        model, report = search(self._tree(self._emissions(given), given), request, options, None)
+        model, (report,) = search(self._sketch(given), request, options, None)
         self.monitor_.iter, self.monitor_._verdict = report.iterations, report.converged
         return model
 
-    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
-        """Learns the parameters from `X`, whose rows `lengths` cuts into sequences. NaN is a missing value."""
+    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None, *, labels: ArrayLike | None = None) -> Self:
+        """Learns the parameters from `X`, whose rows `lengths` cuts into sequences. NaN is a missing value.
+
+        `labels` has the known state of each row, and -1, None or NaN where it is unknown.
+        """
         if self._overrides(*_FITTING_HOOKS):
+            if labels is not None:
+                raise ValueError("labels do not go with overridden fitting hooks")
             return super().fit(X, lengths)
         # A fit that fails or is interrupted leaves the estimator as it was.
         before, monitored = dict(vars(self)), {name: copy.copy(value) for name, value in vars(self.monitor_).items()}
         try:
-            self._fit(X, lengths)
+            self._fit(X, lengths, labels)
         except BaseException:
             self.__dict__ = before
             vars(self.monitor_).update(monitored)
             raise
         return self
 
-    def _fit(self, X: ArrayLike, lengths: ArrayLike | None) -> None:
-        request = self._request(X, lengths)
+    def _fit(self, X: ArrayLike, lengths: ArrayLike | None, labels: ArrayLike | None) -> None:
+        request = self._request(X, lengths, labels)
         self._begin_monitoring()
         if self._overrides("_init"):
             self._init(_as_rows(X), np.array([len(request[0])]) if request[1] is None else request[1])
@@ -181,7 +197,7 @@ class BuiltInHMM(BaseHMM):
         self._settle_width(request[0], given)
         if len(given) < len(self._ATTRIBUTES):
             options = FitOptions(seed_from(self.random_state), max_iterations=0)
-            self._take(search(self._tree(self._emissions(given), given), request, options, None)[0])
+            self._take(search(self._sketch(given), request, options, None)[0])
 
     def _check(self) -> None:
         self._compiled()

@@ -1,5 +1,6 @@
 """The forms in which the binding takes its arguments."""
 
+import enum
 import operator
 import os
 import sys
@@ -18,10 +19,31 @@ from .errors import DataError, FitWarning
 Floats: TypeAlias = NDArray[np.float64]
 Indexes: TypeAlias = NDArray[np.intp]
 Tree: TypeAlias = dict[str, Any]
-Request: TypeAlias = tuple[Floats, Indexes | None, int, Callable[[float], object] | None]
 RandomSource: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 FORMAT = "markovia/1"
+
+
+class Request(NamedTuple):
+    """An mkv_data and an mkv_options."""
+
+    values: NDArray[Any]
+    lengths: Indexes | None = None
+    threads: int = 1
+    progress: Callable[[float], object] | None = None
+    labels: Indexes | None = None
+    weights: Floats | None = None
+
+
+class Trait(enum.IntFlag):
+    """An mkv_family_trait."""
+
+    COLUMNS = 1
+    COVARIANCE = 2
+    COMPONENTS = 4
+    TRIALS = 8
+    TRIALS_COLUMN = 16
+    INPUTS = 32
 
 
 class Rule(NamedTuple):
@@ -46,6 +68,10 @@ class FitOptions(NamedTuple):
     variational: bool = False
     rules: tuple[Rule, ...] = ()
     watch: Callable[[float], object] | None = None
+    freeze: tuple[str, ...] = ()
+    pseudocount: float = 0
+    stickiness: float = 0
+    by_viterbi: bool = False
 
 
 class Report(NamedTuple):
@@ -60,6 +86,7 @@ class Report(NamedTuple):
     starts: int
     passes: int
     warnings: list[str]
+    collapsed: bool
 
 
 def floats(values: ArrayLike) -> Floats:
@@ -124,11 +151,15 @@ def _depth_of_caller() -> int:
     return next((depth for depth, package in enumerate(packages, 1) if package != __package__), 1)
 
 
-def compile_tree(tree: Mapping[str, Any]) -> _core.Model:
-    notes: list[str] = []
-    model = _core.Model(tree, notes)
+def warn(notes: list[str], kind: type[Warning] = UserWarning) -> None:
     for note in notes:
-        warnings.warn(note, stacklevel=_depth_of_caller())
+        warnings.warn(note, kind, stacklevel=_depth_of_caller())
+
+
+def compile_tree(tree: Mapping[str, Any], is_sketch: bool = False) -> _core.Model:
+    notes: list[str] = []
+    model = _core.Model(tree, notes, is_sketch)
+    warn(notes)
     return model
 
 
@@ -157,10 +188,13 @@ class ProgressBar:
             print("\r" + " " * len(self._drawn) + "\r", end="", file=sys.stderr, flush=True)
 
 
-def search(shape: Tree, request: Request, options: FitOptions, progress: bool | None) -> tuple[_core.Model, Report]:
+def search(
+    sketch: _core.Model, request: Request, options: FitOptions, progress: bool | None, counts: Indexes | None = None
+) -> tuple[_core.Model, list[Report]]:
+    """Gives a report for each of the `counts` of states, or else one."""
     with ProgressBar(progress) as bar:
-        model, numbers = _core.fit(shape, (*request[:3], bar.callback), options)
-    report = Report(*numbers)
-    for warning in report.warnings if options.max_iterations else ():
-        warnings.warn(warning, FitWarning, stacklevel=_depth_of_caller())
-    return model, report
+        model, numbers = _core.fit(sketch, request._replace(progress=bar.callback), options, counts)
+    reports = [Report(*each) for each in numbers]
+    if options.max_iterations:
+        warn([warning for report in reports for warning in report.warnings], FitWarning)
+    return model, reports

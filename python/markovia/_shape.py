@@ -1,17 +1,42 @@
 """Completing what a caller says of the emissions, from the data."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from . import _core
-from ._engine import Tree
+from ._engine import Trait, Tree
 from ._steps import symbol_for, symbols_in
 from ._table import Table
 from .errors import DataError, ModelError
 
 Emissions: TypeAlias = str | Mapping[Any, str] | Sequence[Mapping[str, Any]] | None
 
+Names: TypeAlias = str | Sequence[str]
+
 DEFAULT_COMPONENTS = 2
+
+
+class Inputs(NamedTuple):
+    """Keys for each emission that takes them."""
+
+    covariance: str | None
+    components: int | None
+    trials: int | str | None
+    covariates: list[str]
+    lags: int
+
+
+_TRAITS = Inputs._fields, (Trait.COVARIANCE, Trait.COMPONENTS, Trait.TRIALS, Trait.INPUTS, Trait.INPUTS)
+
+
+def as_names(names: Names | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(map(str, () if names is None else names))
+
+
+def _is_joint(family: str) -> bool:
+    return bool(_core.observes(family)[1] & Trait.COLUMNS)
 
 
 def declared_width(emissions: Emissions) -> int | None:
@@ -39,9 +64,9 @@ def _row_size(numbers: Any) -> int:
 
 
 def _implied_width(emission: Tree) -> int | None:
-    if not _core.observes(emission["family"])[1]:
+    if not _is_joint(emission["family"]):
         return 1
-    numbers = emission.get("means", emission.get("probabilities", ()))
+    numbers = next((emission[key] for key in ("means", "intercepts", "probabilities") if key in emission), ())
     return _row_size(numbers) or None
 
 
@@ -65,8 +90,7 @@ def as_list(emissions: Emissions) -> list[Tree] | None:
             each["symbols"] = range(_row_size(each["probabilities"]))
         if "weights" in each:
             each.setdefault("components", _row_size(each["weights"]))
-        if isinstance(each.get("columns"), str):
-            each["columns"] = [each["columns"]]
+        each.update({key: [each[key]] for key in ("columns", "covariates") if isinstance(each.get(key), str)})
         each.update({key: list(map(symbol_for, each[key])) for key in ("columns", "symbols") if key in each})
         n_named += len(each.get("columns", ()))
     return listed
@@ -76,42 +100,68 @@ def _group(families: Mapping[str, str]) -> list[Tree]:
     """A joint family's columns become one emission."""
     groups: dict[tuple[str, str], Tree] = {}
     for name, family in families.items():
-        key = (family, "" if _core.observes(family)[1] else name)
+        key = (family, "" if _is_joint(family) else name)
         groups.setdefault(key, {"family": family, "columns": []})["columns"].append(name)
     return list(groups.values())
 
 
-def _from_table(emissions: Emissions, table: Table, components: int | None) -> list[Tree]:
+def _families(emissions: Emissions, table: Table, inputs: Inputs, others: list[str]) -> dict[str, str]:
     if isinstance(emissions, Mapping):
-        return _group({str(name): family for name, family in emissions.items()})
+        return {str(name): family for name, family in emissions.items()}
     if len(set(table.names)) < len(table.names):
         raise DataError(f"the columns need distinct names, and have {table.names}")
-    for_numbers = "gaussian-mixture" if components else "gaussian"
-    return _group(
-        {
-            name: emissions if isinstance(emissions, str) else for_numbers if table.is_numeric(i) else "categorical"
-            for i, name in enumerate(table.names)
-        }
-    )
+    for_numbers = "gaussian-mixture" if inputs.components else "gaussian"
+    return {
+        name: emissions if isinstance(emissions, str) else for_numbers if table.is_numeric(i) else "categorical"
+        for i, name in enumerate(table.names)
+        if name not in others
+    }
 
 
-def complete(emissions: Emissions, table: Table, covariance: str | None, components: int | None) -> list[Tree]:
-    listed = as_list(emissions) or _from_table(emissions, table, components)
+def _add_keys(listed: list[Tree], inputs: Inputs) -> None:
+    for each in listed:
+        if each["family"] == "gaussian" and (inputs.covariates or inputs.lags):
+            each["family"] = "regression"
+        if each["family"] == "gaussian-mixture":
+            each.setdefault("components", inputs.components or DEFAULT_COMPONENTS)
+    for key, trait, value in zip(*_TRAITS, inputs, strict=True):
+        takers = [each for each in listed if _core.observes(each["family"])[1] & trait]
+        if value and not takers:
+            raise ModelError(f"{key}={value!r} applies to none of the emissions")
+        for each in takers if value else ():
+            each.setdefault(key, value)
+
+
+def complete(
+    emissions: Emissions, table: Table, inputs: Inputs, others: list[str], label_column: Any, states: list[str]
+) -> list[Tree]:
+    """`others` are columns with another role. Labels that are modelled themselves show their state for certain."""
+    listed = as_list(emissions)
+    mentioned = [
+        name
+        for each in [inputs._asdict(), *(listed or ())]
+        for name in (*each.get("covariates", ()), each.get("trials"))
+    ]
+    others = [
+        *others,
+        *(name for name in mentioned if isinstance(name, str)),
+        *([] if label_column is None else [str(label_column)]),
+    ]
+    listed = listed or _group(_families(emissions, table, inputs, others))
+    if not listed and label_column is not None:
+        listed = [{"family": "categorical", "columns": [str(label_column)]}]
     if len(listed) == 1:
-        listed[0].setdefault("columns", table.names)
+        listed[0].setdefault("columns", [name for name in table.names if name not in others])
     if not all("columns" in each for each in listed):
         raise ModelError('with several emissions, each needs its "columns"')
-    names = tuple(name for each in listed for name in each["columns"])
+    names = tuple(dict.fromkeys([*(name for each in listed for name in each["columns"]), *others]))
     positions = dict(zip(names, table.positions(names), strict=True))
     for each in listed:
-        kind, _ = _core.observes(each["family"])
-        if kind == "symbols" and "symbols" not in each:
+        if _core.observes(each["family"])[0] != "symbols" or "symbols" in each:
+            continue
+        if each["columns"] == [str(label_column)]:
+            each |= {"symbols": states, "probabilities": np.eye(len(states))}
+        else:
             each["symbols"] = symbols_in(table.column(positions[each["columns"][0]]))
-        if kind == "reals" and covariance:
-            each.setdefault("covariance", covariance)
-        if each["family"] == "gaussian-mixture":
-            each.setdefault("components", components or DEFAULT_COMPONENTS)
-    for name, argument in (("components", components), ("covariance", covariance)):
-        if argument and not any(name in each for each in listed):
-            raise ModelError(f"{name}={argument!r} applies to none of the emissions")
+    _add_keys(listed, inputs)
     return listed

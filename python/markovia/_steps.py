@@ -9,27 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._engine import Floats, Indexes, Tree, floats, observed
+from ._engine import Floats, Indexes, Request, floats, observed
 from ._table import Table, is_missing
 from .errors import DataError
 
 
 class Column(NamedTuple):
     name: str
-    kind: str  # reals, counts, symbols or log-likelihoods
+    kind: str  # reals, counts, symbols, log-likelihoods or covariates
     symbols: Sequence[str] = ()
 
     @property
     def is_numeric(self) -> bool:
         return self.kind in ("reals", "counts")
-
-
-def columns_of(emissions: Sequence[Tree]) -> list[Column]:
-    return [
-        Column(name, _core.observes(each["family"])[0], each.get("symbols", ()))
-        for each in emissions
-        for name in each["columns"]
-    ]
 
 
 def symbol_for(value: object) -> str:
@@ -39,7 +31,7 @@ def symbol_for(value: object) -> str:
     return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
 
 
-def _distinct(values: NDArray[Any]) -> tuple[list[Any], Indexes]:
+def distinct_values(values: NDArray[Any]) -> tuple[list[Any], Indexes]:
     """The distinct values, and which of them each row has."""
     if (
         values.dtype.kind in "iu"
@@ -60,7 +52,7 @@ def _distinct(values: NDArray[Any]) -> tuple[list[Any], Indexes]:
 
 def symbols_in(values: NDArray[Any]) -> list[str]:
     """Numbers come in numeric order, before any text."""
-    present = [value for value in _distinct(values)[0] if not is_missing(value)]
+    present = [value for value in distinct_values(values)[0] if not is_missing(value)]
     present.sort(key=lambda value: (0, value, "") if isinstance(value, numbers.Real) else (1, 0, str(value)))
     return list(dict.fromkeys(map(symbol_for, present)))
 
@@ -74,7 +66,7 @@ def _refusal(table: Table, row: int, cause: str) -> DataError:
 
 def _encode_symbols(table: Table, values: NDArray[Any], column: Column) -> Floats:
     known = {symbol: float(code) for code, symbol in enumerate(column.symbols)}
-    distinct, codes = _distinct(values)
+    distinct, codes = distinct_values(values)
     encoded = np.array([np.nan if is_missing(value) else known.get(symbol_for(value), -1) for value in distinct])[codes]
     if np.any(unknown := encoded == -1):
         row, listed = int(unknown.argmax()), ", ".join([*column.symbols[:20], "..."][: len(column.symbols)])
@@ -98,14 +90,19 @@ def _encode_numbers(table: Table, values: NDArray[Any], column: Column) -> Float
     return encoded
 
 
-def _encode(table: Table, columns: Sequence[Column]) -> Floats:
+def _is_numbered(cells: NDArray[Any], column: Column) -> bool:
+    """Whole numbers are their own codes if the symbols are 0, 1, 2, ..."""
+    return cells.dtype.kind in "iu" and list(column.symbols) == list(map(str, range(len(column.symbols))))
+
+
+def encode(table: Table, columns: Sequence[Column]) -> Floats:
     positions = table.positions(tuple([column.name for column in columns]))
     is_ready = (
         isinstance(table.cells, np.ndarray)
         and table.cells.dtype.kind in "biuf"
         and list(positions) == sorted(positions)
     )
-    if is_ready and all(column.kind != "symbols" for column in columns):
+    if is_ready and all(column.kind != "symbols" or _is_numbered(table.cells, column) for column in columns):
         return observed(table.cells)
     values = np.empty((len(table.cells), len(columns)))
     for i, (position, column) in enumerate(zip(positions, columns, strict=True)):
@@ -122,13 +119,13 @@ class Steps:
     """
 
     def __init__(self, table: Table, columns: Sequence[Column], transform: str | None) -> None:
-        self.table, self.values, self.lengths = table, _encode(table, columns), table.lengths
+        self.table, self.values, self.lengths = table, encode(table, columns), table.lengths
         self._rows: Indexes | None = table.order  # the caller's row for each step, unless it is the same
         if transform is None:
             return
         about = tuple((column.name, column.is_numeric) for column in columns)
         with self:
-            self.values, self.lengths = _core.transform(transform, about, (self.values, self.lengths, 0, None))
+            self.values, self.lengths = _core.transform(transform, about, Request(self.values, self.lengths))
         if len(self.values) < len(table.cells):
             sizes = np.array([len(table.cells)]) if table.lengths is None else table.lengths
             rows = np.arange(len(table.cells)) if table.order is None else table.order
@@ -141,6 +138,10 @@ class Steps:
         if isinstance(error, DataError) and error.row is not None and self._rows is not None:
             error.row = int(self._rows[error.row])
             error.args = (f"row {error.row} (counting from 0): {error.cause}",)
+
+    def of_steps(self, per_row: NDArray[Any]) -> NDArray[Any]:
+        """Something for each of the caller's rows, as one for each step."""
+        return per_row if self._rows is None else per_row[self._rows]
 
     def beside_rows(self, result: NDArray[Any], filler: object) -> NDArray[Any]:
         """A result for each step, as one for each of the caller's rows."""

@@ -32,7 +32,8 @@ from ._estimator import Estimator
 from ._lattice import lattices
 from ._monitor import ConvergenceMonitor
 from .errors import DataError, ModelError, not_fitted
-from .general import HMM, Forecast
+from .general import HMM
+from .results import Forecast
 
 __all__ = ["DECODER_ALGORITHMS", "BaseHMM", "ConvergenceMonitor"]
 
@@ -175,7 +176,7 @@ class BaseHMM(Estimator):
     def _prepare(self, X: ArrayLike, lengths: ArrayLike | None) -> tuple[_core.Model, Request]:
         self._check()
         sizes = lengths_of(lengths)
-        return self._chain(), (self._log_frames(_as_rows(X), sizes), sizes, threads_for(self.n_jobs), None)
+        return self._chain(), Request(self._log_frames(_as_rows(X), sizes), sizes, threads_for(self.n_jobs))
 
     # Inference.
 
@@ -231,7 +232,8 @@ class BaseHMM(Estimator):
         """Draws observations and their states, beginning in `currstate` if that is given."""
         self._check()
         generator = generator_of(self.random_state if random_state is None else random_state)
-        _, path = self._starting_in(currstate, self._tree(self._supplied())).sample(n_samples, seed_from(generator))
+        chain = self._starting_in(currstate, self._tree(self._supplied()))
+        path = chain.sample(np.full((n_samples, self.n_components), np.nan), seed_from(generator))
         rows = [self._generate_sample_from_state(state, random_state=generator) for state in path]
         return np.atleast_2d(rows), path
 
@@ -316,7 +318,7 @@ class BaseHMM(Estimator):
     def _do_estep(self, rows: NDArray[Any], lengths: Indexes | None) -> tuple[dict[str, Any], float]:
         stats, chain = self._initialize_sufficient_statistics(), self._chain()
         frames, in_logs = self._log_frames(rows, lengths), self.implementation == "log"
-        total, posterior, moves = chain.expect_counts((frames, lengths, threads_for(self.n_jobs), None), True)
+        total, posterior, moves = chain.expect_counts(Request(frames, lengths, threads_for(self.n_jobs)), True)
         stats["trans"] += moves
 
         def log_forward_over(span: slice) -> Callable[[], Floats]:
@@ -404,7 +406,7 @@ class BaseHMM(Estimator):
 
     def _do_mstep(self, stats: dict[str, Any]) -> None:
         """Updates the parameters in `params` from `stats`."""
-        no_data = (np.empty((0, self.n_components)), None, 1, None)
+        no_data = Request(np.empty((0, self.n_components)))
         updated = _core.maximise(
             self._chain(),
             no_data,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _gaussian
-from ._engine import FORMAT, Floats, floats
+from ._engine import FORMAT, Floats, Request, floats
 
 
 def log_multivariate_normal_density(
@@ -25,4 +25,4 @@ def log_multivariate_normal_density(
         "start": np.full(count, 1 / count),
         "transitions": {state: {state: 1} for state in states},
     }
-    return _core.Model({"format": FORMAT, **chain, "emissions": [emission]}).log_densities((floats(X), None, 1, None))
+    return _core.Model({"format": FORMAT, **chain, "emissions": [emission]}).log_densities(Request(floats(X)))

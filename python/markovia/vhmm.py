@@ -54,11 +54,11 @@ class _Variational(BuiltInHMM):
         (stem,) = self._STEMS[letter]
         setattr(self, f"{stem}_posterior_", getattr(self, f"{stem}_") * strength)
 
-    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, lengths: ArrayLike | None = None, *, labels: ArrayLike | None = None) -> Self:
         """Learns the posterior from `X`, whose rows `lengths` cuts into sequences. NaN is a missing value."""
         if self._overrides("_init", *_FITTING_HOOKS):
             raise NotImplementedError("a variational fit calls no hooks")
-        return super().fit(X, lengths)
+        return super().fit(X, lengths, labels=labels)
 
     def _fit(self, X: ArrayLike, lengths: ArrayLike | None) -> None:
         request, n = self._request(X, lengths), self.n_components

@@ -13,6 +13,16 @@ double mkv_cholesky_row(const double *matrix, size_t n, size_t row, double *lowe
  * by more than rounding. */
 bool mkv_cholesky(const double *matrix, size_t n, double *lower);
 
+/* The same for a matrix that may be singular. It passes over each coordinate that `is_left_out`, and adds to
+ * those any that the earlier ones determine to within `tolerance` of its diagonal entry. */
+void mkv_cholesky_of_some(const double *matrix, size_t n, double tolerance, bool *is_left_out, double *lower);
+
+/* Solves matrix * x = values in place, from that factor. Coordinates that were left out get 0. */
+void mkv_solve_factored(const double *lower, size_t n, double *values);
+
+/* The same for any matrix, which it overwrites. A singular one gives values that are not finite. */
+void mkv_solve(double *matrix, size_t n, double *values);
+
 void mkv_invert_lower(const double *lower, size_t n, double *inverse);
 
 #endif

@@ -35,8 +35,12 @@ double mkv_random_normal(mkv_random *random) {
     }
 }
 
-/* Marsaglia and Tsang's method, for a shape of at least 1. */
-static double random_gamma(mkv_random *random, double shape) {
+/* Marsaglia and Tsang's method. */
+double mkv_random_gamma(mkv_random *random, double shape) {
+    if (shape < 1) {
+        double shrinking = pow(mkv_random_uniform(random), 1 / shape);
+        return shrinking * mkv_random_gamma(random, shape + 1);
+    }
     double centre = shape - 1.0 / 3;
     for (;;) {
         double normal = mkv_random_normal(random), step = normal / sqrt(9 * centre);
@@ -52,7 +56,7 @@ static double random_gamma(mkv_random *random, double shape) {
 double mkv_random_poisson(mkv_random *random, double rate) {
     double count = 0;
     while (rate > 40) {
-        double leap = floor(rate - 3 * sqrt(rate)), time = random_gamma(random, leap);
+        double leap = floor(rate - 3 * sqrt(rate)), time = mkv_random_gamma(random, leap);
         if (time > rate) {
             /* Too far: the arrivals before this one are uniform, so step back through them. */
             while (time > rate && --leap > 0)
@@ -75,8 +79,8 @@ double mkv_random_poisson(mkv_random *random, double rate) {
 double mkv_random_binomial(mkv_random *random, double trials, double chance) {
     double count = 0;
     while (trials > 16) {
-        double rank = floor(trials / 2), below = random_gamma(random, rank);
-        double median = below / (below + random_gamma(random, trials + 1 - rank));
+        double rank = floor(trials / 2), below = mkv_random_gamma(random, rank);
+        double median = below / (below + mkv_random_gamma(random, trials + 1 - rank));
         count += median < chance ? rank : 0;
         trials = median < chance ? trials - rank : rank - 1;
         chance = median < chance ? (chance - median) / (1 - median) : chance / median;

@@ -16,6 +16,7 @@ uint64_t mkv_random_bits(mkv_random *random);
 double mkv_random_uniform(mkv_random *random); /* strictly between 0 and 1 */
 size_t mkv_random_below(mkv_random *random, size_t limit);
 double mkv_random_normal(mkv_random *random);
+double mkv_random_gamma(mkv_random *random, double shape); /* with a scale of 1 */
 double mkv_random_poisson(mkv_random *random, double rate);
 double mkv_random_binomial(mkv_random *random, double trials, double chance);
 

@@ -3,65 +3,60 @@
 #include <math.h>
 #include <stddef.h>
 
-/* From this variance on, a corrected normal is within 1e-7, and summing terms would be slow. */
-static const double NEARLY_NORMAL = 1e6;
+/* From here on the asymptotic series are exact to rounding. */
+static const double LARGE = 16;
+
+/* The sum over n from 1 of B(2n) / x^2n, each term over the first `depth` of 2n and 2n - 1. */
+static double bernoulli_series(double x, int depth) {
+    static const double numbers[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
+                                     5.0 / 66, -691.0 / 2730, 7.0 / 6};
+    double sum = 0, inverse_square = 1 / (x * x);
+    for (int n = sizeof numbers / sizeof *numbers; n > 0; n--)
+        sum =
+            (sum + numbers[n - 1] / ((depth > 0 ? 2 * n : 1) * (depth > 1 ? 2 * n - 1 : 1))) * inverse_square;
+    return sum;
+}
 
 double mkv_log_gamma(double x) {
     int sign;
     return lgamma_r(x, &sign);
 }
 
-/* The recurrence up to 12, then the asymptotic series. */
 double mkv_digamma(double x) {
-    static const double series[] = {-691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12};
-    double sum = 0, tail = 0;
-    while (x < 12)
-        sum -= 1 / x++;
-    for (size_t i = 0; i < sizeof series / sizeof *series; i++)
-        tail = (tail + series[i]) / (x * x);
-    return sum + log(x) - 0.5 / x - tail;
+    return log(x) + mkv_digamma_rest(x);
 }
 
-/* A count whose terms have the ratio P(k + 1) / P(k) = (base - slope * k) / (k + 1). */
-typedef struct {
-    double mean, variance, skewness, base, slope;
-} count_law;
+double mkv_stirling_rest(double x) {
+    return x < LARGE ? mkv_log_gamma(x) - (x - 0.5) * log(x) + x - MKV_LOG_ROOT_TWO_PI
+                     : x * bernoulli_series(x, 2);
+}
 
-static double cdf_of(count_law law, double count, double log_term) {
-    if (law.variance >= NEARLY_NORMAL) {
-        /* Edgeworth's first correction, with the half-step for continuity. */
-        double z = (count + 0.5 - law.mean) / sqrt(law.variance);
-        return erfc(-z / M_SQRT2) / 2 - law.skewness / 6 * (z * z - 1) * exp(-z * z / 2) / sqrt(2 * M_PI);
+double mkv_digamma_rest(double x) {
+    double sum = 0, large = x;
+    while (large < LARGE)
+        sum -= 1 / large++;
+    return sum + (large > x ? log(large) - log(x) : 0) - 0.5 / large - bernoulli_series(large, 1);
+}
+
+double mkv_trigamma_rest(double x) {
+    double sum = 0;
+    while (x < LARGE) {
+        sum += 1 / (x * x * (x + 1));
+        x++;
     }
-    /* The smaller tail, outwards from `count` until its terms vanish. */
-    double term = exp(log_term), tail = 0;
-    if (count < law.mean) {
-        for (size_t k = (size_t)count; term > tail * 1e-17; k--) {
-            tail += term;
-            term *= (double)k / (law.base - law.slope * ((double)k - 1));
-        }
-        return tail;
+    return sum + (0.5 / x + bernoulli_series(x, 0)) / x;
+}
+
+/* The secant method, kept above zero. */
+double mkv_invert_rising(double (*function)(double), double target, double first, double second) {
+    double first_miss = function(first) - target;
+    for (int step = 0; step < 30 && fabs(second - first) > 1e-13 * second; step++) {
+        double miss = function(second) - target, slope = (miss - first_miss) / (second - first);
+        if (!(slope > 0))
+            break;
+        first = second;
+        first_miss = miss;
+        second = fmax(second - miss / slope, second / 100);
     }
-    for (size_t k = (size_t)count;
-         (term *= (law.base - law.slope * (double)k) / (double)(k + 1)) > tail * 1e-17; k++)
-        tail += term;
-    return 1 - tail;
-}
-
-double mkv_poisson_cdf(double rate, double count) {
-    if (count < 0 || rate == 0)
-        return count >= 0;
-    return cdf_of((count_law){rate, rate, 1 / sqrt(rate), rate, 0}, count,
-                  count * log(rate) - rate - mkv_log_gamma(count + 1));
-}
-
-double mkv_binomial_cdf(double trials, double chance, double count) {
-    if (count < 0 || count >= trials || chance <= 0 || chance >= 1)
-        return count >= (chance <= 0 ? 0 : trials);
-    double variance = trials * chance * (1 - chance), odds = chance / (1 - chance);
-    double log_ways =
-        mkv_log_gamma(trials + 1) - mkv_log_gamma(count + 1) - mkv_log_gamma(trials - count + 1);
-    return cdf_of(
-        (count_law){trials * chance, variance, (1 - 2 * chance) / sqrt(variance), trials * odds, odds}, count,
-        log_ways + count * log(chance) + (trials - count) * log1p(-chance));
+    return second;
 }

@@ -33,6 +33,10 @@ static inline void mkv_normalise(double *values, size_t count) {
         values[i] /= total;
 }
 
+static inline double mkv_clamp(double value, double lowest, double highest) {
+    return fmin(fmax(value, lowest), highest);
+}
+
 static inline void mkv_fill(double *values, size_t count, double value) {
     for (size_t i = 0; i < count; i++)
         values[i] = value;

@@ -16,6 +16,7 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
     mkv_emission_add_field(emission, (mkv_field_layout){.name = "probabilities",
                                                         .rank = 1,
                                                         .extents = {spec->n_symbols},
+                                                        .axes = {MKV_BY_SYMBOL},
                                                         .is_distribution = true});
     emission->domain = (mkv_domain){0, (double)spec->n_symbols - 1, true};
     emission->n_derived = 2 * table_size(emission);
@@ -66,17 +67,18 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
 }
 
 /* Of the symbol's index, which is enough to put states in a stable order. */
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column) {
-    (void)column;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
+    (void)column, (void)row;
     double mean = 0;
     for (size_t symbol = 0; symbol < emission->n_symbols; symbol++)
         mean += (double)symbol * row_of(emission, state)[symbol];
     return (mkv_location){mean, 0};
 }
 
-static double probability(const mkv_emission *emission, size_t state, size_t column, double symbol) {
-    (void)column;
-    return row_of(emission, state)[(size_t)symbol];
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
+                       double symbol) {
+    (void)column, (void)row;
+    return (mkv_tails){row_of(emission, state)[(size_t)symbol]};
 }
 
 const mkv_family mkv_categorical = {
@@ -92,5 +94,5 @@ const mkv_family mkv_categorical = {
     .guess = guess,
     .sample = sample,
     .locate = locate,
-    .probability = probability,
+    .tails = tails,
 };

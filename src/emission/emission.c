@@ -1,35 +1,52 @@
 #include "emission/emission.h"
 
-#include "base/memory.h"
-
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-static const mkv_family *const FAMILIES[] = {
-    &mkv_categorical, &mkv_gaussian, &mkv_gaussian_mixture, &mkv_supplied, &mkv_multinomial,
-    &mkv_poisson,     NULL};
+static const mkv_family *const FAMILIES[] = {&mkv_bernoulli,
+                                             &mkv_beta,
+                                             &mkv_binomial,
+                                             &mkv_categorical,
+                                             &mkv_exponential,
+                                             &mkv_gamma,
+                                             &mkv_gaussian,
+                                             &mkv_gaussian_mixture,
+                                             &mkv_supplied,
+                                             &mkv_log_normal,
+                                             &mkv_multinomial,
+                                             &mkv_negative_binomial,
+                                             &mkv_poisson,
+                                             &mkv_regression,
+                                             &mkv_student,
+                                             &mkv_von_mises,
+                                             NULL};
 
 enum { MAX_JOINT_COLUMNS = 4096 };
 
-static const mkv_family *family_named(const char *name, mkv_error *error) {
-    for (const mkv_family *const *family = FAMILIES; name && *family; family++)
-        if (strcasecmp(name, (*family)->name) == 0)
+const mkv_family *mkv_family_named(const char *name, mkv_error *error) {
+    char known[512] = "", *end = known;
+    for (const mkv_family *const *family = FAMILIES; *family; family++) {
+        if (name && strcasecmp(name, (*family)->name) == 0)
             return *family;
-    char known[256] = "";
-    for (const mkv_family *const *family = FAMILIES; *family; family++)
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "",
-                 (*family)->name);
+        end = stpcpy(stpcpy(end, (*family)->name), ", ");
+    }
+    end = stpcpy(end, "and \"zero-inflated-\" before any of");
+    for (const mkv_family *family = MKV_ZERO_INFLATED; family->name; family++) {
+        if (name && strcasecmp(name, family->name) == 0)
+            return family;
+        end = stpcpy(stpcpy(end, family == MKV_ZERO_INFLATED ? " " : ", "), family->inner->name);
+    }
     mkv_fail(error, MKV_BAD_MODEL, "\"%s\" is not a family (there are: %s)", name ? name : "", known);
     return NULL;
 }
 
-mkv_status mkv_family_observes(const char *name, mkv_column_kind *kind, bool *is_joint, mkv_error *error) {
-    const mkv_family *family = family_named(name, error);
+mkv_status mkv_family_observes(const char *name, mkv_column_kind *kind, unsigned *traits, mkv_error *error) {
+    const mkv_family *family = mkv_family_named(name, error);
     if (!family)
         return MKV_BAD_MODEL;
     *kind = family->observes;
-    *is_joint = family->is_joint;
+    *traits = family->traits;
     return MKV_OK;
 }
 
@@ -56,11 +73,54 @@ const mkv_field *mkv_spec_field(const mkv_emission_spec *spec, const char *name)
     return NULL;
 }
 
+const char *mkv_emission_check_limits(const mkv_emission *emission, size_t *state, char *text, size_t size) {
+    MKV_EACH_FIELD (field, emission)
+        for (size_t i = 0; field->lowest < field->highest && i < emission->n_states * field->size; i++) {
+            double value = emission->parameters[field->offset + i];
+            if (value >= field->lowest && value <= field->highest)
+                continue;
+            *state = i / field->size;
+            snprintf(text, size, "\"%s\" must be from %g to %g, not %g", field->name, field->lowest,
+                     field->highest, value);
+            return text;
+        }
+    return NULL;
+}
+
+void mkv_gather_state(const mkv_emission *emission, size_t state, const void *all, size_t item_size,
+                      void *own) {
+    MKV_EACH_FIELD (field, emission) {
+        memcpy(own, (const char *)all + (field->offset + state * field->size) * item_size,
+               field->size * item_size);
+        own = (char *)own + field->size * item_size;
+    }
+}
+
+void mkv_scatter_state(const mkv_emission *emission, size_t state, const double *own, double *all) {
+    MKV_EACH_FIELD (field, emission) {
+        memcpy(all + field->offset + state * field->size, own, field->size * sizeof *own);
+        own += field->size;
+    }
+}
+
+static const char *key_not_taken(const mkv_emission_spec *spec, unsigned traits) {
+    const struct {
+        bool is_given;
+        unsigned traits;
+        const char *key;
+    } keys[] = {{spec->covariance != NULL, MKV_TAKES_COVARIANCE, "covariance"},
+                {spec->n_components > 0, MKV_TAKES_COMPONENTS, "components"},
+                {spec->n_trials > 0, MKV_TAKES_TRIALS, "trials"},
+                {spec->n_covariates > 0, MKV_TAKES_INPUTS | MKV_TAKES_TRIALS_COLUMN, "covariates"},
+                {spec->n_lags > 0, MKV_TAKES_INPUTS, "lags"}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i].is_given && !(traits & keys[i].traits))
+            return keys[i].key;
+    return NULL;
+}
+
 static mkv_status check_keys(const mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
-    const char *unknown = spec->covariance && !emission->form            ? "covariance"
-                          : spec->n_components != emission->n_components ? "components"
-                          : spec->n_trials != emission->n_trials         ? "trials"
-                                                                         : NULL;
+    const char *unknown = key_not_taken(spec, emission->family->traits);
     for (size_t f = 0; f < MKV_MAX_FIELDS && !unknown; f++)
         if (spec->fields[f].name && !mkv_emission_field(emission, spec->fields[f].name))
             unknown = spec->fields[f].name;
@@ -70,8 +130,9 @@ static mkv_status check_keys(const mkv_emission *emission, const mkv_emission_sp
     for (size_t f = 0; f < emission->n_fields; f++)
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s\"%s\"", f ? ", " : "",
                  emission->fields[f].name);
-    return mkv_fail(error, MKV_BAD_MODEL, "unknown key \"%s\" (this %s emission has %s)", unknown,
-                    emission->family->name, *known ? known : "no numbers");
+    return mkv_fail(error, MKV_BAD_MODEL, "unknown key \"%s\" (this %s %s has %s)", unknown,
+                    emission->family->name, emission->n_columns ? "emission" : "form",
+                    *known ? known : "no numbers");
 }
 
 mkv_status mkv_emission_check_complete(const mkv_emission *emission, mkv_error *error) {
@@ -82,12 +143,14 @@ mkv_status mkv_emission_check_complete(const mkv_emission *emission, mkv_error *
 }
 
 mkv_status mkv_emission_shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
-    const mkv_family *family = emission->family = family_named(spec->family, error);
-    if (!family)
-        return MKV_BAD_MODEL;
-    emission->n_columns = mkv_larger(spec->n_columns, 1);
+    const mkv_family *family = emission->family;
+    emission->custom = spec->custom;
+    emission->n_columns = family->log_density ? mkv_larger(spec->n_columns, 1) : 0;
+    emission->n_lags = spec->n_lags;
+    emission->n_covariates = spec->n_covariates;
+    emission->inputs.count = mkv_smaller(spec->n_lags, INT32_MAX) * emission->n_columns + spec->n_covariates;
     emission->n_symbols = spec->n_symbols;
-    if (emission->n_columns > 1 && !family->is_joint)
+    if (emission->n_columns > 1 && !(family->traits & MKV_TAKES_COLUMNS))
         return mkv_fail(error, MKV_BAD_MODEL, "a %s emission covers one column (give each column its own)",
                         family->name);
     if (emission->n_columns > MAX_JOINT_COLUMNS && family->observes != MKV_LOG_LIKELIHOODS)

@@ -1,11 +1,16 @@
 /* Emission families. A family sees observations and state weights, and knows no recursion.
  *
  * Its parameters are named fields in one array of doubles, so the code that copies, saves, permutes or
- * extrapolates them is shared. Its statistics are an array of doubles that merge by addition. */
+ * extrapolates them is shared. Its statistics are an array of doubles that merge by addition.
+ *
+ * Ends, durations and the effects of covariates on moves are laid out and trained the same way, as emissions
+ * with no columns. */
 #ifndef MKV_EMISSION_EMISSION_H
 #define MKV_EMISSION_EMISSION_H
 
+#include "base/memory.h"
 #include "base/random.h"
+#include "base/tails.h"
 #include "kernel/kernel.h"
 
 #include <markovia/model.h>
@@ -14,24 +19,52 @@ typedef struct mkv_family mkv_family;
 
 enum { MKV_MAX_RANK = 3 };
 
+typedef enum { MKV_BY_COLUMN, MKV_BY_SYMBOL, MKV_BY_NUMBER, MKV_BY_INPUT, MKV_BY_STATE } mkv_axis;
+
+/* Leaps and intervals work in the log of the distance from `lowest`, or in the logit between the limits. */
+typedef enum { MKV_ANY_NUMBER, MKV_ABOVE_LOWEST, MKV_BETWEEN_LIMITS } mkv_range;
+
 /* For each state, a number (rank 0) or an array. */
 typedef struct {
     const char *name;
     size_t rank, extents[MKV_MAX_RANK];
+    mkv_axis axes[MKV_MAX_RANK];
     bool is_distribution; /* then it has rank 1, and the trainer estimates it from the family's counts */
+    bool is_chance;       /* of an event; its prior is made-up events in made-up trials */
+    bool takes_prior;     /* of the family's own kind */
     bool can_vanish;      /* like a probability, it may fall towards zero and be slow to come back */
-    size_t n_free;        /* for all states, unless it is a distribution */
-    size_t offset, size;  /* where the field begins in the parameters, and its doubles for each state */
+    mkv_range range;
+    double lowest, highest;
+    size_t offset, size; /* where the field begins in the parameters, and its doubles for each state */
 } mkv_field_layout;
+
+#define MKV_CHANCE_FIELD(field_name) \
+    { field_name, .is_chance = true, .can_vanish = true, .range = MKV_BETWEEN_LIMITS, .highest = 1 }
+#define MKV_POSITIVE_FIELD(field_name, least, most) \
+    { field_name, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most) }
+
+typedef struct {
+    double mean, sd;
+} mkv_location;
 
 typedef struct {
     const mkv_family *family;
     const mkv_kernels *kernels;
     size_t n_states, first_column, n_columns, n_symbols;
+    const mkv_custom_family *custom;
+
+    /* Its inputs are its own columns at each lag in turn, then its covariates. */
+    size_t n_lags, n_covariates;
+    mkv_inputs inputs;
+    const size_t *input_columns; /* in the model */
+    const char *const *input_names;
+    const mkv_location
+        *scales;         /* of each of the model's columns in the data being fitted; otherwise 0 and 1 */
+    const double *moves; /* the model's transitions, for their effects */
 
     /* Set by the family's `shape`. */
     const char *form; /* which of the family's forms this is, if it has several */
-    size_t n_components, n_trials;
+    size_t n_components, n_trials, longest_stay;
     size_t tie_group; /* how many adjacent states a tie spans */
     mkv_domain domain;
     mkv_field_layout fields[MKV_MAX_FIELDS];
@@ -51,10 +84,6 @@ typedef struct {
     double held_variance; /* a higher floor, which the search sets if it finds nothing but spikes */
 } mkv_column_summary;
 
-typedef struct {
-    double mean, sd;
-} mkv_location;
-
 /* How much of the data a state explains. */
 typedef struct {
     double steps;
@@ -65,7 +94,8 @@ typedef struct {
 typedef struct {
     const mkv_column_summary *summaries;
     const double *prior_sum, *prior_weight;
-    const bool *is_frozen; /* [field] */
+    const bool *is_frozen; /* [field], if all of it is */
+    const bool *is_held;   /* [parameter]. The trainer puts these back, so they matter only to the others. */
 } mkv_estimation;
 
 /* What variational Bayes needs of the fields that are not distributions. `strengths` are as in mkv_rule. */
@@ -80,14 +110,19 @@ typedef struct {
                        const mkv_occupancy *occupancy, double *strengths);
 } mkv_conjugacy;
 
-/* Arrays of parameters are laid out as the emission's own. Summaries and columns count from its first. */
+/* Arrays of parameters are laid out as the emission's own. Summaries and columns count from its first, and so
+ * does a `row` of the data, around which the inputs lie. */
 struct mkv_family {
     const char *name;
     mkv_column_kind observes;
-    bool is_joint;
+    unsigned traits;
+    bool is_inexact;           /* its update is one step towards the maximum, and can overshoot */
+    const struct mkv_law *law; /* for the families of law.h */
+    const mkv_family *inner;   /* for one that builds on another */
 
     mkv_status (*shape)(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error);
-    /* Checks the parameters and fills `derived`. Returns NULL, or what is wrong with *state. */
+    /* Optional: checks the parameters beyond their limits, and fills `derived`. Returns NULL, or what is
+     * wrong with *state. */
     const char *(*prepare)(mkv_emission *emission, size_t *state);
     /* Optional: the doubles of scratch that a tile needs. */
     size_t (*scratch_size)(const mkv_emission *emission, size_t n_rows);
@@ -113,6 +148,13 @@ struct mkv_family {
     double (*log_prior)(const mkv_emission *emission, const mkv_estimation *estimation);
     const mkv_conjugacy *conjugacy;
 
+    /* Of the expected log-likelihood, in each entry of the fields that are not distributions, as if none were
+     * tied. False if out of memory. */
+    bool (*gradient)(const mkv_emission *emission, const double *statistics, double *gradient);
+    /* The first of the entries that are tied to this one, or MKV_NOWHERE for one that has no effect of its
+     * own. */
+    size_t (*original_of)(const mkv_emission *emission, size_t parameter);
+
     /* Moves apart the parts of a state that start alike, and would otherwise stay so. */
     void (*scatter)(const mkv_emission *emission, size_t state, mkv_random *random, double *parameters);
     /* Valid parameters that suit the data as a whole, the same for every state. */
@@ -127,25 +169,60 @@ struct mkv_family {
 
     /* NULL if the model is complete enough to sample and forecast, or else what it lacks. */
     const char *(*lacks)(const mkv_emission *emission);
-    void (*sample)(const mkv_emission *emission, size_t state, mkv_random *random, double *values);
-    mkv_location (*locate)(const mkv_emission *emission, size_t state, size_t column);
-    /* P(value <= x) for numbers; P(value = x) for symbols. */
-    double (*probability)(const mkv_emission *emission, size_t state, size_t column, double x);
+    void (*sample)(const mkv_emission *emission, size_t state, mkv_random *random, double *row);
+    /* With no row, it is for typical inputs. */
+    mkv_location (*locate)(const mkv_emission *emission, size_t state, size_t column, const double *row);
+    /* For a symbol, `below` is its own probability. For an angle it counts from -pi, and gains 1 with each
+     * turn. */
+    mkv_tails (*tails)(const mkv_emission *emission, size_t state, size_t column, const double *row,
+                       double x);
 };
 
 extern const mkv_family mkv_categorical, mkv_multinomial, mkv_poisson, mkv_gaussian, mkv_gaussian_mixture,
-    mkv_supplied;
+    mkv_regression, mkv_supplied, mkv_student, mkv_gamma, mkv_log_normal, mkv_exponential, mkv_beta,
+    mkv_von_mises, mkv_bernoulli, mkv_binomial, mkv_negative_binomial;
+
+/* It ends with an entry that has no name. */
+extern const mkv_family MKV_ZERO_INFLATED[];
+
+/* The family that calls back, or NULL if out of memory. */
+const mkv_family *mkv_family_of_custom(const mkv_custom_family *custom, mkv_arena *arena);
+
+/* Within this, no square overflows. */
+#define MKV_LARGEST_REAL 1e100
 
 /* Doubles hold every whole number up to here, with room to spare. */
 #define MKV_LARGEST_COUNT 1e15
 
-/* Lays out an emission whose n_states, first_column and kernels are set. */
+/* NULL, with an error that lists them, if there is no such family. */
+const mkv_family *mkv_family_named(const char *name, mkv_error *error);
+
+/* Lays out an emission whose family, n_states, first_column and kernels are set. */
 mkv_status mkv_emission_shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
+#define MKV_EACH_FIELD(field, part)                                                                   \
+    for (const mkv_field_layout *field = (part)->fields; (field) < (part)->fields + (part)->n_fields; \
+         (field)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void mkv_emission_add_field(mkv_emission *emission, mkv_field_layout field);
 
+/* NULL, or what is wrong with *state, if a field that has limits is outside them. */
+const char *mkv_emission_check_limits(const mkv_emission *emission, size_t *state, char *text, size_t size);
+
+/* One state's fields, end to end, out of an array with the layout of the parameters; and back. */
+void mkv_gather_state(const mkv_emission *emission, size_t state, const void *all, size_t item_size,
+                      void *own);
+void mkv_scatter_state(const mkv_emission *emission, size_t state, const double *own, double *all);
+
 /* Fails with MKV_BAD_MODEL if the emission cannot say what it would show. */
 mkv_status mkv_emission_check_complete(const mkv_emission *emission, mkv_error *error);
+
+/* How many rows back an input lies. */
+static inline size_t mkv_emission_lag_of(const mkv_emission *emission, size_t input) {
+    return input < emission->inputs.count - emission->n_covariates ? 1 + input / emission->n_columns : 0;
+}
 
 /* The field with this name, or NULL. */
 const mkv_field_layout *mkv_emission_field(const mkv_emission *emission, const char *name);

@@ -1,16 +1,15 @@
-/* Real values, jointly normal: the distribution. gaussian_fit.c estimates it, and
- * gaussian_prior.c has its conjugate prior. */
+/* Real values, jointly normal: the distribution. gaussian_fit.c estimates it, gaussian_prior.c has its
+ * conjugate prior, and gaussian_gradient.c its derivatives. */
 #include "emission/gaussian.h"
 
 #include "base/algebra.h"
+#include "base/special.h"
 #include "base/sum.h"
 
 #include <string.h>
 #include <strings.h>
 
 const char MKV_FULL[] = "full", MKV_DIAGONAL[] = "diag", MKV_SPHERICAL[] = "spherical", MKV_TIED[] = "tied";
-
-static const double LOG_ROOT_TWO_PI = 0.91893853320467274178;
 
 /* The arrays within `derived`. The last two are for correlated columns. */
 typedef struct {
@@ -50,14 +49,14 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
                         spec->covariance);
     size_t n_states = emission->n_states, n = emission->n_columns;
     bool has_matrix = form == MKV_FULL || form == MKV_TIED;
-    size_t free_in_spread = has_matrix ? n * (n + 1) / 2 : form == MKV_DIAGONAL ? n : 1;
     emission->tie_group = form != MKV_TIED ? 1 : emission->n_components ? emission->n_components : n_states;
-    mkv_emission_add_field(emission, (mkv_field_layout){"means", 1, {n}, .n_free = n_states * n});
-    mkv_emission_add_field(emission,
-                           (mkv_field_layout){has_matrix ? "covariances" : "variances",
-                                              has_matrix ? 2 : 1,
-                                              {n, n},
-                                              .n_free = n_states / emission->tie_group * free_in_spread});
+    mkv_emission_add_field(emission, (mkv_field_layout){"means", 1, {n}, .takes_prior = true});
+    mkv_emission_add_field(
+        emission, (mkv_field_layout){has_matrix ? "covariances" : "variances",
+                                     has_matrix ? 2 : 1,
+                                     {n, n},
+                                     .takes_prior = true,
+                                     .range = has_matrix && n > 1 ? MKV_ANY_NUMBER : MKV_ABOVE_LOWEST});
     bool correlated = mkv_gaussian_is_correlated(emission);
     emission->domain = (mkv_domain){-MKV_LARGEST_REAL, MKV_LARGEST_REAL, false};
     emission->n_derived = layout_of(emission).end;
@@ -128,6 +127,24 @@ double mkv_gaussian_whitener(const mkv_emission *emission, size_t state, size_t 
     return row == column ? whiteners[state * n + row] : 0;
 }
 
+double mkv_gaussian_precision(const mkv_emission *emission, size_t state, size_t row, size_t column) {
+    double sum = 0;
+    size_t end = mkv_gaussian_is_correlated(emission) ? emission->n_columns : row + 1;
+    for (size_t i = mkv_larger(row, column); i < end; i++)
+        sum += mkv_gaussian_whitener(emission, state, i, row) *
+               mkv_gaussian_whitener(emission, state, i, column);
+    return sum;
+}
+
+mkv_moments mkv_gaussian_moments(const mkv_emission *emission, const double *statistics, size_t state,
+                                 size_t i, size_t j) {
+    size_t n = emission->n_columns;
+    if (!mkv_gaussian_is_correlated(emission))
+        return ((const mkv_moments *)statistics)[state * n + i];
+    const double *own = statistics + state * mkv_joint_moments_size(n);
+    return (mkv_moments){own[0], own[1 + i], own[1 + n + i * n + j]};
+}
+
 static const char *prepare(mkv_emission *emission, size_t *state) {
     size_t n = emission->n_columns;
     bool correlated = mkv_gaussian_is_correlated(emission);
@@ -143,7 +160,7 @@ static const char *prepare(mkv_emission *emission, size_t *state) {
         double *log_shares = emission->derived + at.log_shares + k * n;
         for (size_t d = 0; d < n; d++) {
             double sd = own_sd(emission, k, d);
-            log_shares[d] = -log(sd) - LOG_ROOT_TWO_PI;
+            log_shares[d] = -log(sd) - MKV_LOG_ROOT_TWO_PI;
             if (!correlated)
                 emission->derived[at.whiteners + k * n + d] = 1 / sd;
         }
@@ -156,7 +173,7 @@ static size_t scratch_size(const mkv_emission *emission, size_t n_rows) {
     return mkv_gaussian_is_correlated(emission) ? mkv_joint_scratch_size(emission->n_columns, n_rows) : 0;
 }
 
-static mkv_gaussians compiled(const mkv_emission *emission) {
+mkv_gaussians mkv_gaussian_compiled(const mkv_emission *emission) {
     derived_layout at = layout_of(emission);
     return (mkv_gaussians){.n_states = emission->n_states,
                            .n_columns = emission->n_columns,
@@ -173,13 +190,13 @@ static const mkv_gaussian_kernels *kernels_for(const mkv_emission *emission) {
 }
 
 static void log_density(const mkv_emission *emission, const mkv_observed *observed, double *out) {
-    mkv_gaussians gaussians = compiled(emission);
+    mkv_gaussians gaussians = mkv_gaussian_compiled(emission);
     kernels_for(emission)->log_density(&gaussians, observed, out);
 }
 
 static void accumulate(const mkv_emission *emission, const mkv_observed *observed, const double *weights,
                        double *statistics) {
-    mkv_gaussians gaussians = compiled(emission);
+    mkv_gaussians gaussians = mkv_gaussian_compiled(emission);
     kernels_for(emission)->add_moments(&gaussians, observed, weights, statistics);
 }
 
@@ -222,20 +239,22 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     }
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column) {
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
+    (void)row;
     return (mkv_location){emission->parameters[state * emission->n_columns + column],
                           sqrt(emission->parameters[mkv_gaussian_variance_at(emission, state, column)])};
 }
 
-static double probability(const mkv_emission *emission, size_t state, size_t column, double x) {
-    mkv_location location = locate(emission, state, column);
-    return erfc((location.mean - x) / (location.sd * M_SQRT2)) / 2;
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
+                       double x) {
+    mkv_location location = locate(emission, state, column, row);
+    return mkv_normal_tails((x - location.mean) / location.sd);
 }
 
 const mkv_family mkv_gaussian = {
     .name = "gaussian",
     .observes = MKV_REALS,
-    .is_joint = true,
+    .traits = MKV_TAKES_COLUMNS | MKV_TAKES_COVARIANCE,
     .shape = shape,
     .prepare = prepare,
     .scratch_size = scratch_size,
@@ -245,10 +264,12 @@ const mkv_family mkv_gaussian = {
     .check_prior = mkv_gaussian_check_prior,
     .log_prior = mkv_gaussian_log_prior,
     .conjugacy = &mkv_gaussian_conjugacy,
+    .gradient = mkv_gaussian_gradient,
+    .original_of = mkv_gaussian_original_of,
     .guess = guess,
     .units = units,
     .widen = mkv_gaussian_widen,
     .sample = sample,
     .locate = locate,
-    .probability = probability,
+    .tails = tails,
 };

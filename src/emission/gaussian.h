@@ -7,8 +7,7 @@
 
 #include "emission/emission.h"
 
-/* Within these, no square or ratio overflows. */
-#define MKV_LARGEST_REAL 1e100
+/* Above this, no ratio overflows. */
 #define MKV_SMALLEST_VARIANCE 1e-250
 
 extern const char MKV_FULL[], MKV_DIAGONAL[], MKV_SPHERICAL[], MKV_TIED[];
@@ -32,6 +31,18 @@ double mkv_gaussian_own_variance(const mkv_emission *emission, size_t state, siz
 
 /* An entry of the inverse Cholesky factor. */
 double mkv_gaussian_whitener(const mkv_emission *emission, size_t state, size_t row, size_t column);
+
+/* An entry of the inverse of the covariance. */
+double mkv_gaussian_precision(const mkv_emission *emission, size_t state, size_t row, size_t column);
+
+mkv_gaussians mkv_gaussian_compiled(const mkv_emission *emission);
+
+/* A state's sums of 1, of the deviation in column i, and of its product with that in column j <= i. */
+mkv_moments mkv_gaussian_moments(const mkv_emission *emission, const double *statistics, size_t state,
+                                 size_t i, size_t j);
+
+bool mkv_gaussian_gradient(const mkv_emission *emission, const double *statistics, double *gradient);
+size_t mkv_gaussian_original_of(const mkv_emission *emission, size_t parameter);
 
 const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_estimation *prior,
                                      bool *is_bounded);

@@ -26,6 +26,7 @@ typedef struct {
     const mkv_emission *emission;
     const double *statistics;
     mkv_estimation by;
+    const double *means; /* the new ones */
 } estimating;
 
 static double prior_deviation(const estimating *work, size_t cell) {
@@ -33,13 +34,8 @@ static double prior_deviation(const estimating *work, size_t cell) {
     return weight > 0 ? work->by.prior_sum[cell] / weight - work->emission->parameters[cell] : 0;
 }
 
-/* A state's sums of 1, of the deviation in column i, and of its product with that in column j <= i. */
 static mkv_moments observed_moments(const estimating *work, size_t state, size_t i, size_t j) {
-    size_t n = work->emission->n_columns;
-    if (!mkv_gaussian_is_correlated(work->emission))
-        return ((const mkv_moments *)work->statistics)[state * n + i];
-    const double *own = work->statistics + state * mkv_joint_moments_size(n);
-    return (mkv_moments){own[0], own[1 + i], own[1 + n + i * n + j]};
+    return mkv_gaussian_moments(work->emission, work->statistics, state, i, j);
 }
 
 static mkv_moments all_moments(const estimating *work, size_t state, size_t i, size_t j) {
@@ -51,9 +47,52 @@ static mkv_moments all_moments(const estimating *work, size_t state, size_t i, s
                          sums.second + pull * prior_deviation(work, first_cell + j)};
 }
 
-static double shift_of(const estimating *work, size_t state, size_t column) {
+/* How far the data's mean lies from the old one. */
+static double lead_of(const estimating *work, size_t state, size_t column) {
     mkv_moments sums = all_moments(work, state, column, column);
-    return !work->by.is_frozen[0] && sums.weight >= MKV_NO_WEIGHT ? sums.first / sums.weight : 0;
+    return sums.weight >= MKV_NO_WEIGHT ? sums.first / sums.weight : 0;
+}
+
+static double shift_of(const estimating *work, size_t state, size_t column) {
+    size_t cell = state * work->emission->n_columns + column;
+    return work->means[cell] - work->emission->parameters[cell];
+}
+
+/* Where held means miss the data, the free ones that are correlated with them miss it to match. */
+static bool allow_for_held_means(const estimating *work, size_t state, double *means) {
+    size_t n = work->emission->n_columns;
+    const double *covariance = work->emission->parameters + mkv_gaussian_spread_at(work->emission, state);
+    mkv_arena arena = {0};
+    double *lower = mkv_arena_doubles(&arena, n * n), *misses = mkv_arena_doubles(&arena, n);
+    bool *is_free = mkv_arena_take(&arena, n, sizeof *is_free), ok = !arena.failed;
+    for (size_t d = 0; ok && d < n; d++) {
+        is_free[d] = !work->by.is_held[state * n + d];
+        misses[d] = lead_of(work, state, d);
+    }
+    if (ok) {
+        mkv_cholesky_of_some(covariance, n, 0, is_free, lower);
+        mkv_solve_factored(lower, n, misses);
+    }
+    for (size_t d = 0; ok && d < n; d++)
+        for (size_t held = 0; is_free[d] && held < n; held++)
+            means[d] -= covariance[d * n + held] * misses[held];
+    mkv_arena_free(&arena);
+    return ok;
+}
+
+static bool update_means(const estimating *work, double *means) {
+    size_t n = work->emission->n_columns;
+    bool ok = true;
+    for (size_t k = 0; k < work->emission->n_states && !work->by.is_frozen[0]; k++) {
+        size_t n_held = 0;
+        for (size_t d = 0; d < n; d++) {
+            n_held += work->by.is_held[k * n + d];
+            means[k * n + d] += work->by.is_held[k * n + d] ? 0 : lead_of(work, k, d);
+        }
+        if (n_held > 0 && n_held < n && mkv_gaussian_is_correlated(work->emission))
+            ok = ok && allow_for_held_means(work, k, means + k * n);
+    }
+    return ok;
 }
 
 typedef struct {
@@ -64,7 +103,9 @@ typedef struct {
 /* Adds a state's scatter about its new mean, for the entry of the spreads at `at`. */
 static void add_to_pool(const estimating *work, size_t state, size_t i, size_t j, size_t at, pool *sums) {
     mkv_moments moments = all_moments(work, state, i, j);
-    double scatter = moments.second - moments.first * shift_of(work, state, j);
+    double missed = all_moments(work, state, j, j).first - moments.weight * shift_of(work, state, j);
+    double scatter =
+        moments.second - moments.first * shift_of(work, state, j) - shift_of(work, state, i) * missed;
     sums->scatter += (i == j ? fmax(scatter, CANCELLED * moments.second) : scatter) + work->by.prior_sum[at];
     sums->weight += observed_moments(work, state, i, j).weight + work->by.prior_weight[at];
     sums->has_prior |= work->by.prior_sum[at] > 0;
@@ -139,10 +180,9 @@ static bool update_covariances(const estimating *work, double *parameters) {
 
 bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
                          const mkv_estimation *estimation, double *parameters) {
-    estimating work = {emission, statistics, *estimation};
-    for (size_t k = 0; k < emission->n_states; k++)
-        for (size_t d = 0; d < emission->n_columns; d++)
-            parameters[k * emission->n_columns + d] += shift_of(&work, k, d);
+    estimating work = {emission, statistics, *estimation, parameters};
+    if (!update_means(&work, parameters))
+        return false;
     if (estimation->is_frozen[1])
         return true;
     if (mkv_gaussian_is_correlated(emission))
@@ -186,7 +226,8 @@ static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *oc
         double own = mkv_gaussian_own_variance(emission, k, column);
         bool is_narrow = is_at_floor(emission, summaries, k, column) ||
                          (has_few_values(emission, occupancy[k].steps) && own < typical / 25);
-        if (!is_narrow || estimation->prior_sum[mkv_gaussian_variance_at(emission, k, column)] > 0) {
+        size_t at = mkv_gaussian_variance_at(emission, k, column);
+        if (!is_narrow || estimation->prior_sum[at] > 0 || estimation->is_held[at]) {
             least = fmin(least, own);
             continue;
         }
@@ -198,7 +239,7 @@ static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *oc
             mkv_fill(parameters + mkv_gaussian_spread_at(emission, k), emission->n_columns,
                      fmax(typical, own));
         else
-            parameters[mkv_gaussian_variance_at(emission, k, column)] += fmax(typical - own, 0);
+            parameters[at] += fmax(typical - own, 0);
     }
     if (collapsed != MKV_NOWHERE)
         narrowest[column] = least;

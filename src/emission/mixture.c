@@ -47,9 +47,11 @@ static mkv_status shape(mkv_emission *mixture, const mkv_emission_spec *spec, mk
     for (mkv_field_layout *field = mixture->fields; field < mixture->fields + mixture->n_fields; field++) {
         memmove(field->extents + 1, field->extents, field->rank++ * sizeof *field->extents);
         field->extents[0] = n;
+        field->axes[0] = MKV_BY_NUMBER;
         field->size *= n;
     }
-    mkv_emission_add_field(mixture, (mkv_field_layout){"weights", 1, {n}, .is_distribution = true});
+    mkv_emission_add_field(mixture,
+                           (mkv_field_layout){"weights", 1, {n}, {MKV_BY_NUMBER}, .is_distribution = true});
     mixture->n_derived += DERIVED_EACH * n_gaussians(mixture);
     mixture->n_statistics += n_gaussians(mixture);
     mixture->cost = (mixture->cost + 1) * (double)n;
@@ -119,6 +121,16 @@ static double log_prior(const mkv_emission *mixture, const mkv_estimation *estim
     return mkv_gaussian.log_prior(&gaussians, estimation);
 }
 
+static bool gradient(const mkv_emission *mixture, const double *statistics, double *gradient) {
+    mkv_emission gaussians = components_of(mixture);
+    return mkv_gaussian.gradient(&gaussians, statistics, gradient);
+}
+
+static size_t original_of(const mkv_emission *mixture, size_t parameter) {
+    mkv_emission gaussians = components_of(mixture);
+    return mkv_gaussian.original_of(&gaussians, parameter);
+}
+
 /* Each component moves to a point drawn from itself. */
 static void scatter(const mkv_emission *mixture, size_t state, mkv_random *random, double *parameters) {
     mkv_emission gaussians = components_of(mixture);
@@ -156,33 +168,34 @@ static void sample(const mkv_emission *mixture, size_t state, mkv_random *random
     mkv_gaussian.sample(&gaussians, state * mixture->n_components + component, random, values);
 }
 
-static mkv_location locate(const mkv_emission *mixture, size_t state, size_t column) {
+static mkv_location locate(const mkv_emission *mixture, size_t state, size_t column, const double *row) {
     mkv_emission gaussians = components_of(mixture);
     size_t first = state * mixture->n_components;
     double mean = 0, variance = 0;
     for (size_t m = 0; m < mixture->n_components; m++)
-        mean += weights_of(mixture, state)[m] * mkv_gaussian.locate(&gaussians, first + m, column).mean;
+        mean += weights_of(mixture, state)[m] * mkv_gaussian.locate(&gaussians, first + m, column, row).mean;
     for (size_t m = 0; m < mixture->n_components; m++) {
-        mkv_location part = mkv_gaussian.locate(&gaussians, first + m, column);
+        mkv_location part = mkv_gaussian.locate(&gaussians, first + m, column, row);
         variance +=
             weights_of(mixture, state)[m] * (part.sd * part.sd + (part.mean - mean) * (part.mean - mean));
     }
     return (mkv_location){mean, sqrt(variance)};
 }
 
-static double probability(const mkv_emission *mixture, size_t state, size_t column, double x) {
+static mkv_tails tails(const mkv_emission *mixture, size_t state, size_t column, const double *row,
+                       double x) {
     mkv_emission gaussians = components_of(mixture);
-    double sum = 0;
+    mkv_tails sum = {0};
     for (size_t m = 0; m < mixture->n_components; m++)
-        sum += weights_of(mixture, state)[m] *
-               mkv_gaussian.probability(&gaussians, state * mixture->n_components + m, column, x);
+        mkv_tails_add(&sum, weights_of(mixture, state)[m],
+                      mkv_gaussian.tails(&gaussians, state * mixture->n_components + m, column, row, x));
     return sum;
 }
 
 const mkv_family mkv_gaussian_mixture = {
     .name = "gaussian-mixture",
     .observes = MKV_REALS,
-    .is_joint = true,
+    .traits = MKV_TAKES_COLUMNS | MKV_TAKES_COVARIANCE | MKV_TAKES_COMPONENTS,
     .shape = shape,
     .prepare = prepare,
     .scratch_size = scratch_size,
@@ -192,11 +205,13 @@ const mkv_family mkv_gaussian_mixture = {
     .update = update,
     .check_prior = check_prior,
     .log_prior = log_prior,
+    .gradient = gradient,
+    .original_of = original_of,
     .scatter = scatter,
     .guess = guess,
     .units = units,
     .widen = widen,
     .sample = sample,
     .locate = locate,
-    .probability = probability,
+    .tails = tails,
 };

@@ -1,6 +1,5 @@
 /* Counts of outcomes, a column for each, given their total. Without one of them the total is unknown, so a
  * step with any count missing is missing as a whole. `derived` holds the logs of the probabilities. */
-#include "base/special.h"
 #include "base/sum.h"
 #include "emission/emission.h"
 
@@ -77,21 +76,25 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     }
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column) {
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
+    (void)row;
     double trials = fmax((double)emission->n_trials, 1),
            chance = emission->parameters[state * emission->n_columns + column];
     return (mkv_location){trials * chance, sqrt(trials * chance * fmax(1 - chance, 0))};
 }
 
-static double probability(const mkv_emission *emission, size_t state, size_t column, double x) {
-    return mkv_binomial_cdf((double)emission->n_trials,
-                            emission->parameters[state * emission->n_columns + column], floor(x));
+/* A row that is there tells its own trials. */
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
+                       double x) {
+    double trials = mkv_total(row, emission->n_columns);
+    return mkv_binomial_tails(isnan(trials) ? (double)emission->n_trials : trials,
+                              emission->parameters[state * emission->n_columns + column], x);
 }
 
 const mkv_family mkv_multinomial = {
     .name = "multinomial",
     .observes = MKV_COUNTS,
-    .is_joint = true,
+    .traits = MKV_TAKES_COLUMNS | MKV_TAKES_TRIALS,
     .shape = shape,
     .prepare = prepare,
     .scratch_size = scratch_size,
@@ -102,5 +105,5 @@ const mkv_family mkv_multinomial = {
     .lacks = lacks,
     .sample = sample,
     .locate = locate,
-    .probability = probability,
+    .tails = tails,
 };

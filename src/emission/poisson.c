@@ -1,12 +1,12 @@
 /* Counts. `derived` holds the logs of the rates; the statistics are moments about zero. */
 #include "base/distribution.h"
-#include "base/special.h"
 #include "emission/emission.h"
 
 static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
     (void)spec, (void)error;
     mkv_emission_add_field(
-        emission, (mkv_field_layout){.name = "rates", .can_vanish = true, .n_free = emission->n_states});
+        emission, (mkv_field_layout){
+                      .name = "rates", .can_vanish = true, .takes_prior = true, .range = MKV_ABOVE_LOWEST});
     emission->domain = (mkv_domain){0, MKV_LARGEST_COUNT, true};
     emission->n_derived = emission->n_states;
     emission->n_statistics = emission->n_states * sizeof(mkv_moments) / sizeof(double);
@@ -69,6 +69,14 @@ static double log_prior(const mkv_emission *emission, const mkv_estimation *esti
     return sum;
 }
 
+static bool gradient(const mkv_emission *emission, const double *statistics, double *gradient) {
+    const mkv_moments *moments = (const mkv_moments *)statistics;
+    for (size_t k = 0; k < emission->n_states; k++)
+        gradient[k] =
+            (moments[k].first > 0 ? moments[k].first / emission->parameters[k] : 0) - moments[k].weight;
+    return true;
+}
+
 static void guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *rates) {
     mkv_fill(rates, emission->n_states, summaries->mean);
 }
@@ -82,14 +90,15 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     *values = mkv_random_poisson(random, emission->parameters[state]);
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column) {
-    (void)column;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
+    (void)column, (void)row;
     return (mkv_location){emission->parameters[state], sqrt(emission->parameters[state])};
 }
 
-static double probability(const mkv_emission *emission, size_t state, size_t column, double x) {
-    (void)column;
-    return mkv_poisson_cdf(emission->parameters[state], floor(x));
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
+                       double x) {
+    (void)column, (void)row;
+    return mkv_poisson_tails(emission->parameters[state], x);
 }
 
 const mkv_family mkv_poisson = {
@@ -102,9 +111,10 @@ const mkv_family mkv_poisson = {
     .update = update,
     .check_prior = check_prior,
     .log_prior = log_prior,
+    .gradient = gradient,
     .guess = guess,
     .units = units,
     .sample = sample,
     .locate = locate,
-    .probability = probability,
+    .tails = tails,
 };

@@ -15,11 +15,6 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
     return MKV_OK;
 }
 
-static const char *prepare(mkv_emission *emission, size_t *state) {
-    (void)emission, (void)state;
-    return NULL;
-}
-
 static void log_density(const mkv_emission *emission, const mkv_observed *observed, double *out) {
     emission->kernels->tile->copy_whole_steps(observed, emission->n_states, 0, out);
 }
@@ -27,9 +22,8 @@ static void log_density(const mkv_emission *emission, const mkv_observed *observ
 const mkv_family mkv_supplied = {
     .name = "log-likelihood",
     .observes = MKV_LOG_LIKELIHOODS,
-    .is_joint = true,
+    .traits = MKV_TAKES_COLUMNS,
     .shape = shape,
-    .prepare = prepare,
     .log_density = log_density,
     .conjugacy = &(const mkv_conjugacy){0},
 };

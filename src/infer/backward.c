@@ -15,6 +15,12 @@ static void count_first_states(const mkv_pass *pass) {
             pass->statistics[k] += pass->posterior[k * pass->batch.width + c];
 }
 
+static void count_end(const mkv_pass *pass, size_t c, double weight) {
+    const mkv_emission *ends = pass->feed.model->ends;
+    for (size_t k = 0; k < ends->n_states; k++)
+        pass->statistics[ends->statistics_at + k] += weight * pass->last_posterior[k * pass->batch.width + c];
+}
+
 /* Making a tile of a chain alone overwrites a few later steps of the trellis, which this pass has left
  * behind. */
 static void accumulate(mkv_pass *pass, mkv_span span, const mkv_stretch *stretch) {
@@ -24,13 +30,18 @@ static void accumulate(mkv_pass *pass, mkv_span span, const mkv_stretch *stretch
     /* Step 0 counts only for a chain that starts its sequence. */
     if (span.begin == 0)
         count_first_states(pass);
-    mkv_feed_load(feed, batch, span);
-    mkv_feed_accumulate(feed, mkv_feed_as_tile(feed, batch, span, pass->posterior, feed->tile),
+    if (!model->effects)
+        mkv_feed_load(feed, batch, span);
+    else if (model->effects->n_statistics)
+        mkv_feed_accumulate_moves(feed, batch, pass->statistics);
+    mkv_feed_accumulate(feed, mkv_feed_as_tile(feed, batch, model->n_states, pass->posterior, feed->tile),
                         pass->statistics);
     if (pass->arithmetic == MKV_SCALED) {
         double *earlier_beliefs = stretch->belief - model->n_states * batch->width;
-        const double *departures = mkv_feed_as_tile(feed, batch, span, earlier_beliefs, feed->tile);
-        const double *arrivals = mkv_feed_as_tile(feed, batch, span, stretch->density, feed->other_tile);
+        const double *departures =
+            mkv_feed_as_tile(feed, batch, model->n_states, earlier_beliefs, feed->tile);
+        const double *arrivals =
+            mkv_feed_as_tile(feed, batch, model->n_states, stretch->density, feed->other_tile);
         model->kernels->tile->count_links(&model->transitions.links, departures, arrivals,
                                           feed->observed.n_rows, feed->observed.scratch,
                                           pass->statistics + model->n_states);
@@ -46,9 +57,16 @@ static void retreat(mkv_pass *pass, mkv_span span) {
                                .link_counts = pass->statistics ? pass->statistics + model->n_states : NULL};
     for (size_t c = 0; c < batch->n_chains; c++) {
         hindsight.ends[c] = span.end == batch->chains[c].length;
-        hindsight.counted[c] = mkv_chain_counts(&batch->chains[c], span);
+        double weight =
+            pass->statistics ? mkv_data_weight(pass->feed.data, batch->chains[c].piece->sequence) : 1;
+        hindsight.counted[c] = mkv_chain_counts(&batch->chains[c], span) ? weight : 0;
     }
-    mkv_pass_kernels(pass)->backward(&model->transitions.links, &pass->front, &stretch, &hindsight);
+    if (pass->statistics && model->durations)
+        hindsight.stay_counts = pass->statistics + model->durations->statistics_at;
+    if (model->effects)
+        mkv_feed_load(&pass->feed, batch, span);
+    mkv_links links = mkv_feed_links(&pass->feed, batch, MKV_MASSES_INTO);
+    mkv_pass_kernels(pass)->backward(&links, &pass->front, &stretch, &hindsight);
 
     for (size_t c = 0; c < batch->n_chains; c++) {
         const mkv_chain *chain = &batch->chains[c];
@@ -56,6 +74,8 @@ static void retreat(mkv_pass *pass, mkv_span span) {
             record_posterior(pass, c, chain->piece->seam, MKV_POSTERIOR_ASSUMED);
         if (span.end == chain->from)
             record_posterior(pass, c, chain->piece->seam - 1, MKV_POSTERIOR_GIVEN);
+        if (pass->statistics && model->ends && mkv_chain_ends_sequence(chain, span))
+            count_end(pass, c, hindsight.counted[c]);
     }
     if (pass->job->probabilities)
         mkv_feed_store(&pass->feed, batch, span, pass->posterior, pass->job->probabilities);

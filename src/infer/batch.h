@@ -32,6 +32,10 @@ static inline bool mkv_chain_counts(const mkv_chain *chain, mkv_span span) {
     return chain->from <= span.begin && span.end <= chain->to;
 }
 
+static inline bool mkv_chain_ends_sequence(const mkv_chain *chain, mkv_span span) {
+    return span.end == chain->length && chain->origin + span.end == chain->piece->latest;
+}
+
 /* Chains from here on are idle. */
 static inline size_t mkv_batch_n_live(const mkv_batch *batch, mkv_span span) {
     size_t count = batch->n_chains;
@@ -40,11 +44,13 @@ static inline size_t mkv_batch_n_live(const mkv_batch *batch, mkv_span span) {
     return count;
 }
 
-static inline mkv_batch mkv_batch_new(const mkv_kernels *kernels, size_t n_chains, size_t tile_rows) {
+static inline mkv_batch mkv_batch_new(const mkv_model *model, size_t n_chains, size_t tile_rows) {
     bool alone = n_chains == 1;
     return (mkv_batch){.width = alone ? 1 : MKV_LANES,
                        .tile_steps = alone ? tile_rows * MKV_LANES : tile_rows,
-                       .recursions = alone ? &kernels->alone : &kernels->together};
+                       .recursions = model->durations ? &model->kernels->stays
+                                     : alone          ? &model->kernels->alone
+                                                      : &model->kernels->together};
 }
 
 /* The chain starts `lead` steps early and ends `trail` steps late, as far as its sequence allows. */

@@ -1,5 +1,6 @@
 #include "infer/feed.h"
 
+#include <math.h>
 #include <string.h>
 
 size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
@@ -7,7 +8,8 @@ size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
     size_t width = mkv_larger(model->n_states, model->n_columns);
     MKV_EACH_EMISSION (emission, model)
         width = mkv_larger(width, model->n_states * emission->n_components);
-    size_t fewest = model->transitions.is_dense ? 32 : 8;
+    width = model->effects ? mkv_larger(width, model->transitions.n_moves) : width;
+    size_t fewest = model->transitions.is_dense && !model->effects ? 32 : 8;
     size_t rows = mkv_larger(fewest, mkv_smaller(128, 256 / width));
     rows = mkv_smaller(rows, mkv_divide_up(65536, width));
     return mkv_smaller(rows, mkv_larger(data->n_rows, 1));
@@ -16,20 +18,28 @@ size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena) {
     size_t tile_rows = mkv_tile_rows(model, data), n_cells = tile_rows * MKV_LANES,
            n_scratch = mkv_link_scratch_size(&model->transitions.links, tile_rows);
-    MKV_EACH_EMISSION (emission, model)
+    size_t history = mkv_larger(model->n_lags, model->effects != NULL),
+           n_loaded = (history + tile_rows) * MKV_LANES * model->n_columns;
+    MKV_EACH_PART (emission, model)
         if (emission->family->scratch_size)
             n_scratch = mkv_larger(n_scratch, emission->family->scratch_size(emission, tile_rows));
     mkv_feed feed = {.model = model,
                      .data = data,
                      .tile_rows = tile_rows,
-                     .values = mkv_arena_doubles(arena, n_cells * model->n_columns),
-                     .padded = mkv_arena_doubles(arena, n_cells * model->n_columns),
+                     .history = history,
+                     .values = mkv_arena_doubles(arena, n_loaded),
+                     .padded = mkv_arena_doubles(arena, n_loaded),
                      .log_scale = mkv_arena_doubles(arena, n_cells),
                      .step_log_scale = mkv_arena_doubles(arena, n_cells),
                      .tile = mkv_arena_doubles(arena, n_cells * model->n_states),
                      .other_tile = mkv_arena_doubles(arena, n_cells * model->n_states)};
-    feed.observed = (mkv_observed){
-        .values = feed.values, .stride = model->n_columns, .scratch = mkv_arena_doubles(arena, n_scratch)};
+    if (model->effects) {
+        feed.move_tile = mkv_arena_doubles(arena, n_cells * model->transitions.n_moves);
+        feed.moves = mkv_arena_doubles(arena, n_cells * model->transitions.n_moves);
+        feed.move_mantissas = mkv_arena_doubles(arena, n_cells * model->transitions.n_moves);
+    }
+    feed.observed =
+        (mkv_observed){.stride = model->n_columns, .scratch = mkv_arena_doubles(arena, n_scratch)};
     return feed;
 }
 
@@ -52,21 +62,28 @@ static const double *row_at(const mkv_data *data, size_t row) {
     return (data->values ? data->values : (const double *)data->integers) + row * data->n_columns;
 }
 
-static void load_alone(mkv_feed *feed, const mkv_chain *chain, mkv_span span) {
-    size_t width = feed->data->n_columns, n_steps = span.end - span.begin, row_size = width * sizeof(double);
-    const double *steps = row_at(feed->data, chain->origin + span.begin);
-    feed->observed.n_rows = mkv_divide_up(n_steps, MKV_LANES);
-    if (n_steps % MKV_LANES) {
-        /* Repeating a real step keeps the padding valid, and off the path for missing values. */
-        steps = memcpy(feed->padded, steps, n_steps * row_size);
-        for (size_t t = n_steps; t < mkv_whole_lanes(n_steps); t++)
-            memcpy(feed->padded + t * width, steps, row_size);
+/* Rows from `first` on, with their history. Beyond the data, its nearest row stands in: that keeps a tile
+ * valid. */
+static const double *run_from(const mkv_feed *feed, size_t lane, size_t first) {
+    const mkv_data *data = feed->data;
+    size_t count = feed->history + feed->observed.n_rows, width = data->n_columns;
+    if (first >= feed->history && first + feed->observed.n_rows <= data->n_rows)
+        return row_at(data, first - feed->history);
+    double *run = feed->padded + lane * count * width;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = mkv_smaller(mkv_larger(first + i, feed->history) - feed->history, data->n_rows - 1);
+        memcpy(run + i * width, row_at(data, row), width * sizeof *run);
     }
-    steps_to_tile(feed, steps, width, feed->values);
+    return run;
 }
 
 /* An idle lane borrows the observations of a live one. */
-static void load_together(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
+bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
+    const mkv_tile_kernels *kernels = feed->model->kernels->tile;
+    size_t n_steps = span.end - span.begin,
+           n_rows = batch->width == 1 ? mkv_divide_up(n_steps, MKV_LANES) : n_steps;
+    feed->span = span;
+    feed->observed.n_rows = n_rows;
     const mkv_chain *any_live = batch->chains;
     while (!mkv_chain_is_live(any_live, span))
         any_live++;
@@ -74,21 +91,44 @@ static void load_together(mkv_feed *feed, const mkv_batch *batch, mkv_span span)
     for (size_t lane = 0; lane < MKV_LANES; lane++) {
         const mkv_chain *chain =
             mkv_chain_is_live(&batch->chains[lane], span) ? &batch->chains[lane] : any_live;
-        runs[lane] = row_at(feed->data, chain->origin + span.begin);
+        runs[lane] =
+            run_from(feed, lane, chain->origin + span.begin + (batch->width == 1 ? lane * n_rows : 0));
     }
-    feed->observed.n_rows = span.end - span.begin;
-    feed->model->kernels->tile->interleave(runs, feed->observed.n_rows * feed->data->n_columns, feed->values);
+    mkv_observed whole = {feed->values, feed->history + n_rows, feed->observed.stride};
+    kernels->interleave(runs, whole.n_rows * whole.stride, feed->values);
+    if (!feed->data->values)
+        kernels->convert_integers(feed->values, whole.n_rows * whole.stride);
+    bool is_valid = kernels->inspect(&whole, feed->model->domains);
+    feed->observed.values = feed->values + feed->history * whole.stride * MKV_LANES;
+    feed->observed.has_missing = whole.has_missing;
+    return is_valid;
 }
 
-bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
-    if (batch->width == 1)
-        load_alone(feed, batch->chains, span);
-    else
-        load_together(feed, batch, span);
-    if (!feed->data->values)
-        feed->model->kernels->tile->convert_integers(feed->values,
-                                                     feed->observed.n_rows * feed->data->n_columns);
-    return feed->model->kernels->tile->inspect(&feed->observed, feed->model->domains);
+static void apply_labels(const mkv_feed *feed, const size_t *labels, size_t stride, double nothing,
+                         double *cell) {
+    size_t n_states = feed->model->n_states;
+    for (size_t t = feed->span.begin; t < feed->span.end; t++, cell += n_states * stride)
+        for (size_t k = 0; labels[t] != MKV_NOWHERE && k < n_states; k++)
+            cell[k * stride] = k == labels[t] ? cell[k * stride] : nothing;
+}
+
+static void apply_end(const mkv_feed *feed, size_t stride, bool in_logs, double *cell) {
+    const double *end = feed->model->ends->parameters;
+    cell += (feed->span.end - feed->span.begin - 1) * feed->model->n_states * stride;
+    for (size_t k = 0; k < feed->model->n_states; k++, cell += stride)
+        *cell = in_logs ? *cell + log(end[k]) : *cell * end[k];
+}
+
+/* Adds to densities [step][state][chain] what is known of the states besides the values. */
+static void constrain(const mkv_feed *feed, const mkv_batch *batch, bool in_logs, double *densities) {
+    for (size_t c = 0; (feed->data->labels || feed->sees_ends) && c < batch->n_chains; c++) {
+        const mkv_chain *chain = &batch->chains[c];
+        if (feed->data->labels && mkv_chain_is_live(chain, feed->span))
+            apply_labels(feed, feed->data->labels + chain->origin, batch->width, in_logs ? -INFINITY : 0,
+                         densities + c);
+        if (feed->sees_ends && mkv_chain_ends_sequence(chain, feed->span))
+            apply_end(feed, batch->width, in_logs, densities + c);
+    }
 }
 
 static mkv_observed seen_by(const mkv_feed *feed, const mkv_emission *emission) {
@@ -112,6 +152,7 @@ void mkv_feed_log_densities(mkv_feed *feed, const mkv_batch *batch, double *out)
     sum_log_densities(feed, batch->width == 1 ? feed->tile : out);
     if (batch->width == 1)
         tile_to_steps(feed, feed->tile, feed->model->n_states, out);
+    constrain(feed, batch, true, out);
 }
 
 /* True if densities cost less than their logs. They then need no scale. */
@@ -129,18 +170,18 @@ const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, 
         sum_log_densities(feed, tile);
         model->kernels->tile->exponentiate(tile, feed->observed.n_rows, model->n_states, feed->log_scale);
     }
-    if (batch->width > 1)
+    if (batch->width == 1)
+        tile_to_steps(feed, tile, model->n_states, out);
+    constrain(feed, batch, false, out);
+    if (is_direct || batch->width > 1)
         return is_direct ? NULL : feed->log_scale;
-    tile_to_steps(feed, tile, model->n_states, out);
-    if (is_direct)
-        return NULL;
     tile_to_steps(feed, feed->log_scale, 1, feed->step_log_scale);
     return feed->step_log_scale;
 }
 
 void mkv_feed_wide_densities(mkv_feed *feed, const mkv_batch *batch, const mkv_stretch *out) {
     const mkv_model *model = feed->model;
-    bool has_logs = !has_direct_densities(model);
+    bool has_logs = !has_direct_densities(model) || feed->sees_ends;
     if (has_logs)
         mkv_feed_log_densities(feed, batch, out->density);
     else
@@ -149,14 +190,54 @@ void mkv_feed_wide_densities(mkv_feed *feed, const mkv_batch *batch, const mkv_s
                                 out->belief);
 }
 
-const double *mkv_feed_as_tile(const mkv_feed *feed, const mkv_batch *batch, mkv_span span, double *cells,
+/* The rows that drive the moves into the loaded steps lie one earlier. */
+static mkv_observed driving_rows(const mkv_feed *feed, mkv_link_form form) {
+    mkv_observed observed = feed->observed;
+    observed.values -= form == MKV_MASSES_INTO ? observed.stride * MKV_LANES : 0;
+    return observed;
+}
+
+mkv_links mkv_feed_links(mkv_feed *feed, const mkv_batch *batch, mkv_link_form form) {
+    const mkv_model *model = feed->model;
+    const mkv_links *fixed = &model->transitions.links;
+    if (!model->effects)
+        return *fixed;
+    size_t n_links = model->transitions.n_moves;
+    mkv_logits logits = mkv_effects_compiled(model->effects, fixed);
+    mkv_observed observed = driving_rows(feed, form);
+    model->kernels->logit->log_weights(&logits, &observed, batch->width == 1 ? feed->move_tile : feed->moves);
+    if (batch->width == 1)
+        tile_to_steps(feed, feed->move_tile, n_links, feed->moves);
+    if (form != MKV_LOGS_ONWARD)
+        model->kernels->tile->split(true, feed->moves,
+                                    (feed->span.end - feed->span.begin) * n_links * batch->width,
+                                    feed->move_mantissas);
+    return (mkv_links){fixed->n_states,
+                       fixed->first,
+                       fixed->source,
+                       .log_weight = feed->moves,
+                       .mantissa = feed->move_mantissas,
+                       .exponent = feed->moves,
+                       .varies = true};
+}
+
+const double *mkv_feed_as_tile(const mkv_feed *feed, const mkv_batch *batch, size_t width, double *cells,
                                double *room) {
     if (batch->width > 1)
         return cells;
-    size_t n_steps = span.end - span.begin, n_states = feed->model->n_states;
-    memset(cells + n_steps * n_states, 0, (mkv_whole_lanes(n_steps) - n_steps) * n_states * sizeof *cells);
-    steps_to_tile(feed, cells, n_states, room);
+    size_t n_steps = feed->span.end - feed->span.begin;
+    memset(cells + n_steps * width, 0, (mkv_whole_lanes(n_steps) - n_steps) * width * sizeof *cells);
+    steps_to_tile(feed, cells, width, room);
     return room;
+}
+
+void mkv_feed_accumulate_moves(const mkv_feed *feed, const mkv_batch *batch, double *statistics) {
+    const mkv_model *model = feed->model;
+    mkv_logits logits = mkv_effects_compiled(model->effects, &model->transitions.links);
+    mkv_observed observed = driving_rows(feed, MKV_MASSES_INTO);
+    const double *uses =
+        mkv_feed_as_tile(feed, batch, model->transitions.n_moves, feed->move_mantissas, feed->move_tile);
+    model->kernels->logit->add_sums(&logits, &observed, uses, statistics + model->effects->statistics_at);
 }
 
 void mkv_feed_accumulate(const mkv_feed *feed, const double *weights, double *statistics) {

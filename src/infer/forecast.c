@@ -1,103 +1,250 @@
-/* What comes next: the states, and what they will show. */
+/* What comes next: the states, and what they will show.
+ *
+ * With plain transitions the last belief is carried forward. Otherwise each sequence is filtered with the
+ * steps ahead added to it, as rows that have only their covariates. */
 #include "base/error.h"
 #include "base/sum.h"
 #include "infer/infer.h"
+#include "infer/outlook.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
-                        size_t n_steps, double *forecast, mkv_error *error) {
-    size_t n = model->n_states, n_sequences = mkv_data_n_sequences(data);
-    mkv_arena arena = {0};
-    mkv_job job = {.goal = MKV_GOAL_SCORE,
-                   .last_beliefs = mkv_arena_doubles(&arena, mkv_times(n_sequences, n))};
-    mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
-    for (size_t sequence = 0; !status && sequence < n_sequences; sequence++) {
-        const double *belief = job.last_beliefs + sequence * n;
-        for (size_t step = 0; step < n_steps; step++, belief = forecast, forecast += n) {
-            if (step == 0 && mkv_data_length(data, sequence) == 0)
-                memcpy(forecast, mkv_model_start(model), n * sizeof *forecast);
-            else
-                mkv_transitions_advance(&model->transitions, belief, forecast);
-            mkv_normalise(forecast, n);
-        }
-    }
-    mkv_arena_free(&arena);
-    return status;
-}
+/* A simulated mean is within about 0.007 sds, and a 95% interval's ends within 0.02. */
+enum { FUTURES = 20000, FEWEST_FUTURES = 1000, MOST_SIMULATED_STEPS = 20000000 };
 
-/* One column's distribution, mixed over the states. */
+/* One sequence's forecast. */
 typedef struct {
-    const mkv_emission *emission;
-    size_t column; /* within the emission */
-    const double *weights;
-} mixture;
+    const mkv_model *model;
+    const mkv_options *options;
+    mkv_horizon horizon;
+    mkv_data extended;
+    size_t length; /* without the steps ahead */
+    double *states;
+    mkv_interval *intervals;
+    mkv_arena arena;
+} forecasting;
 
-static mkv_status mixture_of(const mkv_model *model, const double *weights, size_t column, bool wants_symbols,
-                             mixture *mixed, mkv_error *error) {
-    if (column >= model->n_columns || model->columns[column].kind == MKV_LOG_LIKELIHOODS ||
-        (model->columns[column].kind == MKV_SYMBOLS) != wants_symbols) {
-        mkv_fail(error, MKV_BAD_ARGUMENT, "the model's column %zu does not hold %s", column,
-                 wants_symbols ? "symbols" : "numbers");
-        return MKV_BAD_ARGUMENT;
-    }
-    const mkv_emission *emission = mkv_model_emission_of(model, column);
-    *mixed = (mixture){emission, column - emission->first_column, weights};
-    return mkv_emission_check_complete(emission, error);
+static const double *row_ahead(const forecasting *work, size_t step) {
+    return work->extended.values + (work->length + step) * work->model->n_columns;
 }
 
-static double probability_of(mixture mixed, double x) {
-    double sum = 0;
-    for (size_t k = 0; k < mixed.emission->n_states; k++)
-        if (mixed.weights[k] > 0)
-            sum += mixed.weights[k] * mixed.emission->family->probability(mixed.emission, k, mixed.column, x);
-    return sum;
+static bool extend(forecasting *work, const mkv_data *sequence) {
+    const mkv_model *model = work->model;
+    size_t n_rows = work->length + work->horizon.n_steps, width = model->n_columns;
+    double *values = mkv_arena_doubles(&work->arena, mkv_times(n_rows, width));
+    size_t *labels = sequence->labels ? mkv_arena_take(&work->arena, n_rows, sizeof *labels) : NULL;
+    work->extended = (mkv_data){values, n_rows, width, .labels = labels};
+    if (work->arena.failed)
+        return false;
+    mkv_data_copy_rows(sequence, 0, work->length, values);
+    for (size_t cell = 0; cell < work->horizon.n_steps * width; cell++)
+        values[work->length * width + cell] =
+            work->horizon.future && model->columns[cell % width].kind == MKV_COVARIATES
+                ? work->horizon.future[cell]
+                : NAN;
+    for (size_t row = 0; labels && row < n_rows; row++)
+        labels[row] = row < work->length ? sequence->labels[row] : MKV_NOWHERE;
+    return true;
 }
 
-/* The least x with P(value <= x) >= share, by bisection. Chebyshev's inequality gives the bracket. */
-static double quantile_of(mixture mixed, double share) {
-    double reach = 1 / sqrt(fmin(share, 1 - share)), below = INFINITY, above = -INFINITY,
-           narrowest = INFINITY;
-    for (size_t k = 0; k < mixed.emission->n_states; k++) {
-        mkv_location location = mixed.emission->family->locate(mixed.emission, k, mixed.column);
-        below = fmin(below, location.mean - reach * location.sd);
-        above = fmax(above, location.mean + reach * location.sd);
-        narrowest = fmin(narrowest, location.sd);
-    }
-    bool whole = mixed.emission->domain.whole;
-    if (whole) {
-        below = floor(below) - 1;
-        above = ceil(above);
-    }
-    for (;;) {
-        double middle = whole ? floor((below + above) / 2) : (below + above) / 2;
-        if (middle <= below || middle >= above || above - below < 1e-14 * narrowest)
-            return above;
-        *(probability_of(mixed, middle) >= share ? &above : &below) = middle;
-    }
+/* A part's input is there if the data or the caller gives it, or if it can be simulated. */
+static mkv_status check_input(const forecasting *work, const mkv_emission *part, size_t input, size_t step,
+                              mkv_error *error) {
+    const mkv_model *model = work->model;
+    size_t lag = part == model->effects ? 1 : mkv_emission_lag_of(part, input);
+    size_t column = part->input_columns[input], row = work->length + step;
+    const char *name = model->columns[column].name;
+    if (part == model->effects && row == model->n_lags) /* no move leads to the first step */
+        return MKV_OK;
+    if (row >= lag && !isnan(mkv_data_value(&work->extended, row - lag, column)))
+        return MKV_OK;
+    if (step < lag)
+        return mkv_fail(error, MKV_BAD_DATA, "a forecast needs \"%s\" in the last %zu row%s of each sequence",
+                        name, lag, lag == 1 ? "" : "s");
+    if (model->columns[column].kind == MKV_COVARIATES)
+        return mkv_fail(error, MKV_BAD_DATA,
+                        "a forecast this far needs the future of \"%s\" at step %zu ahead", name,
+                        step - lag + 1);
+    return part != model->effects
+               ? MKV_OK
+               : mkv_fail(
+                     error, MKV_BAD_DATA,
+                     "\"%s\" drives the moves and is itself modelled, so a forecast reaches only one step",
+                     name);
 }
 
-mkv_status mkv_expect_number(const mkv_model *model, const double *state_probabilities, size_t column,
-                             double level, mkv_interval *interval, mkv_error *error) {
-    mixture mixed;
-    mkv_status status = mixture_of(model, state_probabilities, column, false, &mixed, error);
-    if (status)
-        return status;
-    if (!(level > 0 && level <= 1 - 1e-12))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
-                        level);
-    *interval = (mkv_interval){0, quantile_of(mixed, (1 - level) / 2), quantile_of(mixed, (1 + level) / 2)};
-    for (size_t k = 0; k < model->n_states; k++)
-        interval->mean +=
-            mixed.weights[k] * mixed.emission->family->locate(mixed.emission, k, mixed.column).mean;
+static mkv_status check_inputs(const forecasting *work, mkv_error *error) {
+    MKV_EACH_PART (part, work->model)
+        for (size_t cell = 0;
+             (work->intervals || part->n_columns == 0) && cell < work->horizon.n_steps * part->inputs.count;
+             cell++)
+            if (check_input(work, part, cell % part->inputs.count, cell / part->inputs.count, error))
+                return MKV_BAD_DATA;
     return MKV_OK;
 }
 
-mkv_status mkv_expect_symbols(const mkv_model *model, const double *state_probabilities, size_t column,
-                              double *probabilities, mkv_error *error) {
-    mixture mixed;
-    mkv_status status = mixture_of(model, state_probabilities, column, true, &mixed, error);
-    for (size_t symbol = 0; !status && symbol < mixed.emission->n_symbols; symbol++)
-        probabilities[symbol] = probability_of(mixed, (double)symbol);
+static bool has_all_inputs(const mkv_emission *emission, const double *row) {
+    for (size_t i = 0; i < emission->inputs.count; i++)
+        if (isnan(row[emission->inputs.at[i]]))
+            return false;
+    return true;
+}
+
+/* Returns false if some column's inputs are themselves uncertain. Its interval is then left as NaN. */
+static bool find_intervals(const mkv_model *model, const double *states, const double *row, double level,
+                           mkv_interval *intervals) {
+    bool has_all = true;
+    for (size_t column = 0; column < model->n_columns; column++) {
+        intervals[column] = (mkv_interval){NAN, NAN, NAN};
+        if (!mkv_has_outlook(model, column))
+            continue;
+        mkv_outlook outlook = mkv_outlook_of(model, column, states, row);
+        if (has_all_inputs(outlook.emission, outlook.row))
+            intervals[column] = mkv_outlook_interval(outlook, level);
+        else
+            has_all = false;
+    }
+    return has_all;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static mkv_interval interval_of_draws(double *draws, size_t count, double level) {
+    qsort(draws, count, sizeof *draws, ascending);
+    size_t n_outside = (size_t)((1 - level) / 2 * (double)count);
+    return (mkv_interval){mkv_total(draws, count) / (double)count, draws[n_outside],
+                          draws[count - 1 - n_outside]};
+}
+
+/* Each future is a window of rows that ends with the step at hand. */
+static void advance_future(const forecasting *work, size_t step, size_t state, mkv_random *random,
+                           double *window) {
+    const mkv_model *model = work->model;
+    size_t width = model->n_columns, history = model->n_lags * width;
+    memmove(window, step == 0 ? row_ahead(work, 0) - history : window + width, history * sizeof *window);
+    memcpy(window + history, row_ahead(work, step), width * sizeof *window);
+    MKV_EACH_EMISSION (emission, model)
+        if (emission->family->sample)
+            emission->family->sample(emission, state, random, window + history + emission->first_column);
+}
+
+static mkv_status simulate(forecasting *work, mkv_error *error) {
+    const mkv_model *model = work->model;
+    size_t n_steps = work->horizon.n_steps, width = model->n_columns,
+           window_size = (model->n_lags + 1) * width;
+    size_t count = mkv_larger(FEWEST_FUTURES, mkv_smaller(FUTURES, MOST_SIMULATED_STEPS / n_steps));
+    size_t *paths = mkv_arena_take(&work->arena, mkv_times(count, n_steps), sizeof *paths);
+    double *windows = mkv_arena_doubles(&work->arena, count * window_size),
+           *draws = mkv_arena_doubles(&work->arena, count);
+    mkv_status status = work->arena.failed
+                            ? mkv_no_memory(error)
+                            : mkv_draw_last_steps(model, &work->extended, count, n_steps, paths, error);
+    mkv_random random = mkv_random_stream(1, 0);
+    for (size_t step = 0; !status && step < n_steps; step++) {
+        for (size_t i = 0; i < count; i++)
+            advance_future(work, step, paths[i * n_steps + step], &random, windows + i * window_size);
+        for (size_t column = 0; column < width; column++) {
+            mkv_interval *interval = &work->intervals[step * width + column];
+            if (!mkv_has_outlook(model, column) || !isnan(interval->mean))
+                continue;
+            for (size_t i = 0; i < count; i++)
+                draws[i] = windows[(i + 1) * window_size - width + column];
+            *interval = interval_of_draws(draws, count, work->horizon.level);
+        }
+    }
+    return status;
+}
+
+static mkv_status forecast_by_extending(forecasting *work, const mkv_data *sequence, mkv_error *error) {
+    const mkv_model *model = work->model;
+    size_t n = model->n_states, n_steps = work->horizon.n_steps;
+    double *beliefs = mkv_arena_doubles(&work->arena, mkv_times(work->length + n_steps, n));
+    if (work->length < model->n_lags)
+        return mkv_fail(error, MKV_BAD_DATA, "a forecast with %zu lags needs as many rows in each sequence",
+                        model->n_lags);
+    mkv_status status = extend(work, sequence) ? check_inputs(work, error) : mkv_no_memory(error);
+    if (status)
+        return status;
+    /* The sequence itself has been checked, so any fault lies ahead, where the caller has no row. */
+    if ((status = mkv_filter(model, &work->extended, work->options, beliefs, error)) && error &&
+        error->row != MKV_NOWHERE) {
+        mkv_error fault = *error;
+        return mkv_fail(error, status, "at step %zu ahead: %s", fault.row + 1 - work->length,
+                        fault.message + fault.cause_at);
+    }
+    if (!status)
+        memcpy(work->states, beliefs + work->length * n, n_steps * n * sizeof *beliefs);
+    bool is_exact = true;
+    for (size_t step = 0; !status && work->intervals && step < n_steps; step++)
+        is_exact &= find_intervals(model, work->states + step * n, row_ahead(work, step), work->horizon.level,
+                                   work->intervals + step * model->n_columns);
+    return is_exact ? status : simulate(work, error);
+}
+
+static void forecast_from_belief(const forecasting *work, const double *belief, const double *empty_row) {
+    const mkv_model *model = work->model;
+    size_t n = model->n_states;
+    for (size_t step = 0; step < work->horizon.n_steps; step++) {
+        double *states = work->states + step * n;
+        if (step == 0 && work->length == 0)
+            memcpy(states, mkv_model_start(model), n * sizeof *states);
+        else
+            mkv_transitions_advance(&model->transitions, step == 0 ? belief : states - n, states);
+        mkv_normalise(states, n);
+        if (work->intervals)
+            find_intervals(model, states, empty_row, work->horizon.level,
+                           work->intervals + step * model->n_columns);
+    }
+}
+
+static mkv_status check_request(const mkv_model *model, const mkv_horizon *horizon, bool wants_intervals,
+                                bool *is_plain, mkv_error *error) {
+    if (wants_intervals && !(horizon->level > 0 && horizon->level <= 1 - 1e-12))
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
+                        horizon->level);
+    *is_plain = model->n_parts == model->n_emissions;
+    MKV_EACH_EMISSION (emission, model) {
+        *is_plain &= emission->inputs.count == 0;
+        if (wants_intervals && mkv_emission_check_complete(emission, error))
+            return MKV_BAD_MODEL;
+    }
+    return MKV_OK;
+}
+
+mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                        const mkv_horizon *horizon, double *states, mkv_interval *intervals,
+                        mkv_error *error) {
+    size_t n = model->n_states, n_sequences = mkv_data_n_sequences(data),
+           n_cells = horizon->n_steps * model->n_columns;
+    bool is_plain = false;
+    mkv_arena arena = {0};
+    mkv_job job = {.goal = MKV_GOAL_SCORE,
+                   .is_open = true,
+                   .last_beliefs = mkv_arena_doubles(&arena, mkv_times(n_sequences, n))};
+    double *empty_row = mkv_arena_doubles(&arena, model->n_columns);
+    mkv_status status = arena.failed ? mkv_no_memory(error)
+                                     : check_request(model, horizon, intervals != NULL, &is_plain, error);
+    if (!status && !(status = mkv_run_job(model, data, options, &job, error)))
+        mkv_fill(empty_row, model->n_columns, NAN);
+    for (size_t s = 0, first = 0; !status && horizon->n_steps > 0 && s < n_sequences;
+         first += mkv_data_length(data, s++)) {
+        mkv_data sequence = mkv_data_slice(data, first, mkv_data_length(data, s));
+        forecasting work = {model,
+                            options,
+                            *horizon,
+                            .length = sequence.n_rows,
+                            .states = states + s * horizon->n_steps * n,
+                            .intervals = intervals ? intervals + s * n_cells : NULL};
+        work.horizon.future = horizon->future ? horizon->future + s * n_cells : NULL;
+        if (is_plain)
+            forecast_from_belief(&work, job.last_beliefs + s * n, empty_row);
+        else
+            status = forecast_by_extending(&work, &sequence, error);
+        mkv_arena_free(&work.arena);
+    }
+    mkv_arena_free(&arena);
     return status;
 }

@@ -30,12 +30,17 @@ void mkv_forward_start(mkv_pass *pass) {
                                                         : start > 0 ? (double)exponent
                                                                     : -INFINITY;
         }
+        pass->front.entering[k] = pass->front.prior[k];
+        pass->front.entering_exponent[k] = pass->front.prior_exponent[k];
     }
+    pass->front.n_steps = 0;
+    mkv_fill(pass->log_mass, MKV_LANES, 0);
 }
 
 static void advance(mkv_pass *pass, mkv_span span) {
     const mkv_job *job = pass->job;
-    const mkv_links *links = &pass->feed.model->transitions.links;
+    mkv_links links = mkv_feed_links(&pass->feed, &pass->batch,
+                                     pass->arithmetic == MKV_BEST_PATH ? MKV_LOGS_ONWARD : MKV_MASSES_ONWARD);
     mkv_stretch stretch = {.n_steps = span.end - span.begin,
                            .n_live = mkv_batch_n_live(&pass->batch, span),
                            .density = pass->density,
@@ -52,12 +57,12 @@ static void advance(mkv_pass *pass, mkv_span span) {
         mkv_feed_log_densities(&pass->feed, &pass->batch, stretch.density);
 
     if (pass->arithmetic == MKV_BEST_PATH)
-        pass->viterbi->forward(links, &pass->front, &stretch, mkv_pass_trail(pass, span));
+        pass->viterbi->forward(&links, &pass->front, &stretch, mkv_pass_trail(pass, span));
     else
-        mkv_pass_kernels(pass)->forward(links, &pass->front, &stretch);
+        mkv_pass_kernels(pass)->forward(&links, &pass->front, &stretch);
 
     if (job->goal == MKV_GOAL_FILTER) {
-        mkv_pass_kernels(pass)->filtered(links->n_states, &stretch, pass->posterior);
+        mkv_pass_kernels(pass)->filtered(links.n_states, &stretch, pass->posterior);
         mkv_feed_store(&pass->feed, &pass->batch, span, pass->posterior, job->probabilities);
     }
 }
@@ -76,43 +81,43 @@ static size_t best_state(const mkv_pass *pass, size_t c) {
     return best;
 }
 
-/* What is left in a chain's belief once its scale is divided out: the sum or, in logs, the best. */
-static double mass_of(const mkv_pass *pass, size_t c) {
+double mkv_pass_log_mass(const mkv_pass *pass, size_t c) {
     if (pass->arithmetic == MKV_BEST_PATH)
         return belief_in(pass, c, best_state(pass, c));
     double mass = 0;
     for (size_t k = 0; k < pass->feed.model->n_states; k++)
         mass += belief_in(pass, c, k);
-    return mass;
+    return log(mass);
 }
 
-static double in_logs(const mkv_pass *pass, double mass) {
-    return pass->arithmetic == MKV_BEST_PATH ? mass : log(mass);
+double mkv_pass_log_of(const mkv_pass *pass, const double *values, const double *exponents, size_t cell) {
+    if (pass->arithmetic == MKV_BEST_PATH)
+        return values[cell];
+    return log(values[cell]) + (pass->arithmetic == MKV_WIDE ? exponents[cell] * M_LN2 : 0);
 }
 
-static void record_prior(const mkv_pass *pass, size_t c, double mass, size_t seam, mkv_seam_record record) {
+static void record_prior(const mkv_pass *pass, size_t c, double log_mass, size_t seam,
+                         mkv_seam_record record) {
     size_t n_states = pass->feed.model->n_states;
     double *log_prior = mkv_seam_vector(pass->seams, n_states, seam, record);
-    for (size_t k = 0; k < n_states; k++) {
-        size_t cell = k * pass->batch.width + c;
-        log_prior[k] = in_logs(pass, pass->front.prior[cell]) - in_logs(pass, mass);
-        if (pass->arithmetic == MKV_WIDE)
-            log_prior[k] += pass->front.prior_exponent[cell] * M_LN2;
-    }
+    for (size_t k = 0; k < n_states; k++)
+        log_prior[k] =
+            mkv_pass_log_of(pass, pass->front.prior, pass->front.prior_exponent, k * pass->batch.width + c) -
+            log_mass;
 }
 
 static void close_piece(const mkv_pass *pass, size_t c, tally *counted) {
     mkv_piece *piece = pass->batch.chains[c].piece;
     size_t n_states = pass->feed.model->n_states;
-    double mass = mass_of(pass, c);
-    mkv_sum_add(&counted->log_scale, in_logs(pass, mass));
+    double log_mass = mkv_pass_log_mass(pass, c);
+    mkv_sum_add(&counted->log_scale, log_mass);
     mkv_sum_add(&counted->log_scale, counted->doublings * M_LN2);
     piece->log_weight = mkv_sum_value(counted->log_scale);
     if (piece->end < piece->latest)
-        record_prior(pass, c, mass, piece->seam, MKV_PRIOR_GIVEN);
+        record_prior(pass, c, log_mass, piece->seam, MKV_PRIOR_GIVEN);
     else if (pass->job->last_beliefs)
         for (size_t k = 0; k < n_states; k++)
-            pass->job->last_beliefs[piece->sequence * n_states + k] = belief_in(pass, c, k) / mass;
+            pass->job->last_beliefs[piece->sequence * n_states + k] = belief_in(pass, c, k);
 }
 
 /* Books a tile to a live chain, and acts on whatever happens to the chain at the tile's end. */
@@ -125,9 +130,9 @@ static void account(mkv_pass *pass, size_t c, mkv_span span, tally *counted) {
         counted->doublings += pass->front.doublings[c];
     }
     if (span.end == chain->from) {
-        double mass = mass_of(pass, c);
-        mkv_sum_add(&counted->log_scale, -in_logs(pass, mass));
-        record_prior(pass, c, mass, chain->piece->seam - 1, MKV_PRIOR_ASSUMED);
+        double log_mass = mkv_pass_log_mass(pass, c);
+        mkv_sum_add(&counted->log_scale, -log_mass);
+        record_prior(pass, c, log_mass, chain->piece->seam - 1, MKV_PRIOR_ASSUMED);
     }
     if (span.end == chain->to)
         close_piece(pass, c, counted);
@@ -145,7 +150,11 @@ mkv_forward_end mkv_forward(mkv_pass *pass) {
         span = mkv_span_after(batch, span.end);
         if (!mkv_feed_load(&pass->feed, batch, span))
             return MKV_FORWARD_BAD_DATA;
+        if (pass->job->record)
+            mkv_record_before(pass, span);
         advance(pass, span);
+        if (pass->job->record)
+            mkv_record_after(pass, span);
         if (!mkv_pass_may_go_on(pass, span))
             return MKV_FORWARD_CANCELLED;
         for (size_t c = 0; c < batch->n_chains; c++) {

@@ -8,13 +8,14 @@
 
 mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
                        mkv_error *error) {
-    mkv_status status = mkv_data_check_shape(model, data, error);
-    if (status)
+    mkv_status status = mkv_model_check_whole(model, error);
+    if (status || (status = mkv_data_check_shape(model, data, error)))
         return status;
     mkv_sweep sweep = {.model = model, .data = data, .options = options ? *options : mkv_default_options()};
     status = mkv_sweep_run(&sweep, job, error);
     mkv_sweep_free(&sweep);
-    if (!status && job->first_impossible != MKV_NOWHERE && (job->goal != MKV_GOAL_SCORE || job->last_beliefs))
+    if (!status && job->first_impossible != MKV_NOWHERE &&
+        (job->goal != MKV_GOAL_SCORE || job->last_beliefs || job->record))
         return mkv_fail_impossible(model, data, job->first_impossible, error);
     return status;
 }
@@ -51,6 +52,9 @@ mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const
     double *per_move = mkv_arena_doubles(&arena, model->transitions.n_moves);
     mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
     *log_likelihood = status ? NAN : job.total;
+    /* The statistics have put the weights into the posteriors. */
+    if (!status && data->weights && job.statistics && counts->posterior)
+        status = mkv_smooth(model, data, options, counts->posterior, error);
     if (!status && counts->first_states)
         memcpy(counts->first_states, job.statistics, n * sizeof(double));
     if (!status && counts->moves) {
@@ -75,19 +79,24 @@ mkv_status mkv_fail_impossible(const mkv_model *model, const mkv_data *data, siz
     for (size_t earlier = 0; earlier < sequence; earlier++)
         first_row += mkv_data_length(data, earlier);
     mkv_data head = mkv_data_slice(data, first_row, 0);
-    size_t possible = 0, impossible = mkv_data_length(data, sequence);
+    size_t length = mkv_data_length(data, sequence), possible = 0,
+           impossible = length + (model->ends != NULL);
     while (error && impossible - possible > 1) {
-        double score;
+        mkv_job job = {.goal = MKV_GOAL_SCORE, .is_open = true};
         head.n_rows = possible + (impossible - possible) / 2;
-        mkv_status status = mkv_score(model, &head, &(mkv_options){.threads = 1}, &score, NULL, error);
+        mkv_status status = mkv_run_job(model, &head, &(mkv_options){.threads = 1}, &job, error);
         if (status)
             return status;
-        *(score == -INFINITY ? &impossible : &possible) = head.n_rows;
+        *(job.total == -INFINITY ? &impossible : &possible) = head.n_rows;
     }
-    mkv_fail(error, MKV_IMPOSSIBLE,
-             "the sequence is impossible under this model: no path can produce the observation at step %zu, "
-             "counting from 1",
-             impossible);
-    mkv_data_place_error(data, first_row + impossible - 1, error);
+    if (impossible > length)
+        mkv_fail(error, MKV_IMPOSSIBLE,
+                 "the sequence is impossible under this model: no path can end at its last step");
+    else
+        mkv_fail(error, MKV_IMPOSSIBLE,
+                 "the sequence is impossible under this model: no path can produce the observation%s at step "
+                 "%zu, counting from 1",
+                 data->labels ? " and label" : "", impossible);
+    mkv_data_place_error(data, first_row + mkv_smaller(impossible, length) - 1, error);
     return MKV_IMPOSSIBLE;
 }

@@ -13,7 +13,8 @@ mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_o
 /* A pass whose batch is all the rows as one chain, described in `whole`. NULL if out of memory. */
 mkv_pass *mkv_pass_over_rows(const mkv_model *model, const mkv_data *data, mkv_piece *whole);
 
-/* The weight of each state at each row: either a matrix, or the state itself, where -1 leaves a row out. */
+/* The weight of each state at each row: either a matrix, or the state itself, where -1 leaves a row out. With
+ * lags, each of those states is that of the last row in a run that has its history. */
 typedef struct {
     const double *matrix;
     const int32_t *states;
@@ -22,5 +23,13 @@ typedef struct {
 /* The emissions' statistics for valid rows. False if out of memory. */
 bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, mkv_known_weights weights,
                           double *statistics);
+
+/* log_moves[row][link], out of each valid row, for transitions that vary. False if out of memory. */
+bool mkv_log_moves(const mkv_model *model, const mkv_data *data, double *log_moves);
+
+/* paths[count][n_last]: the last steps of paths through one sequence that may go on, drawn from the
+ * posterior. */
+mkv_status mkv_draw_last_steps(const mkv_model *model, const mkv_data *data, size_t count, size_t n_last,
+                               size_t *paths, mkv_error *error);
 
 #endif

@@ -6,16 +6,26 @@
 
 typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE } mkv_goal;
 
+/* The forward pass in logs, row by row. All but the scores are [row][state], on a scale that differs from row
+ * to row. Those that are NULL are not wanted. */
+typedef struct {
+    double *scores;             /* of a row given the earlier ones */
+    double *priors, *beliefs;   /* before and after the row's densities */
+    double *entering, *leaving; /* with durations: the stays that begin at the row, and that end there */
+} mkv_record;
+
 /* What a sweep over the data should find. Outputs that are NULL are not wanted. */
 typedef struct {
     mkv_goal goal;
     double *probabilities; /* [row][state], filtered or smoothed */
     size_t *path;
-    double *last_beliefs; /* [sequence][state]; an empty sequence's is left alone */
+    double *last_beliefs; /* [sequence][state], to some scale; an empty sequence's is left alone */
     double *statistics;   /* expected under the model; needs MKV_GOAL_SMOOTH */
     double *each;         /* [sequence]: the log-likelihood, or the log probability of the path */
+    const mkv_record *record;
+    bool is_open; /* the sequences may go on, so their ends do not count; filtering is always so */
 
-    double total;            /* of `each` */
+    double total;            /* of `each`, by the weights */
     size_t first_impossible; /* sequence, or MKV_NOWHERE. If there is one, only the scores are valid. */
     size_t margin;           /* that was enough; set it beforehand if it is known from a like model */
 } mkv_job;
@@ -50,9 +60,11 @@ typedef struct {
     mkv_batch batch;
     mkv_arithmetic arithmetic;
     double *kept_beliefs, *kept_densities; /* the trellis from step 0 on, for smoothing */
+    double *kept_notes;                    /* and what durations add to it */
     const mkv_viterbi_kernels *viterbi;    /* for the best path */
     uint64_t *trail;
     size_t best_last[MKV_LANES];
+    double log_mass[MKV_LANES]; /* of the last step's belief, for a record */
 } mkv_pass;
 
 /* NULL if out of memory. */
@@ -77,6 +89,17 @@ mkv_forward_end mkv_forward(mkv_pass *pass);
 bool mkv_backward(mkv_pass *pass); /* false if cancelled */
 void mkv_backtrack(mkv_pass *pass);
 
+/* Both take a span of one step. */
+void mkv_record_before(const mkv_pass *pass, mkv_span span);
+void mkv_record_after(mkv_pass *pass, mkv_span span);
+
+/* The log of an entry of the front, in any arithmetic. */
+double mkv_pass_log_of(const mkv_pass *pass, const double *values, const double *exponents, size_t cell);
+
+/* The log of what is left in a chain's belief once its scale is divided out: the sum or, for Viterbi, the
+ * best. */
+double mkv_pass_log_mass(const mkv_pass *pass, size_t c);
+
 static inline bool mkv_pass_may_go_on(mkv_pass *pass, mkv_span span) {
     pass->unasked += pass->feed.model->cost * (double)((span.end - span.begin) * pass->batch.width);
     if (pass->unasked < 5e6 || !pass->may_go_on)
@@ -92,12 +115,9 @@ static inline double *mkv_seam_vector(double *seams, size_t n_states, size_t sea
     return seams + (seam * MKV_SEAM_RECORDS + record) * n_states;
 }
 
-static inline bool mkv_pass_is_banded(const mkv_pass *pass) {
-    return pass->batch.width == 1 && pass->feed.model->transitions.links.band.n_diagonals > 0;
-}
-
 static inline const mkv_sum_kernels *mkv_pass_kernels(const mkv_pass *pass) {
-    if (mkv_pass_is_banded(pass))
+    if (pass->arithmetic == MKV_WIDE && pass->batch.width == 1 &&
+        pass->feed.model->transitions.links.band.n_diagonals > 0)
         return pass->feed.model->kernels->banded;
     return pass->arithmetic == MKV_WIDE ? pass->batch.recursions->wide : pass->batch.recursions->scaled;
 }
@@ -109,7 +129,8 @@ static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
                          .n_live = mkv_batch_n_live(&pass->batch, span),
                          .density = pass->kept_densities + offset,
                          .belief = pass->kept_beliefs + offset,
-                         .keeps_beliefs = true};
+                         .keeps_beliefs = true,
+                         .stay_notes = pass->kept_notes ? pass->kept_notes + MKV_STAY_NOTES * offset : NULL};
 }
 
 static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_span span) {

@@ -11,6 +11,13 @@ enum { IDEAL_PIECE = 24, SHORTEST_PIECE = 3 };
  * in. */
 enum { LONG_BAND = 96, LARGE_MATRIX = 128 };
 
+/* A band this long mixes so slowly that its seams would fail. */
+enum { SLOW_BAND = 32 };
+
+/* A batch costs as much as this many chains run alone: as a rule, and where reading the matrix is most of the
+ * work. */
+static const double BATCH_COST = 3, LARGE_BATCH_COST = 1.8;
+
 static const double CHUNK_NANOSECONDS = 60e3, NANOSECONDS_PER_STATISTIC = 40, STATISTICS_BUDGET = 32e6;
 
 /* A length that fills whole batches, or SIZE_MAX to cut nothing. */
@@ -29,11 +36,17 @@ static size_t pieces_in(size_t length, size_t piece_length) {
     return (length + piece_length / 2) / piece_length;
 }
 
-static void cut(mkv_plan *plan, const mkv_data *data) {
+/* The rows that only supply lags are no steps. */
+static size_t steps_in(const mkv_data *data, size_t sequence, size_t n_lags) {
+    return mkv_larger(mkv_data_length(data, sequence), n_lags) - n_lags;
+}
+
+static void cut(mkv_plan *plan, const mkv_data *data, size_t n_lags) {
     mkv_piece *piece = plan->pieces;
     plan->n_seams = 0;
     for (size_t sequence = 0, row = 0; sequence < mkv_data_n_sequences(data); sequence++) {
-        size_t earliest = row, latest = row + mkv_data_length(data, sequence);
+        size_t latest = row + mkv_data_length(data, sequence),
+               earliest = row = latest - steps_in(data, sequence, n_lags);
         for (size_t left = pieces_in(latest - earliest, plan->piece_length); left > 0; left--) {
             size_t end = left == 1 ? latest : row + (latest - row) / left;
             *piece++ = (mkv_piece){sequence, row, end, earliest, latest, .seam = plan->n_seams};
@@ -73,15 +86,22 @@ static void sort_by_length(mkv_plan *plan) {
         plan->order[next[class_of(&plan->pieces[p])]++] = p;
 }
 
-/* A batch costs as much as this many chains run alone. A long band that never forgets needs wide arithmetic,
- * which runs better across its states; a large matrix is worth reading for as few as two chains. */
-static double chains_worth_a_batch(const mkv_transitions *transitions, bool is_viterbi) {
-    size_t n = transitions->n_states;
-    if (is_viterbi)
-        return 3;
-    if (transitions->links.band.n_diagonals > 0 && n >= LONG_BAND && !transitions->is_irreducible)
+/* Durations run only alone. So does a long band that never forgets: it needs wide arithmetic, which is
+ * quicker across its states. */
+static double chains_worth_a_batch(const mkv_model *model, mkv_plan_needs needs) {
+    const mkv_transitions *transitions = &model->transitions;
+    bool is_long_band =
+        transitions->links.band.is_narrow && model->n_states >= LONG_BAND && !transitions->is_irreducible;
+    if (model->durations || (is_long_band && !needs.is_viterbi))
         return INFINITY;
-    return transitions->is_dense && n >= LARGE_MATRIX ? 1.8 : 3;
+    bool is_large = transitions->is_dense && model->n_states >= LARGE_MATRIX;
+    return is_large && !needs.is_viterbi && needs.n_statistics == 0 ? LARGE_BATCH_COST : BATCH_COST;
+}
+
+static bool may_be_cut(const mkv_model *model) {
+    const mkv_transitions *transitions = &model->transitions;
+    return transitions->is_irreducible && !model->durations &&
+           !(transitions->links.band.is_narrow && model->n_states >= SLOW_BAND);
 }
 
 /* A full batch from `first` on, or that piece alone if it would leave the lanes too empty. */
@@ -113,11 +133,10 @@ static void group(mkv_plan *plan, double least_chains, double steps_per_chunk) {
 }
 
 bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, mkv_plan_needs needs) {
-    plan->piece_length =
-        model->transitions.is_irreducible ? choose_piece_length(data->n_rows, needs.margin) : SIZE_MAX;
+    plan->piece_length = may_be_cut(model) ? choose_piece_length(data->n_rows, needs.margin) : SIZE_MAX;
     plan->n_pieces = 0;
     for (size_t sequence = 0; sequence < mkv_data_n_sequences(data); sequence++)
-        plan->n_pieces += pieces_in(mkv_data_length(data, sequence), plan->piece_length);
+        plan->n_pieces += pieces_in(steps_in(data, sequence, model->n_lags), plan->piece_length);
     plan->pieces = mkv_scratch_reserve(&plan->piece_memory, plan->n_pieces, sizeof(mkv_piece));
     plan->order = mkv_scratch_reserve(&plan->index_memory, plan->n_pieces + 1, 3 * sizeof(size_t));
     if (!plan->pieces || !plan->order)
@@ -125,13 +144,13 @@ bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data,
     plan->batch_start = plan->order + plan->n_pieces + 1;
     plan->chunk_start = plan->batch_start + plan->n_pieces + 1;
 
-    cut(plan, data);
+    cut(plan, data, model->n_lags);
     sort_by_length(plan);
     /* A chunk must be worth handing out, and worth the time and memory of its own statistics. */
     double worthwhile =
         (CHUNK_NANOSECONDS + NANOSECONDS_PER_STATISTIC * (double)needs.n_statistics) / model->cost;
     double affordable = (double)data->n_rows * (double)needs.n_statistics / STATISTICS_BUDGET;
-    group(plan, chains_worth_a_batch(&model->transitions, needs.is_viterbi), fmax(worthwhile, affordable));
+    group(plan, chains_worth_a_batch(model, needs), fmax(worthwhile, affordable));
     return true;
 }
 

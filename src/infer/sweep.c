@@ -56,7 +56,8 @@ static mkv_status run_batches(attempt *run, size_t chunk, size_t worker) {
     pass->float_mode = mkv_flush_subnormals();
     for (size_t b = plan->chunk_start[chunk]; b < plan->chunk_start[chunk + 1] && !status; b++) {
         size_t first = plan->batch_start[b], end = plan->batch_start[b + 1];
-        pass->batch = mkv_batch_new(run->sweep->model->kernels, end - first, pass->feed.tile_rows);
+        pass->batch = mkv_batch_new(run->sweep->model, end - first, pass->feed.tile_rows);
+        pass->batch.tile_steps = run->job->record ? 1 : pass->batch.tile_steps;
         for (size_t i = first; i < end; i++)
             mkv_batch_add(&pass->batch, &plan->pieces[plan->order[i]], run->margin,
                           looks_back(run->job) ? run->margin : 0);
@@ -192,7 +193,9 @@ static void add_up_scores(const mkv_sweep *sweep, mkv_job *job) {
     if (job->each)
         mkv_fill(job->each, mkv_data_n_sequences(sweep->data), 0);
     for (const mkv_piece *piece = plan->pieces; piece < plan->pieces + plan->n_pieces; piece++) {
-        mkv_sum_add(&total, piece->log_weight);
+        mkv_sum_add(&total, piece->log_weight == -INFINITY
+                                ? -INFINITY
+                                : piece->log_weight * mkv_data_weight(sweep->data, piece->sequence));
         mkv_sum_add(&sequence, piece->log_weight);
         if (piece->log_weight == -INFINITY)
             job->first_impossible = mkv_smaller(job->first_impossible, piece->sequence);
@@ -210,6 +213,22 @@ static void add_up_statistics(const attempt *run, double *statistics) {
     for (size_t chunk = 0; chunk < run->sweep->plan.n_chunks; chunk++)
         for (size_t i = 0; i < run->n_statistics; i++)
             statistics[i] += run->statistics[chunk * run->statistics_stride + i];
+    const mkv_model *model = run->sweep->model;
+    if (statistics && model->ends)
+        mkv_ends_complete(&model->transitions.links, statistics + model->n_states,
+                          statistics + model->ends->statistics_at);
+}
+
+void mkv_blank_heads(const mkv_model *model, const mkv_data *data, size_t width, double *numbers,
+                     size_t *path) {
+    for (size_t s = 0, first = 0; model->n_lags > 0 && s < mkv_data_n_sequences(data);
+         first += mkv_data_length(data, s++))
+        for (size_t row = first; row < first + mkv_smaller(model->n_lags, mkv_data_length(data, s)); row++) {
+            if (numbers)
+                mkv_fill(numbers + row * width, width, NAN);
+            if (path)
+                path[row] = MKV_NOWHERE;
+        }
 }
 
 mkv_status mkv_sweep_run(mkv_sweep *sweep, mkv_job *job, mkv_error *error) {
@@ -224,6 +243,7 @@ mkv_status mkv_sweep_run(mkv_sweep *sweep, mkv_job *job, mkv_error *error) {
     case MKV_OK:
         add_up_scores(sweep, job);
         add_up_statistics(&run, job->statistics);
+        mkv_blank_heads(sweep->model, sweep->data, sweep->model->n_states, job->probabilities, job->path);
         job->margin = run.margin;
         return MKV_OK;
     case MKV_BAD_DATA:

@@ -1,25 +1,25 @@
-/* The wide recursion of one chain whose links lie on a few diagonals, as a left-to-right model's do. Here the
+/* The wide recursion of one chain whose links lie along diagonals, as a left-to-right model's do. Here the
  * lanes are adjacent states, so a long model's vectors stay in the first-level cache. */
 #include "kernel/mass.h"
 
-/* Vectors with a margin on either side, into which a diagonal may reach. */
+/* Vectors with a margin on either side, into which a diagonal may reach. It has no link there, so any finite
+ * number will do. */
 typedef struct {
     masses belief;
-    double *used, *counts; /* [diagonal], `stride` apart */
+    double *used, *counts; /* [diagonal], `stride` apart; only for the backward pass */
     size_t stride;
 } workspace;
 
-INLINE workspace workspace_in(const mkv_links *links, double *room, size_t n_vectors) {
-    size_t stride = mkv_band_stride(links), margin = links->band.margin;
-    memset(room, 0, n_vectors * stride * sizeof *room);
-    room += margin;
-    return (workspace){
-        {room, room + stride}, room + 2 * stride, room + (2 + links->band.n_diagonals) * stride, stride};
+INLINE workspace workspace_in(const mkv_links *links, const mkv_front *front, bool is_backward) {
+    size_t stride = mkv_band_stride(links), n_diagonals = is_backward ? links->band.n_diagonals : 0;
+    double *room =
+        memset(front->spare_links + mkv_flows_size(links), 0, (2 + 2 * n_diagonals) * stride * sizeof *room);
+    room += links->band.margin;
+    return (workspace){{room, room + stride}, room + 2 * stride, room + (2 + n_diagonals) * stride, stride};
 }
 
-INLINE masses step_of(const mkv_stretch *stretch, size_t n, ptrdiff_t t) {
-    return masses_from((masses){stretch->belief, stretch->density}, t * (ptrdiff_t)n);
-}
+/* The flows of this many diagonals stay in registers. */
+enum { FEW_DIAGONALS = 3 };
 
 /* The trellis has no padding, so its last lanes overlap those before them. */
 INLINE size_t within(size_t k, size_t n) {
@@ -34,7 +34,7 @@ INLINE lanes condition(size_t n, masses prior, masses density, masses belief) {
     for (size_t k = 0; k < n; k += MKV_LANES)
         store_mass(belief, within(k, n),
                    conditioned(load_mass(prior, within(k, n)), load_mass(density, within(k, n)), shift));
-    return shift;
+    return is_wild(shift) ? add(shift, level_again(true, n, belief.exponent)) : shift;
 }
 
 /* The mass that flows into the states from j on. flows[d] gets the part on each diagonal. */
@@ -50,14 +50,14 @@ INLINE mass inflow(size_t n_diagonals, const mkv_band *band, size_t j, masses be
 INLINE void run_forward(size_t n_diagonals, mkv_links links, mkv_front *front, mkv_stretch stretch) {
     size_t n = links.n_states;
     masses prior = {front->prior, front->prior_exponent};
-    masses belief = workspace_in(&links, front->spare_links, 2).belief;
+    masses belief = workspace_in(&links, front, false).belief;
     lanes doublings = all(0);
     for (size_t t = 0; t < stretch.n_steps; t++) {
         for (size_t k = 0; t % STEPS_BETWEEN_TIDYING == 0 && k < n; k += MKV_LANES)
             store_mass(prior, k, tidied(load_mass(prior, k)));
         doublings = add(doublings, condition(n, prior, step_of(&stretch, n, (ptrdiff_t)t), belief));
         for (size_t j = 0; j < n; j += MKV_LANES) {
-            mass flows[MKV_MOST_DIAGONALS];
+            mass few[FEW_DIAGONALS], *flows = n_diagonals <= FEW_DIAGONALS ? few : (mass *)front->spare_links;
             store_mass(prior, j, inflow(n_diagonals, &links.band, j, belief, flows));
         }
         if (stretch.keeps_beliefs)
@@ -107,10 +107,10 @@ static void filtered(size_t n, const mkv_stretch *stretch, double *probabilities
 }
 
 /* Each state hands its posterior back along its links, in proportion to the flow on them. */
-INLINE void hand_back(size_t n_diagonals, const mkv_links *links, workspace room, bool counts,
+INLINE void hand_back(size_t n_diagonals, const mkv_links *links, workspace room, mass *spare, bool counts,
                       double *posterior) {
     for (size_t j = 0; j < links->n_states; j += MKV_LANES) {
-        mass flows[MKV_MOST_DIAGONALS];
+        mass few[FEW_DIAGONALS], *flows = n_diagonals <= FEW_DIAGONALS ? few : spare;
         lanes prior = inflow(n_diagonals, &links->band, j, room.belief, flows).mantissa;
         lanes share = divide(load(posterior + j), max(prior, all(DBL_MIN)));
         UNROLLED_FOR_FEW
@@ -130,16 +130,17 @@ INLINE void hand_back(size_t n_diagonals, const mkv_links *links, workspace room
     }
 }
 
-static void add_link_counts(const mkv_links *links, workspace room, double *link_counts) {
+static void add_link_counts(const mkv_links *links, workspace room, double weight, double *link_counts) {
     for (size_t j = 0; j < links->n_states; j++)
         for (size_t link = links->first[j]; link < links->first[j + 1]; link++)
-            link_counts[link] += room.counts[links->band.diagonal[link] * room.stride + j];
+            if (links->band.diagonal[link] != MKV_NO_DIAGONAL)
+                link_counts[link] += weight * room.counts[links->band.diagonal[link] * room.stride + j];
 }
 
 INLINE void run_backward(size_t n_diagonals, mkv_links links, mkv_front *front, mkv_stretch stretch,
                          const mkv_hindsight *hindsight) {
     size_t n = links.n_states;
-    workspace room = workspace_in(&links, front->spare_links, 2 + 2 * n_diagonals);
+    workspace room = workspace_in(&links, front, true);
     double *carried = front->evidence;
     bool counts = hindsight->link_counts && *hindsight->counted > 0;
     if (*hindsight->ends > 0)
@@ -151,12 +152,12 @@ INLINE void run_backward(size_t n_diagonals, mkv_links links, mkv_front *front, 
     for (size_t t = stretch.n_steps; t-- > 0;) {
         memcpy(hindsight->posterior + t * n, carried, n * sizeof *carried);
         copy_masses(room.belief, step_of(&stretch, n, (ptrdiff_t)t - 1), n);
-        hand_back(n_diagonals, &links, room, counts, carried);
+        hand_back(n_diagonals, &links, room, (mass *)front->spare_links, counts, carried);
     }
     if (counts)
-        add_link_counts(&links, room, hindsight->link_counts);
-    if (*hindsight->counted == 0)
-        memset(hindsight->posterior, 0, stretch.n_steps * n * sizeof *carried);
+        add_link_counts(&links, room, *hindsight->counted, hindsight->link_counts);
+    for (size_t cell = 0; *hindsight->counted != 1 && cell < stretch.n_steps * n; cell++)
+        hindsight->posterior[cell] *= *hindsight->counted;
 }
 
 static void backward(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch,

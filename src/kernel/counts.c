@@ -1,7 +1,7 @@
 /* Log probabilities of counts. The Poisson's is in Loader's saddle-point form: its peak over all rates, less
  * a deviance. The textbook k log(rate) - rate - log(k!) cancels, and keeps only two decimals at counts of
  * 1e12. */
-#include "kernel/elementary.h"
+#include "kernel/law.h"
 
 enum { TABULATED = 16, LARGE_COUNT = 256 };
 
@@ -99,3 +99,101 @@ static void multinomial(const double *probabilities, const double *logs, size_t 
 }
 
 const mkv_count_kernels TARGETED(mkv_counts) = {poisson, multinomial};
+
+static inline reading read_bernoulli(lanes value, lanes trials) {
+    return (reading){{value, trials}};
+}
+
+static inline lanes score_bernoulli(const reading *seen, const void *terms) {
+    const mkv_binomial_terms *law = terms;
+    return if_greater(seen->at[0], all(0), all(law->log_chance), all(law->log_rest));
+}
+
+static inline void weigh_binomial(const reading *seen, const void *terms, lanes *sums) {
+    (void)terms;
+    sums[0] = seen->at[0];
+    sums[1] = seen->at[1];
+}
+
+LAW_KERNELS(bernoulli, read_bernoulli, score_bernoulli, weigh_binomial, 2, 0);
+
+/* The last entry is the log probability at the best chance of all. */
+static inline reading read_binomial(lanes value, lanes trials) {
+    tally hits = tally_of(value), misses = tally_of(sub(trials, value)), both = tally_of(trials);
+    lanes peak = add(log_peak(hits.count, hits.log_count), log_peak(misses.count, misses.log_count));
+    return (reading){{value, trials, sub(hits.log_count, both.log_count),
+                      sub(misses.log_count, both.log_count),
+                      sub(peak, log_peak(both.count, both.log_count))}};
+}
+
+static inline lanes score_binomial(const reading *seen, const void *terms) {
+    const mkv_binomial_terms *law = terms;
+    lanes trials = seen->at[1];
+    bool any_large = any_greater(trials, all(LARGE_COUNT));
+    tally hits = {seen->at[0], seen->at[2], any_large},
+          misses = {sub(trials, hits.count), seen->at[3], any_large};
+    return sub(seen->at[4], add(deviance_of(hits, mul(trials, all(law->chance)), all(law->log_chance)),
+                                deviance_of(misses, mul(trials, all(1 - law->chance)), all(law->log_rest))));
+}
+
+LAW_KERNELS(binomial, read_binomial, score_binomial, weigh_binomial, 2, 0);
+
+/* The last entry is the count's place in a table of small ones. */
+static inline reading read_negative_binomial(lanes value, lanes trials) {
+    (void)trials;
+    tally seen = tally_of(value);
+    return (reading){{value, seen.log_count, log_peak(seen.count, seen.log_count),
+                      from_bits(words_sub(bits_of(add(min(value, all(MKV_SMALL_COUNTS - 1)), all(0x1p52))),
+                                          bits_of(all(0x1p52))))}};
+}
+
+/* table[count] for a small count, or else `series`. */
+INLINE lanes unless_small(const reading *seen, const double *table, lanes series) {
+    uint64_t places[MKV_LANES];
+    double entries[MKV_LANES];
+    memcpy(places, &seen->at[3], sizeof places);
+    UNROLLED
+    for (size_t lane = 0; lane < MKV_LANES; lane++)
+        entries[lane] = table[places[lane]];
+    return if_greater(all(MKV_SMALL_COUNTS), seen->at[0], load(entries), series);
+}
+
+/* log((count + size) / (mean + size)), which keeps its digits at a large size. */
+INLINE lanes log_growth(lanes count, const mkv_negative_binomial_terms *law, lanes *growth) {
+    *growth = mul(sub(count, all(law->mean)), all(law->inverse_total));
+    lanes ratio = mul(add(count, all(law->size)), all(law->inverse_total));
+    lanes rounding = if_greater(all(1e-4), mul(*growth, *growth), sub(*growth, sub(ratio, all(1))), all(0));
+    return add(logarithm(ratio), rounding);
+}
+
+/* Stirling's formula for each gamma function, and what it leaves out. */
+static inline lanes score_negative_binomial(const reading *seen, const void *terms) {
+    static const double stirling[] = {1.0 / 12,    -1.0 / 360, 1.0 / 1260,
+                                      -1.0 / 1680, 1.0 / 1188, -691.0 / 360360};
+    const mkv_negative_binomial_terms *law = terms;
+    lanes count = seen->at[0], total = add(count, all(law->size)), inverse = divide(all(1), total), growth;
+    lanes rest =
+        unless_small(seen, law->stirling_rest, mul(inverse, polynomial(stirling, 6, mul(inverse, inverse))));
+    lanes poisson_part =
+        mul_add(count, if_greater(count, all(0), sub(all(law->log_mean), seen->at[1]), all(0)), seen->at[2]);
+    return mul_add(sub(total, all(0.5)), log_growth(count, law, &growth),
+                   add(add(rest, all(law->constant)), poisson_part));
+}
+
+static inline void weigh_negative_binomial(const reading *seen, const void *terms, lanes *sums) {
+    static const double digamma[] = {-1.0 / 12, 1.0 / 120, -1.0 / 252, 1.0 / 240, -1.0 / 132, 691.0 / 32760};
+    static const double trigamma[] = {1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30};
+    const mkv_negative_binomial_terms *law = terms;
+    lanes inverse = divide(all(1), add(seen->at[0], all(law->size))), square = mul(inverse, inverse), growth;
+    lanes first = mul_add(square, polynomial(digamma, 6, square), mul(inverse, all(-0.5)));
+    lanes second = mul(square, mul_add(inverse, polynomial(trigamma, 4, square), all(0.5)));
+    lanes log_ratio = log_growth(seen->at[0], law, &growth);
+    sums[0] = seen->at[0];
+    sums[1] = add(sub(log_ratio, growth),
+                  sub(unless_small(seen, law->digamma_rest, first), all(*law->digamma_rest)));
+    sums[2] = mul_add(mul(growth, growth), inverse,
+                      sub(unless_small(seen, law->trigamma_rest, second), all(*law->trigamma_rest)));
+}
+
+LAW_KERNELS(negative_binomial, read_negative_binomial, score_negative_binomial, weigh_negative_binomial, 3,
+            0);

@@ -6,6 +6,8 @@
 #ifndef MKV_KERNEL_KERNEL_H
 #define MKV_KERNEL_KERNEL_H
 
+#include "kernel/terms.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,16 +26,29 @@ static inline size_t mkv_panel_slot(size_t n_inputs, size_t input, size_t output
     return (output / MKV_LANES * n_inputs + input) * MKV_LANES + output % MKV_LANES;
 }
 
-enum { MKV_MOST_DIAGONALS = 8 };
+#define MKV_NO_DIAGONAL UINT32_MAX
 
-/* Links that lie on a few diagonals. If they do not, there are no diagonals. */
+/* The links as diagonals, unless there are none. A place with no link has an exponent of minus infinity. */
 typedef struct {
     size_t n_diagonals;
-    ptrdiff_t offsets[MKV_MOST_DIAGONALS]; /* source - target */
-    size_t margin;                         /* whole lanes that cover the largest */
-    uint8_t *diagonal;                     /* [link] */
-    double *mantissa, *exponent;           /* panels, whose inputs are the diagonals */
+    bool is_narrow;     /* sparse and well filled, so that wide arithmetic on it beats scaled on the links */
+    ptrdiff_t *offsets; /* source - target */
+    size_t margin;      /* whole lanes that cover the largest */
+    uint32_t *diagonal; /* [link] */
+    double *mantissa, *exponent; /* panels, whose inputs are the diagonals */
 } mkv_band;
+
+/* Explicit durations. Each table is [state][2][ring]: a row of lengths from 1, written out twice so that it
+ * can be read from any turn of a ring. `exactly` has the chance of each length, and `at_least` that of it or
+ * more. */
+typedef struct {
+    double *mantissa, *exponent, *log;
+} mkv_stay_table;
+
+typedef struct {
+    size_t ring; /* whole lanes that cover the longest stay; 0 if there are no durations */
+    mkv_stay_table exactly, at_least;
+} mkv_stays;
 
 /* Transitions. The links into state j are first[j] to first[j + 1], by rising source. The weights need not
  * be probabilities. Dense transitions list every pair of states, and have panels as well. */
@@ -46,16 +61,24 @@ typedef struct {
     double *forward_panels, *backward_panels, *log_panels;
     mkv_band band;
     size_t most_links_in;
+    mkv_stays stays;
+    bool varies; /* then log_weight, mantissa and exponent are [step][link][chain] for the tile at hand */
 } mkv_links;
 
 static inline size_t mkv_band_stride(const mkv_links *links) {
     return mkv_whole_lanes(links->n_states) + 2 * links->band.margin;
 }
 
-/* The doubles that a recursion needs in mkv_front.spare_links. */
+/* mkv_front.spare_links begins with this many doubles, for the flows into one state or vector of them. */
+static inline size_t mkv_flows_size(const mkv_links *links) {
+    return 2 * (links->most_links_in + links->band.n_diagonals) * MKV_LANES;
+}
+
+/* A band then has two vectors of beliefs and two for each diagonal, or durations have their rings. */
 static inline size_t mkv_spare_links_size(const mkv_links *links) {
     size_t n_vectors = links->band.n_diagonals ? 2 + 2 * links->band.n_diagonals : 0;
-    return 2 * links->most_links_in * MKV_LANES + n_vectors * mkv_band_stride(links);
+    return mkv_flows_size(links) + n_vectors * mkv_band_stride(links) +
+           2 * links->n_states * links->stays.ring;
 }
 
 /* Recursions advance either MKV_LANES chains together or one alone. Their arrays are [step][state][chain].
@@ -65,6 +88,10 @@ typedef struct {
     double *belief, *belief_exponent; /* of each state at the last step, near 1 at the largest */
     double *evidence;                 /* what the backward pass knows of later steps */
     double *spare, *spare_links;
+    /* With durations: the mass of stays that begin at the next step and that ended at the last, the steps
+     * taken, and how many of them the stay being traced has left. */
+    double *entering, *entering_exponent, *leaving, *leaving_exponent;
+    size_t n_steps, stay_left;
     /* The last tile divided each chain by exp(log_scale) * 2^doublings. */
     MKV_ALIGNED double log_scale[MKV_LANES], doublings[MKV_LANES];
     /* The least mass that scaled arithmetic relied on in the last tile. */
@@ -73,6 +100,8 @@ typedef struct {
 
 /* While `lowest` stays above this, whatever underflowed is far below rounding. */
 #define MKV_SAFE_MASS 0x1p-450
+
+enum { MKV_STAY_NOTES = 6 };
 
 /* One tile of the trellis. The step before it is readable too. */
 typedef struct {
@@ -83,14 +112,20 @@ typedef struct {
     double *density, *belief;
     const double *log_scale; /* [step][chain]: what scaled densities were divided by; NULL for nothing */
     bool keeps_beliefs;
+    double
+        *stay_notes; /* [step][MKV_STAY_NOTES][state], which durations keep for the backward pass; or NULL */
 } mkv_stretch;
 
 typedef struct {
     MKV_ALIGNED double ends[MKV_LANES]; /* 1 for a chain whose last step is the last of this tile, else 0 */
-    MKV_ALIGNED double counted[MKV_LANES]; /* 1 for a chain whose steps in this tile count, else 0 */
+    MKV_ALIGNED double counted[MKV_LANES]; /* the weight of a chain whose steps count, else 0 */
     double *posterior;                     /* [step][state][chain]; zero for chains that do not count */
     double *last_posterior;                /* [state][chain] at the last step, for every chain */
-    double *link_counts; /* if not NULL, wide arithmetic adds the expected uses of each link */
+    /* If not NULL, wide arithmetic adds the expected uses of each link. Where links vary, it is given those
+     * into each step, and also leaves their uses in the place of their mantissas. */
+    double *link_counts;
+    double *
+        stay_counts; /* with link_counts, laid out as a table of stays; a length's count is its two entries */
 } mkv_hindsight;
 
 /* Forward-backward in one arithmetic. If link counts are wanted, scaled arithmetic leaves the `arrivals` of
@@ -108,7 +143,7 @@ typedef struct {
     /* Step t writes the trail of step t + 1. */
     void (*forward)(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch, uint64_t *trail);
     /* Follows each chain back from `state`, at the last step, to the step before the first. */
-    void (*trace)(const mkv_links *links, const mkv_front *front, const uint64_t *trail, size_t n_steps,
+    void (*trace)(const mkv_links *links, mkv_front *front, const uint64_t *trail, size_t n_steps,
                   size_t *state, size_t *const *path);
 } mkv_viterbi_kernels;
 
@@ -123,12 +158,13 @@ typedef struct {
 /* The values that a column can hold, apart from NaN. */
 typedef struct {
     double lowest, highest;
-    bool whole;
+    bool whole, is_circular;
+    const char *rule; /* for an error, if not that of a count or a real */
 } mkv_domain;
 
 /* The part of a tile of observations that one emission sees. */
 typedef struct {
-    const double *values; /* [row][stride][lane], from the emission's first column */
+    const double *values; /* [row][stride][lane], from the first column. Lagged rows lie before it. */
     size_t n_rows, stride;
     bool has_missing;
     double *scratch;
@@ -220,6 +256,88 @@ static inline size_t mkv_joint_scratch_size(size_t n_columns, size_t n_rows) {
     return MKV_LANES * n_columns * (2 * n_rows + n_columns + 3);
 }
 
+/* Where the columns that a part of the model is given lie, in cells from its first column. */
+typedef struct {
+    size_t count;
+    const ptrdiff_t *at;
+} mkv_inputs;
+
+typedef struct {
+    size_t n_states, terms_size;
+    const char *terms; /* a struct of terms.h for each state */
+    double trials;     /* of a binomial, unless an input gives them */
+    mkv_inputs inputs;
+} mkv_laws;
+
+typedef struct {
+    void (*log_density)(const mkv_laws *laws, const mkv_observed *observed, double *out);
+    void (*add_sums)(const mkv_laws *laws, const mkv_observed *observed, const double *weights,
+                     mkv_law_sums *sums);
+} mkv_law_kernels;
+
+static inline size_t mkv_law_scratch_size(size_t n_rows) {
+    return 5 * n_rows * MKV_LANES;
+}
+
+/* The zero-inflated form of a distribution, whose own log densities are in `tile`. log_shares is [state][2]:
+ * of the added zeros, and of the rest. A continuous distribution gives no zeros itself. */
+typedef struct {
+    void (*hide_zeros)(const mkv_observed *observed, double *values);
+    void (*inflate)(const double *log_shares, size_t n_states, bool is_continuous,
+                    const mkv_observed *observed, double *tile);
+    /* Replaces `tile` by the distribution's part of the weights. sums[state] gets the added zeros, then all.
+     */
+    void (*deflate)(const double *log_shares, size_t n_states, bool is_continuous,
+                    const mkv_observed *observed, const double *weights, double *tile, double *sums);
+} mkv_zero_kernels;
+
+/* Gaussians about a line through the inputs. `errors` has the intercepts as its means. Moments are joint ones
+ * of the inputs, then of the values less the inputs' part; `joint` has their centres and covariances. */
+typedef struct {
+    mkv_inputs inputs;
+    const double *coefficients; /* [state][column][input] */
+    mkv_gaussians errors, joint;
+    bool is_correlated;
+} mkv_regressions;
+
+typedef struct {
+    void (*log_density)(const mkv_regressions *lines, const mkv_observed *observed, double *out);
+    void (*add_moments)(const mkv_regressions *lines, const mkv_observed *observed, const double *weights,
+                        double *moments);
+} mkv_regression_kernels;
+
+static inline size_t mkv_regression_scratch_size(size_t n_joint, size_t n_rows) {
+    return (n_joint + 1) * n_rows * MKV_LANES + mkv_joint_scratch_size(n_joint, n_rows);
+}
+
+/* Moves whose odds are base * exp(slopes * (inputs - centres)) or, with no slopes, are the inputs themselves.
+ */
+typedef struct {
+    size_t n_states;
+    mkv_inputs inputs;
+    const double *centres, *slopes; /* [input], [from][to][input] */
+    const double *log_base;         /* [link] */
+    const double *log_going_on;     /* [from] */
+} mkv_logits;
+
+/* For each state moved from, a gradient [to][term] and the lower half of a curvature over the same, where the
+ * terms are 1 and the centred inputs. */
+static inline size_t mkv_logit_sums_size(size_t n_states, size_t n_inputs) {
+    size_t n = n_states * (1 + n_inputs);
+    return n + n * n;
+}
+
+static inline size_t mkv_logit_scratch_size(size_t n_states, size_t n_inputs, size_t n_rows) {
+    return (2 * n_states + 1) * (1 + n_inputs) * (n_rows + 1) * MKV_LANES;
+}
+
+/* Their tiles are [row][link][lane]. A missing input counts as its centre. */
+typedef struct {
+    void (*log_weights)(const mkv_logits *logits, const mkv_observed *observed, double *out);
+    void (*add_sums)(const mkv_logits *logits, const mkv_observed *observed, const double *uses,
+                     double *sums);
+} mkv_logit_kernels;
+
 typedef struct {
     const char *name;
     const mkv_tile_kernels *tile;
@@ -227,7 +345,12 @@ typedef struct {
     const mkv_count_kernels *counts;
     const mkv_mixture_kernels *mixture;
     const mkv_gaussian_kernels *independent, *correlated;
+    const mkv_law_kernels *laws[MKV_N_LAWS];
+    const mkv_zero_kernels *zeros;
+    const mkv_regression_kernels *regression;
+    const mkv_logit_kernels *logit;
     mkv_recursions together, alone;
+    mkv_recursions stays;          /* for a chain alone; it has only wide arithmetic and pointers */
     const mkv_sum_kernels *banded; /* wide, for a chain alone */
 } mkv_kernels;
 

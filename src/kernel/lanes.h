@@ -112,6 +112,12 @@ INLINE double total(lanes a) {
     return part_total(sum);
 }
 
+INLINE double first_lane(lanes a) {
+    double value;
+    memcpy(&value, &a, sizeof value);
+    return value;
+}
+
 INLINE double largest(lanes a) {
     double values[CHAINS];
     memcpy(values, &a, sizeof values);

@@ -9,7 +9,8 @@ typedef struct {
     lanes mantissa, exponent;
 } mass;
 
-/* A step moves a mantissa by at most 2^22, so in this many it stays far inside the range of a double. */
+/* A step multiplies a mantissa by a density's (1/e to e) and a link's (1 to 2), and adds up at most a million
+ * of those. In this many steps it therefore stays between 2^-24 and 2^360. */
 enum { STEPS_BETWEEN_TIDYING = 16 };
 
 INLINE mass tidied(mass a) {
@@ -29,6 +30,11 @@ INLINE lanes as_double(mass a) {
 INLINE mass conditioned(mass prior, mass density, lanes shift) {
     density.exponent = sub(density.exponent, max(shift, all(-DBL_MAX)));
     return times(prior, density);
+}
+
+/* A shift this large may have rounded the priors away, so the beliefs need levelling again. */
+INLINE bool is_wild(lanes shift) {
+    return any_greater(mul(shift, shift), all(0x1p100));
 }
 
 /* The sum. It leaves each term's mantissa as its part of the sum's. */
@@ -66,6 +72,11 @@ INLINE masses masses_from(masses array, ptrdiff_t first) {
     return (masses){array.mantissa + first, array.exponent + first};
 }
 
+/* A step of the trellis, of `width` doubles. */
+INLINE masses step_of(const mkv_stretch *stretch, size_t width, ptrdiff_t t) {
+    return masses_from((masses){stretch->belief, stretch->density}, t * (ptrdiff_t)width);
+}
+
 INLINE mass load_mass(masses array, size_t at) {
     return (mass){load(array.mantissa + at), load(array.exponent + at)};
 }
@@ -78,6 +89,18 @@ INLINE void store_mass(masses array, size_t at, mass value) {
 INLINE void copy_masses(masses to, masses from, size_t n_doubles) {
     memcpy(to.mantissa, from.mantissa, n_doubles * sizeof(double));
     memcpy(to.exponent, from.exponent, n_doubles * sizeof(double));
+}
+
+/* Makes the largest exponent 0, for each lane or `across` them, and returns what it was. */
+INLINE lanes level_again(bool across, size_t n_doubles, double *exponents) {
+    lanes top = all(-DBL_MAX);
+    for (size_t k = 0; k < n_doubles; k += across ? 1 : CHAINS)
+        top = max(across ? all(exponents[k]) : load(exponents + k), top);
+    for (size_t k = 0; across && k < n_doubles; k++)
+        exponents[k] -= first_lane(top);
+    for (size_t k = 0; !across && k < n_doubles; k += CHAINS)
+        store(exponents + k, sub(load(exponents + k), top));
+    return top;
 }
 
 #endif

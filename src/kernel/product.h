@@ -25,6 +25,22 @@ enum { FEW_STATES = 4 };
         }                                                          \
     } while (0)
 
+/* The links at step t of a tile. */
+INLINE mkv_links links_at(size_t few, mkv_links links, size_t t) {
+    links.varies = !few && links.varies;
+    if (links.varies) {
+        size_t offset = t * links.first[links.n_states] * CHAINS;
+        links.log_weight += offset;
+        links.mantissa += offset;
+        links.exponent += offset;
+    }
+    return links;
+}
+
+INLINE lanes on_link(const mkv_links *links, const double *values, size_t link) {
+    return links->varies ? load(values + link * CHAINS) : all(values[link]);
+}
+
 /* out[j] = the sum over i of in[i] * weight(i, j) or, `backward`, of weight(j, i) * in[i]. */
 INLINE void sums_of_few(size_t few, bool backward, const double *weight, const lanes *in, lanes *out) {
     UNROLLED
@@ -73,12 +89,12 @@ INLINE void sums_backward(size_t few, const mkv_links *links, size_t n_live, con
 INLINE lanes best_into(size_t few, const mkv_links *links, size_t j, const lanes *in, words *from) {
     size_t first = few ? j * few : links->first[j], count = few ? few : links->first[j + 1] - first;
     size_t source = few || count == 0 ? 0 : links->source[first];
-    lanes best = count > 0 ? add(in[source], all(links->log_weight[first])) : all(-INFINITY);
+    lanes best = count > 0 ? add(in[source], on_link(links, links->log_weight, first)) : all(-INFINITY);
     words sources = all_words(source);
     UNROLLED_FOR_FEW
     for (size_t i = 1; i < count; i++) {
         source = few ? i : links->source[first + i];
-        lanes score = add(in[source], all(links->log_weight[first + i]));
+        lanes score = add(in[source], on_link(links, links->log_weight, first + i));
         sources = words_if_greater(score, best, all_words(source), sources);
         best = max(score, best);
     }

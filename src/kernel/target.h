@@ -18,11 +18,18 @@
 extern const mkv_tile_kernels TARGETED(mkv_tile);
 extern const mkv_categorical_kernels TARGETED(mkv_categorical);
 extern const mkv_count_kernels TARGETED(mkv_counts);
+extern const mkv_law_kernels TARGETED(mkv_student), TARGETED(mkv_gamma), TARGETED(mkv_log_normal),
+    TARGETED(mkv_exponential), TARGETED(mkv_beta), TARGETED(mkv_von_mises), TARGETED(mkv_bernoulli),
+    TARGETED(mkv_binomial), TARGETED(mkv_negative_binomial);
+extern const mkv_zero_kernels TARGETED(mkv_zeros);
+extern const mkv_regression_kernels TARGETED(mkv_regression);
+extern const mkv_logit_kernels TARGETED(mkv_logit);
 extern const mkv_mixture_kernels TARGETED(mkv_mixture);
 extern const mkv_gaussian_kernels TARGETED(mkv_independent), TARGETED(mkv_correlated);
 extern const mkv_sum_kernels TARGETED(mkv_scaled_together), TARGETED(mkv_scaled_alone);
 extern const mkv_sum_kernels TARGETED(mkv_wide_together), TARGETED(mkv_wide_alone);
-extern const mkv_sum_kernels TARGETED(mkv_banded);
+extern const mkv_sum_kernels TARGETED(mkv_banded), TARGETED(mkv_stay_sums);
+extern const mkv_viterbi_kernels TARGETED(mkv_stay_path);
 extern const mkv_viterbi_kernels TARGETED(mkv_pointers_together), TARGETED(mkv_pointers_alone);
 extern const mkv_viterbi_kernels TARGETED(mkv_scores_together), TARGETED(mkv_scores_alone);
 

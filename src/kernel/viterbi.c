@@ -56,7 +56,8 @@ INLINE void run_with_pointers(size_t few, mkv_links links, mkv_front *front, mkv
 
     for (size_t t = 0; t < stretch.n_steps; t++) {
         log_scale = add(log_scale, condition(n, prior, read_lanes(stretch.density) + t * n, score));
-        predict(few, &links, score, prior, pointers + (t + 1) * n_words);
+        mkv_links now = links_at(few, links, t);
+        predict(few, &now, score, prior, pointers + (t + 1) * n_words);
     }
 
     copy_lanes(as_lanes(front->prior), prior, few);
@@ -86,7 +87,7 @@ INLINE void follow(size_t n_words, unsigned shift, const uint64_t *pointers, siz
         state[chain] = now[chain];
 }
 
-static void follow_pointers(const mkv_links *links, const mkv_front *front, const uint64_t *pointers,
+static void follow_pointers(const mkv_links *links, mkv_front *front, const uint64_t *pointers,
                             size_t n_steps, size_t *state, size_t *const *path) {
     (void)front;
     /* With one word a step, no load waits for the state. */
@@ -127,8 +128,8 @@ INLINE const lanes *weights_into(const mkv_links *links, const size_t *state, do
 }
 
 /* Repeats the forward pass's own additions, so it finds the pointer that that would have. */
-static void follow_scores(const mkv_links *links, const mkv_front *front, const uint64_t *trail,
-                          size_t n_steps, size_t *state, size_t *const *path) {
+static void follow_scores(const mkv_links *links, mkv_front *front, const uint64_t *trail, size_t n_steps,
+                          size_t *state, size_t *const *path) {
     size_t n = links->n_states;
     for (size_t t = n_steps; t-- > 0;) {
         const lanes *score = (const lanes *)trail + t * n, *weight = weights_into(links, state, front->spare);

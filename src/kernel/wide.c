@@ -3,10 +3,6 @@
 #include "kernel/mass.h"
 #include "kernel/product.h"
 
-INLINE masses step_of(const mkv_stretch *stretch, size_t n, ptrdiff_t t) {
-    return masses_from((masses){stretch->belief, stretch->density}, t * (ptrdiff_t)(n * CHAINS));
-}
-
 /* Turns densities into beliefs whose largest exponent is 0, and returns what it took from them. */
 INLINE lanes condition(size_t n, masses prior, masses step) {
     lanes shift = all(-INFINITY);
@@ -16,7 +12,7 @@ INLINE lanes condition(size_t n, masses prior, masses step) {
     UNROLLED_FOR_FEW
     for (size_t k = 0; k < n * CHAINS; k += CHAINS)
         store_mass(step, k, conditioned(load_mass(prior, k), load_mass(step, k), shift));
-    return shift;
+    return is_wild(shift) ? add(shift, level_again(false, n * CHAINS, step.exponent)) : shift;
 }
 
 /* The links into one state. With few states, every state has a link into every other. */
@@ -37,7 +33,8 @@ INLINE mass inflow(size_t few, const mkv_links *links, bundle in, masses belief,
     UNROLLED_FOR_FEW
     for (size_t i = 0; i < in.count; i++)
         flows[i] = times(load_mass(belief, source_of(few, links, in, i) * CHAINS),
-                         (mass){all(links->mantissa[in.first + i]), all(links->exponent[in.first + i])});
+                         (mass){on_link(links, links->mantissa, in.first + i),
+                                on_link(links, links->exponent, in.first + i)});
     return add_up(in.count, flows);
 }
 
@@ -62,12 +59,13 @@ INLINE void run_forward(size_t few, mkv_links links, mkv_front *front, mkv_stret
     for (size_t t = 0; t < stretch.n_steps; t++) {
         for (size_t k = 0; t % STEPS_BETWEEN_TIDYING == 0 && k < n * CHAINS; k += CHAINS)
             store_mass(prior, k, tidied(load_mass(prior, k)));
-        masses step = step_of(&stretch, n, (ptrdiff_t)t);
+        masses step = step_of(&stretch, n * CHAINS, (ptrdiff_t)t);
         doublings = add(doublings, condition(n, prior, step));
-        predict(few, &links, step, prior, (mass *)front->spare_links);
+        mkv_links onward = links_at(few, links, t);
+        predict(few, &onward, step, prior, (mass *)front->spare_links);
     }
     copy_masses((masses){front->belief, front->belief_exponent},
-                step_of(&stretch, n, (ptrdiff_t)stretch.n_steps - 1), n * CHAINS);
+                step_of(&stretch, n * CHAINS, (ptrdiff_t)stretch.n_steps - 1), n * CHAINS);
     *as_lanes(front->log_scale) = all(0);
     *as_lanes(front->doublings) = doublings;
 }
@@ -84,7 +82,7 @@ INLINE void to_probabilities(size_t n, masses belief, lanes *out) {
 
 static void filtered(size_t n, const mkv_stretch *stretch, double *probabilities) {
     for (size_t t = 0; t < stretch->n_steps; t++)
-        to_probabilities(n, step_of(stretch, n, (ptrdiff_t)t), as_lanes(probabilities) + t * n);
+        to_probabilities(n, step_of(stretch, n * CHAINS, (ptrdiff_t)t), as_lanes(probabilities) + t * n);
 }
 
 /* A state hands its posterior back along its links, in proportion to the flow on them. Posteriors are at most
@@ -96,8 +94,12 @@ INLINE void hand_back(size_t few, const mkv_links *links, bundle in, masses befo
     for (size_t i = 0; i < in.count; i++) {
         lanes used = mul(flows[i].mantissa, share), *source = &earlier[source_of(few, links, in, i)];
         *source = add(*source, used);
-        if (hindsight->link_counts)
-            hindsight->link_counts[in.first + i] += total(mul(used, *read_lanes(hindsight->counted)));
+        if (!hindsight->link_counts)
+            continue;
+        used = mul(used, *read_lanes(hindsight->counted));
+        hindsight->link_counts[in.first + i] += total(used);
+        if (links->varies)
+            store(links->mantissa + (in.first + i) * CHAINS, used);
     }
 }
 
@@ -108,7 +110,7 @@ INLINE void run_backward(size_t few, mkv_links links, mkv_front *front, mkv_stre
     lanes *now = few ? few_now : as_lanes(front->spare),
           *carried = few ? few_carried : as_lanes(front->evidence);
 
-    to_probabilities(n, step_of(&stretch, n, (ptrdiff_t)stretch.n_steps - 1), now);
+    to_probabilities(n, step_of(&stretch, n * CHAINS, (ptrdiff_t)stretch.n_steps - 1), now);
     for (size_t k = 0; k < n; k++)
         carried[k] = mul_add(now[k], *read_lanes(hindsight->ends), read_lanes(front->evidence)[k]);
     normalise(n, carried, carried);
@@ -121,19 +123,21 @@ INLINE void run_backward(size_t few, mkv_links links, mkv_front *front, mkv_stre
             carried[k] = all(0);
             as_lanes(hindsight->posterior)[t * n + k] = mul(now[k], counted);
         }
-        masses before = step_of(&stretch, n, (ptrdiff_t)t - 1);
+        mkv_links into = links_at(few, links, t);
+        masses before = step_of(&stretch, n * CHAINS, (ptrdiff_t)t - 1);
         UNROLLED_FOR_FEW
         for (size_t j = 0; j < n; j++) {
             mass flows[FEW_STATES];
             bundle in = links_into(few, &links, j);
             if (!few && in.count == 2)
-                hand_back(0, &links, (bundle){in.first, 2}, before, now[j], flows, carried, hindsight);
+                hand_back(0, &into, (bundle){in.first, 2}, before, now[j], flows, carried, hindsight);
             else
-                hand_back(few, &links, in, before, now[j], few ? flows : (mass *)front->spare_links, carried,
+                hand_back(few, &into, in, before, now[j], few ? flows : (mass *)front->spare_links, carried,
                           hindsight);
         }
     }
-    copy_lanes(as_lanes(front->evidence), carried, few);
+    if (few)
+        copy_lanes(as_lanes(front->evidence), carried, few);
 }
 
 static void backward(const mkv_links *links, mkv_front *front, const mkv_stretch *stretch,

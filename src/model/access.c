@@ -38,35 +38,27 @@ void mkv_model_transitions(const mkv_model *model, double *matrix) {
     mkv_transitions_scatter(&model->transitions, model->transitions.probabilities, matrix);
 }
 
+size_t mkv_model_n_lags(const mkv_model *model) {
+    return model->n_lags;
+}
+
 const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name, size_t *count) {
-    const mkv_field_layout *field =
-        emission < model->n_emissions ? mkv_emission_field(&model->emissions[emission], name) : NULL;
-    if (count)
-        *count = field ? model->n_states * field->size : 0;
-    return field ? model->emissions[emission].parameters + field->offset : NULL;
-}
-
-size_t mkv_model_count_free(const mkv_model *model, const bool *is_frozen, bool zeros_are_free) {
-    size_t count = 0;
-    for (size_t f = 0; f < model->n_fields; f++)
-        count += is_frozen && is_frozen[f] ? 0 : model->fields[f].n_free;
-    MKV_EACH_DISTRIBUTION (row, model) {
-        size_t n_possible =
-            zeros_are_free && row->field == MKV_TRANSITIONS_FIELD ? model->n_states - row->count : 0;
-        for (size_t i = 0; i < row->count; i++)
-            n_possible += zeros_are_free || model->parameters[row->offset + i] > 0;
-        count += is_frozen && is_frozen[row->field] ? 0 : n_possible - 1;
+    MKV_EACH_PART (part, model) {
+        bool is_meant = part->n_columns == 0 || (size_t)(part - model->emissions) == emission;
+        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, name) : NULL;
+        if (field && count)
+            *count = model->n_states * field->size;
+        if (field)
+            return part->parameters + field->offset;
     }
-    return count;
+    if (count)
+        *count = 0;
+    return NULL;
 }
 
-size_t mkv_model_n_parameters(const mkv_model *model, bool zeros_are_free) {
-    return mkv_model_count_free(model, NULL, zeros_are_free);
-}
-
-mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters, size_t n_observations) {
+mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters, double n_observations) {
     return (mkv_criteria){2 * ((double)n_parameters - log_likelihood),
-                          (double)n_parameters * log((double)n_observations) - 2 * log_likelihood};
+                          (double)n_parameters * log(n_observations) - 2 * log_likelihood};
 }
 
 const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column) {
@@ -77,10 +69,33 @@ const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column)
 }
 
 mkv_status mkv_stationary(const mkv_model *model, double *distribution, mkv_error *error) {
+    if (mkv_model_check_whole(model, error))
+        return MKV_BAD_MODEL;
     if (model->n_states > MKV_MAX_DENSE_STATES)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the stationary distribution is limited to %d states",
                         MKV_MAX_DENSE_STATES);
-    return mkv_transitions_stationary(&model->transitions, mkv_model_start(model), distribution)
-               ? MKV_OK
-               : mkv_no_memory(error);
+    if (model->fields[MKV_TRANSITIONS_FIELD].is_implied)
+        return mkv_fail(error, MKV_BAD_MODEL,
+                        "transitions that come with the data have no stationary distribution");
+    if (!mkv_transitions_stationary(&model->transitions, mkv_model_start(model), distribution))
+        return mkv_no_memory(error);
+    for (size_t k = 0; model->durations && k < model->n_states; k++)
+        distribution[k] *= mkv_durations_mean(model->durations, k);
+    if (model->durations)
+        mkv_normalise(distribution, model->n_states);
+    return MKV_OK;
+}
+
+/* The chance of leaving is summed, not taken from 1, so that a very long stay keeps its digits. */
+void mkv_mean_stays(const mkv_model *model, double *stays) {
+    const mkv_transitions *transitions = &model->transitions;
+    for (size_t k = 0; k < model->n_states; k++) {
+        double leaving = 0, end = model->ends ? model->ends->parameters[k] : 0;
+        for (size_t move = transitions->row_start[k]; move < transitions->row_start[k + 1]; move++)
+            leaving += transitions->target[move] == k ? 0 : transitions->probabilities[move];
+        stays[k] =
+            (model->durations ? mkv_durations_mean(model->durations, k) : 1) / (end + (1 - end) * leaving);
+        if (!model->is_ready || model->fields[MKV_TRANSITIONS_FIELD].is_implied)
+            stays[k] = NAN;
+    }
 }

@@ -13,7 +13,9 @@ typedef struct {
     mkv_arena arena;
     mkv_status status;
     mkv_error *error;
-    mkv_completeness wanted;
+    bool is_sketch;
+    const mkv_custom_family *const *customs;
+    size_t n_customs;
 } reader;
 
 #define REFUSE(in, ...) \
@@ -60,9 +62,9 @@ static const char **read_names(reader *in, const mkv_value *list, size_t *count)
     return names;
 }
 
-/* Like `require`, but a partial model may leave numbers out. */
+/* Like `require`, but a sketch may leave numbers out. */
 static const mkv_value *find_numbers(reader *in, const mkv_value *map, const char *key) {
-    return in->wanted == MKV_WHOLE ? require(in, map, key) : mkv_value_find(map, key);
+    return in->is_sketch ? mkv_value_find(map, key) : require(in, map, key);
 }
 
 static size_t read_count(reader *in, const mkv_value *value) {
@@ -159,23 +161,109 @@ static void read_transitions(reader *in, const mkv_value *rows, mkv_model_spec *
     spec->transitions = matrix;
 }
 
-/* Any key that is not about the emission's shape names a field, which its family then checks. */
+static const char **read_optional_names(reader *in, const mkv_value *list, size_t *count) {
+    return list ? read_names(in, list, count) : NULL;
+}
+
+/* Any key that is not about a part's shape names a field, which its family then checks. */
+static void list_fields(const reader *in, const mkv_value *map, const char *const *shape_keys,
+                        mkv_field *fields) {
+    for (size_t i = 0, n_fields = 0; !in->status && i < map->n_items; i++)
+        if (!is_among(map->items[i].key, shape_keys))
+            fields[mkv_smaller(n_fields++, MKV_MAX_FIELDS - 1)].name = map->items[i].key;
+}
+
 static void read_emission_shape(reader *in, const mkv_value *map, mkv_emission_spec *spec) {
-    static const char *const shape_keys[] = {"family",     "columns", "symbols", "covariance",
-                                             "components", "trials",  NULL};
+    static const char *const shape_keys[] = {"family", "columns",    "symbols", "covariance", "components",
+                                             "trials", "covariates", "lags",    NULL};
     if (map->kind != MKV_MAP)
         REFUSE(in, "it must be an object with \"family\" and \"columns\"");
-    for (size_t i = 0, n_fields = 0; !in->status && i < map->n_items; i++)
-        if (n_fields < MKV_MAX_FIELDS && !is_among(map->items[i].key, shape_keys))
-            spec->fields[n_fields++].name = map->items[i].key;
+    list_fields(in, map, shape_keys, spec->fields);
     spec->family = read_text(in, require(in, map, "family"));
+    for (size_t i = 0; spec->family && i < in->n_customs; i++)
+        if (strcmp(spec->family, in->customs[i]->name) == 0)
+            spec->custom = in->customs[i];
     spec->covariance = read_text(in, mkv_value_find(map, "covariance"));
     spec->n_components = read_count(in, mkv_value_find(map, "components"));
-    spec->n_trials = read_count(in, mkv_value_find(map, "trials"));
+    spec->n_lags = read_count(in, mkv_value_find(map, "lags"));
     spec->columns = read_names(in, require(in, map, "columns"), &spec->n_columns);
-    const mkv_value *symbols = mkv_value_find(map, "symbols");
-    if (symbols)
-        spec->symbols = read_names(in, symbols, &spec->n_symbols);
+    spec->symbols = read_optional_names(in, mkv_value_find(map, "symbols"), &spec->n_symbols);
+    spec->covariates = read_optional_names(in, mkv_value_find(map, "covariates"), &spec->n_covariates);
+    const mkv_value *trials = mkv_value_find(map, "trials");
+    if (!trials || trials->kind != MKV_TEXT) {
+        spec->n_trials = read_count(in, trials);
+        return;
+    }
+    const mkv_family *family = mkv_family_named(spec->family, NULL);
+    if (spec->covariates || (family && !(family->traits & MKV_TAKES_TRIALS_COLUMN)))
+        REFUSE(in, "only a binomial takes its \"trials\" from a column");
+    spec->covariates = (const char *const *)&trials->text;
+    spec->n_covariates = 1;
+}
+
+static void refuse_other_keys(reader *in, const mkv_value *map, const char *const *keys, const char *owner) {
+    char known[256] = "";
+    for (const char *const *key = keys; *key; key++)
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", *key);
+    if (map->kind != MKV_MAP)
+        REFUSE(in, "%s must be an object (it has: %s)", owner, known);
+    for (size_t i = 0; !in->status && i < map->n_items; i++)
+        if (!is_among(map->items[i].key, keys))
+            REFUSE(in, "unknown key \"%s\" (%s has: %s)", map->items[i].key, owner, known);
+}
+
+static void read_effects_shape(reader *in, const mkv_value *tree, mkv_effects_spec *spec) {
+    static const char *const keys[] = {"covariates", "centres", "slopes", NULL};
+    const mkv_value *map = mkv_value_find(tree, "effects"),
+                    *columns = mkv_value_find(tree, "transition_columns");
+    spec->are_probabilities = columns != NULL;
+    spec->covariates = read_optional_names(in, columns, &spec->n_covariates);
+    if (!map)
+        return;
+    if (columns)
+        REFUSE(in, "\"effects\" and \"transition_columns\" cannot be combined");
+    refuse_other_keys(in, map, keys, "\"effects\"");
+    spec->covariates = read_names(in, require(in, map, "covariates"), &spec->n_covariates);
+    const mkv_value *list = mkv_value_find(map, "centres");
+    double *centres = list ? take(in, spec->n_covariates, sizeof *centres) : NULL;
+    spec->centres = centres;
+    if (centres && !flatten(list, 1, &spec->n_covariates, &centres))
+        REFUSE(in, "\"centres\" must have a number for each covariate");
+}
+
+static void read_durations_shape(reader *in, const mkv_value *map, mkv_durations_spec *spec) {
+    static const char *const shape_keys[] = {"family", "longest", NULL};
+    if (!map)
+        return;
+    if (map->kind != MKV_MAP)
+        REFUSE(in, "\"durations\" must be an object with a \"family\"");
+    list_fields(in, map, shape_keys, spec->fields);
+    spec->family = read_text(in, require(in, map, "family"));
+    spec->longest = read_count(in, mkv_value_find(map, "longest"));
+}
+
+/* True for `word`, which is the only text that the value may be. */
+static bool says(reader *in, const mkv_value *value, const char *word) {
+    bool is_word = value && value->kind == MKV_TEXT && strcmp(value->text, word) == 0;
+    if (value && value->kind == MKV_TEXT && !is_word)
+        REFUSE(in, "\"%s\" cannot be \"%s\" (its only word is \"%s\")", value->key, value->text, word);
+    return is_word;
+}
+
+static void read_chain_shape(reader *in, const mkv_value *tree, mkv_model_spec *spec) {
+    const mkv_value *transitions = mkv_value_find(tree, "transitions"),
+                    *rule = mkv_value_find(tree, "start_is");
+    read_text(in, rule);
+    spec->has_stationary_start =
+        says(in, rule, "stationary") || says(in, mkv_value_find(tree, "start"), "stationary");
+    spec->has_end = mkv_value_find(tree, "end") != NULL;
+    read_effects_shape(in, tree, &spec->effects);
+    read_durations_shape(in, mkv_value_find(tree, "durations"), &spec->durations);
+    if (in->is_sketch && says(in, transitions, "left-to-right"))
+        spec->topology = MKV_LEFT_TO_RIGHT;
+    else
+        read_transitions(
+            in, spec->effects.are_probabilities ? transitions : find_numbers(in, tree, "transitions"), spec);
 }
 
 static void read_emission_shapes(reader *in, const mkv_value *list, mkv_model_spec *spec) {
@@ -192,19 +280,15 @@ static void read_emission_shapes(reader *in, const mkv_value *list, mkv_model_sp
 }
 
 static void read_header(reader *in, const mkv_value *tree, mkv_model_spec *spec) {
-    static const char *const keys[] = {"format",      "transform", "states", "start",
-                                       "transitions", "emissions", NULL};
+    static const char *const keys[] = {
+        "format",  "transform", "states", "start",     "start_is", "transitions", "transition_columns",
+        "effects", "durations", "end",    "emissions", NULL};
     if (!mkv_value_find(tree, "format"))
         REFUSE(in, "a model must be an object that has \"format\": \"" MKV_FORMAT "\"");
     const char *format = read_text(in, mkv_value_find(tree, "format"));
     if (!in->status && strcmp(format, MKV_FORMAT) != 0)
         REFUSE(in, "format \"%s\" is unknown: this version reads \"" MKV_FORMAT "\"", format);
-    for (size_t i = 0; !in->status && i < tree->n_items; i++)
-        if (!is_among(tree->items[i].key, keys))
-            REFUSE(
-                in,
-                "unknown key \"%s\" (a model has: format, transform, states, start, transitions, emissions)",
-                tree->items[i].key);
+    refuse_other_keys(in, tree, keys, "a model");
     const char *transform = read_text(in, mkv_value_find(tree, "transform"));
     if (!in->status && transform && mkv_transform_named(transform, &spec->transform, NULL))
         REFUSE(in, "\"transform\" must be log-return, difference or log, not \"%s\"", transform);
@@ -212,44 +296,56 @@ static void read_header(reader *in, const mkv_value *tree, mkv_model_spec *spec)
 
 static void read_field(reader *in, const mkv_value *map, const mkv_model_spec *spec, mkv_field_layout layout,
                        mkv_model *model, size_t field) {
-    const mkv_value *list = find_numbers(in, map, model->fields[field].name);
-    model->fields[field].is_given = list != NULL;
-    if (list)
-        read_per_state(in, list, spec, layout, model->parameters + model->fields[field].offset);
+    mkv_parameter_field *entry = &model->fields[field];
+    const mkv_value *list =
+        entry->is_implied ? mkv_value_find(map, entry->name) : find_numbers(in, map, entry->name);
+    bool is_word =
+        list && list->kind == MKV_TEXT && (entry->is_implied || (in->is_sketch && says(in, list, "fit")));
+    entry->is_given |= list && !is_word;
+    if (list && !is_word)
+        read_per_state(in, list, spec, layout, model->parameters + entry->offset);
 }
 
 static void read_numbers(reader *in, const mkv_value *tree, const mkv_model_spec *spec, mkv_model *model) {
     read_field(in, tree, spec, (mkv_field_layout){0}, model, MKV_START_FIELD);
-    const mkv_value *emissions = require(in, tree, "emissions");
-    for (size_t e = 0; !in->status && e < emissions->n_items; e++) {
-        const mkv_emission *emission = &model->emissions[e];
-        for (size_t f = 0; f < emission->n_fields; f++)
-            read_field(in, &emissions->items[e], spec, emission->fields[f], model, emission->fields_at + f);
-        if (in->status)
-            mkv_error_within(in->error, "emission %zu", e + 1);
+    for (size_t p = 0; !in->status && p < model->n_parts; p++) {
+        const mkv_emission *part = &model->emissions[p];
+        const mkv_value *map = p < model->n_emissions     ? &require(in, tree, "emissions")->items[p]
+                               : part == model->effects   ? mkv_value_find(tree, "effects")
+                               : part == model->durations ? mkv_value_find(tree, "durations")
+                                                          : tree;
+        for (size_t f = 0; f < part->n_fields; f++)
+            read_field(in, map, spec, part->fields[f], model, part->fields_at + f);
+        if (in->status && p < model->n_emissions)
+            mkv_error_within(in->error, "emission %zu", p + 1);
     }
 }
 
-mkv_status mkv_model_read_tree(const mkv_value *tree, mkv_completeness wanted, const mkv_notes *notes,
-                               mkv_model **model, mkv_error *error) {
-    reader in = {.error = error, .wanted = wanted};
+static mkv_status read_tree(reader in, const mkv_value *tree, const mkv_notes *notes, mkv_model **model) {
     mkv_model_spec spec = {0};
     *model = NULL;
     read_header(&in, tree, &spec);
     spec.states = read_names(&in, require(&in, tree, "states"), &spec.n_states);
-    read_transitions(&in, find_numbers(&in, tree, "transitions"), &spec);
+    read_chain_shape(&in, tree, &spec);
     read_emission_shapes(&in, require(&in, tree, "emissions"), &spec);
     if (!in.status)
-        in.status = mkv_model_shell(&spec, model, error);
+        in.status = mkv_model_shell(&spec, model, in.error);
     if (*model)
         read_numbers(&in, tree, &spec, *model);
     if (!in.status)
-        in.status = mkv_model_accept(*model, notes, error);
+        in.status = mkv_model_accept(*model, notes, in.error);
     mkv_arena_free(&in.arena);
     return mkv_model_free_if_failed(in.status, model);
 }
 
+mkv_status mkv_model_sketch_from_tree(const mkv_value *tree, const mkv_custom_family *const *customs,
+                                      size_t n_customs, const mkv_notes *notes, mkv_model **sketch,
+                                      mkv_error *error) {
+    return read_tree((reader){.error = error, .is_sketch = true, .customs = customs, .n_customs = n_customs},
+                     tree, notes, sketch);
+}
+
 mkv_status mkv_model_from_tree(const mkv_value *tree, const mkv_notes *notes, mkv_model **model,
                                mkv_error *error) {
-    return mkv_model_read_tree(tree, MKV_WHOLE, notes, model, error);
+    return read_tree((reader){.error = error}, tree, notes, model);
 }

@@ -1,12 +1,11 @@
 /* The inside of a model.
  *
- * All its numbers are one array: the start, the moves, then each emission's fields. Its expected statistics
- * are another: counts of first states, of links, then each emission's. Training works on those arrays. */
+ * All its numbers are one array: the start, the moves, then each part's fields. Its expected statistics
+ * are another: counts of first states, of links, then each part's. Training works on those arrays. */
 #ifndef MKV_MODEL_MODEL_H
 #define MKV_MODEL_MODEL_H
 
-#include "emission/emission.h"
-#include "transition/transitions.h"
+#include "transition/parts.h"
 
 #include <markovia/fit.h>
 
@@ -15,8 +14,8 @@ typedef struct {
     const char *name;
     size_t offset, count;
     mkv_part part;
-    size_t n_free; /* unless it is made of distributions */
-    bool is_given; /* false in the shell of a model that is yet to be fitted */
+    bool is_given;   /* false where a sketch leaves it to a fit */
+    bool is_implied; /* by something else: a stationary start, or transitions that come with the data */
 } mkv_parameter_field;
 
 enum { MKV_START_FIELD, MKV_TRANSITIONS_FIELD, MKV_CHAIN_FIELDS };
@@ -38,10 +37,15 @@ struct mkv_model {
     size_t n_columns;
     mkv_column *columns;
     mkv_domain *domains;
+    mkv_location *scales; /* see mkv_emission */
+    size_t n_lags;
 
     mkv_transitions transitions;
-    size_t n_emissions;
-    mkv_emission *emissions;
+    mkv_topology topology;
+    size_t n_emissions, n_parts;
+    mkv_emission *emissions;                  /* then the other parts, which are: */
+    mkv_emission *ends, *effects, *durations; /* each may be NULL */
+    bool chooses_longest_stay;
 
     size_t n_parameters, n_statistics;
     double *parameters;
@@ -49,26 +53,39 @@ struct mkv_model {
     mkv_parameter_field *fields;
     size_t n_distributions;
     mkv_distribution *distributions;
-    double cost; /* rough nanoseconds for a forward step */
+    bool is_ready; /* it has all its numbers, and has compiled them */
+    double cost;   /* rough nanoseconds for a forward step */
 };
 
-/* A model with the names, sizes and transitions of `spec`. Its start and emissions are not filled in. */
+/* A model with whatever numbers `spec` has, which are yet to be checked. */
 mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_error *error);
 
-/* Shells that hold whatever numbers their source has, checked. A whole model must have them all. */
-typedef enum { MKV_WHOLE, MKV_PARTIAL } mkv_completeness;
-mkv_status mkv_model_read_spec(const mkv_model_spec *spec, mkv_completeness wanted, const mkv_notes *notes,
-                               mkv_model **model, mkv_error *error);
-mkv_status mkv_model_read_tree(const mkv_value *tree, mkv_completeness wanted, const mkv_notes *notes,
-                               mkv_model **model, mkv_error *error);
+/* Names the columns, and finds each part's inputs among them. `specs` has an entry for each part. */
+mkv_status mkv_model_name_columns(mkv_model *model, const mkv_emission_spec *specs, mkv_error *error);
 
 /* Passes the status on. */
 mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model);
 
-bool mkv_model_is_whole(const mkv_model *model);
+/* Fails with MKV_BAD_MODEL for a sketch, naming a field that it lacks. */
+mkv_status mkv_model_check_whole(const mkv_model *model, mkv_error *error);
 
-/* Counts the free parameters of the fields that are not frozen. `is_frozen` may be NULL. */
-size_t mkv_model_count_free(const mkv_model *model, const bool *is_frozen, bool zeros_are_free);
+/* Fails with MKV_BAD_MODEL if the model cannot have a stationary start. */
+mkv_status mkv_model_tie_start(mkv_model *model, mkv_error *error);
+
+/* The part that a field belongs to; NULL for the start and the transitions. */
+const mkv_emission *mkv_model_part_of(const mkv_model *model, size_t field);
+
+/* The first entry tied to this one of a field, or MKV_NOWHERE if it is no parameter: it is implied, has no
+ * effect, or is a probability of zero. */
+size_t mkv_model_original_of(const mkv_model *model, size_t field, size_t parameter);
+
+/* Its name, as the public API spells it. */
+enum { MKV_NAME_SIZE = 1024 };
+const char *mkv_model_name_of(const mkv_model *model, size_t field, size_t parameter,
+                              char name[MKV_NAME_SIZE]);
+
+/* Counts the free parameters. `is_held` [parameter] may be NULL. */
+size_t mkv_model_count_free(const mkv_model *model, const bool *is_held, bool zeros_are_free);
 
 /* Checks parameters that came from outside, and prepares the model if it is whole. */
 mkv_status mkv_model_accept(mkv_model *model, const mkv_notes *notes, mkv_error *error);
@@ -78,13 +95,24 @@ mkv_status mkv_model_prepare(mkv_model *model, mkv_error *error);
 
 mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *error);
 
+/* Copies of a sketch with another count of states, which leaves it no numbers, and with another longest stay.
+ */
+mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_model **copy,
+                                 mkv_error *error);
+mkv_status mkv_model_with_longest_stay(const mkv_model *sketch, size_t longest, mkv_model **copy,
+                                       mkv_error *error);
+
 /* The emission that covers a column. */
 const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column);
 
-/* Checks the shape of the data against the model. */
+/* Checks the shape of the data against the model, with its labels and weights and what else the kernels
+ * cannot. */
 mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mkv_error *error);
 
 mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error);
+
+/* Checks that a row has what it takes to drive a move that varies. */
+mkv_status mkv_data_check_move(const mkv_model *model, const mkv_data *data, size_t row, mkv_error *error);
 
 /* Finds the first value that its column cannot hold. */
 mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, mkv_error *error);
@@ -96,6 +124,9 @@ void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
 #define MKV_EACH_EMISSION(emission, model)            \
     for (mkv_emission *emission = (model)->emissions; \
          (emission) < (model)->emissions + (model)->n_emissions; (emission)++)
+
+#define MKV_EACH_PART(part, model) \
+    for (mkv_emission *part = (model)->emissions; (part) < (model)->emissions + (model)->n_parts; (part)++)
 
 #define MKV_EACH_DISTRIBUTION(row, model)                      \
     for (const mkv_distribution *row = (model)->distributions; \
@@ -109,11 +140,15 @@ static inline double mkv_data_value(const mkv_data *data, size_t row, size_t col
 
 void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values);
 
-/* Some rows as one sequence. */
+/* Some rows as one sequence, with their labels. */
 mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows);
 
 static inline size_t mkv_data_n_sequences(const mkv_data *data) {
     return data->lengths ? data->n_sequences : 1;
+}
+
+static inline double mkv_data_weight(const mkv_data *data, size_t sequence) {
+    return data->weights ? data->weights[sequence] : 1;
 }
 
 static inline size_t mkv_data_length(const mkv_data *data, size_t sequence) {

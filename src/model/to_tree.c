@@ -6,11 +6,19 @@
 /* A small model is easier to read as a matrix, however many zeros it has. */
 enum { MOST_STATES_ALWAYS_A_MATRIX = 16 };
 
-/* Names the first item of `map` that has no key yet. */
+/* No map of a model has more keys than this. */
+enum { MOST_KEYS = 12 };
+
+/* A map that add_item then fills. */
+static bool write_map(mkv_value *map) {
+    bool ok = map && mkv_value_set_items(map, MKV_MAP, MOST_KEYS);
+    if (ok)
+        map->n_items = 0;
+    return ok;
+}
+
 static mkv_value *add_item(mkv_value *map, const char *key) {
-    mkv_value *item = map->items;
-    while (item->key)
-        item++;
+    mkv_value *item = &map->items[map->n_items++];
     return mkv_value_set_key(item, key) ? item : NULL;
 }
 
@@ -78,26 +86,60 @@ static bool write_columns(mkv_value *list, const mkv_column *columns, size_t cou
     return ok;
 }
 
-static bool write_emission(mkv_value *map, const mkv_model *model, const mkv_emission *emission) {
-    const mkv_column *columns = model->columns + emission->first_column;
-    size_t n_keys = 2 + (size_t)(emission->n_symbols > 0) + (size_t)(emission->form != NULL) +
-                    (size_t)(emission->n_components > 0) + (size_t)(emission->n_trials > 0) +
-                    emission->n_fields;
-    bool ok = mkv_value_set_items(map, MKV_MAP, n_keys) &&
-              write_text(add_item(map, "family"), emission->family->name) &&
-              write_columns(add_item(map, "columns"), columns, emission->n_columns) &&
-              (!emission->n_symbols ||
-               write_names(add_item(map, "symbols"), columns->symbols, emission->n_symbols)) &&
-              (!emission->form || write_text(add_item(map, "covariance"), emission->form)) &&
-              (!emission->n_components || write_count(add_item(map, "components"), emission->n_components)) &&
-              (!emission->n_trials || write_count(add_item(map, "trials"), emission->n_trials));
-    for (const mkv_field_layout *field = emission->fields;
-         ok && field < emission->fields + emission->n_fields; field++) {
-        const double *numbers = emission->parameters + field->offset;
-        ok =
-            write_numbers(add_item(map, field->name), model->n_states, field->rank, field->extents, &numbers);
+static bool write_fields(mkv_value *map, const mkv_emission *part) {
+    bool ok = true;
+    MKV_EACH_FIELD (field, part) {
+        const double *numbers = part->parameters + field->offset;
+        ok = ok &&
+             write_numbers(add_item(map, field->name), part->n_states, field->rank, field->extents, &numbers);
     }
     return ok;
+}
+
+static bool write_covariates(mkv_value *map, const char *key, const mkv_emission *part) {
+    const char *const *names = part->input_names + part->inputs.count - part->n_covariates;
+    if (part->family->traits & MKV_TAKES_TRIALS_COLUMN)
+        return write_text(add_item(map, "trials"), *names);
+    return write_names(add_item(map, key), names, part->n_covariates);
+}
+
+static bool write_emission(mkv_value *map, const mkv_model *model, const mkv_emission *emission) {
+    const mkv_column *columns = model->columns + emission->first_column;
+    return write_map(map) && write_text(add_item(map, "family"), emission->family->name) &&
+           write_columns(add_item(map, "columns"), columns, emission->n_columns) &&
+           (!emission->n_symbols ||
+            write_names(add_item(map, "symbols"), columns->symbols, emission->n_symbols)) &&
+           (!emission->n_lags || write_count(add_item(map, "lags"), emission->n_lags)) &&
+           (!emission->n_covariates || write_covariates(map, "covariates", emission)) &&
+           (!emission->form || write_text(add_item(map, "covariance"), emission->form)) &&
+           (!emission->n_components || write_count(add_item(map, "components"), emission->n_components)) &&
+           (!emission->n_trials || write_count(add_item(map, "trials"), emission->n_trials)) &&
+           write_fields(map, emission);
+}
+
+static bool write_effects(mkv_value *map, const mkv_emission *effects) {
+    const double *centres = mkv_effects_centres(effects);
+    return write_map(map) && write_covariates(map, "covariates", effects) &&
+           write_numbers(add_item(map, "centres"), effects->n_covariates, 0, NULL, &centres) &&
+           write_fields(map, effects);
+}
+
+static bool write_durations(mkv_value *map, const mkv_emission *durations) {
+    return write_map(map) && write_text(add_item(map, "family"), durations->family->name) &&
+           write_count(add_item(map, "longest"), durations->longest_stay) && write_fields(map, durations);
+}
+
+static bool write_chain(mkv_value *tree, const mkv_model *model) {
+    const double *start = mkv_model_start(model);
+    bool has_given_moves = model->fields[MKV_TRANSITIONS_FIELD].is_implied;
+    return write_numbers(add_item(tree, "start"), model->n_states, 0, NULL, &start) &&
+           (!model->fields[MKV_START_FIELD].is_implied ||
+            write_text(add_item(tree, "start_is"), "stationary")) &&
+           (has_given_moves ? write_covariates(tree, "transition_columns", model->effects)
+                            : write_transitions(add_item(tree, "transitions"), model)) &&
+           (!model->effects || has_given_moves || write_effects(add_item(tree, "effects"), model->effects)) &&
+           (!model->durations || write_durations(add_item(tree, "durations"), model->durations)) &&
+           (!model->ends || write_fields(tree, model->ends));
 }
 
 static bool write_emissions(mkv_value *list, const mkv_model *model) {
@@ -108,15 +150,13 @@ static bool write_emissions(mkv_value *list, const mkv_model *model) {
 }
 
 mkv_status mkv_model_to_tree(const mkv_model *model, mkv_value *tree, mkv_error *error) {
-    const double *start = mkv_model_start(model);
-    bool is_transformed = model->transform != MKV_AS_IS;
     *tree = (mkv_value){0};
-    if (mkv_value_set_items(tree, MKV_MAP, is_transformed ? 6 : 5) &&
-        write_text(add_item(tree, "format"), MKV_FORMAT) &&
-        (!is_transformed || write_text(add_item(tree, "transform"), mkv_transform_name(model->transform))) &&
-        write_names(add_item(tree, "states"), model->states, model->n_states) &&
-        write_numbers(add_item(tree, "start"), model->n_states, 0, NULL, &start) &&
-        write_transitions(add_item(tree, "transitions"), model) &&
+    if (mkv_model_check_whole(model, error))
+        return MKV_BAD_MODEL;
+    if (write_map(tree) && write_text(add_item(tree, "format"), MKV_FORMAT) &&
+        (model->transform == MKV_AS_IS ||
+         write_text(add_item(tree, "transform"), mkv_transform_name(model->transform))) &&
+        write_names(add_item(tree, "states"), model->states, model->n_states) && write_chain(tree, model) &&
         write_emissions(add_item(tree, "emissions"), model))
         return MKV_OK;
     mkv_value_clear(tree);

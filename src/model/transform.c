@@ -62,7 +62,7 @@ mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns
     if (status || (status = check_values(transform, columns, raw, error)))
         return status;
     size_t lag = mkv_transform_lag(transform), width = raw->n_columns;
-    *steps = (mkv_data){values, 0, width, lengths, mkv_data_n_sequences(raw)};
+    *steps = (mkv_data){values, 0, width, lengths, mkv_data_n_sequences(raw), .weights = raw->weights};
     for (size_t sequence = 0, row = 0; sequence < steps->n_sequences; sequence++) {
         size_t length = mkv_data_length(raw, sequence);
         for (size_t t = 0; t < length; t++, row++)

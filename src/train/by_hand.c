@@ -13,6 +13,8 @@ static mkv_status with_climber(drive work, const mkv_model *model, const mkv_dat
     mkv_training training;
     mkv_climber *climber = NULL;
     *result = NULL;
+    if (mkv_model_check_whole(model, error))
+        return MKV_BAD_MODEL;
     mkv_status status = mkv_training_begin(&training, model, data, options, error);
     if (!status && !(climber = mkv_climber_new(&training, data)))
         status = mkv_no_memory(error);
@@ -39,13 +41,18 @@ static mkv_status take_steps(mkv_climber *climber, const mkv_counts *unused, mkv
     memcpy(point->parameters, training->model->parameters, training->model->n_parameters * sizeof(double));
     if (options->variational)
         mkv_variational_begin(climber, point);
-    for (size_t step = 0; step < options->max_iterations; step++) {
-        mkv_status status = mkv_evaluate(climber, point);
+    /* A step is checked by the pass that follows it, so an inexact last one costs a pass more. */
+    bool goes_on = options->max_iterations > 0;
+    for (size_t step = 0; goes_on; step++) {
+        mkv_status status = step == 0 ? mkv_evaluate(climber, point) : mkv_step_up(climber, point);
         if (status || point->objective == -INFINITY)
             return mkv_explain_failure(status, training->model, climber->sweep.data, error);
-        memcpy(point->parameters, point->next, training->n_coordinates * sizeof(double));
-        if (options->watch && !options->watch(options->run.context, point->log_likelihood))
-            break;
+        goes_on = (!options->watch || options->watch(options->run.context, point->log_likelihood)) &&
+                  step + 1 < options->max_iterations;
+        if (!goes_on && training->is_inexact && (status = mkv_step_up(climber, point)))
+            return mkv_explain_failure(status, training->model, climber->sweep.data, error);
+        if (!goes_on && !training->is_inexact)
+            memcpy(point->parameters, point->next, training->n_coordinates * sizeof(double));
     }
     mkv_training_return_strengths(training, point->parameters + training->model->n_parameters);
     return MKV_OK;
@@ -67,6 +74,9 @@ static mkv_status maximise(mkv_climber *climber, const mkv_counts *counts, mkv_e
     const mkv_model *model = climber->model;
     const mkv_data *data = climber->sweep.data;
     size_t n = model->n_states;
+    if (model->n_parts > model->n_emissions || model->n_lags > 0)
+        return mkv_fail(error, MKV_BAD_MODEL,
+                        "these counts are only for fixed transitions, with no lags, ends or durations");
     if (!are_counts(counts->posterior, data->n_rows * n) || !are_counts(counts->first_states, n) ||
         !are_counts(counts->moves, n * n))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "an expected count is negative or not finite");

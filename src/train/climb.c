@@ -35,11 +35,6 @@ static void copy_coordinates(const mkv_climber *climber, double *to, const doubl
     memcpy(to, from, climber->training->n_coordinates * sizeof *to);
 }
 
-static mkv_status take_step(mkv_climber *climber, mkv_point *point) {
-    copy_coordinates(climber, point->parameters, point->next);
-    return mkv_evaluate(climber, point);
-}
-
 /* Takes an EM step from climber->trial, so that floors and ties hold again, and moves there if it is higher.
  */
 static mkv_status try_trial(mkv_climber *climber, mkv_candidate *candidate, bool *is_higher) {
@@ -47,7 +42,7 @@ static mkv_status try_trial(mkv_climber *climber, mkv_candidate *candidate, bool
     trial->margin = at->margin;
     mkv_status status = mkv_evaluate(climber, trial);
     if (!status && trial->objective > -INFINITY)
-        status = take_step(climber, trial);
+        status = mkv_take_step(climber, trial);
     candidate->iterations += 2;
     *is_higher = !status && trial->objective > at->objective;
     if (*is_higher) {
@@ -79,8 +74,9 @@ static mkv_status leap(mkv_climber *climber, mkv_candidate *candidate) {
  * geometric tail is small. Where rounding hides gains of that size, the parameters must have come to rest. */
 static bool has_converged(mkv_climber *climber, const mkv_candidate *candidate, double gain) {
     const mkv_point *at = &candidate->at;
-    double tolerance = climber->training->options.tolerance, before = candidate->last_gain;
-    double rounding = 4 * DBL_EPSILON * (fabs(at->objective) + (double)climber->sweep.data->n_rows);
+    double unit = fmin(climber->training->mean_weight, 1),
+           tolerance = unit * climber->training->options.tolerance, before = candidate->last_gain;
+    double rounding = 4 * DBL_EPSILON * (fabs(at->objective) + unit * (double)climber->sweep.data->n_rows);
     /* The first gain can be negative, if the start was narrower than the floors allow. */
     if (tolerance <= 0 || before == INFINITY)
         return false;
@@ -99,7 +95,7 @@ static mkv_status confirm_convergence(mkv_climber *climber, mkv_candidate *candi
         copy_coordinates(climber, at->parameters, climber->spare);
         return mkv_evaluate(climber, at);
     }
-    if (options->variational ||
+    if (options->variational || options->by_viterbi ||
         !mkv_revive(climber->model, at->parameters, at->next, climber->trial.parameters))
         return MKV_OK;
     bool is_higher = true;
@@ -116,11 +112,11 @@ static mkv_status advance(mkv_climber *climber, mkv_candidate *candidate) {
     const mkv_fit_options *options = &training->options;
     mkv_point *at = &candidate->at;
     bool may_leap = options->accelerate && training->is_bounded && !options->variational &&
-                    options->max_iterations - candidate->iterations >= STEPS_PER_LEAP;
+                    !options->by_viterbi && options->max_iterations - candidate->iterations >= STEPS_PER_LEAP;
     double before = at->objective;
     copy_coordinates(climber, climber->spare, at->parameters);
     candidate->iterations++;
-    mkv_status status = take_step(climber, at);
+    mkv_status status = mkv_step_up(climber, at);
     if (!status && may_leap && at->objective > -INFINITY)
         status = leap(climber, candidate);
     if (status || at->objective == -INFINITY)
@@ -162,9 +158,9 @@ static mkv_status find_score(mkv_climber *climber, mkv_candidate *candidate) {
         at->objective > -INFINITY ? mkv_climber_widen(climber, candidate, climber->spare) : MKV_NOWHERE;
     if (candidate->collapsed_state == MKV_NOWHERE || !mkv_climber_load(climber, climber->spare))
         return MKV_OK;
-    mkv_job job = {.goal = MKV_GOAL_SCORE, .margin = at->margin};
-    mkv_status status = mkv_climber_sweep(climber, &job);
-    candidate->score += fmin(job.total - at->log_likelihood, 0);
+    double widened;
+    mkv_status status = mkv_climber_score(climber, at->margin, &widened);
+    candidate->score += fmin(widened - at->log_likelihood, 0);
     return status;
 }
 

@@ -10,12 +10,17 @@
 /* A state expected to explain fewer steps than this is unused. */
 static const double UNUSED = 0.05;
 
+/* Stays are cramped if more than this share of them is in the longest eighth. */
+static const double CRAMPED = 2e-3;
+
+enum { LONGEST_CHOSEN_STAY = 4096 };
+
 /* One fit. `model` gives the shape while the race runs, and then receives the winner. */
 typedef struct {
     mkv_model *model;
     mkv_training training;
     mkv_race race;
-    size_t n_informative;
+    double n_observations;
     size_t *order; /* order[new] = old, or NULL if the states keep their places */
 } fitting;
 
@@ -23,10 +28,13 @@ typedef struct {
 static mkv_status check_for_search(const fitting *fit, mkv_error *error) {
     const mkv_model *model = fit->model;
     const mkv_data *data = fit->race.data;
+    mkv_data unweighted = *data;
+    unweighted.weights = NULL;
+    double n_rows = mkv_count_observations(model, &unweighted);
     mkv_status status = mkv_data_check_values(model, data, error);
-    if (!status && fit->n_informative < model->n_states)
-        return mkv_fail(error, MKV_BAD_DATA, "there are more states (%zu) than rows with observations (%zu)",
-                        model->n_states, fit->n_informative);
+    if (!status && n_rows < (double)model->n_states)
+        return mkv_fail(error, MKV_BAD_DATA, "there are more states (%zu) than rows with observations (%.0f)",
+                        model->n_states, n_rows);
     for (size_t column = 0; !status && column < model->n_columns; column++)
         if (!mkv_has_values(data, column))
             return mkv_fail(error, MKV_BAD_DATA, "column \"%s\" has no values", model->columns[column].name);
@@ -38,8 +46,11 @@ static mkv_status guess_missing_fields(fitting *fit, mkv_error *error) {
     double *guesses = mkv_arena_doubles(&fit->race.arena, model->n_parameters);
     if (!guesses)
         return mkv_no_memory(error);
-    mkv_fill(guesses, model->n_states + model->transitions.n_moves, 1 / (double)model->n_states);
-    MKV_EACH_EMISSION (emission, model)
+    memcpy(guesses, model->parameters, model->n_parameters * sizeof *guesses);
+    for (size_t i = 0; model->effects && i < model->effects->n_covariates; i++)
+        if (isnan(mkv_effects_centres(model->effects)[i]))
+            mkv_effects_centres(model->effects)[i] = model->scales[model->effects->input_columns[i]].mean;
+    MKV_EACH_PART (emission, model)
         if (emission->family->guess)
             emission->family->guess(emission, fit->training.summaries + emission->first_column,
                                     guesses + emission->parameters_at);
@@ -50,9 +61,24 @@ static mkv_status guess_missing_fields(fitting *fit, mkv_error *error) {
     return mkv_model_prepare(model, error);
 }
 
+/* A state that may follow itself can always stay longer. */
+static size_t find_cramped_state(const fitting *fit) {
+    const mkv_model *model = fit->model;
+    size_t longest = model->durations ? model->durations->longest_stay : 0, longest_sequence = 0,
+           n_last = mkv_divide_up(longest, 8);
+    for (size_t s = 0; longest > 0 && s < mkv_data_n_sequences(fit->race.data); s++)
+        longest_sequence = mkv_larger(longest_sequence, mkv_data_length(fit->race.data, s));
+    for (size_t k = 0; longest < longest_sequence && k < model->n_states; k++)
+        if (mkv_model_transition(model, k, k) == 0 &&
+            fit->race.candidates->at.occupancy[fit->order ? fit->order[k] : k].steps >= UNUSED &&
+            mkv_total(mkv_durations_of(model->durations, k) + longest - n_last, n_last) > CRAMPED)
+            return k;
+    return MKV_NOWHERE;
+}
+
 static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_t n_free) {
     const mkv_candidate *winner = fit->race.candidates;
-    mkv_criteria criteria = mkv_information_criteria(log_likelihood, n_free, fit->n_informative);
+    mkv_criteria criteria = mkv_information_criteria(log_likelihood, n_free, fit->n_observations);
     mkv_fit_report report = {log_likelihood,
                              criteria.aic,
                              criteria.bic,
@@ -64,6 +90,7 @@ static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_
                              .collapsed_state = MKV_NOWHERE,
                              .collapsed_column = MKV_NOWHERE,
                              .held_column = MKV_NOWHERE,
+                             .cramped_state = find_cramped_state(fit),
                              .unused_state = MKV_NOWHERE};
     mkv_climber *climber = mkv_race_climber(&fit->race);
     mkv_climber_widen(climber, winner, climber->spare);
@@ -88,9 +115,9 @@ static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *e
     const mkv_training *training = &fit->training;
     const mkv_fit_options *options = &training->options;
     const mkv_candidate *winner = fit->race.candidates;
-    bool is_ordered = !training->has_priors && mkv_states_are_interchangeable(model);
+    bool is_ordered = !training->tells_states_apart && mkv_states_are_interchangeable(model);
     /* Counted first, since only the zeros that were given are fixed. */
-    size_t n_free = mkv_model_count_free(model, training->is_frozen, false);
+    size_t n_free = mkv_model_count_free(model, training->is_held, false);
     memcpy(model->parameters, winner->at.parameters, model->n_parameters * sizeof(double));
     mkv_training_return_strengths(training, winner->at.parameters + model->n_parameters);
     if (is_ordered && !(fit->order = mkv_order_states(model, &fit->race.arena)))
@@ -98,11 +125,13 @@ static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *e
 
     double log_likelihood = winner->at.log_likelihood;
     mkv_status status = mkv_model_prepare(model, error);
-    if (!status && report && options->variational)
+    if (!status && (options->variational || options->by_viterbi))
         status = mkv_score(model, fit->race.data, &(mkv_options){.threads = options->run.threads},
                            &log_likelihood, NULL, error);
-    if (!status && report)
+    if (!status)
         *report = report_on(fit, log_likelihood, n_free);
+    for (size_t f = 0; f < model->n_fields; f++)
+        model->fields[f].is_given = true;
     for (size_t i = 0; !status && options->watch && i < winner->n_recorded; i++)
         options->watch(options->run.context, winner->history[i]);
     return status;
@@ -110,9 +139,13 @@ static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *e
 
 static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
     const mkv_data *data = fit->race.data;
-    fit->n_informative = mkv_count_informative_rows(data);
-    if (fit->n_informative == 0)
-        return mkv_fail(error, MKV_BAD_DATA, "there are no observations to fit");
+    fit->n_observations = mkv_count_observations(fit->model, data);
+    if (fit->n_observations == 0)
+        return mkv_fail(error, MKV_BAD_DATA, "there are no observations to fit%s",
+                        fit->model->n_lags ? ", after the rows that only supply lags"
+                        : data->weights    ? ", with a weight above zero"
+                                           : "");
+    memcpy(fit->model->scales, fit->training.scales, fit->model->n_columns * sizeof(mkv_location));
     mkv_status status = MKV_OK;
     if (!mkv_model_is_whole(fit->model) &&
         ((status = check_for_search(fit, error)) || (status = guess_missing_fields(fit, error))))
@@ -127,7 +160,9 @@ static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
 static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mkv_fit_options *options,
                                mkv_fit_report *report, mkv_error *error) {
     fitting fit = {.model = *model, .race = {.training = &fit.training, .data = data}};
-    mkv_status status = mkv_training_begin(&fit.training, *model, data, options, error);
+    mkv_status status = options && options->ties_start ? mkv_model_tie_start(*model, error) : MKV_OK;
+    if (!status)
+        status = mkv_training_begin(&fit.training, *model, data, options, error);
     if (!status)
         status = run(&fit, report, error);
     mkv_race_free(&fit.race);
@@ -135,22 +170,62 @@ static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mk
     return mkv_model_free_if_failed(status, model);
 }
 
-mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
-                   mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
-    mkv_status status = mkv_model_read_spec(shape, MKV_PARTIAL, NULL, fitted, error);
-    return status ? status : fit_in_place(fitted, data, options, report, error);
-}
-
-mkv_status mkv_fit_tree(const mkv_value *shape, const mkv_data *data, const mkv_fit_options *options,
-                        mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
-    mkv_status status = mkv_model_read_tree(shape, MKV_PARTIAL, NULL, fitted, error);
-    return status ? status : fit_in_place(fitted, data, options, report, error);
-}
-
+/* Where the longest stay is for the fit to choose, it doubles until no state presses against it. */
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
+    mkv_fit_report found = {0};
     mkv_status status = mkv_model_copy(initial, fitted, error);
-    return status ? status : fit_in_place(fitted, data, options, report, error);
+    while (!status && !(status = fit_in_place(fitted, data, options, &found, error))) {
+        size_t longest = initial->chooses_longest_stay ? (*fitted)->durations->longest_stay : SIZE_MAX;
+        (*fitted)->chooses_longest_stay = false;
+        if (found.cramped_state == MKV_NOWHERE || longest >= LONGEST_CHOSEN_STAY)
+            break;
+        mkv_model_free(*fitted);
+        status = mkv_model_with_longest_stay(initial, 2 * longest, fitted, error);
+    }
+    if (!status && report)
+        *report = found;
+    return status;
+}
+
+mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
+                   mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
+    mkv_model *sketch;
+    *fitted = NULL;
+    mkv_status status = mkv_model_sketch(shape, NULL, &sketch, error);
+    if (!status)
+        status = mkv_refit(sketch, data, options, fitted, report, error);
+    mkv_model_free(sketch);
+    return status;
+}
+
+static bool is_better(const mkv_fit_report *a, const mkv_fit_report *b) {
+    bool a_collapsed = a->collapsed_state != MKV_NOWHERE, b_collapsed = b->collapsed_state != MKV_NOWHERE;
+    return a_collapsed != b_collapsed ? b_collapsed : a->bic < b->bic;
+}
+
+mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, const mkv_fit_options *options,
+                             const size_t *counts, size_t n_counts, mkv_model **best, mkv_fit_report *reports,
+                             mkv_error *error) {
+    *best = NULL;
+    if (n_counts == 0 || data->labels)
+        return mkv_fail(error, MKV_BAD_ARGUMENT,
+                        "choosing the states needs some counts to try, and no labels");
+    mkv_status status = MKV_OK;
+    for (size_t i = 0, winner = 0; !status && i < n_counts; i++) {
+        mkv_model *sized, *fitted = NULL;
+        if (!(status = mkv_model_with_states(sketch, counts[i], &sized, error)))
+            status = mkv_refit(sized, data, options, &fitted, &reports[i], error);
+        if (!status && (i == 0 || is_better(&reports[i], &reports[winner]))) {
+            mkv_model *beaten = *best;
+            *best = fitted;
+            fitted = beaten;
+            winner = i;
+        }
+        mkv_model_free(fitted);
+        mkv_model_free(sized);
+    }
+    return mkv_model_free_if_failed(status, best);
 }
 
 void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, const mkv_notes *notes) {
@@ -169,6 +244,9 @@ void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, con
             "left free, a state shrinks onto a few equal values of \"%s\", so none may be narrower than the "
             "narrowest of the others (fewer states may suit better)",
             fitted->columns[report->held_column].name);
+    if (report->cramped_state != MKV_NOWHERE)
+        mkv_note(notes, "stays in state \"%s\" press against the limit of %zu steps (allow a longer one)",
+                 fitted->states[report->cramped_state], fitted->durations->longest_stay);
     if (report->unused_state != MKV_NOWHERE)
         mkv_note(notes, "state \"%s\" explains none of the data", fitted->states[report->unused_state]);
 }

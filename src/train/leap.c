@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-/* A leap shrinks a probability to no less than this share of itself. */
+/* A leap shrinks a probability, or any distance to a limit, to no less than this share of itself. */
 static const double STEEPEST_FALL = 0.03;
 
 static const double SMALL = 1e-3, REVIVED = 1e-5;
 
-static void find_units(const mkv_model *model, double *units) {
-    MKV_EACH_EMISSION (emission, model)
+void mkv_find_units(const mkv_model *model, double *units) {
+    MKV_EACH_PART (emission, model)
         if (emission->family->units)
             emission->family->units(emission, units + emission->parameters_at);
     MKV_EACH_DISTRIBUTION (row, model)
@@ -22,7 +22,7 @@ static void find_units(const mkv_model *model, double *units) {
 }
 
 double mkv_leap_length(const mkv_model *model, mkv_iterates iterates, double *units) {
-    find_units(model, units);
+    mkv_find_units(model, units);
     double speed = 0, acceleration = 0;
     for (size_t i = 0; i < model->n_parameters; i++) {
         if (!(units[i] > 0))
@@ -35,12 +35,26 @@ double mkv_leap_length(const mkv_model *model, mkv_iterates iterates, double *un
     return acceleration > 0 ? sqrt(speed / acceleration) : 1;
 }
 
+static double within_limits(const mkv_field_layout *field, double current, double wanted) {
+    if (field->range != MKV_ANY_NUMBER)
+        wanted = fmax(wanted, field->lowest + STEEPEST_FALL * (current - field->lowest));
+    if (field->range == MKV_BETWEEN_LIMITS)
+        wanted = fmin(wanted, fmax(current, field->highest - fmax(STEEPEST_FALL * (field->highest - current),
+                                                                  0x1p-52 * fabs(field->highest))));
+    return field->lowest < field->highest ? mkv_clamp(wanted, field->lowest, field->highest) : wanted;
+}
+
 void mkv_leap(const mkv_model *model, mkv_iterates iterates, double length, double *parameters) {
     for (size_t i = 0; i < model->n_parameters; i++) {
         double step = iterates.second[i] - iterates.first[i];
         double change = iterates.third[i] - iterates.second[i] - step;
         parameters[i] = iterates.first[i] + length * (2 * step + length * change);
     }
+    MKV_EACH_PART (part, model)
+        MKV_EACH_FIELD (field, part)
+            for (size_t i = part->parameters_at + field->offset, end = i + part->n_states * field->size;
+                 i < end; i++)
+                parameters[i] = within_limits(field, iterates.third[i], parameters[i]);
     MKV_EACH_DISTRIBUTION (row, model) {
         bool has_moved = false;
         for (size_t i = row->offset; i < row->offset + row->count; i++) {
@@ -71,9 +85,8 @@ bool mkv_revive(const mkv_model *model, const double *current, const double *nex
             mkv_normalise(parameters + row->offset, row->count);
             any = true;
         }
-    MKV_EACH_EMISSION (emission, model)
-        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-             field++)
+    MKV_EACH_PART (emission, model)
+        MKV_EACH_FIELD (field, emission)
             if (field->can_vanish)
                 any |= lift(current, next, emission->parameters_at + field->offset,
                             model->n_states * field->size, parameters);
@@ -81,7 +94,7 @@ bool mkv_revive(const mkv_model *model, const double *current, const double *nex
 }
 
 double mkv_step_size(const mkv_model *model, const double *from, const double *to, double *units) {
-    find_units(model, units);
+    mkv_find_units(model, units);
     double largest = 0;
     for (size_t i = 0; i < model->n_parameters; i++)
         largest = units[i] > 0 ? fmax(largest, fabs(to[i] - from[i]) / units[i]) : largest;

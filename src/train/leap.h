@@ -21,4 +21,7 @@ bool mkv_revive(const mkv_model *model, const double *current, const double *nex
 /* The largest change in any parameter, in its own unit. */
 double mkv_step_size(const mkv_model *model, const double *from, const double *to, double *units);
 
+/* units[parameter]: the size of a change that matters in each. */
+void mkv_find_units(const mkv_model *model, double *units);
+
 #endif

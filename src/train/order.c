@@ -7,12 +7,14 @@
 static const double INDISTINCT = 1e-3;
 
 static bool comes_before(const mkv_model *model, size_t a, size_t b) {
-    for (size_t key = 0; key < 2 * model->n_columns; key++) {
-        size_t column = key % model->n_columns;
+    const mkv_emission *last = &model->emissions[model->n_emissions - 1];
+    size_t n_observed = last->first_column + last->n_columns;
+    for (size_t key = 0; key < 2 * n_observed; key++) {
+        size_t column = key % n_observed;
         const mkv_emission *emission = mkv_model_emission_of(model, column);
-        mkv_location first = emission->family->locate(emission, a, column - emission->first_column);
-        mkv_location second = emission->family->locate(emission, b, column - emission->first_column);
-        double gap = key < model->n_columns ? second.mean - first.mean : second.sd - first.sd;
+        mkv_location first = emission->family->locate(emission, a, column - emission->first_column, NULL);
+        mkv_location second = emission->family->locate(emission, b, column - emission->first_column, NULL);
+        double gap = key < n_observed ? second.mean - first.mean : second.sd - first.sd;
         if (fabs(gap) > INDISTINCT * fmin(first.sd, second.sd))
             return gap > 0;
     }
@@ -24,9 +26,13 @@ static void permute(double *to, const double *from, const size_t *order, size_t 
         memcpy(to + k * size, from + order[k] * size, size * sizeof *to);
 }
 
+static void permute_moves(double *to, const double *from, const size_t *order, size_t n_states, size_t size) {
+    for (size_t k = 0; k < n_states; k++)
+        permute(to + k * n_states * size, from + order[k] * n_states * size, order, n_states, size);
+}
+
 static void swap_components(const mkv_emission *emission, size_t a, size_t b, double *parameters) {
-    for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-         field++) {
+    MKV_EACH_FIELD (field, emission) {
         size_t size = field->size / emission->n_components;
         for (double *values = parameters + field->offset, *end = values + size; values < end; values++) {
             double kept = values[a * size];
@@ -50,12 +56,13 @@ bool mkv_states_are_interchangeable(const mkv_model *model) {
     for (size_t f = MKV_CHAIN_FIELDS; f < model->n_fields; f++)
         if (model->fields[f].is_given)
             return false;
-    bool are_alike = model->transitions.is_dense;
+    bool are_alike = model->transitions.is_dense && !model->fields[MKV_TRANSITIONS_FIELD].is_implied;
+    bool is_stationary = model->fields[MKV_START_FIELD].is_implied;
     MKV_EACH_EMISSION (emission, model)
         are_alike &= emission->family->locate != NULL;
     for (size_t from = 0; are_alike && from < n; from++)
         for (size_t to = 0; to < n; to++)
-            are_alike &= model->parameters[to] == model->parameters[0] &&
+            are_alike &= (is_stationary || model->parameters[to] == model->parameters[0]) &&
                          mkv_model_transition(model, from, to) == mkv_model_transition(model, 0, from != to);
     return are_alike;
 }
@@ -76,13 +83,14 @@ size_t *mkv_order_states(mkv_model *model, mkv_arena *arena) {
         order_components(emission, parameters + emission->parameters_at);
     memcpy(old, parameters, model->n_parameters * sizeof *old);
     permute(parameters, old, order, n, 1);
-    for (size_t from = 0; from < n; from++)
-        permute(parameters + n + from * n, old + n + order[from] * n, order, n, 1);
-    MKV_EACH_EMISSION (emission, model)
-        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-             field++) {
+    permute_moves(parameters + n, old + n, order, n, 1);
+    MKV_EACH_PART (emission, model)
+        MKV_EACH_FIELD (field, emission) {
             size_t offset = emission->parameters_at + field->offset;
-            permute(parameters + offset, old + offset, order, n, field->size);
+            if (*field->axes == MKV_BY_STATE)
+                permute_moves(parameters + offset, old + offset, order, n, field->size / n);
+            else
+                permute(parameters + offset, old + offset, order, n, field->size);
         }
     return order;
 }

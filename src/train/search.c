@@ -20,7 +20,7 @@ static const double WORTHWHILE_GAIN = 0.01;
 
 static size_t count_starts(const mkv_race *race, size_t fewest) {
     const mkv_model *model = race->training->model;
-    size_t n_parts = model->n_states;
+    size_t n_parts = race->training->is_supervised ? 1 : model->n_states;
     MKV_EACH_EMISSION (emission, model)
         n_parts = mkv_larger(n_parts, emission->n_components);
     if (race->training->options.starts || n_parts == 1)
@@ -79,14 +79,20 @@ static mkv_data excerpt_of(const mkv_data *data, size_t run_length, mkv_arena *a
     size_t width = data->n_columns, n_rows = run_length * EXCERPT_RUNS;
     double *values = mkv_arena_doubles(arena, n_rows * width);
     size_t *lengths = mkv_arena_take(arena, n_rows, sizeof *lengths);
-    mkv_data excerpt = {values, n_rows, width, lengths, 0};
+    size_t *labels = data->labels ? mkv_arena_take(arena, n_rows, sizeof *labels) : NULL;
+    double *weights = mkv_arena_doubles(arena, n_rows);
+    mkv_data excerpt = {values,  n_rows,           width,
+                        lengths, .labels = labels, .weights = data->weights ? weights : NULL};
     for (size_t run = 0, sequence = 0, sequence_end = 0; run < EXCERPT_RUNS && !arena->failed; run++) {
         size_t row = run * (data->n_rows / EXCERPT_RUNS), end = row + run_length;
         mkv_data_copy_rows(data, row, run_length, values + run * run_length * width);
+        if (labels)
+            memcpy(labels + run * run_length, data->labels + row, run_length * sizeof *labels);
         for (; row < end; row += lengths[excerpt.n_sequences++]) {
             while (sequence_end <= row)
                 sequence_end += mkv_data_length(data, sequence++);
             lengths[excerpt.n_sequences] = mkv_smaller(sequence_end, end) - row;
+            weights[excerpt.n_sequences] = mkv_data_weight(data, sequence - 1);
         }
     }
     return excerpt;
@@ -100,8 +106,13 @@ static mkv_status search_any_length(mkv_race *race) {
     mkv_training *training = race->training;
     size_t excerpt_rows =
         mkv_larger(EXCERPT_ROWS, EXCERPT_ROWS_PER_PARAMETER * training->model->n_parameters);
-    if (race->data->n_rows < 3 * excerpt_rows || count_starts(race, FEWEST_STARTS) == 1 ||
-        training->options.starts) {
+    /* Runs cut from anywhere say nothing of a chain that depends on where its sequences begin and end. */
+    const mkv_model *model = training->model;
+    bool needs_whole_sequences =
+        !model->transitions.is_irreducible || model->ends ||
+        (model->durations && 4 * model->durations->longest_stay > excerpt_rows / EXCERPT_RUNS);
+    if (race->data->n_rows < 3 * excerpt_rows || needs_whole_sequences ||
+        count_starts(race, FEWEST_STARTS) == 1 || training->options.starts) {
         training->expected_steps = expected_steps(race, FEWEST_STARTS);
         return search(race, NULL);
     }

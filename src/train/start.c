@@ -1,11 +1,11 @@
 #include "train/start.h"
 
 #include "base/sum.h"
-#include "train/view.h"
+#include "train/labelling.h"
 
 #include <string.h>
 
-enum { STEPS_AFTER_SCATTERING = 3 };
+enum { STEPS_TO_SETTLE = 3 };
 
 static double between(mkv_random *random, double low, double high) {
     return low * pow(high / low, mkv_random_uniform(random));
@@ -30,7 +30,8 @@ static bool estimate_known(mkv_climber *climber, const mkv_view *view, const int
 static void soften(const mkv_training *training, mkv_random *random, double *parameters) {
     const mkv_model *model = training->model;
     MKV_EACH_EMISSION (emission, model) {
-        bool counts_outcomes = emission->fields->is_distribution, is_sharp = mkv_random_below(random, 4) == 0;
+        bool counts_outcomes = emission->fields->is_distribution || emission->fields->is_chance,
+             is_sharp = mkv_random_below(random, 4) == 0;
         double share = counts_outcomes ? between(random, 0.03, 0.6)
                        : is_sharp      ? between(random, 1e-12, 1e-3)
                                        : between(random, 1e-3, 0.1);
@@ -44,8 +45,7 @@ static void soften(const mkv_training *training, mkv_random *random, double *par
 
 static void reset_state(const mkv_model *guesses, size_t state, double *parameters) {
     MKV_EACH_EMISSION (emission, guesses)
-        for (const mkv_field_layout *field = emission->fields; field < emission->fields + emission->n_fields;
-             field++) {
+        MKV_EACH_FIELD (field, emission) {
             size_t offset = emission->parameters_at + field->offset + state * field->size;
             if (emission->family->scatter)
                 memcpy(parameters + offset, guesses->parameters + offset, field->size * sizeof *parameters);
@@ -58,15 +58,15 @@ static bool estimate_emissions(mkv_climber *climber, const mkv_view *view, const
                                double *parameters) {
     for (size_t i = 0; states && i < n_states; i++)
         reset_state(climber->training->model, states[i], parameters);
-    bool ok = estimate_known(climber, view, labels, parameters), has_scattered = false;
+    bool ok = estimate_known(climber, view, labels, parameters), needs_steps = false;
     mkv_climber_load(climber, parameters);
-    MKV_EACH_EMISSION (emission, climber->model)
-        for (size_t i = 0; emission->family->scatter && i < n_states; i++) {
-            emission->family->scatter(emission, states ? states[i] : i, random,
-                                      parameters + emission->parameters_at);
-            has_scattered = true;
-        }
-    for (int step = 0; ok && has_scattered && step < STEPS_AFTER_SCATTERING; step++)
+    MKV_EACH_PART (part, climber->model) {
+        for (size_t i = 0; part->family->scatter && i < n_states; i++)
+            part->family->scatter(part, states ? states[i] : i, random, parameters + part->parameters_at);
+        needs_steps |=
+            part->n_columns > 0 && (part->family->scatter || part->family->is_inexact || part->family->inner);
+    }
+    for (int step = 0; ok && needs_steps && step < STEPS_TO_SETTLE; step++)
         ok = estimate_known(climber, view, labels, parameters);
     soften(climber->training, random, parameters);
     return ok;
@@ -79,15 +79,6 @@ static void jitter(const mkv_model *model, mkv_random *random, double *parameter
         for (size_t i = 0; row->field != MKV_START_FIELD && i < row->count; i++)
             parameters[row->offset + i] *= exp(strength * (2 * mkv_random_uniform(random) - 1));
         mkv_normalise(parameters + row->offset, row->count);
-    }
-}
-
-/* Cuts each sequence into equal stretches, one for each state in turn, as suits a left-to-right model. */
-static void label_by_time(const mkv_data *data, const mkv_view *view, size_t n_states, int32_t *labels) {
-    for (size_t i = 0, sequence = 0, first_row = 0; i < view->points.n_points; i++) {
-        while (view->rows[i] >= first_row + mkv_data_length(data, sequence))
-            first_row += mkv_data_length(data, sequence++);
-        labels[i] = (int32_t)((view->rows[i] - first_row) * n_states / mkv_data_length(data, sequence));
     }
 }
 
@@ -111,16 +102,12 @@ bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *paramete
     mkv_view view = mkv_view_new(shape, data, climber->training->summaries, random, &arena);
     int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);
     memcpy(parameters, shape->parameters, shape->n_parameters * sizeof *parameters);
-    bool ok = !arena.failed;
-    if (ok && has_given_moves && mkv_random_below(random, 4) == 0)
-        label_by_time(data, &view, n, labels);
-    else
-        ok = ok && mkv_cluster(view.points, n, random, labels);
-    ok = ok && estimate_emissions(climber, &view, labels, NULL, n, random, parameters);
+    bool ok = !arena.failed && mkv_label_view(shape, data, &view, random, labels) &&
+              estimate_emissions(climber, &view, labels, NULL, n, random, parameters);
     mkv_arena_free(&arena);
 
     double leaving = view.reach == 0 && mkv_random_below(random, 2) ? 1 : between(random, 0.05, 0.5);
-    for (size_t from = 0; !has_given_moves && from < n; from++)
+    for (size_t from = 0; !has_given_moves && !shape->durations && from < n; from++)
         for (size_t to = 0; to < n; to++)
             parameters[n + from * n + to] = leaving / (double)n + (from == to ? 1 - leaving : 0);
     jitter(shape, random, parameters);
@@ -214,6 +201,8 @@ bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random,
         memcpy(parameters, shape->parameters, n * sizeof *parameters);
         blend(parameters + n, shape->parameters + n, n * n, between(random, 0.01, 0.3));
         jitter(shape, random, parameters);
+        if (shape->effects)
+            mkv_fill(parameters + shape->effects->parameters_at, shape->effects->n_parameters, 0);
     }
     mkv_arena_free(&arena);
     return ok;

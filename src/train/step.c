@@ -1,9 +1,9 @@
 #include "train/step.h"
 
-#include "base/distribution.h"
 #include "base/error.h"
 #include "train/variational.h"
 
+#include <float.h>
 #include <string.h>
 
 /* A substantial state has many steps, and either a large share of them or long stays. */
@@ -32,19 +32,25 @@ mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
     const mkv_model *shape = training->model;
     mkv_arena arena = {0};
     mkv_climber *climber = mkv_arena_take(&arena, 1, sizeof *climber);
-    mkv_climber parts = {.training = training,
-                         .statistics = mkv_arena_zeros(&arena, shape->n_statistics, sizeof(double)),
-                         .counts = mkv_arena_doubles(&arena, shape->n_parameters),
-                         .spare = mkv_arena_doubles(&arena, training->n_coordinates),
-                         .narrowest = mkv_arena_doubles(&arena, shape->n_columns),
-                         .trial = mkv_point_new(training, &arena)};
+    mkv_climber parts = {
+        .training = training,
+        .statistics = mkv_arena_zeros(&arena, shape->n_statistics, sizeof(double)),
+        .counts = mkv_arena_doubles(&arena, shape->n_parameters),
+        .data = *data,
+        .path = mkv_arena_take(&arena, training->options.by_viterbi ? data->n_rows : 0, sizeof(size_t)),
+        .pull = mkv_arena_doubles(&arena, shape->transitions.n_moves),
+        .previous = mkv_arena_doubles(&arena, training->n_coordinates),
+        .spare = mkv_arena_doubles(&arena, training->n_coordinates),
+        .narrowest = mkv_arena_doubles(&arena, shape->n_columns),
+        .trial = mkv_point_new(training, &arena)};
     if (arena.failed || mkv_model_copy(shape, &parts.model, NULL)) {
         mkv_arena_free(&arena);
         return NULL;
     }
     *climber = parts;
-    climber->sweep =
-        (mkv_sweep){parts.model, data, .options = {training->options.run.threads, keep_going, climber}};
+    memcpy(parts.model->scales, training->scales, shape->n_columns * sizeof *training->scales);
+    climber->sweep = (mkv_sweep){parts.model, &climber->data,
+                                 .options = {training->options.run.threads, keep_going, climber}};
     climber->arena = arena;
     return climber;
 }
@@ -68,46 +74,29 @@ mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job) {
     return climber->training->is_cancelled ? MKV_CANCELLED : mkv_sweep_run(&climber->sweep, job, NULL);
 }
 
-/* A zero stays zero, except in an emission that has a prior for it. A row with no data stays as it is. */
-static void estimate_distribution(const mkv_climber *climber, const mkv_distribution *row,
-                                  double *parameters) {
-    const double *prior = climber->training->prior_sum;
-    double *counts = climber->counts, total = 0;
-    size_t end = row->offset + row->count;
-    for (size_t i = row->offset; i < end; i++) {
-        bool is_possible = parameters[i] > 0 || (row->field >= MKV_CHAIN_FIELDS && prior[i] > 0);
-        counts[i] = is_possible ? counts[i] + prior[i] : -1;
-        total += counts[i] > 0 ? counts[i] : 0;
-    }
-    for (size_t i = row->offset; total >= MKV_NO_WEIGHT && i < end; i++)
-        parameters[i] = counts[i] < 0                               ? 0
-                        : counts[i] > total * MKV_LEAST_PROBABILITY ? counts[i] / total
-                                                                    : MKV_LEAST_PROBABILITY;
+mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score) {
+    bool by_viterbi = climber->training->options.by_viterbi;
+    mkv_job job = {by_viterbi ? MKV_GOAL_DECODE : MKV_GOAL_SCORE, .path = by_viterbi ? climber->path : NULL,
+                   .margin = margin};
+    mkv_status status = mkv_climber_sweep(climber, &job);
+    *score = job.total;
+    return status;
 }
 
-bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *parameters) {
-    const mkv_model *model = climber->model;
-    const mkv_training *training = climber->training;
-    size_t n = model->n_states;
-    memcpy(parameters, model->parameters, model->n_parameters * sizeof *parameters);
-    memcpy(climber->counts, climber->statistics, n * sizeof(double));
-    mkv_transitions_count(&model->transitions, climber->statistics + n, climber->counts + n);
-    const bool *is_frozen = parts & MKV_THAWED ? training->none_frozen : training->is_frozen;
-    bool ok = true;
-    MKV_EACH_EMISSION (emission, model) {
-        const double *statistics = climber->statistics + emission->statistics_at;
-        mkv_estimation estimation = mkv_estimation_for(training, emission);
-        estimation.is_frozen = is_frozen + emission->fields_at;
-        if (emission->family->count)
-            emission->family->count(emission, statistics, climber->counts + emission->parameters_at);
-        if (emission->family->update && (parts & MKV_EMISSIONS))
-            ok = ok && emission->family->update(emission, statistics, &estimation,
-                                                parameters + emission->parameters_at);
-    }
-    MKV_EACH_DISTRIBUTION (row, model)
-        if (!is_frozen[row->field] && (parts & model->fields[row->field].part))
-            estimate_distribution(climber, row, parameters);
-    return ok;
+/* Viterbi training counts along the best paths, by taking them for labels. */
+static mkv_status expect(mkv_climber *climber, mkv_job *job) {
+    if (!climber->training->options.by_viterbi)
+        return mkv_climber_sweep(climber, job);
+    mkv_status status = mkv_climber_score(climber, job->margin, &job->total);
+    if (status || job->total == -INFINITY)
+        return status;
+    const size_t *labels = climber->data.labels;
+    double best = job->total;
+    climber->data.labels = climber->path;
+    status = mkv_climber_sweep(climber, job);
+    climber->data.labels = labels;
+    job->total = best;
+    return status;
 }
 
 static void find_occupancy(const mkv_climber *climber, mkv_occupancy *occupancy) {
@@ -119,6 +108,10 @@ static void find_occupancy(const mkv_climber *climber, mkv_occupancy *occupancy)
             steps += link_counts[link];
             stays += links->source[link] == k ? 0 : link_counts[link];
         }
+        if (climber->model->durations)
+            steps *= mkv_durations_mean(climber->model->durations, k);
+        steps /= climber->training->mean_weight;
+        stays /= climber->training->mean_weight;
         bool is_large = steps >= LARGE_SHARE * (double)climber->sweep.data->n_rows;
         occupancy[k] =
             (mkv_occupancy){steps, steps >= MANY_STEPS && (is_large || steps >= LONG_STAY * stays)};
@@ -135,8 +128,15 @@ static double log_prior(const mkv_climber *climber) {
             sum += pseudo_counts[i] > 0 && model->parameters[i] > 0
                        ? pseudo_counts[i] * log(model->parameters[i])
                        : 0;
-    MKV_EACH_EMISSION (emission, model) {
+    MKV_EACH_PART (emission, model) {
         mkv_estimation estimation = mkv_estimation_for(climber->training, emission);
+        MKV_EACH_FIELD (field, emission)
+            for (size_t i = field->offset; field->is_chance && i < field->offset + model->n_states; i++) {
+                double chance = emission->parameters[i], events = estimation.prior_sum[i];
+                sum += chance > 0 && chance < 1
+                           ? events * log(chance) + (estimation.prior_weight[i] - events) * log1p(-chance)
+                           : 0;
+            }
         sum += emission->family->log_prior ? emission->family->log_prior(emission, &estimation) : 0;
     }
     return sum;
@@ -152,7 +152,7 @@ mkv_status mkv_evaluate(mkv_climber *climber, mkv_point *point) {
     if (isnan(correction))
         return MKV_BAD_ARGUMENT;
     mkv_job job = {.goal = MKV_GOAL_SMOOTH, .statistics = climber->statistics, .margin = point->margin};
-    mkv_status status = mkv_climber_sweep(climber, &job);
+    mkv_status status = expect(climber, &job);
     if (status || job.total == -INFINITY)
         return status;
     point->log_likelihood = job.total + correction;
@@ -164,6 +164,33 @@ mkv_status mkv_evaluate(mkv_climber *climber, mkv_point *point) {
                   ? mkv_variational_maximise(climber, point)
                   : mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS, point->next);
     return ok ? MKV_OK : MKV_NO_MEMORY;
+}
+
+mkv_status mkv_take_step(mkv_climber *climber, mkv_point *point) {
+    memcpy(point->parameters, point->next, climber->training->n_coordinates * sizeof(double));
+    return mkv_evaluate(climber, point);
+}
+
+/* A fall that no halving cures is the work of a floor, and the whole step then stands. */
+mkv_status mkv_step_up(mkv_climber *climber, mkv_point *point) {
+    enum { MOST_HALVINGS = 12 };
+    const mkv_training *training = climber->training;
+    size_t count = training->n_coordinates;
+    if (!training->is_inexact || !training->is_bounded)
+        return mkv_take_step(climber, point);
+    double least =
+        point->objective - 64 * DBL_EPSILON * (fabs(point->objective) + (double)climber->data.n_rows);
+    memcpy(climber->previous, point->parameters, count * sizeof(double));
+    mkv_status status = mkv_take_step(climber, point);
+    for (int n = 0; !status && point->objective < least && n <= MOST_HALVINGS; n++) {
+        for (size_t i = 0; i < count; i++)
+            point->parameters[i] =
+                n < MOST_HALVINGS ? (climber->previous[i] + point->parameters[i]) / 2 : climber->previous[i];
+        status = mkv_evaluate(climber, point);
+        if (!status && n == MOST_HALVINGS)
+            status = mkv_take_step(climber, point);
+    }
+    return status;
 }
 
 mkv_status mkv_explain_failure(mkv_status status, const mkv_model *model, const mkv_data *data,

@@ -20,9 +20,13 @@ typedef struct {
     mkv_training *training;
     bool reports_progress;
     mkv_model *model;
+    mkv_data data; /* whose labels Viterbi training replaces for a while */
+    size_t *path;  /* by these */
     mkv_sweep sweep;
     double *statistics;
     double *counts;    /* [parameter]: for the distributions, with their priors */
+    double *pull;      /* [move]: see mkv_climber_count */
+    double *previous;  /* [coordinate]: before a step that may be cut back */
     double *spare;     /* [coordinate] */
     double *narrowest; /* [column]: see mkv_climber_widen */
     mkv_point trial;   /* a leap that may be refused */
@@ -43,6 +47,15 @@ bool mkv_climber_load(mkv_climber *climber, const double *parameters);
 /* A sweep with the working model. */
 mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job);
 
+/* The log-likelihood under the working model or, in Viterbi training, the log probability of the best paths.
+ */
+mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score);
+
+/* Fills climber->counts for the distributions, from the statistics. Where the transitions have other effects
+ * on the likelihood, climber->pull gets each move's probability times the derivative of those, up to a
+ * multiple of its row. False if out of memory. */
+bool mkv_climber_count(mkv_climber *climber);
+
 /* With MKV_THAWED among the parts, frozen fields are estimated too, as a start needs. */
 enum { MKV_THAWED = 8 };
 
@@ -52,6 +65,12 @@ bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *paramete
 
 /* Finds the objective at a point, and the EM step from it. */
 mkv_status mkv_evaluate(mkv_climber *climber, mkv_point *point);
+
+/* Takes that step, and evaluates the point there. */
+mkv_status mkv_take_step(mkv_climber *climber, mkv_point *point);
+
+/* The same, but a step that overshoots is halved until it gains. */
+mkv_status mkv_step_up(mkv_climber *climber, mkv_point *point);
 
 /* Why a fit ended with this status, or at a point that cannot give the data, as an error. */
 mkv_status mkv_explain_failure(mkv_status status, const mkv_model *model, const mkv_data *data,

@@ -83,14 +83,10 @@ static mkv_column_summary summarise(const mkv_data *data, size_t column, size_t 
                                 sd * sd, false};
 }
 
-void mkv_summarise(const mkv_data *data, size_t first_column, size_t n_columns,
-                   mkv_column_summary *summaries) {
+mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
     size_t stride = 1 + data->n_rows / ((size_t)RUN_LENGTH * RUNS_SAMPLED);
-    for (size_t d = 0; d < n_columns; d++) {
-        summaries[d] = summarise(data, first_column + d, stride);
-        if (summaries[d].is_constant && stride > 1)
-            summaries[d] = summarise(data, first_column + d, 1);
-    }
+    mkv_column_summary summary = summarise(data, column, stride);
+    return summary.is_constant && stride > 1 ? summarise(data, column, 1) : summary;
 }
 
 bool mkv_has_values(const mkv_data *data, size_t column) {
@@ -98,15 +94,4 @@ bool mkv_has_values(const mkv_data *data, size_t column) {
         if (!isnan(mkv_data_value(data, row, column)))
             return true;
     return false;
-}
-
-size_t mkv_count_informative_rows(const mkv_data *data) {
-    size_t count = 0;
-    for (size_t row = 0; row < data->n_rows; row++) {
-        size_t column = 0;
-        while (column < data->n_columns && isnan(mkv_data_value(data, row, column)))
-            column++;
-        count += column < data->n_columns;
-    }
-    return count;
 }

@@ -10,14 +10,20 @@ typedef struct {
     const mkv_model *model; /* the shape, with the numbers that were given and guesses at the others */
     mkv_fit_options options;
     mkv_column_summary *summaries;
+    mkv_location *scales; /* [column], if the model has inputs */
+    double mean_weight;   /* of a row */
+    bool is_supervised;   /* every row has a label */
 
     bool *is_frozen;                  /* [field] */
-    bool *none_frozen;                /* [field], all false */
+    bool *is_held;                    /* [parameter] */
+    bool *none_frozen;                /* as long as either, and all false */
     double *prior_sum, *prior_weight; /* [parameter] */
     double *first_strengths;          /* [parameter]; 0 where none was given */
     bool has_priors;
-    bool is_bounded; /* false if a prior rewards some parameter without limit */
-    bool is_free;    /* nothing is given or frozen, so states may change places */
+    bool tells_states_apart; /* by labels, or by priors that may differ among them */
+    bool is_inexact;         /* an M-step can overshoot */
+    bool is_bounded;         /* false if a prior rewards some parameter without limit */
+    bool is_free;            /* nothing is given or frozen, so states may change places */
 
     /* A point in the search is the parameters and, for variational Bayes, then their strengths. */
     size_t n_coordinates;
@@ -33,6 +39,12 @@ mkv_status mkv_training_begin(mkv_training *training, const mkv_model *model, co
                               const mkv_fit_options *options, mkv_error *error);
 
 mkv_estimation mkv_estimation_for(const mkv_training *training, const mkv_emission *emission);
+
+/* The rules for freezing and for priors. They are the first part of mkv_training_begin. */
+mkv_status mkv_training_apply_rules(mkv_training *training, mkv_error *error);
+
+/* The rows, each by the weight of its sequence. */
+double mkv_weighted_rows(const mkv_data *data);
 
 /* Hands the strengths of a variational posterior to the rules that want them. */
 void mkv_training_return_strengths(const mkv_training *training, const double *strengths);

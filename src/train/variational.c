@@ -74,7 +74,7 @@ double mkv_variational_expect(mkv_climber *climber, const mkv_point *point) {
     for (size_t i = 0; i < n + model->transitions.n_moves; i++)
         model->parameters[i] *= exp(log_offsets[i < n ? i : model->transitions.target[i - n]] - largest);
     mkv_model_prepare(model, NULL);
-    return largest * (double)climber->sweep.data->n_rows - divergence;
+    return largest * mkv_weighted_rows(climber->sweep.data) - divergence;
 }
 
 bool mkv_variational_maximise(mkv_climber *climber, mkv_point *point) {

@@ -6,16 +6,36 @@ enum { SAMPLE_ROWS = 1000, SAMPLE_ROWS_PER_STATE = 100, MOST_SYMBOL_DIMENSIONS =
 
 /* One coordinate of the points. */
 typedef struct {
-    enum { LEVEL, SPREAD, SYMBOL } kind;
+    enum { LEVEL, SPREAD, SYMBOL, LOG_LEVEL, ANGLE, SLOPE } kind;
     size_t column;
     double centre;
-    uint64_t seed; /* gives each symbol a random position */
+    uint64_t seed;     /* gives each symbol a random position */
+    size_t input, lag; /* a slope is on this column, so many rows back */
+    double input_centre;
 } axis;
 
-static double position_on(axis along, double value) {
-    if (along.kind == SYMBOL)
+/* NaN if something that it needs is missing. */
+static double position_on(axis along, const mkv_data *data, size_t row) {
+    double value = mkv_data_value(data, row, along.column);
+    if (isnan(value))
+        return value;
+    switch (along.kind) {
+    case SYMBOL:
         return mkv_random_uniform(&(mkv_random){along.seed + (uint64_t)value * 0x632be59bd9b4e019U});
-    return along.kind == LEVEL ? value - along.centre : sqrt(fabs(value - along.centre));
+    case SPREAD:
+        return sqrt(fabs(value - along.centre));
+    case LOG_LEVEL:
+        return log(value + along.centre);
+    case ANGLE:
+        return cos(value - along.centre);
+    case SLOPE:
+        return row < along.lag
+                   ? NAN
+                   : cbrt((value - along.centre) *
+                          (mkv_data_value(data, row - along.lag, along.input) - along.input_centre));
+    default:
+        return value - along.centre;
+    }
 }
 
 /* NaN if nothing near the row was observed. */
@@ -23,9 +43,9 @@ static double average_around(const mkv_data *data, axis along, size_t row, size_
     size_t stride = mkv_larger(reach / TAPS_EACH_SIDE, 1), last = mkv_smaller(row + reach, data->n_rows - 1);
     double sum = 0, count = 0;
     for (size_t near = row - mkv_smaller(row, reach) / stride * stride; near <= last; near += stride) {
-        double value = mkv_data_value(data, near, along.column);
-        if (!isnan(value)) {
-            sum += position_on(along, value);
+        double position = position_on(along, data, near);
+        if (!isnan(position)) {
+            sum += position;
             count++;
         }
     }
@@ -50,6 +70,39 @@ static void project(mkv_view *view, const mkv_data *data, axis along, double wei
             isnan(coordinates[i * stride]) ? 0 : (coordinates[i * stride] - mean) * scale;
 }
 
+/* One of a regression's inputs, drawn at random. */
+static axis slope_axis(const mkv_emission *emission, size_t column, const mkv_column_summary *summaries,
+                       mkv_random *random) {
+    size_t i = mkv_random_below(random, emission->inputs.count), input = emission->input_columns[i];
+    return (axis){SLOPE,
+                  column,
+                  summaries[column].mean,
+                  0,
+                  input,
+                  mkv_emission_lag_of(emission, i),
+                  summaries[input].mean};
+}
+
+static size_t add_real_axes(const mkv_emission *emission, size_t column, const mkv_column_summary *summaries,
+                            double style, mkv_random *random, axis *axes) {
+    double mean = summaries[column].mean;
+    size_t count = 0;
+    if (emission->domain.is_circular) {
+        axes[0] = (axis){ANGLE, column, 0};
+        axes[1] = (axis){ANGLE, column, M_PI_2};
+        return 2;
+    }
+    if (emission->domain.lowest >= 0 && mean > 0 && style < 0.5)
+        axes[count++] = (axis){LOG_LEVEL, column, mean * pow(1e-6, mkv_random_uniform(random))};
+    else if (style < 0.85)
+        axes[count++] = (axis){LEVEL, column, mean};
+    if (style > 0.65)
+        axes[count++] = (axis){SPREAD, column, mean};
+    if (emission->inputs.count > 0 && mkv_random_below(random, 2))
+        axes[count++] = slope_axis(emission, column, summaries, random);
+    return count;
+}
+
 static size_t choose_axes(const mkv_model *model, const mkv_column_summary *summaries, mkv_random *random,
                           axis *axes) {
     double style = mkv_random_uniform(random);
@@ -58,21 +111,33 @@ static size_t choose_axes(const mkv_model *model, const mkv_column_summary *summ
         const mkv_column *about = &model->columns[column];
         for (size_t i = 0; i < mkv_smaller(about->n_symbols, MOST_SYMBOL_DIMENSIONS); i++)
             axes[count++] = (axis){SYMBOL, column, 0, mkv_random_bits(random)};
-        if (about->kind == MKV_COUNTS || (about->kind == MKV_REALS && style < 0.85))
-            axes[count++] = (axis){LEVEL, column, summaries[column].mean, 0};
-        if (about->kind == MKV_REALS && style > 0.65)
-            axes[count++] = (axis){SPREAD, column, summaries[column].mean, 0};
+        if (about->kind == MKV_COUNTS)
+            axes[count++] = (axis){LEVEL, column, summaries[column].mean};
+        if (about->kind == MKV_REALS)
+            count += add_real_axes(mkv_model_emission_of(model, column), column, summaries, style, random,
+                                   axes + count);
     }
     return count;
 }
 
-/* One row from each of `count` equal stretches. */
-static void draw_rows(mkv_view *view, const mkv_data *data, mkv_random *random, double *values) {
-    size_t count = view->sample.n_rows, width = data->n_columns;
-    for (size_t i = 0; i < count; i++) {
+/* A row of a stretch. Labels may be few, so most draws look for one. */
+static size_t draw_row(const mkv_data *data, size_t first, size_t count, mkv_random *random) {
+    size_t drawn = mkv_random_below(random, count);
+    bool wants_label = data->labels && mkv_random_below(random, 4) > 0;
+    for (size_t i = 0; wants_label && i < count; i++)
+        if (data->labels[first + (drawn + i) % count] != MKV_NOWHERE)
+            return first + (drawn + i) % count;
+    return first + drawn;
+}
+
+/* One row from each of `count` equal stretches, after its history. */
+static void draw_rows(mkv_view *view, const mkv_data *data, size_t n_lags, mkv_random *random,
+                      double *values) {
+    for (size_t i = 0, count = view->points.n_points; i < count; i++) {
         size_t first = i * data->n_rows / count, end = (i + 1) * data->n_rows / count;
-        view->rows[i] = first + mkv_random_below(random, end - first);
-        mkv_data_copy_rows(data, view->rows[i], 1, values + i * width);
+        size_t row = view->rows[i] = draw_row(data, first, end - first, random);
+        for (size_t lag = n_lags + 1; lag-- > 0; values += data->n_columns)
+            mkv_data_copy_rows(data, row - mkv_smaller(lag, row), 1, values);
     }
 }
 
@@ -81,16 +146,17 @@ mkv_view mkv_view_new(const mkv_model *model, const mkv_data *data, const mkv_co
     static const size_t reaches[] = {0, 0, 0, 0, 1, 2, 5, 15};
     size_t count =
         mkv_smaller(data->n_rows, mkv_larger(SAMPLE_ROWS, SAMPLE_ROWS_PER_STATE * model->n_states));
-    double *values = mkv_arena_doubles(arena, count * data->n_columns);
+    double *values = mkv_arena_doubles(arena, count * (1 + model->n_lags) * data->n_columns);
     axis *axes = mkv_arena_take(arena, model->n_columns, MOST_SYMBOL_DIMENSIONS * sizeof *axes);
     size_t n_axes = axes ? choose_axes(model, summaries, random, axes) : 0;
-    mkv_view view = {.sample = {.values = values, .n_rows = count, .n_columns = data->n_columns},
-                     .rows = mkv_arena_take(arena, count, sizeof(size_t)),
-                     .points = {mkv_arena_doubles(arena, count * n_axes), count, n_axes},
-                     .reach = reaches[mkv_random_below(random, sizeof reaches / sizeof *reaches)]};
+    mkv_view view = {
+        .sample = {.values = values, .n_rows = count * (1 + model->n_lags), .n_columns = data->n_columns},
+        .rows = mkv_arena_take(arena, count, sizeof(size_t)),
+        .points = {mkv_arena_doubles(arena, count * n_axes), count, n_axes},
+        .reach = reaches[mkv_random_below(random, sizeof reaches / sizeof *reaches)]};
     if (arena->failed)
         return view;
-    draw_rows(&view, data, random, values);
+    draw_rows(&view, data, model->n_lags, random, values);
     double unevenness = mkv_random_below(random, 2) ? 0.7 : 0;
     for (size_t d = 0; d < n_axes; d++)
         project(&view, data, axes[d], exp(unevenness * mkv_random_normal(random)), d);

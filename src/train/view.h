@@ -7,7 +7,7 @@
 #include "train/cluster.h"
 
 typedef struct {
-    mkv_data sample;   /* rows from all over the data */
+    mkv_data sample;   /* rows from all over the data, each after its lags */
     size_t *rows;      /* where they came from */
     mkv_points points; /* one for each, free of the data's units */
     size_t reach;      /* how many rows on either side a point averages over */

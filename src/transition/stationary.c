@@ -4,8 +4,9 @@
  * chain that switches once in 1e100 steps is as exact as any other. A state with nowhere left to go is the
  * root of a closed class. The start is reduced alongside, and tells how likely each class is to be reached.
  */
+#include "base/algebra.h"
 #include "base/sum.h"
-#include "transition/transitions.h"
+#include "transition/parts.h"
 
 #include <string.h>
 
@@ -73,6 +74,34 @@ bool mkv_transitions_stationary(const mkv_transitions *transitions, const double
             if (chain.outflow[state] == 0 && chain.flow[n * n + state] > 0)
                 add_class(&chain, state, shares);
     }
+    mkv_arena_free(&arena);
+    return ok;
+}
+
+/* A change dP moves the start by start * dP * Z, where Z is the inverse of I - P + 1 * start. */
+bool mkv_stationary_pull(const mkv_transitions *transitions, const double *start, const double *first_states,
+                         double *pull) {
+    size_t n = transitions->n_states;
+    mkv_arena arena = {0};
+    double *matrix = mkv_arena_zeros(&arena, n * n, sizeof *matrix), *worth = mkv_arena_doubles(&arena, n);
+    bool ok = !arena.failed;
+    if (ok) {
+        mkv_transitions_scatter(transitions, transitions->probabilities, matrix);
+        for (size_t from = 0; from < n; from++) {
+            double *row = matrix + from * n;
+            row[from] = 0;
+            row[from] = -mkv_total(row, n);
+            for (size_t to = 0; to < n; to++)
+                row[to] = start[to] - row[to];
+            worth[from] = start[from] > 0 ? first_states[from] / start[from] : 0;
+        }
+        mkv_solve(matrix, n, worth);
+    }
+    /* With several closed classes there is no such inverse, and the start does not steer. */
+    for (size_t from = 0; ok && isfinite(mkv_total(worth, n)) && from < n; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
+            pull[move] += start[from] * transitions->probabilities[move] *
+                          (worth[transitions->target[move]] - worth[from]);
     mkv_arena_free(&arena);
     return ok;
 }

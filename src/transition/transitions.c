@@ -14,7 +14,7 @@ void mkv_transitions_shape(mkv_transitions *transitions, const mkv_model_spec *s
     for (size_t i = 0; !spec->transitions && spec->moves && i < spec->n_moves; i++)
         n_listed += spec->moves[i].probability != 0;
     /* A link of a list costs about three entries of a blocked product. */
-    transitions->is_dense = n <= 4 || 3 * n_listed > n * n;
+    transitions->is_dense = n <= 4 || 3 * n_listed > n * n || spec->effects.n_covariates > 0;
     transitions->n_states = n;
     transitions->n_moves = transitions->is_dense ? n * n : n_listed;
 }
@@ -121,6 +121,13 @@ static bool reaches_all(const mkv_transitions *transitions, bool against, uint32
     return n_found == transitions->n_states;
 }
 
+static void weigh_links(const mkv_transitions *transitions, const double *end) {
+    for (size_t from = 0; from < transitions->n_states; from++)
+        for (size_t move = transitions->row_start[from]; move < transitions->row_start[from + 1]; move++)
+            transitions->links.weight[transitions->link[move]] =
+                transitions->probabilities[move] * (end ? 1 - end[from] : 1);
+}
+
 mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
                                  mkv_error *error) {
     size_t n = transitions->n_states, n_moves = transitions->n_moves;
@@ -147,42 +154,50 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
     if (status)
         return status;
     (transitions->is_dense ? link_every_pair : link_moves)(transitions);
-    if (!transitions->is_dense && !mkv_band_find(links, arena))
-        return mkv_no_memory(error);
+    bool has_zeros = !transitions->is_dense;
+    for (size_t move = 0; move < n_moves && !has_zeros; move++)
+        has_zeros = transitions->probabilities[move] == 0;
+    if (has_zeros && spec->effects.n_covariates == 0 && !spec->durations.family) {
+        weigh_links(transitions, NULL);
+        if (!mkv_band_find(links, arena))
+            return mkv_no_memory(error);
+    }
     transitions->is_irreducible =
         reaches_all(transitions, false, found, is_found) && reaches_all(transitions, true, found, is_found);
     return MKV_OK;
 }
 
-static void fill_panels(const double *rows, size_t n, double *panels) {
+static void fill_panels(const double *rows, size_t n, const double *end, double *panels) {
     for (size_t first = 0; first < n; first += MKV_LANES)
         for (size_t input = 0; input < n; input++)
             for (size_t output = first; output < first + MKV_LANES; output++)
-                *panels++ = output < n ? rows[input * n + output] : 0;
+                *panels++ = output < n ? rows[input * n + output] * (end ? 1 - end[input] : 1) : 0;
 }
 
 /* A panel, turned on its side, is the links into its outputs. The weights have room for whole panels. */
-static void prepare_dense(const mkv_transitions *transitions, const mkv_tile_kernels *kernels) {
+static void prepare_dense(const mkv_transitions *transitions, const double *end,
+                          const mkv_tile_kernels *kernels) {
     const mkv_links *links = &transitions->links;
     size_t n = links->n_states;
-    fill_panels(transitions->probabilities, n, links->forward_panels);
+    fill_panels(transitions->probabilities, n, end, links->forward_panels);
     for (size_t first = 0; first < n; first += MKV_LANES) {
         double *runs[MKV_LANES];
         for (size_t lane = 0; lane < MKV_LANES; lane++)
             runs[lane] = links->weight + (first + lane) * n;
         kernels->deinterleave(links->forward_panels + first * n, n, runs);
     }
-    fill_panels(links->weight, n, links->backward_panels);
+    fill_panels(links->weight, n, NULL, links->backward_panels);
     kernels->take_logs(links->forward_panels, n * mkv_whole_lanes(n), links->log_panels);
 }
 
-void mkv_transitions_prepare(mkv_transitions *transitions, const mkv_tile_kernels *kernels) {
+void mkv_transitions_prepare(mkv_transitions *transitions, const double *end,
+                             const mkv_tile_kernels *kernels) {
     mkv_links *links = &transitions->links;
     size_t n_moves = transitions->n_moves;
     if (transitions->is_dense)
-        prepare_dense(transitions, kernels);
-    for (size_t move = 0; !transitions->is_dense && move < n_moves; move++)
-        links->weight[transitions->link[move]] = transitions->probabilities[move];
+        prepare_dense(transitions, end, kernels);
+    else
+        weigh_links(transitions, end);
     kernels->take_logs(links->weight, n_moves, links->log_weight);
     memcpy(links->exponent, links->weight, mkv_whole_lanes(n_moves) * sizeof(double));
     kernels->split(false, links->exponent, n_moves, links->mantissa);

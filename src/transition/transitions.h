@@ -27,8 +27,9 @@ void mkv_transitions_shape(mkv_transitions *transitions, const mkv_model_spec *s
 mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
                                  mkv_error *error);
 
-/* Compiles the probabilities into the links. */
-void mkv_transitions_prepare(mkv_transitions *transitions, const mkv_tile_kernels *kernels);
+/* Compiles the probabilities into the links, less each state's chance of ending if `end` is not NULL. */
+void mkv_transitions_prepare(mkv_transitions *transitions, const double *end,
+                             const mkv_tile_kernels *kernels);
 
 /* Copy one value for each move from and to a matrix [from][to], whose other entries are left alone. */
 void mkv_transitions_gather(const mkv_transitions *transitions, const double *matrix, double *per_move);

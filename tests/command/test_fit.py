@@ -104,7 +104,6 @@ def test_a_long_fit_shows_progress_on_a_terminal(command, write, program, levels
     ("options", "words"),
     [
         (["--freeze", "start"], "needs --init"),
-        (["--init", "examples/umbrella.json", "--freeze", "means"], 'not "means"'),
         (["--init", "examples/umbrella.json", "--states", "3"], "has 2"),
         (["--states", "0"], "whole number from 1"),
         (["--states", "2.5"], "whole number"),

@@ -66,6 +66,8 @@ static double move_weight(topology moves, size_t n, size_t from, size_t to, mkv_
         return to == from ? 20 : to == from + 1 ? weight : 0;
     case SKIPPING_RING:
         return (to + n - from) % n <= 2 ? weight : 0;
+    case ONLY_FORWARD:
+        return to == from ? 5 * (double)n : to > from ? weight : 0;
     case CYCLIC:
         return to == (from + 1) % n;
     case IDENTITY:

@@ -26,6 +26,7 @@ typedef enum {
     CYCLIC,
     IDENTITY,
     N_TOPOLOGIES,
+    ONLY_FORWARD, /* dense, with half its diagonals empty */
     SKIPPING_RING /* for many states: five diagonals, two of them in a corner */
 } topology;
 

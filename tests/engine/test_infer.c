@@ -41,7 +41,8 @@ static void an_impossible_sequence_is_named_at_its_step(void **unused) {
                  "sequence 1, step 41234");
     assert_fails(mkv_filter(model, &data, NULL, posterior, &error), MKV_IMPOSSIBLE, "row 41237");
     assert_fails(mkv_smooth(model, &data, NULL, posterior, &error), MKV_IMPOSSIBLE, "impossible");
-    assert_fails(mkv_forecast(model, &data, NULL, 1, posterior, &error), MKV_IMPOSSIBLE, "impossible");
+    assert_fails(mkv_forecast(model, &data, NULL, &(mkv_horizon){1}, posterior, NULL, &error), MKV_IMPOSSIBLE,
+                 "impossible");
     mkv_model *fitted;
     assert_fails(mkv_refit(model, &data, NULL, &fitted, NULL, &error), MKV_IMPOSSIBLE, "row 41237");
     mkv_model_free(model);
@@ -84,7 +85,8 @@ static void no_data_scores_zero(void **unused) {
     double total = 1, forecast[4];
     assert_ok(mkv_score(model, &(mkv_data){.n_columns = 1}, NULL, &total, NULL, &error));
     assert_true(total == 0);
-    assert_ok(mkv_forecast(model, &(mkv_data){.n_columns = 1}, NULL, 2, forecast, &error));
+    assert_ok(
+        mkv_forecast(model, &(mkv_data){.n_columns = 1}, NULL, &(mkv_horizon){2}, forecast, NULL, &error));
     assert_all_near(forecast, ((double[]){1, 0, 0.9, 0.1}), 4, 1e-15);
     mkv_model_free(model);
 }
@@ -173,31 +175,38 @@ static void a_forecast_is_a_filter_over_missing_steps(void **unused) {
     mkv_fill((double *)made.data.values + 9000, 5, NAN);
     answers truth = by_recursion(&made);
     double forecast[5 * 7];
-    assert_ok(mkv_forecast(made.model, &(mkv_data){made.data.values, 9000, 1}, NULL, 5, forecast, &error));
+    assert_ok(mkv_forecast(made.model, &(mkv_data){made.data.values, 9000, 1}, NULL, &(mkv_horizon){5},
+                           forecast, NULL, &error));
     assert_all_near(forecast, truth.filtered + (size_t)9000 * 7, COUNT(forecast), 1e-11);
     problem_free(&made);
+}
+
+/* A sequence with no rows begins from the start. */
+static mkv_interval first_interval(double first_share, mkv_emission_spec emission) {
+    mkv_model *model =
+        model_of(&(mkv_model_spec){2, .start = (double[]){first_share, 1 - first_share},
+                                   .transitions = MIXING, .emissions = &emission, .n_emissions = 1});
+    mkv_interval found;
+    double states[2];
+    assert_ok(mkv_forecast(model, &(mkv_data){.n_columns = 1}, NULL, &(mkv_horizon){1, 0.95}, states, &found,
+                           &error));
+    assert_fails(mkv_expect_symbols(model, MIXING, 0, states, &error), MKV_BAD_ARGUMENT, "symbols");
+    mkv_model_free(model);
+    return found;
 }
 
 static void intervals_match_published_quantiles(void **unused) {
     (void)unused;
     mkv_emission_spec normal = {.family = "gaussian",
                                 .fields = {{"means", (double[]){10, 1e6}}, {"variances", (double[]){4, 1}}}};
-    mkv_model *model = two_states(MIXING, normal);
-    mkv_interval found;
-    assert_ok(mkv_expect_number(model, (double[]){1, 0}, 0, 0.95, &found, &error));
-    assert_near(found.upper, 10 + 2 * 1.959963984540054, 1e-13);
-    assert_ok(mkv_expect_number(model, (double[]){0.5, 0.5}, 0, 0.95, &found, &error));
+    assert_near(first_interval(1, normal).upper, 10 + 2 * 1.959963984540054, 1e-13);
+    mkv_interval found = first_interval(0.5, normal);
     assert_near(found.mean, 500005, 1e-15);
     assert_near(found.lower, 10 - 2 * 1.6448536269514722, 1e-13);
-    assert_fails(mkv_expect_symbols(model, MIXING, 0, &found.mean, &error), MKV_BAD_ARGUMENT, "symbols");
-    mkv_model_free(model);
-
-    model = two_states(MIXING, counts((double[]){10, 0}));
-    assert_ok(mkv_expect_number(model, (double[]){1, 0}, 0, 0.95, &found, &error));
+    found = first_interval(1, counts((double[]){10, 0}));
     assert_true(found.lower == 4 && found.upper == 17);
-    assert_ok(mkv_expect_number(model, (double[]){0, 1}, 0, 0.95, &found, &error));
+    found = first_interval(0, counts((double[]){10, 0}));
     assert_true(found.lower == 0 && found.upper == 0);
-    mkv_model_free(model);
 }
 
 static void check_stationary(size_t n, const double *start, const double *transitions,

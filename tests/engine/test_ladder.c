@@ -175,6 +175,8 @@ static void a_band_matches_across_its_states(void **unused) {
     for (size_t i = 0; i < 20; i++)
         check_recipe((recipe){(size_t[]){8, 15, 33, 97}[i % 4], bands[i % 5], i % 3 ? "d" : "c", 1,
                               i % 2 ? 1 : 40, i % 7 ? 0 : 0.2, (size_t[]){150, 1, 67}, 3, i});
+    for (size_t n = 9; n < 40; n += 14)
+        check_recipe((recipe){n, ONLY_FORWARD, "d", 1, 20, 0, (size_t[]){120}, 1, n});
     check_recipe((recipe){11, SKIPPING_RING, "d", 1, 3, 0, (size_t[]){3000, 9}, 2, 1});
 }
 
@@ -233,6 +235,30 @@ static void outliers_that_favour_unreachable_states_match(void **unused) {
     }
 }
 
+/* The outlier's exponent is so large that it rounds the state's own away. */
+static void a_wild_outlier_can_favour_a_state_that_was_far_behind(void **unused) {
+    (void)unused;
+    enum { LENGTH = 900 };
+    static double values[8 * LENGTH], beliefs[8 * LENGTH * 9];
+    for (size_t i = 0; i < 4; i++) {
+        size_t n = i % 2 ? 9 : 2, n_sequences = i / 2 ? 8 : 1, lengths[8];
+        problem made = problem_new((recipe){n, LEFT_TO_RIGHT, "d", 1, 1e-9, 0, NULL, 0, 1});
+        mkv_fill((double *)made.spec.start, n, 1 / (double)n);
+        *(double *)made.spec.emissions->fields[1].values = 400;
+        for (size_t s = 0; s < n_sequences; s++)
+            values[s * LENGTH + (lengths[s] = LENGTH) - 1] = 2e12;
+        mkv_model *model = model_of(&made.spec);
+        mkv_data data = {values, n_sequences * LENGTH, 1, lengths, n_sequences};
+        double score;
+        assert_ok(mkv_score(model, &data, NULL, &score, NULL, &error));
+        assert_near(score / (double)n_sequences, -4e24 / 800, 1e-14);
+        assert_ok(mkv_filter(model, &data, NULL, beliefs, &error));
+        assert_near(beliefs[(LENGTH - 1) * n], 1, 1e-15);
+        mkv_model_free(model);
+        problem_free(&made);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_matches_enumeration),
@@ -244,6 +270,7 @@ int main(void) {
         cmocka_unit_test(integers_give_the_same_bits_as_doubles),
         cmocka_unit_test(long_sequences_match_across_seams),
         cmocka_unit_test(a_long_gap_in_a_sticky_chain_is_bridged),
+        cmocka_unit_test(a_wild_outlier_can_favour_a_state_that_was_far_behind),
         cmocka_unit_test(outliers_that_favour_unreachable_states_match),
     };
     for (const char *const *set = instruction_sets(); *set; set++)

@@ -71,7 +71,9 @@ def test_calls_leak_no_references():
     def call_all():
         for method in (compiled.score, compiled.smooth, compiled.decode, compiled.trellis):
             method(request)
-        _core.Model(compiled.tree()).sample(3, 0)
+        _core.Model(compiled.tree()).sample(np.full((3, 1), np.nan), 0)
+        for method in (small.parameters, small.residuals, small.draw_paths, small.forecast):
+            method(values)
         HMM(starts=1, max_iterations=0).fit(values)
         with pytest.raises(ValueError):
             compiled.score((values * np.inf, None, 1, None))

@@ -1,0 +1,81 @@
+"""What a caller knows besides the observations: states, and the weights of sequences."""
+
+import numbers
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._engine import Floats, Indexes, floats
+from ._steps import distinct_values, symbol_for, symbols_in
+from ._table import Table, is_missing, is_pandas
+from .errors import DataError, ModelError
+
+
+def names_column(data: Any, value: Any) -> bool:
+    """Whether `value` is meant as a column of the frame, and not as the values themselves."""
+    if value is None or not isinstance(value, Hashable) or isinstance(value, tuple | range):
+        return False
+    if not is_pandas(data) or data.ndim != 2 or value not in data.columns:
+        raise DataError(f"{value!r} is not a column of a pandas frame, nor a list of values")
+    return True
+
+
+def one_for_each_row(labels: Any, n_rows: int) -> NDArray[Any]:
+    """Labels may come as a list for each sequence."""
+    if isinstance(labels, list | tuple) and len(labels) and np.ndim(labels[0]) == 1:
+        labels = [label for each in labels for label in each]
+    array = (
+        np.asarray(labels) if isinstance(labels, np.ndarray) or is_pandas(labels) else np.array(labels, dtype=object)
+    )
+    if array.shape not in ((n_rows,), (n_rows, 1)):
+        raise DataError(f"labels need one entry for each of the {n_rows} rows, and have shape {array.shape}")
+    return array.ravel()
+
+
+def _is_unknown(label: object) -> bool:
+    return is_missing(label) or (isinstance(label, numbers.Real) and label == -1)
+
+
+def states_for(labels: NDArray[Any], n_states: int | None) -> list[str]:
+    """The labels name the states. Whole numbers that are below `n_states` keep their places."""
+    known = symbols_in(np.array([each for each in distinct_values(labels)[0] if not _is_unknown(each)], dtype=object))
+    if not known:
+        raise DataError("every label is unknown")
+    count = len(known) if n_states is None else n_states
+    if count < len(known):
+        raise ModelError(f"there are {len(known)} different labels, which is too many for {count} states")
+    if set(known) <= set(numbered := [str(k) for k in range(count)]):
+        return numbered
+    return known + [f"unlabelled{k + 1}" for k in range(count - len(known))]
+
+
+def encode_labels(labels: NDArray[Any], states: Sequence[str]) -> Indexes:
+    """A label is a state's name or, if no state is named by a number, its index."""
+    codes = {name: k for k, name in enumerate(states)}
+    if not any(name.isdigit() for name in states):
+        codes |= {str(k): k for k in range(len(states))}
+    distinct, which = distinct_values(labels)
+    for index, label in enumerate(distinct):
+        if symbol_for(label) not in codes and not _is_unknown(label):
+            raise DataError(
+                f'row {np.argmax(which == index)} (counting from 0): the label "{symbol_for(label)}" is not a state'
+            )
+    return np.array([codes.get(symbol_for(label), -1) for label in distinct], dtype=np.intp)[which]
+
+
+def weights_of_sequences(weights: Any, table: Table, is_column: bool) -> Floats:
+    """A column has a weight for each row, which must be the same all through its sequence."""
+    values, lengths = floats(weights), np.array([len(table.cells)]) if table.lengths is None else table.lengths
+    if not is_column:
+        if values.shape != lengths.shape:
+            raise DataError(
+                f"weights need one entry for each of the {len(lengths)} sequences, and have shape {values.shape}"
+            )
+        return values
+    values = values if table.order is None else values[table.order]
+    firsts = np.append(values, 0)[np.cumsum(lengths) - lengths]
+    if lengths.sum() != len(values) or not np.array_equal(np.repeat(firsts, lengths), values):
+        raise DataError("a column of weights must have one value all through each sequence")
+    return firsts

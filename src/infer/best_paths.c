@@ -1,0 +1,102 @@
+/* The k best paths. Each after the first follows a better one back to some place, makes another choice there,
+ * and takes the best from then on. What it loses by that is known at once, so only the k smallest losses are
+ * kept. */
+#include "base/error.h"
+#include "infer/lattice.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    double loss; /* against the best path */
+    size_t parent;
+    mkv_place place;
+    size_t choice;
+} detour;
+
+typedef struct {
+    const mkv_lattice *lattice;
+    size_t count, n_rows;
+    size_t *paths;
+    double *scores;
+    detour *detours; /* by rising loss; the first is the best path itself */
+    size_t n_detours;
+} search;
+
+static void offer(search *work, size_t n_fixed, detour candidate) {
+    size_t place = work->n_detours;
+    while (place > n_fixed && work->detours[place - 1].loss > candidate.loss)
+        place--;
+    if (place == work->count)
+        return;
+    work->n_detours = mkv_smaller(work->n_detours + 1, work->count);
+    memmove(work->detours + place + 1, work->detours + place,
+            (work->n_detours - 1 - place) * sizeof candidate);
+    work->detours[place] = candidate;
+}
+
+static mkv_place take(const search *work, mkv_place place, size_t choice, size_t *path) {
+    mkv_place next = mkv_lattice_take(work->lattice, place, choice);
+    for (size_t row = next.settled; row < place.settled; row++)
+        path[row] = next.state;
+    return next;
+}
+
+static void trace(search *work, size_t rank, mkv_place end) {
+    detour own = work->detours[rank];
+    size_t *path = work->paths + rank * work->n_rows;
+    mkv_place place = end;
+    if (rank > 0) {
+        memcpy(path + own.place.settled, work->paths + own.parent * work->n_rows + own.place.settled,
+               (end.settled - own.place.settled) * sizeof *path);
+        place = take(work, own.place, own.choice, path);
+    }
+    while (place.settled > place.first) {
+        size_t n_choices = mkv_lattice_choices(work->lattice, place, work->scores), best = 0;
+        for (size_t i = 1; i < n_choices; i++)
+            best = work->scores[i] > work->scores[best] ? i : best;
+        for (size_t i = 0; i < n_choices; i++)
+            if (i != best && work->scores[i] > -INFINITY)
+                offer(work, rank + 1,
+                      (detour){own.loss + (work->scores[best] - work->scores[i]), rank, place, i});
+        place = take(work, place, best, path);
+    }
+}
+
+mkv_status mkv_best_paths(const mkv_model *model, const mkv_data *data, const mkv_options *options,
+                          size_t count, size_t *paths, double *log_probability, mkv_error *error) {
+    if (count == 0)
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "the count of paths must be at least 1");
+    size_t n_sequences = mkv_data_n_sequences(data);
+    mkv_lattice lattice;
+    mkv_job job = {.goal = MKV_GOAL_DECODE, .path = paths, .each = log_probability};
+    mkv_status status = mkv_lattice_fill(&lattice, model, data, options, &job, error);
+    search work = {&lattice,
+                   count,
+                   data->n_rows,
+                   paths,
+                   mkv_arena_doubles(&lattice.arena, lattice.most_choices),
+                   mkv_arena_take(&lattice.arena, count, sizeof(detour))};
+    if (!status && lattice.arena.failed)
+        status = mkv_no_memory(error);
+    for (size_t i = 0; !status && i < count * data->n_rows; i++)
+        paths[i] = MKV_NOWHERE;
+    /* From the last, so that each sequence's scores spread out over those already used. */
+    for (size_t s = n_sequences, first = data->n_rows; !status && s-- > 0;) {
+        double best = log_probability[s];
+        first -= mkv_data_length(data, s);
+        *work.detours = (detour){0};
+        work.n_detours = 1;
+        for (size_t rank = 0; rank < count; rank++) {
+            log_probability[s * count + rank] =
+                rank < work.n_detours ? best - work.detours[rank].loss : -INFINITY;
+            if (rank < work.n_detours)
+                trace(&work, rank, mkv_place_at_end(model, first, mkv_data_length(data, s)));
+        }
+        if (options && options->progress &&
+            !options->progress(options->context, 1 - (double)s / (double)n_sequences))
+            status = mkv_cancelled(error);
+    }
+    mkv_arena_free(&lattice.arena);
+    return status;
+}
