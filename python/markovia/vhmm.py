@@ -60,8 +60,8 @@ class _Variational(BuiltInHMM):
             raise NotImplementedError("a variational fit calls no hooks")
         return super().fit(X, lengths, labels=labels)
 
-    def _fit(self, X: ArrayLike, lengths: ArrayLike | None) -> None:
-        request, n = self._request(X, lengths), self.n_components
+    def _fit(self, X: ArrayLike, lengths: ArrayLike | None, labels: ArrayLike | None) -> None:
+        request, n = self._request(X, lengths, labels), self.n_components
         self._begin_monitoring()
         given = {
             letter

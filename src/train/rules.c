@@ -140,13 +140,13 @@ static mkv_status freeze_by_name(mkv_training *training, const char *name, mkv_e
         if (!covers(model, f, name))
             continue;
         if (!field->is_given && !field->is_implied)
-            return mkv_fail(error, MKV_BAD_ARGUMENT, "\"%s\" cannot be frozen, because it was not given",
+            return mkv_fail(error, MKV_BAD_MODEL, "\"%s\" cannot be frozen, because it was not given",
                             field->name);
         any |= hold_entries(training, f, name + strcspn(name, "["));
     }
     size_t last = model->n_fields - 1;
     return any ? MKV_OK
-               : mkv_fail(error, MKV_BAD_ARGUMENT,
+               : mkv_fail(error, MKV_BAD_MODEL,
                           "the model has no \"%s\" to freeze (it has: %semissions, and entries such as %s)",
                           name, known, mkv_model_name_of(model, last, model->fields[last].offset, example));
 }

@@ -187,7 +187,8 @@ bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random,
     int32_t *halves = mkv_arena_zeros(&arena, view.points.n_points, sizeof *halves);
     double *scatter = mkv_arena_doubles(&arena, n), *merge_cost = mkv_arena_doubles(&arena, n);
     for (size_t i = 0; !arena.failed && i < view.points.n_points; i++)
-        labels[i] = (int32_t)parent.path[view.rows[i]];
+        if (parent.path[view.rows[i]] != MKV_NOWHERE) /* a row that only supplies lags has no state */
+            labels[i] = (int32_t)parent.path[view.rows[i]];
     memcpy(parameters, parent.candidate->at.parameters, shape->n_parameters * sizeof *parameters);
 
     bool ok = !arena.failed && mkv_assess_clusters(view.points, n, labels, scatter, merge_cost);

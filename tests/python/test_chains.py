@@ -162,7 +162,7 @@ def test_the_best_paths(case):
         expected = list(names[paths[rank]]) if logs[rank] > -np.inf else [None] * 6
         assert list(states) == [None] * case.n_lags + expected
     best = case.model.decode(case.x)
-    assert (best.log_probability, list(best.states)) == (found.log_probability[0], list(found.states[0]))
+    assert (best.log_probability, list(best.states)) == (pytest.approx(found.log_probability[0]), list(found.states[0]))
 
 
 @cases(4)

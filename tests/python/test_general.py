@@ -193,7 +193,7 @@ def test_freezing_and_priors_reach_single_fields():
         (HMM(3, start=[0.5, 0.5]), [1.0], ModelError, "n_states is 3"),
         (HMM(transitions=[[0.5, 0.4], [0, 1]]), [1.0, 2.0], ModelError, 'state "s1"'),
         (HMM(freeze="means"), [1.0, 2.0], ModelError, "not given"),
-        (HMM(freeze="mean"), [1.0, 2.0], ModelError, "no field 'mean'"),
+        (HMM(freeze="mean"), [1.0, 2.0], ModelError, 'no "mean" to freeze'),
         (HMM(variational=True), [1.0, 2.0], ValueError, "needs a prior"),
     ],
 )
