@@ -10,17 +10,22 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+def blocks(page):
+    """In the order of the page, because a block may read a file that an earlier one wrote."""
+    return re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_runs_and_its_links_lead_somewhere(command, write, page):
-    for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("markovia "):
-            command(*shlex.split(line, comments=True)[1:])
-    exec("".join(blocks(page, "python")), {"__name__": "docs"})
-    for model in blocks(page, "json"):
-        command("show", write("model.json", model))
+    variables = {"__name__": "docs"}
+    for language, text in blocks(page):
+        if language == "sh":
+            for line in text.replace("\\\n", "").splitlines():
+                if line.startswith("markovia "):
+                    command(*shlex.split(line, comments=True)[1:])
+        elif language == "python":
+            exec(text, variables)
+        elif language == "json":
+            command("show", write("model.json", text))
     for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
         assert (page.parent / link).exists(), link
