@@ -40,9 +40,9 @@ def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
     return Timed(min(times), answer)
 
 
-def timed_in_turn(calls: list[Callable[[], Any]], rounds: int = 6) -> list[Timed]:
+def timed_in_turn(calls: list[Callable[[], Any]], rounds: int = 6, budget: float = 0.2) -> list[Timed]:
     """Taking turns shares a busy spell of the machine among the calls."""
-    runs = [[timed(call, budget=0.2) for call in calls] for _ in range(rounds)]
+    runs = [[timed(call, budget) for call in calls] for _ in range(rounds)]
     return [min(own, key=lambda run: run.seconds) for own in zip(*runs, strict=True)]
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 import matplotlib.figure
+from families import Cost
 from grid import Cell
 from measure import Figure
 from peers import JOBS
@@ -35,6 +36,11 @@ def cell_table(cells: list[Cell]) -> str:
 
     rows = ([shape.name, *map(text, row)] for shape, row in groupby(cells, lambda cell: cell.shape))
     return table(["workload (sequences x steps)", *JOBS], "|---|--:|--:|--:|--:|", rows)
+
+
+def cost_table(costs: list[Cost]) -> str:
+    rows = ([each.name, *(f"{rounded(own)} ({ratio:.1f}x)" for own, ratio in each.by_job.values())] for each in costs)
+    return table(["model", *costs[0].by_job], "|---|--:|--:|--:|", rows)
 
 
 def draw_chart(cells: list[Cell], path: Path) -> None:

@@ -9,6 +9,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
+import families
 import grid
 import report
 import scenarios
@@ -46,6 +47,8 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         figures = scenario_figures(Path(folder), options.seed)
+        family_costs, chain_costs = families.time_families(options.seed)
+        figures += families.dearest_family(family_costs) + families.switching_regressions()
         general, left_to_right = (
             [
                 cell
@@ -56,9 +59,10 @@ def main() -> int:
         )
     figures = grid.general_figures(general) + grid.left_to_right_figures(left_to_right) + figures
     parts = {
-        "run": describe_run(options.seed, ["hmmlearn", "dynamax", "jax", *extra]),
+        "run": describe_run(options.seed, ["hmmlearn", "dynamax", "jax", "statsmodels", *extra]),
         "figures": report.figure_table(figures),
         "cells": report.cell_table(general + left_to_right),
+        "families": report.cost_table(family_costs + chain_costs),
     }
     print(*parts.values(), sep="\n\n")
     report.fill_in(ROOT / "docs" / "performance.md", parts)

@@ -5,7 +5,7 @@ enum { DEFAULT_STATES = 2, WIDEST_RANGE = 100 };
 
 /* The counts of states that were tried, and how each went. */
 typedef struct {
-    size_t *counts, n_counts;
+    size_t fewest, *counts, n_counts;
     mkv_fit_report *reports;
     const mkv_fit_report *best;
 } trial_fits;
@@ -26,6 +26,7 @@ static mkv_status parse_states(job *run, trial_fits *tried) {
     tried->best = tried->reports = allocate(run, tried->n_counts, sizeof *tried->reports);
     for (size_t i = 0; i < tried->n_counts; i++)
         tried->counts[i] = fewest + i;
+    tried->fewest = fewest;
     if (tried->n_counts > 1 && (run->given.init || run->given.labels))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "a range of --states does not go with --init or --labels");
@@ -176,7 +177,7 @@ mkv_status run_fit(job *run) {
     trial_fits tried = {0};
     mkv_status status = parse_states(run, &tried);
     if (status || (status = check_writable(run)) ||
-        (status = (given->init ? sketch_from_file : sketch_from_options)(run, *tried.counts)) ||
+        (status = (given->init ? sketch_from_file : sketch_from_options)(run, tried.fewest)) ||
         (status = read_data_for_model(run)) || (status = fit_sketch(run, &tried)) ||
         (given->output && (status = mkv_model_save(run->model, given->output, &run->error))))
         return status;

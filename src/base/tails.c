@@ -76,18 +76,18 @@ mkv_tails mkv_gamma_tails(double shape, double x) {
 }
 
 /* For x below the mean, where the fraction converges quickly. */
-static mkv_tails left_beta_tails(double alpha, double beta, double x, double rest) {
-    double total = alpha + beta;
-    double log_front = alpha * log_less_line(x * total / alpha) + beta * log_less_line(rest * total / beta) +
-                       mkv_stirling_rest(total) - mkv_stirling_rest(alpha) - mkv_stirling_rest(beta);
+static mkv_tails left_beta_tails(double a, double b, double x, double rest) {
+    double total = a + b;
+    double log_front = a * log_less_line(x * total / a) + b * log_less_line(rest * total / b) +
+                       mkv_stirling_rest(total) - mkv_stirling_rest(a) - mkv_stirling_rest(b);
     fraction tail = {1, 1, 0};
     bool goes_on = true;
     for (int n = 0; n < MOST_TERMS && goes_on; n++) {
-        double even = alpha + 2 * n;
-        goes_on = extend(&tail, -(alpha + n) * (total + n) * x / (even * (even + 1)), 1);
-        goes_on |= extend(&tail, (n + 1) * (beta - n - 1) * x / ((even + 1) * (even + 2)), 1);
+        double even = a + 2 * n;
+        goes_on = extend(&tail, -(a + n) * (total + n) * x / (even * (even + 1)), 1);
+        goes_on |= extend(&tail, (n + 1) * (b - n - 1) * x / ((even + 1) * (even + 2)), 1);
     }
-    double below = exp(log_front - MKV_LOG_ROOT_TWO_PI) * sqrt(beta / total / alpha) / tail.value;
+    double below = exp(log_front - MKV_LOG_ROOT_TWO_PI) * sqrt(b / total / a) / tail.value;
     return (mkv_tails){below, 1 - below};
 }
 

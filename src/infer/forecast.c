@@ -57,7 +57,7 @@ static mkv_status check_input(const forecasting *work, const mkv_emission *part,
     const char *name = model->columns[column].name;
     if (part == model->effects && row == model->n_lags) /* no move leads to the first step */
         return MKV_OK;
-    if (row >= lag && !isnan(mkv_data_value(&work->extended, row - lag, column)))
+    if (row >= lag && !isnan(work->extended.values[(row - lag) * model->n_columns + column]))
         return MKV_OK;
     if (step < lag)
         return mkv_fail(error, MKV_BAD_DATA, "a forecast needs \"%s\" in the last %zu row%s of each sequence",

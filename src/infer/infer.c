@@ -44,21 +44,20 @@ mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const
                              const mkv_counts *counts, double *log_likelihood, mkv_error *error) {
     size_t n = model->n_states;
     mkv_arena arena = {0};
-    mkv_job job = {.goal = MKV_GOAL_SMOOTH,
-                   .probabilities = counts->posterior,
-                   .statistics = counts->first_states || counts->moves
-                                     ? mkv_arena_doubles(&arena, model->n_statistics)
-                                     : NULL};
+    bool needs_sums = counts->first_states || counts->moves;
+    double *sums = mkv_arena_doubles(&arena, model->n_statistics);
+    mkv_job job = {
+        .goal = MKV_GOAL_SMOOTH, .probabilities = counts->posterior, .statistics = needs_sums ? sums : NULL};
     double *per_move = mkv_arena_doubles(&arena, model->transitions.n_moves);
     mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
     *log_likelihood = status ? NAN : job.total;
     /* The statistics have put the weights into the posteriors. */
-    if (!status && data->weights && job.statistics && counts->posterior)
+    if (!status && data->weights && needs_sums && counts->posterior)
         status = mkv_smooth(model, data, options, counts->posterior, error);
     if (!status && counts->first_states)
-        memcpy(counts->first_states, job.statistics, n * sizeof(double));
+        memcpy(counts->first_states, sums, n * sizeof(double));
     if (!status && counts->moves) {
-        mkv_transitions_count(&model->transitions, job.statistics + n, per_move);
+        mkv_transitions_count(&model->transitions, sums + n, per_move);
         mkv_fill(counts->moves, n * n, 0);
         mkv_transitions_scatter(&model->transitions, per_move, counts->moves);
     }

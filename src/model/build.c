@@ -46,6 +46,13 @@ static mkv_status check_chain(const mkv_model_spec *spec, mkv_error *error) {
     return fault ? mkv_fail(error, MKV_BAD_MODEL, "%s", fault) : MKV_OK;
 }
 
+static double default_chance(const mkv_model_spec *spec, size_t from, size_t to) {
+    if (spec->topology != MKV_LEFT_TO_RIGHT)
+        return (to != from) / (double)(spec->n_states - 1);
+    double staying = from + 1 == spec->n_states ? 1 : spec->durations.family ? 0 : 0.9;
+    return to == from ? staying : 1 - staying;
+}
+
 /* Lists the moves of a spec that has none, unless all are possible. With durations a state does not follow
  * itself, if it has anywhere else to go. Check arena->failed afterwards. */
 static mkv_model_spec with_default_moves(mkv_model_spec spec, mkv_arena *arena) {
@@ -56,14 +63,9 @@ static mkv_model_spec with_default_moves(mkv_model_spec spec, mkv_arena *arena) 
     mkv_move *moves = mkv_arena_take(arena, n, (is_chain ? 2 : n) * sizeof *moves);
     spec.moves = moves;
     spec.n_moves = 0;
-    for (size_t from = 0; moves && from < n; from++) {
-        double staying = from + 1 == n ? 1 : may_stay ? 0.9 : 0;
+    for (size_t from = 0; moves && from < n; from++)
         for (size_t to = is_chain ? from : 0; to < (is_chain ? mkv_smaller(from + 2, n) : n); to++)
-            moves[spec.n_moves++] = (mkv_move){from, to,
-                                               !is_chain    ? (to != from) / (double)(n - 1)
-                                               : to == from ? staying
-                                                            : 1 - staying};
-    }
+            moves[spec.n_moves++] = (mkv_move){from, to, default_chance(&spec, from, to)};
     return spec;
 }
 

@@ -259,9 +259,10 @@ static void read_chain_shape(reader *in, const mkv_value *tree, mkv_model_spec *
     spec->has_end = mkv_value_find(tree, "end") != NULL;
     read_effects_shape(in, tree, &spec->effects);
     read_durations_shape(in, mkv_value_find(tree, "durations"), &spec->durations);
-    if (in->is_sketch && says(in, transitions, "left-to-right"))
-        spec->topology = MKV_LEFT_TO_RIGHT;
-    else
+    spec->topology = says(in, transitions, "left-to-right") ? MKV_LEFT_TO_RIGHT : MKV_ALL_MOVES;
+    if (spec->topology == MKV_LEFT_TO_RIGHT && !in->is_sketch)
+        REFUSE(in, "its \"transitions\" have no numbers yet, so this is a sketch that a fit must complete");
+    if (spec->topology == MKV_ALL_MOVES)
         read_transitions(
             in, spec->effects.are_probabilities ? transitions : find_numbers(in, tree, "transitions"), spec);
 }

@@ -99,7 +99,7 @@ mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *e
  */
 mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_model **copy,
                                  mkv_error *error);
-mkv_status mkv_model_with_longest_stay(const mkv_model *sketch, size_t longest, mkv_model **copy,
+mkv_status mkv_model_with_longest_stay(const mkv_model *model, size_t longest, mkv_model **copy,
                                        mkv_error *error);
 
 /* The emission that covers a column. */

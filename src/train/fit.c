@@ -170,11 +170,29 @@ static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mk
     return mkv_model_free_if_failed(status, model);
 }
 
+/* The limit of the first fit, which must leave room for each run of one label. */
+static size_t first_longest_stay(const mkv_model *sketch, const mkv_data *data) {
+    size_t longest = sketch->durations->longest_stay;
+    for (size_t s = 0, first = 0; data->labels && s < mkv_data_n_sequences(data); s++) {
+        size_t end = first + mkv_smaller(mkv_data_length(data, s), data->n_rows - first);
+        for (size_t row = first, run = 0; row < end; row++) {
+            run = row > first && data->labels[row] == data->labels[row - 1] ? run + 1 : 1;
+            if (run > longest && data->labels[row] != MKV_NOWHERE)
+                longest = mkv_smaller(2 * longest, MKV_LONGEST_STAY);
+        }
+        first = end;
+    }
+    return longest;
+}
+
 /* Where the longest stay is for the fit to choose, it doubles until no state presses against it. */
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
     mkv_fit_report found = {0};
-    mkv_status status = mkv_model_copy(initial, fitted, error);
+    size_t first = initial->chooses_longest_stay ? first_longest_stay(initial, data) : 0;
+    mkv_status status = first && first > initial->durations->longest_stay
+                            ? mkv_model_with_longest_stay(initial, first, fitted, error)
+                            : mkv_model_copy(initial, fitted, error);
     while (!status && !(status = fit_in_place(fitted, data, options, &found, error))) {
         size_t longest = initial->chooses_longest_stay ? (*fitted)->durations->longest_stay : SIZE_MAX;
         (*fitted)->chooses_longest_stay = false;

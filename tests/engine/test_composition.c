@@ -1,0 +1,304 @@
+/* Every family on every kind of chain. The Python tests judge each alone against SciPy and enumeration. */
+#include "base/sum.h"
+#include "kit.h"
+
+enum { N_STATES = 2, N_ROWS = 12400, N_AHEAD = 3 };
+
+/* The short ones share lanes, and the last is long enough to be cut. */
+static const size_t LENGTHS[] = {150, 0, 31, 120, 2, 97, 12000};
+static const char *const COVARIATE[] = {"z"};
+
+/* A Rayleigh distribution, as a user would write it. */
+
+static void rayleigh_log_density(void *context, const double *scale, mkv_custom_rows rows, double *out) {
+    (void)context;
+    for (size_t t = 0; t < rows.n_rows; t++) {
+        double x = rows.values[t] / *scale;
+        out[t] = log(x / *scale) - x * x / 2;
+    }
+}
+
+static void rayleigh_guess(void *context, const double *means, const double *variances, size_t n_columns,
+                           double *scale) {
+    (void)context, (void)variances, (void)n_columns;
+    *scale = *means / sqrt(M_PI_2);
+}
+
+static void rayleigh_accumulate(void *context, const double *scale, mkv_custom_rows rows,
+                                const double *weights, double *sums) {
+    (void)context, (void)scale;
+    for (size_t t = 0; t < rows.n_rows; t++) {
+        sums[0] += weights[t];
+        sums[1] += weights[t] * rows.values[t] * rows.values[t];
+    }
+}
+
+static void rayleigh_update(void *context, const double *sums, const bool *is_frozen, double *scale) {
+    (void)context;
+    if (!*is_frozen && sums[0] > 0)
+        *scale = sqrt(sums[1] / sums[0] / 2);
+}
+
+static void rayleigh_gradient(void *context, const double *scale, const double *sums, double *gradient) {
+    (void)context;
+    *gradient = (sums[1] / (*scale * *scale) - 2 * sums[0]) / *scale;
+}
+
+static void rayleigh_sample(void *context, const double *scale, double (*uniform)(void *), void *source,
+                            double *value) {
+    (void)context;
+    *value = *scale * sqrt(-2 * log(uniform(source)));
+}
+
+static void rayleigh_locate(void *context, const double *scale, size_t column, double *mean, double *sd) {
+    (void)context, (void)column;
+    *mean = *scale * sqrt(M_PI_2);
+    *sd = *scale * sqrt(2 - M_PI_2);
+}
+
+static double rayleigh_cdf(void *context, const double *scale, size_t column, double x) {
+    (void)context, (void)column;
+    return x > 0 ? -expm1(-x * x / (2 * *scale * *scale)) : 0;
+}
+
+static const mkv_custom_family RAYLEIGH = {.name = "rayleigh",
+                                           .fields = {{"scales", 0, 1e-100, 1e100}},
+                                           .n_statistics = 2,
+                                           .log_density = rayleigh_log_density,
+                                           .guess = rayleigh_guess,
+                                           .accumulate = rayleigh_accumulate,
+                                           .update = rayleigh_update,
+                                           .gradient = rayleigh_gradient,
+                                           .sample = rayleigh_sample,
+                                           .locate = rayleigh_locate,
+                                           .cdf = rayleigh_cdf};
+
+typedef struct {
+    mkv_emission_spec emission;
+    double top; /* the values lie between 0 and this */
+    bool is_whole, has_zeros;
+} family_case;
+
+static const family_case FAMILIES[] = {
+    {{"gaussian"}, 9},
+    {{"student-t"}, 9},
+    {{"gamma"}, 9},
+    {{"log-normal"}, 9},
+    {{"exponential"}, 9},
+    {{"beta"}, 1},
+    {{"von-mises"}, 6},
+    {{"bernoulli"}, 2, true},
+    {{"binomial", .n_trials = 12}, 13, true},
+    {{"negative-binomial"}, 400, true},
+    {{"zero-inflated-poisson"}, 20, true, true},
+    {{"zero-inflated-gamma"}, 9, false, true},
+    {{"regression", .covariates = COVARIATE, .n_covariates = 1, .n_lags = 2}, 9},
+    {{.custom = &RAYLEIGH}, 9},
+};
+
+static const mkv_model_spec CHAINS[] = {
+    {.n_states = N_STATES},
+    {.n_states = N_STATES, .has_stationary_start = true},
+    {.n_states = N_STATES, .has_end = true},
+    {.n_states = N_STATES, .topology = MKV_LEFT_TO_RIGHT},
+    {.n_states = N_STATES, .effects = {COVARIATE, 1}},
+    {.n_states = N_STATES, .durations = {"negative-binomial", 24}},
+};
+
+/* Spells of low and of high values, which belong to no family. */
+static double *draw_values(problem *made, const family_case *family, size_t width, mkv_random *random) {
+    double *values = doubles(made, N_ROWS * width);
+    bool is_high = false;
+    for (size_t t = 0; t < N_ROWS; t++) {
+        is_high ^= mkv_random_uniform(random) < 0.12;
+        double share = 1 / (1 + exp(mkv_random_normal(random) + (is_high ? -1.5 : 1.5)));
+        values[t * width + width - 1] = mkv_random_normal(random);
+        values[t * width] = family->is_whole ? floor(share * family->top) : share * family->top;
+        if (family->has_zeros && mkv_random_below(random, 5) == 0)
+            values[t * width] = 0;
+        if (mkv_random_below(random, 30) == 0)
+            values[t * width] = NAN;
+    }
+    return values;
+}
+
+static mkv_data short_sequences(const problem *made) {
+    mkv_data data = made->data;
+    data.n_rows -= LENGTHS[--data.n_sequences];
+    return data;
+}
+
+/* A model some way up the climb from nothing. */
+static problem half_fitted(const family_case *family, const mkv_model_spec *chain) {
+    problem made = {.spec = *chain};
+    made.spec.emissions = &family->emission;
+    made.spec.n_emissions = 1;
+    size_t width = family->emission.n_covariates || chain->effects.n_covariates ? 2 : 1;
+    made.data = (mkv_data){draw_values(&made, family, width, &(mkv_random){7}), N_ROWS, width, LENGTHS,
+                           COUNT(LENGTHS)};
+    mkv_data training = short_sequences(&made);
+    mkv_fit_options options = mkv_default_fit_options();
+    options.starts = 2;
+    options.max_iterations = 4;
+    assert_ok(mkv_fit(&made.spec, &training, &options, &made.model, NULL, &error));
+    return made;
+}
+
+static void check_every_pair(void (*check)(problem *)) {
+    for (size_t i = 0; i < COUNT(FAMILIES) * COUNT(CHAINS); i++) {
+        problem made = half_fitted(&FAMILIES[i / COUNT(CHAINS)], &CHAINS[i % COUNT(CHAINS)]);
+        check(&made);
+        problem_free(&made);
+    }
+}
+
+static double score_of(const mkv_model *model, const mkv_data *data, size_t threads) {
+    double total;
+    assert_ok(mkv_score(model, data, &(mkv_options){.threads = threads}, &total, NULL, &error));
+    return total;
+}
+
+static mkv_model *reloaded(const mkv_model *model) {
+    mkv_value tree = {0};
+    mkv_model *copy;
+    assert_ok(mkv_model_to_tree(model, &tree, &error));
+    assert_ok(
+        mkv_model_sketch_from_tree(&tree, (const mkv_custom_family *[]){&RAYLEIGH}, 1, NULL, &copy, &error));
+    mkv_value_clear(&tree);
+    return copy;
+}
+
+static void check_machines(problem *made) {
+    double total = score_of(made->model, &made->data, 1);
+    assert_true(isfinite(total));
+    mkv_model *copy = reloaded(made->model);
+    assert_true(score_of(copy, &made->data, 3) == total);
+    mkv_model_free(copy);
+    for (const char *const *set = instruction_sets(); *set; set++) {
+        setenv("MARKOVIA_ISA", *set, 1);
+        copy = reloaded(made->model);
+        assert_near(score_of(copy, &made->data, 1), total, 1e-12);
+        mkv_model_free(copy);
+    }
+    unsetenv("MARKOVIA_ISA");
+}
+
+static void saving_threads_and_instruction_sets_change_nothing(void **unused) {
+    (void)unused;
+    check_every_pair(check_machines);
+}
+
+static void check_routes(problem *made) {
+    mkv_data data = short_sequences(made);
+    size_t *paths = mkv_arena_take(&made->arena, 2 * data.n_rows, sizeof *paths);
+    double decoded[COUNT(LENGTHS)], ranked[2 * COUNT(LENGTHS)], total = 0;
+    assert_ok(mkv_decode(made->model, &data, NULL, paths, decoded, &error));
+    assert_ok(mkv_best_paths(made->model, &data, NULL, 2, paths, ranked, &error));
+    for (size_t s = 0; s < data.n_sequences; s++)
+        assert_near(ranked[2 * s], decoded[s], 1e-12);
+
+    mkv_surprises each = {doubles(made, data.n_rows), NULL, doubles(made, data.n_rows * data.n_columns)};
+    assert_ok(mkv_predict_each(made->model, &data, NULL, &each, &error));
+    for (size_t t = 0; t < data.n_rows; t++)
+        total += isnan(each.log_scores[t]) ? 0 : each.log_scores[t];
+    assert_near(total, score_of(made->model, &data, 1), 1e-12);
+
+    assert_ok(mkv_draw_paths(made->model, &data, NULL, 1, 3, paths, &error));
+    data.labels = paths;
+    double drawn = score_of(made->model, &data, 1);
+    assert_true(isfinite(drawn) && drawn <= mkv_total(decoded, data.n_sequences) + 1e-9);
+}
+
+static void separate_recursions_agree(void **unused) {
+    (void)unused;
+    check_every_pair(check_routes);
+}
+
+static bool rises(void *last, double log_likelihood) {
+    assert_true(log_likelihood >= *(double *)last - 1e-8);
+    *(double *)last = log_likelihood;
+    return true;
+}
+
+static void check_climb(problem *made) {
+    mkv_data data = short_sequences(made);
+    double last = -INFINITY;
+    mkv_model *stepped;
+    mkv_fit_options options = {.run.context = &last, .max_iterations = 8, .watch = rises};
+    assert_ok(mkv_take_steps(made->model, &data, &options, &stepped, &error));
+    assert_true(score_of(stepped, &data, 1) > score_of(made->model, &data, 1) - 1e-8);
+    mkv_parameters found;
+    options = mkv_default_fit_options();
+    assert_ok(mkv_standard_errors(stepped, &data, &options, 0.9, &found, &error));
+    for (const mkv_parameter *each = found.items; each < found.items + found.count; each++)
+        assert_true(each->standing != MKV_ESTIMATED ||
+                    (each->lower < each->value && each->value < each->upper));
+    mkv_parameters_clear(&found);
+    mkv_model_free(stepped);
+}
+
+static void plain_steps_never_lower_the_likelihood(void **unused) {
+    (void)unused;
+    check_every_pair(check_climb);
+}
+
+static void check_future(problem *made) {
+    mkv_data data = {made->data.values, LENGTHS[0], made->data.n_columns};
+    size_t width = data.n_columns, states[20];
+    double *values = doubles(made, COUNT(states) * width), ahead[N_AHEAD][N_STATES];
+    for (size_t i = 0; i < COUNT(states) * width; i++)
+        values[i] = i % width ? 0.5 : NAN;
+    mkv_interval intervals[2 * N_AHEAD];
+    assert_ok(mkv_forecast(made->model, &data, NULL, &(mkv_horizon){N_AHEAD, 0.9, values}, ahead[0],
+                           intervals, &error));
+    for (size_t step = 0; step < N_AHEAD; step++) {
+        assert_near(mkv_total(ahead[step], N_STATES), 1, 1e-12);
+        assert_true(intervals[step * width].lower <= intervals[step * width].upper);
+    }
+    assert_ok(mkv_sample_given(made->model, COUNT(states), 1, values, states, &error));
+    data = (mkv_data){values, mkv_model_n_lags(made->model), width};
+    while (data.n_rows < COUNT(states) && states[data.n_rows] != MKV_NOWHERE)
+        data.n_rows++;
+    assert_true(made->spec.has_end || isfinite(score_of(made->model, &data, 1)));
+}
+
+static void forecasts_and_samples_are_possible(void **unused) {
+    (void)unused;
+    check_every_pair(check_future);
+}
+
+static void a_family_of_callbacks_is_recovered_from_its_samples(void **unused) {
+    (void)unused;
+    double scales[] = {1, 5};
+    mkv_emission_spec emission = {.custom = &RAYLEIGH, .fields = {{"scales", scales}}};
+    problem made = {.spec = {.n_states = N_STATES,
+                             .start = (double[]){0.5, 0.5},
+                             .transitions = (double[]){0.95, 0.05, 0.1, 0.9},
+                             .emissions = &emission,
+                             .n_emissions = 1}};
+    made.model = model_of(&made.spec);
+    made.data = (mkv_data){doubles(&made, N_ROWS / 4), N_ROWS / 4, 1};
+    size_t *states = mkv_arena_take(&made.arena, N_ROWS, sizeof *states);
+    assert_ok(mkv_sample(made.model, made.data.n_rows, 2, (double *)made.data.values, states, &error));
+
+    mkv_model *fitted;
+    mkv_fit_options options = mkv_default_fit_options();
+    options.starts = 4;
+    emission.fields[0] = (mkv_field){0};
+    assert_ok(mkv_fit(&(mkv_model_spec){.n_states = N_STATES, .emissions = &emission, .n_emissions = 1},
+                      &made.data, &options, &fitted, NULL, &error));
+    assert_all_near(field_of(fitted, 0, "scales"), scales, N_STATES, 0.05);
+    mkv_model_free(fitted);
+    problem_free(&made);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(saving_threads_and_instruction_sets_change_nothing),
+        cmocka_unit_test(separate_recursions_agree),
+        cmocka_unit_test(plain_steps_never_lower_the_likelihood),
+        cmocka_unit_test(forecasts_and_samples_are_possible),
+        cmocka_unit_test(a_family_of_callbacks_is_recovered_from_its_samples),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
