@@ -1,20 +1,23 @@
 """What each emission family and kind of chain costs, and switching regressions beside statsmodels."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from markovia import HMM
 from measure import ROOT, Figure, speedup, timed, timed_in_turn
+from peers import Calls
 from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
+
+Tree = dict[str, Any]
 
 N_STATES, LENGTHS = 4, [1000] * 200
 LEVELS = np.arange(1.0, N_STATES + 1)
-STICKY = {"start": np.full(N_STATES, 1 / N_STATES), "transitions": 0.9 * np.eye(N_STATES) + 0.1 / N_STATES}
+STICKY: Tree = {"start": np.full(N_STATES, 1 / N_STATES), "transitions": 0.9 * np.eye(N_STATES) + 0.1 / N_STATES}
 
 GAUSSIAN = {"means": 2 * LEVELS[:, None], "variances": LEVELS[:, None]}
-FIELDS = {
+FIELDS: dict[str, Tree] = {
     "gaussian": GAUSSIAN,
     "student-t": {"locations": 2 * LEVELS, "scales": LEVELS, "degrees": 2 + LEVELS},
     "gamma": {"means": LEVELS**2, "shapes": 1 + LEVELS},
@@ -39,7 +42,7 @@ FIELDS |= {f"zero-inflated-{name}": FIELDS[name] | {"zeros": LEVELS / 10} for na
 
 GAUSSIANS = [{"family": "gaussian", **GAUSSIAN}]
 LEAVING = {"transitions": (1 - np.eye(N_STATES)) / (N_STATES - 1)}
-CHAINS = {
+CHAINS: dict[str, Tree] = {
     "gaussian, with ends": {"end": LEVELS / 1e9},
     "gaussian, moves driven by a covariate": {
         "transition_covariates": {"covariates": ["x2"], "centres": [0], "slopes": 1 - np.eye(N_STATES)[..., None]}
@@ -58,16 +61,16 @@ class Cost(NamedTuple):
     by_job: dict[str, tuple[float, float]]
 
 
-def calls_on(emissions: list[dict], seed: int, **chain: object) -> dict:
+def calls_on(emissions: list[Tree], seed: int, **chain: Any) -> Calls:
     model, n_steps = HMM(emissions=emissions, n_jobs=1, **STICKY | chain), sum(LENGTHS)
     covariates = np.random.default_rng(seed).normal(size=n_steps)
-    drawn = model.sample(seed=seed, **{"covariates": covariates} if model.effects_ else {"length": n_steps})
+    drawn = model.sample(seed=seed, covariates=covariates) if model.effects_ else model.sample(n_steps, seed)
     values = drawn.observations[:n_steps]
-    jobs = {"likelihood": model.score, "Viterbi": model.decode, "gradient": model.gradient}
+    jobs: Tree = {"likelihood": model.score, "Viterbi": model.decode, "gradient": model.gradient}
     return {job: partial(call, values, LENGTHS) for job, call in jobs.items()}
 
 
-def time_beside(name: str, calls: dict, plain: dict) -> Cost:
+def time_beside(name: str, calls: Calls, plain: Calls) -> Cost:
     pairs = {job: timed_in_turn([call, plain[job]], rounds=3, budget=0.02) for job, call in calls.items()}
     return Cost(name, {job: (1e9 * own[0] / sum(LENGTHS), own[0] / base[0]) for job, (own, base) in pairs.items()})
 
@@ -99,8 +102,8 @@ def switching_regressions() -> list[Figure]:
             return model.report_.log_likelihood
 
         peer = MarkovRegression(growth[lags:], 2, exog=inputs, switching_variance=True)
-        own, theirs = timed(ours), timed(lambda peer=peer: peer.fit().llf)
-        if own.answer < theirs.answer - 1e-3:
+        own, theirs = timed(ours), timed(peer.fit)
+        if own.answer < theirs.answer.llf - 1e-3:
             raise SystemExit(f"statsmodels fits {lags} lags better")
         name = f"Switching regression of GDP growth, order {lags}, against statsmodels"
         figures.append(speedup(name, own.seconds, theirs.seconds, 10))

@@ -70,6 +70,7 @@ typedef struct {
     size_t held_column;      /* one that got a floor because every start made a spike, or MKV_NOWHERE */
     size_t cramped_state;    /* one whose stays press against the longest allowed, or MKV_NOWHERE */
     size_t unused_state;     /* a state that explains next to none of the data, or MKV_NOWHERE */
+    double spike_gain; /* the log-likelihood that a collapsed state owes to chance ties or a lone value */
 } mkv_fit_report;
 
 /* Says, in words for a person, whatever is amiss in a report on `fitted`. */
@@ -88,7 +89,7 @@ MKV_API mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, con
                              mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
 
 /* Fits a sketch with no numbers at each of these counts of states, fills reports[n_counts], and gives the
- * model with the lowest BIC. One with a collapsed state wins only if all have one. */
+ * model with the lowest BIC, once any spike_gain is taken back. */
 MKV_API mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data,
                                      const mkv_fit_options *options, const size_t *counts, size_t n_counts,
                                      mkv_model **best, mkv_fit_report *reports, mkv_error *error);

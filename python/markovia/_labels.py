@@ -38,17 +38,30 @@ def _is_unknown(label: object) -> bool:
     return is_missing(label) or (isinstance(label, numbers.Real) and label == -1)
 
 
-def states_for(labels: NDArray[Any], n_states: int | None) -> list[str]:
+def states_for(labels: NDArray[Any], n_states: int | None, *, in_time_order: bool = False) -> list[str]:
     """The labels name the states. Whole numbers that are below `n_states` keep their places."""
-    known = symbols_in(np.array([each for each in distinct_values(labels)[0] if not _is_unknown(each)], dtype=object))
+    distinct = distinct_values(labels)[0]
+    known = symbols_in(np.array([each for each in distinct if not _is_unknown(each)], dtype=object))
     if not known:
         raise DataError("every label is unknown")
+    if n_states is None and len(known) == 1 and any(_is_unknown(each) and not is_missing(each) for each in distinct):
+        raise DataError(f"the only label is {known[0]}, since -1 means unknown: recode it, or give n_states")
     count = len(known) if n_states is None else n_states
     if count < len(known):
         raise ModelError(f"there are {len(known)} different labels, which is too many for {count} states")
+    if in_time_order and count == len(known):
+        return [name for name in dict.fromkeys(map(symbol_for, labels.tolist())) if name in known]
     if set(known) <= set(numbered := [str(k) for k in range(count)]):
         return numbered
+    if in_time_order:
+        raise ModelError("a state with no label has no known place from left to right: list them all in `states`")
     return known + [f"unlabelled{k + 1}" for k in range(count - len(known))]
+
+
+def as_observations(labels: NDArray[Any]) -> NDArray[Any]:
+    """A column of the labels, in which the unknown ones are missing."""
+    distinct, which = distinct_values(labels)
+    return np.array([None if _is_unknown(each) else each for each in distinct], dtype=object)[which, None]
 
 
 def encode_labels(labels: NDArray[Any], states: Sequence[str]) -> Indexes:

@@ -1,5 +1,6 @@
 """The general model."""
 
+import dataclasses
 import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Self, Unpack
@@ -23,7 +24,7 @@ from ._engine import (
 )
 from ._files import read_tree, write_tree
 from ._inference import About, Compiled, Data, Inference, Lengths
-from ._labels import states_for
+from ._labels import as_observations, states_for
 from ._table import is_pandas
 from .errors import ModelError, not_fitted
 
@@ -284,7 +285,10 @@ class HMM(Inference):
 
     def _sketch(self, data: Data, n_states: int | None) -> Compiled:
         is_named = self.states is not None or self._told_states() is not None
-        states = self._states(n_states) if is_named or data.labels is None else states_for(data.labels, n_states)
+        if is_named or data.labels is None:
+            states = self._states(n_states)
+        else:
+            states = states_for(data.labels, n_states, in_time_order=isinstance(self.transitions, str))
         moving = self._moves_that_vary()
         driving = [*moving.get("transition_columns", ()), *moving.get("effects", {}).get("covariates", ())]
         inputs = _shape.Inputs(
@@ -305,6 +309,8 @@ class HMM(Inference):
         if about.get("labels") is None:
             raise TypeError("fit needs data, or labels")
         data = Data(about["labels"], lengths, 1, about)
+        if data.labels is not None and isinstance(data.table.cells, np.ndarray):
+            data.table = dataclasses.replace(data.table, cells=as_observations(data.labels))
         data.label_column = data.table.names[0]
         return self._fit(data, self._sketch(data, self._counts()[0]))
 

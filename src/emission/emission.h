@@ -84,6 +84,9 @@ typedef struct {
     double held_variance; /* a higher floor, which the search sets if it finds nothing but spikes */
 } mkv_column_summary;
 
+/* A state expected to explain fewer steps than this is unused. */
+#define MKV_UNUSED 0.05
+
 /* How much of the data a state explains. */
 typedef struct {
     double steps;
@@ -161,6 +164,9 @@ struct mkv_family {
     void (*guess)(const mkv_emission *emission, const mkv_column_summary *summaries, double *parameters);
     /* For fields that are not distributions: the size of a change that matters in each parameter. */
     void (*units)(const mkv_emission *emission, double *units);
+    /* Optional. If this parameter multiplies an input, returns the intercept beside it, and that input's
+     * scale. Otherwise MKV_NOWHERE. */
+    size_t (*intercept_of)(const mkv_emission *emission, size_t parameter, mkv_location *input);
     /* Returns a state that has collapsed onto a few values, or MKV_NOWHERE, and widens every such
      * state in `parameters` to the spread of the others. For each column in which one has, it sets
      * narrowest[column] to the least variance of the others. */

@@ -227,6 +227,8 @@ static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *oc
         bool is_narrow = is_at_floor(emission, summaries, k, column) ||
                          (has_few_values(emission, occupancy[k].steps) && own < typical / 25);
         size_t at = mkv_gaussian_variance_at(emission, k, column);
+        if (is_narrow && occupancy[k].steps < MKV_UNUSED)
+            continue;
         if (!is_narrow || estimation->prior_sum[at] > 0 || estimation->is_held[at]) {
             least = fmin(least, own);
             continue;

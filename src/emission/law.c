@@ -93,10 +93,17 @@ static void set_least_sd(const mkv_law *law, double least, double *values) {
         law->match((mkv_location){now.mean, least}, values);
 }
 
+/* A constant column has no resolution to go by, but a positive one has a size. */
+static double least_sd_of(const mkv_law *law, const mkv_column_summary *summary) {
+    if (summary->is_constant && law->domain.lowest >= 0 && summary->mean > 0)
+        return 1e-3 * fmin(summary->mean, law->domain.highest - summary->mean);
+    return sqrt(fmax(summary->least_variance, summary->held_variance));
+}
+
 bool mkv_law_update(const mkv_emission *emission, const double *statistics, const mkv_estimation *estimation,
                     double *parameters) {
     const mkv_law *law = law_of(emission);
-    double least_sd = sqrt(fmax(estimation->summaries->least_variance, estimation->summaries->held_variance));
+    double least_sd = least_sd_of(law, estimation->summaries);
     for (size_t k = 0; k < emission->n_states; k++) {
         mkv_law_sums sums = ((const mkv_law_sums *)statistics)[k];
         double values[MKV_LAW_VALUES];

@@ -258,6 +258,14 @@ static void units(const mkv_emission *emission, double *units) {
         }
 }
 
+static size_t intercept_of(const mkv_emission *emission, size_t parameter, mkv_location *input) {
+    if (parameter < coefficients_at(emission, 0, 0))
+        return MKV_NOWHERE;
+    size_t place = parameter - coefficients_at(emission, 0, 0);
+    *input = emission->scales[emission->input_columns[place % emission->inputs.count]];
+    return place / emission->inputs.count;
+}
+
 static double inputs_part(const mkv_emission *emission, size_t state, size_t column, const double *row) {
     double sum = 0;
     for (size_t i = 0; i < emission->inputs.count; i++)
@@ -299,6 +307,7 @@ const mkv_family mkv_regression = {
     .original_of = mkv_gaussian_original_of,
     .guess = guess,
     .units = units,
+    .intercept_of = intercept_of,
     .widen = mkv_gaussian_widen,
     .sample = sample,
     .locate = locate,

@@ -1,5 +1,6 @@
 /* Another family, with added zeros. The inner one's parameters, derived values and statistics come first.
- * After them each state has "zeros", the logs of that and of the rest, and its added zeros and steps. */
+ * After them each state has "zeros"; room for the inner occupancy, then the logs of "zeros" and of the rest;
+ * and its added zeros and steps. */
 #include "base/distribution.h"
 #include "emission/emission.h"
 
@@ -32,7 +33,7 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
     if (!emission->domain.whole)
         emission->domain.rule =
             emission->domain.highest < 1 ? "a share must be 0, or between 0 and 1" : "it cannot be negative";
-    emission->n_derived += 2 * emission->n_states;
+    emission->n_derived += (sizeof(mkv_occupancy) / sizeof(double) + 2) * emission->n_states;
     emission->n_statistics += 2 * emission->n_states;
     emission->cost += emission->domain.whole ? 2.5 : 0.3;
     return status;
@@ -131,7 +132,12 @@ static void units(const mkv_emission *emission, double *units) {
 static size_t widen(const mkv_emission *emission, const mkv_occupancy *occupancy,
                     const mkv_estimation *estimation, double *parameters, double *narrowest) {
     mkv_emission inner = inner_of(emission);
-    return inner.family->widen ? inner.family->widen(&inner, occupancy, estimation, parameters, narrowest)
+    mkv_occupancy *own = (mkv_occupancy *)log_shares_of(emission) - emission->n_states;
+    for (size_t k = 0; k < emission->n_states; k++) {
+        double share = 1 - emission->parameters[zeros_at(emission) + k];
+        own[k] = (mkv_occupancy){share * occupancy[k].steps, occupancy[k].is_substantial && share > 0.25};
+    }
+    return inner.family->widen ? inner.family->widen(&inner, own, estimation, parameters, narrowest)
                                : MKV_NOWHERE;
 }
 

@@ -35,7 +35,9 @@ static double residual_of(mkv_outlook outlook) {
         mkv_tails before = mkv_outlook_tails(outlook, x - 1);
         tails = (mkv_tails){(tails.below + before.below) / 2, (tails.above + before.above) / 2};
     }
-    return isnan(tails.below) ? NAN : mkv_normal_quantile(tails);
+    /* An exponential's zero is a value rounded down, by an amount that is not known. */
+    bool is_at_edge = x == domain.lowest && !domain.whole && tails.below == 0;
+    return isnan(tails.below) || is_at_edge ? NAN : mkv_normal_quantile(tails);
 }
 
 static bool finish_rows(void *context, size_t block, size_t worker) {

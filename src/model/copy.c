@@ -113,3 +113,14 @@ mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_m
     spec.topology = sketch->topology;
     return shell_like(sketch, &spec, &arena, copy, error);
 }
+
+mkv_status mkv_model_without_durations(const mkv_model *model, mkv_model **sketch, mkv_error *error) {
+    mkv_arena arena = {0};
+    mkv_model_spec spec = structure_of(model, &arena);
+    spec.n_states = model->n_states;
+    spec.durations = (mkv_durations_spec){0};
+    *sketch = NULL;
+    mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_model_sketch(&spec, NULL, sketch, error);
+    mkv_arena_free(&arena);
+    return status;
+}

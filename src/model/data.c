@@ -161,17 +161,28 @@ mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, m
     return MKV_OK;
 }
 
+/* It needs one of its own values, and all its inputs. */
+static bool is_observed(const mkv_emission *emission, const mkv_data *data, size_t row) {
+    for (size_t i = 0; i < emission->inputs.count; i++)
+        if (isnan(mkv_data_value(data, row - mkv_emission_lag_of(emission, i), emission->input_columns[i])))
+            return false;
+    for (size_t d = 0; d < emission->n_columns; d++)
+        if (!isnan(mkv_data_value(data, row, emission->first_column + d)))
+            return true;
+    return false;
+}
+
 double mkv_count_observations(const mkv_model *model, const mkv_data *data) {
-    const mkv_emission *last = &model->emissions[model->n_emissions - 1];
-    size_t n_observed = mkv_smaller(last->first_column + last->n_columns, data->n_columns);
     double total = 0;
+    if (data->n_columns != model->n_columns)
+        return total;
     for (size_t s = 0, first = 0; s < mkv_data_n_sequences(data); first += mkv_data_length(data, s++)) {
         size_t count = 0;
         for (size_t row = first + model->n_lags; row < first + mkv_data_length(data, s); row++) {
-            size_t column = 0;
-            while (column < n_observed && isnan(mkv_data_value(data, row, column)))
-                column++;
-            count += column < n_observed;
+            size_t e = 0;
+            while (e < model->n_emissions && !is_observed(&model->emissions[e], data, row))
+                e++;
+            count += e < model->n_emissions;
         }
         total += (double)count * mkv_data_weight(data, s);
     }

@@ -95,10 +95,13 @@ mkv_status mkv_model_prepare(mkv_model *model, mkv_error *error);
 
 mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *error);
 
-/* Copies of a sketch with another count of states, which leaves it no numbers, and with another longest stay.
- */
+/* A copy of a sketch with another count of states, which leaves it no numbers. */
 mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_model **copy,
                                  mkv_error *error);
+/* A sketch with the same states and emissions, all moves, and no numbers. */
+mkv_status mkv_model_without_durations(const mkv_model *model, mkv_model **sketch, mkv_error *error);
+
+/* A copy with another longest stay. */
 mkv_status mkv_model_with_longest_stay(const mkv_model *model, size_t longest, mkv_model **copy,
                                        mkv_error *error);
 

@@ -112,7 +112,7 @@ static mkv_status advance(mkv_climber *climber, mkv_candidate *candidate) {
     const mkv_fit_options *options = &training->options;
     mkv_point *at = &candidate->at;
     bool may_leap = options->accelerate && training->is_bounded && !options->variational &&
-                    !options->by_viterbi && options->max_iterations - candidate->iterations >= STEPS_PER_LEAP;
+                    options->max_iterations - candidate->iterations >= STEPS_PER_LEAP;
     double before = at->objective;
     copy_coordinates(climber, climber->spare, at->parameters);
     candidate->iterations++;

@@ -1,19 +1,15 @@
 /* The public calls that fit a model. */
 #include "base/error.h"
 #include "base/sum.h"
+#include "train/longest_stay.h"
 #include "train/order.h"
 #include "train/search.h"
 #include "train/summary.h"
 
 #include <string.h>
 
-/* A state expected to explain fewer steps than this is unused. */
-static const double UNUSED = 0.05;
-
 /* Stays are cramped if more than this share of them is in the longest eighth. */
 static const double CRAMPED = 2e-3;
-
-enum { LONGEST_CHOSEN_STAY = 4096 };
 
 /* One fit. `model` gives the shape while the race runs, and then receives the winner. */
 typedef struct {
@@ -49,7 +45,8 @@ static mkv_status guess_missing_fields(fitting *fit, mkv_error *error) {
     memcpy(guesses, model->parameters, model->n_parameters * sizeof *guesses);
     for (size_t i = 0; model->effects && i < model->effects->n_covariates; i++)
         if (isnan(mkv_effects_centres(model->effects)[i]))
-            mkv_effects_centres(model->effects)[i] = model->scales[model->effects->input_columns[i]].mean;
+            mkv_effects_centres(model->effects)[i] =
+                mkv_weighted_mean(fit->race.data, model->effects->input_columns[i]);
     MKV_EACH_PART (emission, model)
         if (emission->family->guess)
             emission->family->guess(emission, fit->training.summaries + emission->first_column,
@@ -70,7 +67,7 @@ static size_t find_cramped_state(const fitting *fit) {
         longest_sequence = mkv_larger(longest_sequence, mkv_data_length(fit->race.data, s));
     for (size_t k = 0; longest < longest_sequence && k < model->n_states; k++)
         if (mkv_model_transition(model, k, k) == 0 &&
-            fit->race.candidates->at.occupancy[fit->order ? fit->order[k] : k].steps >= UNUSED &&
+            fit->race.candidates->at.occupancy[fit->order ? fit->order[k] : k].steps >= MKV_UNUSED &&
             mkv_total(mkv_durations_of(model->durations, k) + longest - n_last, n_last) > CRAMPED)
             return k;
     return MKV_NOWHERE;
@@ -91,7 +88,8 @@ static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_
                              .collapsed_column = MKV_NOWHERE,
                              .held_column = MKV_NOWHERE,
                              .cramped_state = find_cramped_state(fit),
-                             .unused_state = MKV_NOWHERE};
+                             .unused_state = MKV_NOWHERE,
+                             .spike_gain = winner->at.objective - winner->score};
     mkv_climber *climber = mkv_race_climber(&fit->race);
     mkv_climber_widen(climber, winner, climber->spare);
     for (size_t column = fit->model->n_columns; column-- > 0;) {
@@ -102,7 +100,7 @@ static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_
     }
     for (size_t k = fit->model->n_states; k-- > 0;) {
         size_t was = fit->order ? fit->order[k] : k;
-        if (winner->at.occupancy[was].steps < UNUSED)
+        if (winner->at.occupancy[was].steps < MKV_UNUSED)
             report.unused_state = k;
         else if (was == winner->collapsed_state)
             report.collapsed_state = k;
@@ -142,7 +140,7 @@ static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
     fit->n_observations = mkv_count_observations(fit->model, data);
     if (fit->n_observations == 0)
         return mkv_fail(error, MKV_BAD_DATA, "there are no observations to fit%s",
-                        fit->model->n_lags ? ", after the rows that only supply lags"
+                        fit->model->n_lags ? ", with all the earlier rows that their lags need"
                         : data->weights    ? ", with a weight above zero"
                                            : "");
     memcpy(fit->model->scales, fit->training.scales, fit->model->n_columns * sizeof(mkv_location));
@@ -170,33 +168,15 @@ static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mk
     return mkv_model_free_if_failed(status, model);
 }
 
-/* The limit of the first fit, which must leave room for each run of one label. */
-static size_t first_longest_stay(const mkv_model *sketch, const mkv_data *data) {
-    size_t longest = sketch->durations->longest_stay;
-    for (size_t s = 0, first = 0; data->labels && s < mkv_data_n_sequences(data); s++) {
-        size_t end = first + mkv_smaller(mkv_data_length(data, s), data->n_rows - first);
-        for (size_t row = first, run = 0; row < end; row++) {
-            run = row > first && data->labels[row] == data->labels[row - 1] ? run + 1 : 1;
-            if (run > longest && data->labels[row] != MKV_NOWHERE)
-                longest = mkv_smaller(2 * longest, MKV_LONGEST_STAY);
-        }
-        first = end;
-    }
-    return longest;
-}
-
 /* Where the longest stay is for the fit to choose, it doubles until no state presses against it. */
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
     mkv_fit_report found = {0};
-    size_t first = initial->chooses_longest_stay ? first_longest_stay(initial, data) : 0;
-    mkv_status status = first && first > initial->durations->longest_stay
-                            ? mkv_model_with_longest_stay(initial, first, fitted, error)
-                            : mkv_model_copy(initial, fitted, error);
+    mkv_status status = mkv_copy_with_room_to_stay(initial, data, options, fitted, error);
     while (!status && !(status = fit_in_place(fitted, data, options, &found, error))) {
         size_t longest = initial->chooses_longest_stay ? (*fitted)->durations->longest_stay : SIZE_MAX;
         (*fitted)->chooses_longest_stay = false;
-        if (found.cramped_state == MKV_NOWHERE || longest >= LONGEST_CHOSEN_STAY)
+        if (found.cramped_state == MKV_NOWHERE || longest >= MKV_LONGEST_CHOSEN_STAY)
             break;
         mkv_model_free(*fitted);
         status = mkv_model_with_longest_stay(initial, 2 * longest, fitted, error);
@@ -218,8 +198,7 @@ mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_
 }
 
 static bool is_better(const mkv_fit_report *a, const mkv_fit_report *b) {
-    bool a_collapsed = a->collapsed_state != MKV_NOWHERE, b_collapsed = b->collapsed_state != MKV_NOWHERE;
-    return a_collapsed != b_collapsed ? b_collapsed : a->bic < b->bic;
+    return a->bic + 2 * a->spike_gain < b->bic + 2 * b->spike_gain;
 }
 
 mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, const mkv_fit_options *options,

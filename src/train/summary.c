@@ -56,11 +56,13 @@ static double least_sd(gaps *all, size_t stride) {
 static mkv_column_summary summarise(const mkv_data *data, size_t column, size_t stride) {
     gaps all = {.smallest = INFINITY, .stride = 1};
     double origin = 0, previous = 0, first = 0, second = 0;
-    size_t count = 0;
+    size_t count = 0, n_begun = 0, end = 0;
     for (size_t row = 0; row < data->n_rows;
          row += (row + 1) % RUN_LENGTH ? 1 : 1 + (stride - 1) * RUN_LENGTH) {
         double value = mkv_data_value(data, row, column);
-        if (isnan(value))
+        while (data->weights && row >= end)
+            end += mkv_data_length(data, n_begun++);
+        if (isnan(value) || (data->weights && data->weights[n_begun - 1] == 0))
             continue;
         if (count++ == 0)
             origin = value;
@@ -87,6 +89,17 @@ mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
     size_t stride = 1 + data->n_rows / ((size_t)RUN_LENGTH * RUNS_SAMPLED);
     mkv_column_summary summary = summarise(data, column, stride);
     return summary.is_constant && stride > 1 ? summarise(data, column, 1) : summary;
+}
+
+double mkv_weighted_mean(const mkv_data *data, size_t column) {
+    double mean = 0, total = 0;
+    for (size_t s = 0, first = 0; s < mkv_data_n_sequences(data); first += mkv_data_length(data, s++))
+        for (size_t row = first; row < first + mkv_data_length(data, s); row++) {
+            double value = mkv_data_value(data, row, column), weight = mkv_data_weight(data, s);
+            if (weight > 0 && !isnan(value))
+                mean += (value - mean) * weight / (total += weight);
+        }
+    return mean;
 }
 
 bool mkv_has_values(const mkv_data *data, size_t column) {

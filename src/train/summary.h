@@ -3,8 +3,11 @@
 
 #include "model/model.h"
 
-/* Summarises adjacent columns. */
+/* From a sample of the rows, leaving out sequences with no weight. */
 mkv_column_summary mkv_summarise(const mkv_data *data, size_t column);
+
+/* Over every row that has a value, by its sequence's weight; 0 if there are none. */
+double mkv_weighted_mean(const mkv_data *data, size_t column);
 
 bool mkv_has_values(const mkv_data *data, size_t column);
 

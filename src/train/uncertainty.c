@@ -1,7 +1,9 @@
 /* Standard errors from the observed information: central differences of the exact gradient.
  *
  * The coordinates are the parameters that are free and inside their range. A probability moves at the expense
- * of the largest in its row, whose own variance is then that of their sum. */
+ * of the largest in its row, whose own variance is then that of their sum. A regression's line turns about
+ * the mean of its input, at the expense of the intercept, or else an input far from zero would look like a
+ * second intercept. */
 #include "base/algebra.h"
 #include "base/error.h"
 #include "base/sum.h"
@@ -20,7 +22,9 @@ static const double FLAT = 1e-7;
 static const double FEWEST_EVENTS = 0.01;
 
 typedef struct {
-    size_t item, payer; /* in the list; the second is MKV_NOWHERE unless it is a probability */
+    size_t item, payer; /* in the list; the second may be MKV_NOWHERE */
+    double price;       /* what the payer loses for each unit that the item gains */
+    double unit;
 } coordinate;
 
 typedef struct {
@@ -98,8 +102,21 @@ static size_t add_row(assessing *work, const mkv_distribution *row, size_t first
                                           : MKV_ON_BOUNDARY;
     for (size_t item = first; item < end; item++)
         if (item != payer && work->items[item].standing == MKV_ESTIMATED)
-            work->coordinates[work->n++] = (coordinate){item, payer};
+            work->coordinates[work->n++] = (coordinate){item, payer, 1, room_of(work, item)};
     return end;
+}
+
+static coordinate coordinate_of(const assessing *work, size_t item) {
+    const size_t *entries = work->slope.entries;
+    const mkv_emission *part = mkv_model_part_of(work->slope.climber->model, work->slope.fields[item]);
+    mkv_location input = {0};
+    size_t intercept = part->family->intercept_of
+                           ? part->family->intercept_of(part, entries[item] - part->parameters_at, &input)
+                           : MKV_NOWHERE;
+    for (size_t payer = 0; intercept != MKV_NOWHERE && payer < item; payer++)
+        if (entries[payer] == part->parameters_at + intercept && work->items[payer].standing == MKV_ESTIMATED)
+            return (coordinate){item, payer, input.mean, work->units[entries[payer]] / input.sd};
+    return (coordinate){item, MKV_NOWHERE, 0, work->units[entries[item]]};
 }
 
 static void choose_coordinates(assessing *work, const double *counts) {
@@ -117,14 +134,14 @@ static void choose_coordinates(assessing *work, const double *counts) {
         if (work->items[item].standing == MKV_ESTIMATED && is_on_boundary(work, item))
             work->items[item].standing = MKV_ON_BOUNDARY;
         if (work->items[item].standing == MKV_ESTIMATED)
-            work->coordinates[work->n++] = (coordinate){item, MKV_NOWHERE};
+            work->coordinates[work->n++] = coordinate_of(work, item);
         item++;
     }
 }
 
 static double slope_along(const assessing *work, coordinate along, const double *gradient) {
     return gradient[work->slope.entries[along.item]] -
-           (along.payer == MKV_NOWHERE ? 0 : gradient[work->slope.entries[along.payer]]);
+           (along.payer == MKV_NOWHERE ? 0 : along.price * gradient[work->slope.entries[along.payer]]);
 }
 
 /* Returns the distance that rounding has left of the step. */
@@ -133,7 +150,7 @@ static double move_along(const assessing *work, coordinate along, double step) {
     for (size_t i = 0; i < work->model->n_parameters; i++)
         work->moved[i] = work->model->parameters[i] + (work->slope.original_of[i] == entry ? step : 0);
     if (along.payer != MKV_NOWHERE)
-        work->moved[work->slope.entries[along.payer]] -= step;
+        work->moved[work->slope.entries[along.payer]] -= along.price * step;
     return work->moved[entry] - work->model->parameters[entry];
 }
 
@@ -141,10 +158,7 @@ static double move_along(const assessing *work, coordinate along, double step) {
 static mkv_status measure(assessing *work, size_t c) {
     coordinate along = work->coordinates[c];
     size_t n_entries = work->model->n_parameters;
-    double room = room_of(work, along.item);
-    double step =
-        fmin(STEP * (along.payer == MKV_NOWHERE ? work->units[work->slope.entries[along.item]] : room),
-             room / 1000);
+    double step = fmin(STEP * along.unit, room_of(work, along.item) / 1000);
     for (int attempt = 0; attempt < 3; attempt++) {
         double span = 0, heights[2];
         for (size_t side = 0; side < 2; side++) {
@@ -170,7 +184,7 @@ static mkv_status measure(assessing *work, size_t c) {
 static void demote(const assessing *work, size_t c, mkv_standing standing) {
     coordinate along = work->coordinates[c];
     work->items[along.item].standing = standing;
-    if (along.payer != MKV_NOWHERE && standing == MKV_UNIDENTIFIED)
+    if (range_of(work, along.item).is_distribution && standing == MKV_UNIDENTIFIED)
         work->items[along.payer].standing = standing;
 }
 
@@ -191,6 +205,19 @@ static void leave_out_stragglers(const assessing *work) {
     }
 }
 
+/* How far an item moves for each unit along a coordinate. */
+static double share_in(coordinate along, size_t item) {
+    return along.item == item ? 1 : along.payer == item ? -along.price : 0;
+}
+
+/* Whether its payer moves along the flat direction in which coordinate c rises and work->vector falls. */
+static bool moves_payer(const assessing *work, size_t c) {
+    double price = work->coordinates[c].price, moved = price;
+    for (size_t j = 0; price != 0 && j < work->n; j++)
+        moved += work->vector[j] * share_in(work->coordinates[j], work->coordinates[c].payer);
+    return fabs(moved) > 1e-3 * fabs(price);
+}
+
 /* Each flat direction takes with it the coordinates that move along it. */
 static void factorise(const assessing *work) {
     size_t n = work->n;
@@ -206,6 +233,8 @@ static void factorise(const assessing *work) {
             continue;
         demote(work, c, MKV_UNIDENTIFIED);
         mkv_solve_factored(work->lower, n, memcpy(work->vector, information + c * n, n * sizeof(double)));
+        if (moves_payer(work, c))
+            work->items[work->coordinates[c].payer].standing = MKV_UNIDENTIFIED;
         for (size_t j = 0; information[c * (n + 1)] > 0 && j < n; j++)
             if (work->vector[j] * work->vector[j] * information[j * (n + 1)] >
                 1e-4 * information[c * (n + 1)])
@@ -215,12 +244,11 @@ static void factorise(const assessing *work) {
 
 static double variance_of(const assessing *work, size_t item) {
     for (size_t c = 0; c < work->n; c++)
-        work->vector[c] = work->coordinates[c].item == item || work->coordinates[c].payer == item;
+        work->vector[c] = share_in(work->coordinates[c], item);
     mkv_solve_factored(work->lower, work->n, work->vector);
     double variance = 0;
     for (size_t c = 0; c < work->n; c++)
-        variance +=
-            work->coordinates[c].item == item || work->coordinates[c].payer == item ? work->vector[c] : 0;
+        variance += share_in(work->coordinates[c], item) * work->vector[c];
     return variance;
 }
 

@@ -98,6 +98,14 @@ def test_stays_have_room_for_the_longest_labelled_run(command, write):
     assert model["durations"]["mean_stays"][0] == pytest.approx(160, rel=1e-3)
 
 
+def test_labels_run_from_left_to_right_as_they_appear(command, write):
+    phases = ["start", "middle", "end"]
+    write("data.csv", table(x=np.random.default_rng(0).normal(size=30), phase=np.repeat(phases, 10)))
+    options = ["data.csv", "-c", "x", "--labels", "phase", "--topology", "left-to-right"]
+    assert fitted(command, *options)["states"] == phases
+    assert "no known place" in command("fit", *options, "--states", 4, status=2).err
+
+
 def test_a_range_of_states_keeps_the_lowest_bic(command):
     found = command("fit", "examples/nile.csv", "-c", "volume", "--states", "1..3", "--starts", 8, "--json").json()
     assert [each["states"] for each in found["candidates"]] == [1, 2, 3]

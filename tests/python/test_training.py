@@ -218,8 +218,85 @@ def test_what_the_data_cannot_tell_is_said_to_be_unidentified():
     frame = GROWTH.assign(twice=2 * GROWTH["jobless"])
     estimates = HMM(1, covariates=["jobless", "twice"]).fit(frame).parameters(frame)
     assert [each.standing for each in estimates.values()][2:] == ["estimated"] * 2 + ["unidentified"] * 2
+    frame = GROWTH.assign(constant=5.0)
+    estimates = HMM(1, covariates=["jobless", "constant"]).fit(frame).parameters(frame)
+    assert [each.standing for each in estimates.values()][2:] == ["unidentified", *["estimated"] * 2, "unidentified"]
     with pytest.warns(markovia.FitWarning, match="could still rise"):
         levels().parameters(X + 0.3)
+
+
+@pytest.mark.parametrize("stay", [70, 300])
+def test_long_stays_are_not_chopped_to_suit_the_limit(stay):
+    x = np.random.default_rng(0).normal(np.repeat([0, 3] * 3, stay))
+    np.testing.assert_allclose(HMM(2, durations="poisson").fit(x).mean_stays(), stay, rtol=0.05)
+
+
+def test_viterbi_training_converges_though_the_last_stay_is_cut_off():
+    x = np.random.default_rng(0).normal(np.repeat([0, 3], 30))
+    assert HMM(2, durations="poisson", viterbi=True).fit(x).report_.converged
+
+
+@pytest.mark.parametrize("family", ["zero-inflated-gamma", "zero-inflated-log-normal"])
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("ignore::markovia.FitWarning")
+def test_the_bic_keeps_a_state_of_nothing_but_zeros(family, seed):
+    random = np.random.default_rng(seed)
+    is_moving = np.cumsum(random.random(400) > 0.92) % 2
+    model = HMM(range(1, 3), family).fit(x := is_moving * random.gamma(2, 1, 400))
+    assert np.mean(model.predict(x) == is_moving) > 0.98
+
+
+def test_the_bic_is_not_won_by_a_spike_on_a_few_ties():
+    x = np.random.default_rng(0).normal(size=150)
+    x[[20, 70, 120]] = 1
+    assert HMM(range(1, 4)).fit(x).states_ == ["s1"]
+
+
+def test_labels_run_from_left_to_right_as_they_appear():
+    phases, model = ["start", "middle", "end"], HMM(transitions="left-to-right")
+    assert model.fit(X[:90], labels=np.repeat(phases, 30)).states_ == phases
+    with pytest.raises(ModelError, match="no known place"):
+        HMM(2, transitions="left-to-right").fit(X[:90], labels=[None] * 89 + ["after"])
+
+
+def test_minus_one_is_an_unknown_label_and_never_silently_half_of_the_classes():
+    chain, gapped = HMM().fit(labels=[0, 0, 1, -1, 1, 0, 0, 1]), HMM().fit(labels=[0, 0, 1, None, 1, 0, 0, 1])
+    assert chain.to_dict() == gapped.to_dict()
+    with pytest.raises(markovia.DataError, match="-1 means unknown"):
+        HMM().fit(X[:4], labels=[-1, 1, 1, -1])
+
+
+def test_the_error_of_a_coefficient_ignores_the_offset_of_its_input():
+    near, far = (HMM(1, lags=1).fit(x).parameters(x)["coefficients[s1][x1][x1 lag 1]"] for x in (X, X + 1e6))
+    assert far.standard_error == pytest.approx(near.standard_error, rel=1e-3)
+
+
+def test_centres_are_weighted_means_and_no_weight_is_no_influence():
+    z = (np.arange(20_016) % 24 < 12) + np.repeat([0, 10], 10_008)
+    table = pd.DataFrame({"x": np.resize(X, len(z)), "z": z})
+    model = HMM(2, transition_covariates="z", starts=1).fit(table, [10_008] * 2, weights=[3, 1])
+    assert model.effects_["centres"] == pytest.approx([3])
+    alone = HMM(1, covariates="jobless").fit(GROWTH)
+    beside = HMM(1, covariates="jobless").fit([GROWTH, GROWTH.assign(jobless=1e7)], weights=[1, 0])
+    assert beside.report_.log_likelihood == pytest.approx(alone.report_.log_likelihood)
+
+
+def test_a_step_that_lacks_an_input_is_no_observation():
+    gapped = GROWTH.assign(jobless=GROWTH["jobless"].where(np.arange(len(GROWTH)) < 50))
+    whole, part = (HMM(1, covariates="jobless").fit(each).report_ for each in (gapped, GROWTH[:50]))
+    assert whole.bic == pytest.approx(part.bic)
+    with pytest.raises(markovia.DataError, match="no observations"):
+        HMM(1, lags=1).fit([1, np.nan, 2, np.nan, 4])
+
+
+@pytest.mark.parametrize("family", ["exponential", "gamma", "log-normal", "beta"])
+def test_a_constant_column_keeps_its_size(family):
+    assert HMM(1, family).fit([0.01] * 20).sample(2000, 0).observations.mean() == pytest.approx(0.01, rel=0.1)
+
+
+def test_an_exponentials_zero_has_no_residual():
+    residuals = HMM(1, "exponential").fit([0, 1, 2]).residuals([0, np.log(2)])
+    np.testing.assert_allclose(np.ravel(residuals), [np.nan, 0], atol=1e-9)
 
 
 def test_combinations_with_no_meaning_are_refused():
