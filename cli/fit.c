@@ -5,8 +5,8 @@ enum { DEFAULT_STATES = 2, WIDEST_RANGE = 100 };
 
 /* The counts of states that were tried, and how each went. */
 typedef struct {
-    size_t fewest, *counts, n_counts;
-    mkv_fit_report *reports;
+    size_t counts[WIDEST_RANGE], n_counts;
+    mkv_fit_report reports[WIDEST_RANGE];
     const mkv_fit_report *best;
 } trial_fits;
 
@@ -22,11 +22,8 @@ static mkv_status parse_states(job *run, trial_fits *tried) {
             "--states takes a whole number from 1, or a range of up to %d such as 1..6, not \"%s\"",
             WIDEST_RANGE, text);
     tried->n_counts = most - fewest + 1;
-    tried->counts = allocate(run, tried->n_counts, sizeof *tried->counts);
-    tried->best = tried->reports = allocate(run, tried->n_counts, sizeof *tried->reports);
     for (size_t i = 0; i < tried->n_counts; i++)
         tried->counts[i] = fewest + i;
-    tried->fewest = fewest;
     if (tried->n_counts > 1 && (run->given.init || run->given.labels))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "a range of --states does not go with --init or --labels");
@@ -175,9 +172,10 @@ mkv_status run_fit(job *run) {
     if (given->freeze.count && !given->init)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--freeze needs --init, to give the values to hold");
     trial_fits tried = {0};
+    tried.best = tried.reports;
     mkv_status status = parse_states(run, &tried);
     if (status || (status = check_writable(run)) ||
-        (status = (given->init ? sketch_from_file : sketch_from_options)(run, tried.fewest)) ||
+        (status = (given->init ? sketch_from_file : sketch_from_options)(run, *tried.counts)) ||
         (status = read_data_for_model(run)) || (status = fit_sketch(run, &tried)) ||
         (given->output && (status = mkv_model_save(run->model, given->output, &run->error))))
         return status;

@@ -7,4 +7,7 @@
  * states. */
 mkv_status sketch_from_options(job *run, size_t n_states);
 
+/* Any states beyond the labels are called unlabelled1, unlabelled2, ... */
+mkv_status name_states_by_labels(job *run, mkv_model_spec *shape);
+
 #endif

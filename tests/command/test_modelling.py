@@ -106,6 +106,14 @@ def test_labels_run_from_left_to_right_as_they_appear(command, write):
     assert "no known place" in command("fit", *options, "--states", 4, status=2).err
 
 
+def test_labels_that_differ_only_in_case_need_a_sketch(command, write):
+    write("data.csv", table(x=[1, 2, 8, 9, 3, 7], kind="hhHHhH"))
+    assert "only in case" in command("fit", "data.csv", "-c", "x", "--labels", "kind", status=1).err
+    sketch = {"format": "markovia/1", "states": ["h", "H"], "emissions": [{"family": "gaussian", "columns": ["x"]}]}
+    model = fitted(command, "data.csv", "--init", write("sketch.json", sketch), "--labels", "kind")
+    np.testing.assert_allclose(model["emissions"][0]["means"], [[2], [8]])
+
+
 def test_a_range_of_states_keeps_the_lowest_bic(command):
     found = command("fit", "examples/nile.csv", "-c", "volume", "--states", "1..3", "--starts", 8, "--json").json()
     assert [each["states"] for each in found["candidates"]] == [1, 2, 3]
