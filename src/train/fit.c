@@ -1,6 +1,7 @@
 /* The public calls that fit a model. */
 #include "base/error.h"
 #include "base/sum.h"
+#include "train/arrange.h"
 #include "train/longest_stay.h"
 #include "train/order.h"
 #include "train/search.h"
@@ -14,6 +15,7 @@ static const double CRAMPED = 2e-3;
 /* One fit. `model` gives the shape while the race runs, and then receives the winner. */
 typedef struct {
     mkv_model *model;
+    const mkv_data *data; /* as it was given, which is how errors name its rows */
     mkv_training training;
     mkv_race race;
     double n_observations;
@@ -23,7 +25,7 @@ typedef struct {
 /* Starts are made from the data before any sweep has checked it. */
 static mkv_status check_for_search(const fitting *fit, mkv_error *error) {
     const mkv_model *model = fit->model;
-    const mkv_data *data = fit->race.data;
+    const mkv_data *data = fit->data;
     mkv_data unweighted = *data;
     unweighted.weights = NULL;
     double n_rows = mkv_count_observations(model, &unweighted);
@@ -136,7 +138,7 @@ static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *e
 }
 
 static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
-    const mkv_data *data = fit->race.data;
+    const mkv_data *data = fit->data;
     fit->n_observations = mkv_count_observations(fit->model, data);
     if (fit->n_observations == 0)
         return mkv_fail(error, MKV_BAD_DATA, "there are no observations to fit%s",
@@ -157,10 +159,14 @@ static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
 /* Fits `*model` in place, and frees it on failure. */
 static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mkv_fit_options *options,
                                mkv_fit_report *report, mkv_error *error) {
-    fitting fit = {.model = *model, .race = {.training = &fit.training, .data = data}};
+    mkv_data arranged = *data;
+    fitting fit = {*model, data, .race = {.training = &fit.training, .data = &arranged}};
     mkv_status status = options && options->ties_start ? mkv_model_tie_start(*model, error) : MKV_OK;
+    if (!status && !(status = mkv_data_check_shape(*model, data, error)) && !mkv_model_is_whole(*model))
+        arranged = mkv_arrange_sequences(data, &fit.race.arena);
     if (!status)
-        status = mkv_training_begin(&fit.training, *model, data, options, error);
+        status = fit.race.arena.failed ? mkv_no_memory(error)
+                                       : mkv_training_begin(&fit.training, *model, &arranged, options, error);
     if (!status)
         status = run(&fit, report, error);
     mkv_race_free(&fit.race);

@@ -39,6 +39,29 @@ static void a_default_fit_is_as_good_as_one_from_the_truth(void **unused) {
     }
 }
 
+static void the_order_of_sequences_does_not_change_a_search(void **unused) {
+    (void)unused;
+    enum { LENGTH = 40, N_SEQUENCES = 3, N_CELLS = 2 * LENGTH };
+    static const size_t lengths[N_SEQUENCES] = {LENGTH, LENGTH, LENGTH};
+    problem made = problem_new((recipe){5, DENSE, "f", 2, 1, 0.1, lengths, N_SEQUENCES, 3});
+    mkv_fit_options options = mkv_default_fit_options();
+    options.starts = 2;
+    double *turned = doubles(&made, N_SEQUENCES * N_CELLS), first = NAN;
+    for (size_t turn = 0; turn < N_SEQUENCES; turn++) {
+        for (size_t cell = 0; cell < (size_t)N_SEQUENCES * N_CELLS; cell++)
+            turned[cell] = made.data.values[(cell + turn * N_CELLS) % ((size_t)N_SEQUENCES * N_CELLS)];
+        mkv_data data = made.data;
+        data.values = turned;
+        mkv_model *fitted;
+        mkv_fit_report report;
+        assert_ok(mkv_fit(shape_of(&made), &data, &options, &fitted, &report, &error));
+        first = turn ? first : report.log_likelihood;
+        assert_true(report.log_likelihood == first);
+        mkv_model_free(fitted);
+    }
+    problem_free(&made);
+}
+
 static void sampling_and_fitting_recover_the_model(void **unused) {
     (void)unused;
     problem made = problem_new((recipe){2, DENSE, "fcp", 2, 3, 0.05, (size_t[]){40000}, 1, 4});
@@ -337,6 +360,7 @@ static void hopeless_fits_are_refused(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_default_fit_is_as_good_as_one_from_the_truth),
+        cmocka_unit_test(the_order_of_sequences_does_not_change_a_search),
         cmocka_unit_test(sampling_and_fitting_recover_the_model),
         cmocka_unit_test(the_likelihood_never_falls_and_the_cap_is_reported),
         cmocka_unit_test(a_fit_has_the_same_bits_at_any_thread_count),
