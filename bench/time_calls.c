@@ -95,7 +95,7 @@ int main(int argc, char **argv) {
     mkv_table *table = NULL;
     mkv_observations observations = {0};
     bool ok = !mkv_model_load(argv[1], NULL, &work.model, &work.error) &&
-              !mkv_table_read(argv[2], MKV_EMPTY_LINES_REFUSED, &table, &work.error) &&
+              !mkv_table_read(argv[2], NULL, &table, &work.error) &&
               !mkv_observations_read(table,
                                      &(mkv_selection){mkv_model_columns(work.model),
                                                       mkv_model_n_columns(work.model), MKV_AS_IS, "sequence"},

@@ -13,11 +13,18 @@ static mkv_status refuse(job *run, const option *about, const char *text, const 
     return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s takes %s, not \"%s\"", about->name, wanted, text);
 }
 
-static mkv_status store_choice(job *run, const option *about, const char *text, const char **field) {
+static mkv_status store_choice(job *run, const option *about, const char *text, void *field) {
     char *choices = formatted(run, "%s", about->argument);
-    while ((*field = strsep(&choices, "|")))
-        if (strcasecmp(*field, text) == 0)
-            return MKV_OK;
+    size_t place = 1;
+    for (const char *choice; (choice = strsep(&choices, "|")); place++) {
+        if (strcasecmp(choice, text) != 0)
+            continue;
+        if (about->kind == CHOICE)
+            *(const char **)field = choice;
+        else
+            *(size_t *)field = place;
+        return MKV_OK;
+    }
     return refuse(run, about, text, about->argument);
 }
 
@@ -80,6 +87,7 @@ static mkv_status store(job *run, const option *about, const char *text) {
         append_each(run, field, text);
         return MKV_OK;
     case CHOICE:
+    case NUMBERED_CHOICE:
         return store_choice(run, about, text, field);
     case NUMBER:
     case POSITIVE_NUMBER:

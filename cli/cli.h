@@ -16,7 +16,9 @@ typedef struct {
 /* The command line. Options that were not given hold their defaults. */
 typedef struct {
     const char *model_path, *data_path, *output;
-    const char *observations, *sequence, *empty_lines;
+    const char *observations, *sequence, *time;
+    const char *encoding, *header;
+    size_t format, separator, decimal, date_order, letter_case, empty_lines; /* each a choice from 1, or 0 */
     const char *labels, *weights, *future, *covariates_path;
     word_list columns, covariates, transition_covariates, transition_columns, freeze;
     const char *states, *covariance, *transform, *trials, *init, *start, *topology, *durations;
@@ -65,8 +67,11 @@ void job_clear(job *run);
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern const mkv_notes NOTES, WARNINGS;
 
-/* Reads the data file or --observations, whose steps hold `columns`. */
-mkv_status read_table(job *run, const char *const *columns, size_t n_columns);
+/* Reads the data file or --observations, which should have `columns`. */
+mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns);
+
+/* These columns, in the sequences and the order that the command line gives. */
+mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_columns);
 
 /* Takes the steps that run->model needs from the table, which it first reads if there is none yet. */
 mkv_status read_data_for_model(job *run);

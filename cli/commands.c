@@ -1,13 +1,13 @@
 #include "commands.h"
 
-enum { INFERS = TAKES_MODEL | TAKES_DATA | WRITES_RESULT };
+enum { INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT };
 
 const command COMMANDS[] = {
     {"fit", "learn a model from data",
      "Searches from many starts for the model with the highest likelihood, prints it, and saves it with -o.\n"
      "States are named s1, s2, ... in the order of their means, or by --labels.",
      "markovia fit prices.csv --column Close --transform log-return --states 3 -o model.json",
-     TAKES_DATA | FITS | WEIGHS | HAS_JSON | PLOTS, run_fit},
+     TAKES_DATA | READS_TABLES | FITS | WEIGHS | HAS_JSON | PLOTS, run_fit},
     {"score", "how likely the data is",
      "Prints the natural logarithm of the likelihood. An impossible sequence scores minus infinity.",
      "markovia score umbrella.json --observations \"U U N\"", INFERS | WEIGHS | HAS_JSON, run_score},
@@ -41,7 +41,8 @@ const command COMMANDS[] = {
      "probability of each of its symbols.",
      "markovia forecast model.json prices.csv --steps 5", INFERS | FORECASTS, run_forecast},
     {"sample", "draw data from a model", "Writes CSV: the model's columns and the state behind each row.",
-     "markovia sample model.json --length 100 --seed 1", TAKES_MODEL | WRITES_RESULT | SAMPLES, run_sample},
+     "markovia sample model.json --length 100 --seed 1", TAKES_MODEL | READS_TABLES | WRITES_RESULT | SAMPLES,
+     run_sample},
     {"explain", "work through a short sequence, cell by cell",
      "Prints the forward and Viterbi tables with their arithmetic, as one works them on paper.",
      "markovia explain umbrella.json --observations \"U U N\"", INFERS, run_explain},
@@ -118,7 +119,21 @@ const option OPTIONS[] = {
      "rows with the same value here form one sequence"},
     {"labels", 0, TAKES_DATA, TEXT, AT(labels), "COLUMN", "known states; an empty cell is unknown"},
     {"weights", 0, WEIGHS, TEXT, AT(weights), "COLUMN", "how many times each sequence counts"},
-    {"empty-lines", 0, TAKES_DATA, CHOICE, AT(empty_lines), "missing|skip",
+    {"time", 0, READS_TABLES, TEXT, AT(time), "COLUMN|none",
+     "take rows in the order of this column, or of the file"},
+    {"encoding", 0, READS_TABLES, TEXT, AT(encoding), "NAME", "as iconv names it (default UTF-8)"},
+    {"format", 0, READS_TABLES, NUMBERED_CHOICE, AT(format), "table|words|letters|fasta",
+     "words and letters are plain text, with a step for each"},
+    {"header", 0, READS_TABLES, TEXT, AT(header), "LINE|none", "the line that names the columns, from 1"},
+    {"separator", 0, READS_TABLES, NUMBERED_CHOICE, AT(separator), "comma|semicolon|tab|bar|space",
+     "what parts the cells"},
+    {"decimal", 0, READS_TABLES, NUMBERED_CHOICE, AT(decimal), "point|comma",
+     "the mark before a fraction; the other groups thousands"},
+    {"date-order", 0, READS_TABLES, NUMBERED_CHOICE, AT(date_order), "dmy|mdy|ymd",
+     "of dates such as 01/02/24"},
+    {"case", 0, READS_TABLES, NUMBERED_CHOICE, AT(letter_case), "ignore|keep",
+     "whether symbols that differ only in case are one or two"},
+    {"empty-lines", 0, READS_TABLES, NUMBERED_CHOICE, AT(empty_lines), "skip|missing",
      "what they mean in a file of one column"},
     {"output", 'o', FITS, TEXT, AT(output), "MODEL", "save the model here"},
     {"output", 'o', WRITES_RESULT, TEXT, AT(output), "FILE", "write here, not to standard output"},

@@ -17,6 +17,7 @@ enum {
     TRACES = 1 << 8,
     ASSESSES = 1 << 9,
     WEIGHS = 1 << 10,
+    READS_TABLES = 1 << 11,
     ANY = ~0
 };
 
@@ -26,13 +27,15 @@ typedef struct {
     mkv_status (*run)(job *run);
 } command;
 
-/* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. */
+/* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. A NUMBERED_CHOICE is stored as its
+ * place among the values, from 1. */
 typedef enum {
     FLAG,
     TEXT,
     TEXTS,
     TEXT_LIST,
     CHOICE,
+    NUMBERED_CHOICE,
     COUNT,
     POSITIVE_COUNT,
     NUMBER,

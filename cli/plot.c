@@ -128,17 +128,6 @@ static void draw_legend(const chart *picture, size_t state) {
             n_steps == 1 ? "" : "s", n_spells, n_spells == 1 ? "" : "s", spells);
 }
 
-static size_t find_label_column(const job *run) {
-    for (size_t c = 0; c < mkv_table_n_columns(run->table); c++) {
-        bool is_modelled = false;
-        for (size_t i = 0; i < run->observations.data.n_columns; i++)
-            is_modelled |= run->observations.table_column[i] == c;
-        if (!is_modelled && mkv_table_is_index(run->table, c))
-            return c;
-    }
-    return MKV_NOWHERE;
-}
-
 mkv_status plot_states(job *run) {
     const mkv_data *data = &run->observations.data;
     size_t *path = allocate(run, data->n_rows, sizeof *path);
@@ -152,7 +141,7 @@ mkv_status plot_states(job *run) {
                      path,
                      .width = data->n_rows < room ? data->n_rows : room,
                      .n_steps = data->n_rows,
-                     .label_column = find_label_column(run),
+                     .label_column = run->observations.time_column,
                      .has_colour = is_terminal && !getenv("NO_COLOR")};
     for (size_t column = 0; column < data->n_columns; column++)
         if (mkv_model_columns(run->model)[column].kind != MKV_SYMBOLS &&

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-enum { DEFAULT_COMPONENTS = 2 };
+enum { DEFAULT_COMPONENTS = 2, MOST_CHOICES = 100 };
 
 typedef struct {
     mkv_column column;
@@ -28,11 +28,18 @@ static bool is_in(const job *run, size_t column, const char *const *names, size_
 
 static bool has_other_role(const job *run, size_t column) {
     const settings *given = &run->given;
-    return is_in(run, column, (const char *[]){given->sequence, given->labels, given->weights, given->trials},
-                 4) ||
+    return is_in(run, column,
+                 (const char *[]){given->sequence, given->labels, given->weights, given->trials, given->time},
+                 5) ||
            is_in(run, column, given->covariates.items, given->covariates.count) ||
            is_in(run, column, given->transition_covariates.items, given->transition_covariates.count) ||
            is_in(run, column, given->transition_columns.items, given->transition_columns.count);
+}
+
+static const char *list_with(job *run, const char *list, const char *name) {
+    if (strlen(list) < 400)
+        return formatted(run, "%s%s\"%.200s\"", list, *list ? ", " : "", name);
+    return list[strlen(list) - 1] == '.' ? list : formatted(run, "%s, ...", list);
 }
 
 /* With no --column, the one column that is not an index of the rows; failing that, the labels themselves. */
@@ -40,26 +47,29 @@ static mkv_status choose_column(job *run, word_list *columns) {
     size_t n_columns = mkv_table_n_columns(run->table), sequence, n_plausible = 0;
     if (run->given.sequence && mkv_table_find(run->table, run->given.sequence, &sequence, &run->error))
         return MKV_BAD_DATA;
-    const char *all = "";
+    const char *all = "", *plausible = "";
     for (size_t c = 0; c < n_columns; c++) {
         const char *name = mkv_table_name(run->table, c);
-        all = strlen(all) > 400 ? all : formatted(run, "%s%s\"%s\"", all, c ? ", " : "", name);
-        if (!has_other_role(run, c) && *name && (n_columns == 1 || !mkv_table_is_index(run->table, c)) &&
-            n_plausible++ == 0)
+        all = list_with(run, all, name);
+        if (n_plausible > MOST_CHOICES || has_other_role(run, c) || mkv_table_is_index(run->table, c))
+            continue;
+        plausible = list_with(run, plausible, name);
+        if (n_plausible++ == 0)
             columns->items[columns->count++] = name;
     }
     if (n_plausible == 0 && run->given.labels) {
         columns->items[columns->count++] = run->given.labels;
         return MKV_OK;
     }
-    if (n_plausible != 1)
+    if (n_plausible == 0)
+        return mkv_fail(
+            &run->error, MKV_BAD_ARGUMENT,
+            "every column looks like an id, a time or a constant, so say which to model with --column (the "
+            "table has %s)",
+            all);
+    if (n_plausible > 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                        "say which columns to model with --column (the table has %s)", all);
-    char *end;
-    if (strtod(columns->items[0], &end) != 0 && !*end)
-        return mkv_fail(&run->error, MKV_BAD_DATA,
-                        "%s:1: the first line must name the columns, and \"%s\" is a number",
-                        run->given.data_path, columns->items[0]);
+                        "say which columns to model with --column (the choices are %s)", plausible);
     if (n_columns > 1)
         note("note: modelling column \"%s\"", columns->items[0]);
     return MKV_OK;
@@ -70,10 +80,10 @@ static mkv_status read_table_and_columns(job *run, word_list *columns) {
         columns->items = allocate(run, 1, sizeof *columns->items);
     if (run->given.observations && columns->count == 0)
         columns->items[columns->count++] = "x";
-    const char **names = allocate(run, columns->count, sizeof *names);
+    mkv_column *expected = allocate(run, columns->count, sizeof *expected);
     for (size_t i = 0; i < columns->count; i++)
-        names[i] = split_request(run, columns->items[i]).column.name;
-    mkv_status status = read_table(run, names, columns->count);
+        expected[i] = split_request(run, columns->items[i]).column;
+    mkv_status status = read_table(run, expected, columns->count);
     return status || columns->count > 0 ? status : choose_column(run, columns);
 }
 
@@ -222,7 +232,7 @@ static mkv_status shape_chain(job *run, mkv_model_spec *shape) {
     if (respell(run, driving) || respell(run, &given->covariates) ||
         respell(run, &(word_list){&given->trials, given->trials && count_of_trials(run) == 0}))
         return MKV_BAD_DATA;
-    return given->labels ? name_states_by_labels(run, shape) : MKV_OK;
+    return MKV_OK;
 }
 
 mkv_status sketch_from_options(job *run, size_t n_states) {
@@ -236,6 +246,11 @@ mkv_status sketch_from_options(job *run, size_t n_states) {
     }
     if (status || (status = check_options_apply(run, wanted, columns->count)) ||
         (status = shape_chain(run, &shape)))
+        return status;
+    mkv_column *modelled = allocate(run, columns->count, sizeof *modelled);
+    for (size_t i = 0; i < columns->count; i++)
+        modelled[i] = wanted[i].column;
+    if (run->given.labels && (status = name_states_by_labels(run, modelled, columns->count, &shape)))
         return status;
     group_emissions(run, wanted, columns->count, &shape);
     return mkv_model_sketch(&shape, &NOTES, &run->model, &run->error);

@@ -8,6 +8,7 @@
 mkv_status sketch_from_options(job *run, size_t n_states);
 
 /* Any states beyond the labels are called unlabelled1, unlabelled2, ... */
-mkv_status name_states_by_labels(job *run, mkv_model_spec *shape);
+mkv_status name_states_by_labels(job *run, const mkv_column *modelled, size_t n_modelled,
+                                 mkv_model_spec *shape);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MKV_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
 static inline mkv_status mkv_io_no_memory(mkv_error *error) {
     mkv_fail(error, MKV_NO_MEMORY, "out of memory");
     return MKV_NO_MEMORY;
@@ -17,6 +19,8 @@ static inline mkv_status mkv_io_failed(const char *path, const char *action, mkv
     mkv_fail(error, MKV_FILE_ERROR, "%s: cannot %s it: %s", path, action, strerror(errno));
     return MKV_FILE_ERROR;
 }
+
+void mkv_io_note(const mkv_notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 bool mkv_grow(void *array_pointer, size_t *capacity, size_t count, size_t size);
 
@@ -29,16 +33,18 @@ static inline bool mkv_reserve(void *array_pointer, size_t *capacity, size_t cou
 enum { MKV_LIST_SIZE = 300 };
 void mkv_list_name(char list[MKV_LIST_SIZE], const char *name);
 
-typedef struct {
-    char *bytes; /* to free */
-    const char *text;
-    size_t length;
-} mkv_text;
-
-/* A whole file of UTF-8, unzipped, without its byte-order mark and ending in a NUL. "-" is standard input. */
-mkv_status mkv_text_read(const char *path, mkv_text *text, mkv_error *error);
-
 /* What to call a path in a message. */
 const char *mkv_path_name(const char *path);
+
+static inline bool mkv_is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool mkv_is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/* True if the first `length` bytes of `text` are, in any ASCII case, one of `words`, which bars part. */
+bool mkv_is_one_of(const char *text, size_t length, const char *words);
 
 #endif

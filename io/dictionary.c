@@ -1,5 +1,5 @@
 /* A jansson object serves as the hash table. */
-#include "table.h"
+#include "dictionary.h"
 
 #include <jansson.h>
 
@@ -27,8 +27,24 @@ size_t mkv_dictionary_add(mkv_dictionary *dictionary, const char *text) {
         json_object_set_new_nocheck(dictionary->numbers, text, json_integer((json_int_t)dictionary->count)) !=
             0)
         return MKV_NOWHERE;
-    dictionary->texts[dictionary->count] = text;
+    dictionary->texts[dictionary->count] =
+        json_object_iter_key(json_object_iter_at(dictionary->numbers, text));
     return dictionary->count++;
+}
+
+const char **mkv_dictionary_pack(const mkv_dictionary *dictionary) {
+    size_t size = (dictionary->count + 1) * sizeof(char *);
+    for (size_t i = 0; i < dictionary->count; i++)
+        size += strlen(dictionary->texts[i]) + 1;
+    const char **list = malloc(size);
+    if (!list)
+        return NULL;
+    char *next = (char *)(list + dictionary->count);
+    for (size_t i = 0; i < dictionary->count; i++) {
+        list[i] = next;
+        next = stpcpy(next, dictionary->texts[i]) + 1;
+    }
+    return list;
 }
 
 void mkv_dictionary_clear(mkv_dictionary *dictionary) {

@@ -1,5 +1,5 @@
 /* Model files: JSON to and from the core's tree. */
-#include "common.h"
+#include "source.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -27,24 +27,48 @@ static bool to_tree(json_t *json, mkv_value *value) {
     return true;
 }
 
+typedef struct {
+    mkv_source *source;
+    mkv_line rest;
+    bool is_in_line, has_text;
+} feeder;
+
+static size_t feed(void *out, size_t room, void *context) {
+    feeder *from = context;
+    if (!from->is_in_line && !(from->is_in_line = mkv_source_next(from->source, &from->rest)))
+        return 0;
+    size_t count = from->rest.length < room ? from->rest.length : room;
+    memcpy(out, from->rest.text, count);
+    from->rest.text += count;
+    from->rest.length -= count;
+    from->has_text |= count > 0;
+    if (count < room) {
+        ((char *)out)[count++] = '\n';
+        from->is_in_line = false;
+    }
+    return count;
+}
+
 mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error) {
-    mkv_text text;
+    feeder from = {0};
     *tree = (mkv_value){0};
-    mkv_status status = mkv_text_read(path, &text, error);
+    mkv_status status = mkv_source_open(path, NULL, &from.source, error);
     if (status)
         return status;
+    mkv_source_rewind(from.source, true);
     json_error_t fault;
-    json_t *json =
-        json_loadb(text.text, text.length, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
-    free(text.bytes);
-    if (!json && text.length == 0)
-        return mkv_fail(error, MKV_BAD_MODEL, "%s: the model file is empty", mkv_path_name(path));
-    if (!json)
-        return mkv_fail(error, MKV_BAD_MODEL, "%s:%d:%d: a model file must be JSON: %s", mkv_path_name(path),
-                        fault.line, fault.column, fault.text);
-    bool ok = to_tree(json, tree);
+    json_t *json = json_load_callback(feed, &from, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
+    status = mkv_source_status(from.source);
+    mkv_source_close(from.source);
+    if (!status && !json && !from.has_text)
+        status = mkv_fail(error, MKV_BAD_MODEL, "%s: the model file is empty", mkv_path_name(path));
+    if (!status && !json && *fault.text)
+        status = mkv_fail(error, MKV_BAD_MODEL, "%s:%d:%d: a model file must be JSON: %s",
+                          mkv_path_name(path), fault.line, fault.column, fault.text);
+    if (!status && !(json && to_tree(json, tree)))
+        status = mkv_io_no_memory(error);
     json_decref(json);
-    return ok ? MKV_OK : mkv_io_no_memory(error);
+    return status;
 }
 
 mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **model, mkv_error *error) {

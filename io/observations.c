@@ -1,9 +1,10 @@
 /* From the rows of a table to the steps of sequences. */
-#include "cell.h"
-#include "table.h"
+#include "numbers.h"
+#include "order.h"
+#include "spelling.h"
+#include "symbols.h"
 
 #include <math.h>
-#include <strings.h>
 
 typedef struct {
     const mkv_table *table;
@@ -11,121 +12,96 @@ typedef struct {
     const mkv_notes *notes;
     mkv_observations *out;
     mkv_error *error;
+    const char *sequence;
     double *cells;       /* [row of the table][column] at first; it becomes out->data's values */
     double *gathered;    /* as large */
     size_t *raw_lengths; /* [sequence], before the transform */
 } reading;
 
-/* Fills codes[row * stride]. */
-static mkv_status read_symbols(const reading *in, const mkv_column *about, size_t column, double *codes,
-                               size_t stride) {
-    mkv_dictionary symbols = {0};
-    mkv_status status = MKV_OK;
-    for (size_t i = 0; i < about->n_symbols && !status; i++)
-        status = mkv_dictionary_add(&symbols, about->symbols[i]) == MKV_NOWHERE ? mkv_io_no_memory(in->error)
-                                                                                : MKV_OK;
-    for (size_t row = 0; row < in->table->n_rows && !status; row++) {
-        const char *cell = mkv_table_cell(in->table, row, column);
-        size_t symbol = mkv_dictionary_find(&symbols, cell);
-        codes[row * stride] = symbol == MKV_NOWHERE ? NAN : (double)symbol;
-        if (symbol != MKV_NOWHERE || mkv_cell_is_missing(cell))
-            continue;
-        char known[MKV_LIST_SIZE] = "";
-        for (size_t i = 0; i < about->n_symbols; i++)
-            mkv_list_name(known, about->symbols[i]);
-        status = mkv_fail(in->error, MKV_BAD_DATA, "column \"%s\": unknown %s \"%.100s\" (the model has %s)",
-                          about->name, about == &in->selection->labels ? "state" : "symbol", cell, known);
-        mkv_table_place_error(in->table, row, in->error);
-    }
-    mkv_dictionary_clear(&symbols);
+static mkv_status read_column(const reading *in, const mkv_column *about, size_t *column, double *values,
+                              size_t stride) {
+    mkv_status status = mkv_table_find(in->table, about->name, column, in->error);
+    if (status)
+        return status;
+    if (about->kind != MKV_SYMBOLS)
+        return mkv_read_numbers(&(mkv_number_reader){*column}, in->table, in->notes, values, stride,
+                                in->error);
+    mkv_symbol_reader reader = {*column, about, about == &in->selection->labels ? "state" : "symbol"};
+    status = mkv_read_symbols(&reader, in->table, values, stride, in->error);
+    mkv_symbol_reader_clear(&reader);
     return status;
 }
 
 static mkv_status read_columns(const reading *in) {
     mkv_status status = MKV_OK;
-    for (size_t column = 0; column < in->selection->n_columns && !status; column++) {
-        const mkv_column *about = &in->selection->columns[column];
-        size_t *found = &in->out->table_column[column];
-        status = mkv_table_find(in->table, about->name, found, in->error);
-        if (!status)
-            status = about->kind == MKV_SYMBOLS
-                         ? read_symbols(in, about, *found, in->cells + column, in->selection->n_columns)
-                         : mkv_table_numbers(in->table, *found, in->cells + column, in->selection->n_columns,
-                                             in->error);
-    }
+    size_t n = in->selection->n_columns;
+    for (size_t c = 0; c < n && !status; c++)
+        status = read_column(in, &in->selection->columns[c], &in->out->table_column[c], in->cells + c, n);
     return status;
-}
-
-static void note_at(const reading *in, size_t row, const char *text) {
-    mkv_error note;
-    mkv_fail(&note, MKV_OK, "%s", text);
-    mkv_table_place_error(in->table, row, &note);
-    if (in->notes && in->notes->say)
-        in->notes->say(in->notes->context, note.message);
 }
 
 static bool is_empty(const mkv_table *table, size_t row) {
     for (size_t column = 0; column < table->n_columns; column++)
-        if (*mkv_table_cell(table, row, column))
+        if (*mkv_cell_of(table, row, column))
             return false;
     return true;
 }
 
-/* A row of nothing but separators is spacing if even its date or id is absent, or if it ends the table.
- * Otherwise it is a step at which every value is missing. */
+/* A row of nothing but separators is spacing if even its date or id is absent. Otherwise it is a step at
+ * which every value is missing. */
 static void mark_empty_rows(const reading *in) {
     const mkv_table *table = in->table;
-    bool has_other_columns = table->n_columns > in->selection->n_columns, is_at_end = table->n_columns > 1;
-    size_t kept = MKV_NOWHERE;
-    for (size_t row = table->n_rows; row-- > 0;) {
-        bool empty = table->n_columns > 1 && is_empty(table, row);
-        is_at_end &= empty;
-        in->out->data_row[row] = empty && (has_other_columns || is_at_end) ? MKV_EMPTY_ROW : 0;
-        kept = empty && in->out->data_row[row] == 0 ? row : kept;
+    bool has_other_columns = table->n_columns > in->selection->n_columns, has_told = false;
+    for (size_t row = 0; table->n_columns > 1 && row < table->n_rows; row++) {
+        if (!is_empty(table, row))
+            continue;
+        in->out->data_row[row] = has_other_columns ? MKV_EMPTY_ROW : 0;
+        if (!has_other_columns && !has_told)
+            mkv_io_note(in->notes, "%s:%zu: a row of empty cells counts as a step whose values are missing",
+                        table->source, table->lines[row + 1]);
+        has_told = true;
     }
-    if (kept != MKV_NOWHERE)
-        note_at(in, kept, "a row of empty cells counts as a step whose values are missing");
 }
 
-static mkv_status refuse_total(const reading *in) {
-    size_t row = in->table->n_rows - 1;
-    while (row > 0 && in->out->data_row[row] == MKV_EMPTY_ROW)
-        row--;
-    const char *label = mkv_table_cell(in->table, row, 0);
-    bool is_label = strcasecmp(label, "total") == 0 || strcasecmp(label, "grand total") == 0 ||
-                    strcasecmp(label, "sum") == 0;
-    if (!is_label || !mkv_table_is_numeric(in->table, 0))
-        return MKV_OK;
-    mkv_fail(in->error, MKV_BAD_DATA, "this row is a total, not a step (remove it)");
-    mkv_table_place_error(in->table, row, in->error);
-    return MKV_BAD_DATA;
+/* An id stands for the first with the same strict form. MKV_NOWHERE if out of memory. */
+static size_t number_id(mkv_dictionary *ids, const char *id) {
+    size_t number = mkv_dictionary_find(ids, id);
+    const char *plain = id;
+    while (number == MKV_NOWHERE && *plain && !(*plain & 0x80))
+        plain++;
+    if (number != MKV_NOWHERE || !*plain)
+        return number != MKV_NOWHERE ? number : mkv_dictionary_add(ids, id);
+    char *form = mkv_strict_form(id);
+    number = form ? mkv_dictionary_add(ids, form) : MKV_NOWHERE;
+    free(form);
+    return number;
 }
 
 /* Leaves each row's sequence in data_row. */
 static mkv_status number_sequences(const reading *in) {
     mkv_observations *out = in->out;
     out->data.n_sequences = 1;
-    if (!in->selection->sequence)
+    if (!in->sequence)
         return MKV_OK;
-    size_t column = 0;
+    size_t column = 0, number = 0;
     mkv_dictionary ids = {0};
-    mkv_status status = mkv_table_find(in->table, in->selection->sequence, &column, in->error);
+    mkv_status status = mkv_table_find(in->table, in->sequence, &column, in->error);
+    const char *last = "";
     for (size_t row = 0; row < in->table->n_rows && !status; row++) {
-        const char *id = mkv_table_cell(in->table, row, column);
+        const char *id = mkv_cell_of(in->table, row, column);
         if (out->data_row[row] == MKV_EMPTY_ROW)
             continue;
-        if (!*id) {
-            status =
-                mkv_fail(in->error, MKV_BAD_DATA, "column \"%s\" is empty, so the row belongs to no sequence",
-                         mkv_table_name(in->table, column));
-            mkv_table_place_error(in->table, row, in->error);
-        } else if ((out->data_row[row] = mkv_dictionary_add(&ids, id)) == MKV_NOWHERE) {
+        if (!*id)
+            status = mkv_refuse_cell(in->table, row, column, in->error,
+                                     "is empty, so the row belongs to no sequence");
+        else if (strcmp(id, last) != 0 && (number = number_id(&ids, id)) == MKV_NOWHERE)
             status = mkv_io_no_memory(in->error);
-        }
+        out->data_row[row] = number;
+        last = id;
     }
     out->data.n_sequences = ids.count;
-    out->ids = ids.texts;
-    ids.texts = NULL;
+    if (!status && !(out->ids = mkv_dictionary_pack(&ids)))
+        status = mkv_io_no_memory(in->error);
     mkv_dictionary_clear(&ids);
     return status;
 }
@@ -147,35 +123,46 @@ static void gather_sequences(const reading *in) {
         in->raw_lengths[sequence] -= in->raw_lengths[sequence - 1];
 }
 
-static bool runs_backwards(const mkv_table *table, size_t column, const size_t *rows, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const char *date = mkv_table_cell(table, rows[i], column);
-        if (!mkv_cell_is_iso_date(date) ||
-            (i > 0 && strcmp(mkv_table_cell(table, rows[i - 1], column), date) < 0))
-            return false;
-    }
-    return count > 1 &&
-           strcmp(mkv_table_cell(table, rows[0], column), mkv_table_cell(table, rows[count - 1], column)) > 0;
+/* What is modelled is not the time, but a covariate may be. */
+static mkv_status find_clock(const reading *in, mkv_clock *clock) {
+    const mkv_selection *selection = in->selection;
+    *clock = (mkv_clock){MKV_NO_TIME};
+    if (selection->keeps_order)
+        return MKV_OK;
+    bool *is_taken = calloc(in->table->n_columns, sizeof *is_taken);
+    if (!is_taken)
+        return mkv_io_no_memory(in->error);
+    for (size_t c = 0; c < selection->n_columns; c++)
+        is_taken[in->out->table_column[c]] |= selection->columns[c].kind != MKV_COVARIATES;
+    const char *others[] = {in->sequence, selection->labels.name, selection->weights};
+    mkv_status status = MKV_OK;
+    for (size_t i = 0, column; i < MKV_COUNT_OF(others) && !status; i++)
+        if (others[i] && !(status = mkv_table_find(in->table, others[i], &column, in->error)))
+            is_taken[column] = true;
+    if (!status)
+        status = mkv_find_clock(in->table, selection->time, is_taken, clock, in->error);
+    free(is_taken);
+    return status;
 }
 
-/* Price downloads often come newest first. The first column of ISO dates tells. */
-static void put_oldest_first(const reading *in) {
-    size_t column = 0, *rows = in->out->table_row, first_turned = MKV_NOWHERE;
-    while (column < in->table->n_columns && !mkv_cell_is_iso_date(mkv_table_cell(in->table, *rows, column)))
-        column++;
-    for (size_t s = 0; column < in->table->n_columns && s < in->out->data.n_sequences;
-         rows += in->raw_lengths[s++]) {
-        if (!runs_backwards(in->table, column, rows, in->raw_lengths[s]))
-            continue;
-        first_turned = first_turned == MKV_NOWHERE ? *rows : first_turned;
-        for (size_t *low = rows, *high = rows + in->raw_lengths[s] - 1; low < high; low++, high--) {
-            size_t row = *low;
-            *low = *high;
-            *high = row;
-        }
-    }
-    if (first_turned != MKV_NOWHERE)
-        note_at(in, first_turned, "the dates run newest first, so the rows are taken in reverse");
+static mkv_status order_rows(const reading *in) {
+    mkv_row_list list = {in->out->table_row, in->raw_lengths, .n_sequences = in->out->data.n_sequences};
+    for (size_t sequence = 0; sequence < list.n_sequences; sequence++)
+        list.n_rows += list.lengths[sequence];
+    mkv_clock clock;
+    mkv_status status = find_clock(in, &clock);
+    in->out->time_column = clock.n_parts > 0 ? *clock.columns : MKV_NOWHERE;
+    return status ? status : mkv_put_in_time_order(in->table, &clock, list, in->notes, in->error);
+}
+
+/* Lines of plain text may be wrapped, or may each be a sequence. */
+static void tell_of_lines(const reading *in) {
+    const mkv_table *table = in->table;
+    size_t first = table->lines[1], last = table->lines[table->n_rows];
+    if ((table->format == MKV_WORDS || table->format == MKV_LETTERS) && !in->sequence && last > first &&
+        table->n_rows > last - first + 1)
+        mkv_io_note(in->notes, "%s: the lines are read as one sequence (--sequence line makes each its own)",
+                    table->source);
 }
 
 /* table_row closes up in place, as rows without a predecessor drop out. */
@@ -218,9 +205,9 @@ static mkv_status read_labels(const reading *in) {
     mkv_observations *out = in->out;
     size_t column, *labels = calloc(out->data.n_rows, sizeof *labels);
     out->data.labels = labels;
-    mkv_status status = labels ? mkv_table_find(in->table, in->selection->labels.name, &column, in->error)
+    mkv_status status = labels ? read_column(in, &in->selection->labels, &column, in->gathered, 1)
                                : mkv_io_no_memory(in->error);
-    if (status || (status = read_symbols(in, &in->selection->labels, column, in->gathered, 1)))
+    if (status)
         return status;
     for (size_t step = 0; step < out->data.n_rows; step++)
         labels[step] = isnan(in->gathered[out->table_row[step]]) ? MKV_NOWHERE
@@ -234,9 +221,10 @@ static mkv_status read_weights(const reading *in) {
     size_t column;
     double *weights = calloc(out->data.n_sequences, sizeof *weights);
     out->data.weights = weights;
-    mkv_status status = weights ? mkv_table_find(in->table, in->selection->weights, &column, in->error)
-                                : mkv_io_no_memory(in->error);
-    if (status || (status = mkv_table_numbers(in->table, column, in->gathered, 1, in->error)))
+    mkv_status status =
+        weights ? read_column(in, &(mkv_column){in->selection->weights, MKV_REALS}, &column, in->gathered, 1)
+                : mkv_io_no_memory(in->error);
+    if (status)
         return status;
     const size_t *row = out->table_row;
     for (size_t s = 0; s < out->data.n_sequences; s++) {
@@ -266,7 +254,7 @@ static mkv_status read_steps(reading *in) {
     if (status)
         return status;
     mark_empty_rows(in);
-    if ((status = refuse_total(in)) || (status = number_sequences(in)))
+    if ((status = number_sequences(in)))
         return status;
     size_t *lengths = calloc(in->out->data.n_sequences + 1, sizeof *lengths);
     in->out->data.lengths = lengths;
@@ -274,8 +262,9 @@ static mkv_status read_steps(reading *in) {
     if (!lengths || !in->raw_lengths)
         return mkv_io_no_memory(in->error);
     gather_sequences(in);
-    put_oldest_first(in);
-    status = make_steps(in, lengths);
+    tell_of_lines(in);
+    if (!(status = order_rows(in)))
+        status = make_steps(in, lengths);
     if (!status && in->selection->labels.name)
         status = read_labels(in);
     return status || !in->selection->weights ? status : read_weights(in);
@@ -289,6 +278,7 @@ mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *se
                   notes,
                   observations,
                   error,
+                  selection->sequence ? selection->sequence : mkv_table_sequence(table),
                   .cells = calloc(n_rows, row_size),
                   .gathered = calloc(n_rows, row_size)};
     *observations = (mkv_observations){.data = {.values = in.cells, .n_columns = selection->n_columns},

@@ -2,42 +2,42 @@
 #ifndef MKV_IO_TABLE_H
 #define MKV_IO_TABLE_H
 
-#include "common.h"
+#include "split.h"
 
 struct mkv_table {
     char *source; /* its name in messages */
+    mkv_format format;
     char separator;
     bool is_typed; /* so its rows are steps, not lines */
+
+    /* As in the options. */
+    char decimal_mark;
+    mkv_date_order date_order;
+    mkv_letter_case letter_case;
+    const char *unknown_letters; /* in FASTA, those that stand for more than one base or residue */
+
     size_t n_rows, n_columns;
-    char *text;      /* the cells, each ending in a NUL */
-    size_t *offsets; /* into `text`: the header's cells, then each row's */
+    mkv_cells cells; /* the header's, then each row's */
     size_t *lines;   /* of the header, then of each row */
-    size_t text_size, text_capacity, n_cells, cell_capacity, line_capacity;
+    size_t line_capacity;
 };
 
-mkv_table *mkv_table_new(const char *source);
+mkv_table *mkv_table_new(const char *source, const mkv_table_options *options);
 
-/* Both return false if memory runs out. */
-bool mkv_table_add_cell(mkv_table *table, const char *text, size_t length);
+/* Both return false if memory runs out. The first row to end is the header. */
+bool mkv_table_add_text(mkv_table *table, const char *text);
 bool mkv_table_end_row(mkv_table *table, size_t line);
+
+/* mkv_table_cell, for loops. */
+static inline const char *mkv_cell_of(const mkv_table *table, size_t row, size_t column) {
+    return mkv_cells_at(&table->cells, (row + 1) * table->n_columns + column);
+}
 
 /* Puts the file and line of a row before an error. */
 void mkv_table_place_error(const mkv_table *table, size_t row, mkv_error *error);
 
-/* Reads a column of numbers into values[row * stride]. */
-mkv_status mkv_table_numbers(const mkv_table *table, size_t column, double *values, size_t stride,
-                             mkv_error *error);
-
-/* Numbers texts in the order of their first appearance. Zero it to begin. */
-typedef struct {
-    struct json_t *numbers;
-    const char **texts; /* borrowed */
-    size_t count, capacity;
-} mkv_dictionary;
-
-/* Both return MKV_NOWHERE on failure: out of memory, or not there. */
-size_t mkv_dictionary_add(mkv_dictionary *dictionary, const char *text);
-size_t mkv_dictionary_find(const mkv_dictionary *dictionary, const char *text);
-void mkv_dictionary_clear(mkv_dictionary *dictionary);
+/* Fails with MKV_BAD_DATA, naming the line, the column and the cell before the printf-style cause. */
+mkv_status mkv_refuse_cell(const mkv_table *table, size_t row, size_t column, mkv_error *error,
+                           const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 #endif

@@ -1,5 +1,6 @@
 /* Files: models as JSON, tables as CSV, and output that is replaced atomically.
- * This is a second library, markovia-io, because it needs jansson, libcsv and zlib and the core does not. */
+ * This is a second library, markovia-io, because it needs jansson, libcsv, utf8proc and zlib and the core
+ * does not. */
 #ifndef MARKOVIA_IO_H
 #define MARKOVIA_IO_H
 
@@ -46,13 +47,42 @@ typedef struct mkv_table mkv_table;
 /* In a table of one column, an empty line could be a missing value or mere spacing. */
 typedef enum { MKV_EMPTY_LINES_REFUSED, MKV_EMPTY_LINES_SKIPPED, MKV_EMPTY_LINES_MISSING } mkv_empty_lines;
 
-/* Reads a table with a header from a file, plain or gzipped, or from standard input for "-". The separator is
- * a comma, a semicolon or a tab. The caller frees `*table`. */
-MKV_API mkv_status mkv_table_read(const char *path, mkv_empty_lines empty_lines, mkv_table **table,
+/* Words and letters are plain text, with a step for each. */
+typedef enum { MKV_ANY_FORMAT, MKV_TABLE, MKV_WORDS, MKV_LETTERS, MKV_FASTA } mkv_format;
+
+typedef enum { MKV_ANY_DATE_ORDER, MKV_DAY_FIRST, MKV_MONTH_FIRST, MKV_YEAR_FIRST } mkv_date_order;
+
+/* Of symbols that differ in nothing else. */
+typedef enum { MKV_CASE_REFUSED, MKV_CASE_IGNORED, MKV_CASE_KEPT } mkv_letter_case;
+
+#define MKV_NO_HEADER SIZE_MAX
+
+/* The limit on a line holds for model files too. */
+enum { MKV_LONGEST_LINE = 64 << 20, MKV_MOST_COLUMNS = 100000 };
+
+/* What is zero is worked out from the file, which is refused if it could be read in two ways. */
+typedef struct {
+    const mkv_column
+        *columns; /* that the caller expects; they help to find the header, or stand in for one */
+    size_t n_columns;
+    const mkv_notes *notes;
+    const char *encoding; /* as iconv names it; NULL for UTF-8 */
+    mkv_format format;
+    char separator;     /* ',', ';', '\t', '|' or ' ' */
+    char decimal_mark;  /* '.' or ',' */
+    size_t header_line; /* from 1, or MKV_NO_HEADER */
+    mkv_date_order date_order;
+    mkv_letter_case letter_case;
+    mkv_empty_lines empty_lines;
+} mkv_table_options;
+
+/* Reads a file, plain or gzipped, or standard input for "-"; docs/input.md lists the forms that it may take.
+ * `options` may be NULL. The caller frees `*table`. */
+MKV_API mkv_status mkv_table_read(const char *path, const mkv_table_options *options, mkv_table **table,
                                   mkv_error *error);
 
-/* A table typed in one line: spaces separate steps, and commas the columns of a step. */
-MKV_API mkv_status mkv_table_from_words(const char *words, const char *const *columns, size_t n_columns,
+/* A table of options->columns typed in one line: spaces separate steps, and commas the columns of a step. */
+MKV_API mkv_status mkv_table_from_words(const char *words, const mkv_table_options *options,
                                         mkv_table **table, mkv_error *error);
 MKV_API void mkv_table_free(mkv_table *table);
 
@@ -61,17 +91,20 @@ MKV_API size_t mkv_table_n_columns(const mkv_table *table);
 MKV_API const char *mkv_table_name(const mkv_table *table, size_t column);
 MKV_API const char *mkv_table_cell(const mkv_table *table, size_t row, size_t column);
 
+/* The column that tells the records of FASTA apart, or NULL. */
+MKV_API const char *mkv_table_sequence(const mkv_table *table);
+
 /* Finds a column by its name or, failing that, by its name in another letter case. */
 MKV_API mkv_status mkv_table_find(const mkv_table *table, const char *name, size_t *column, mkv_error *error);
 
 /* True if most of a column's values are meant as numbers, whether or not they can all be read. */
 MKV_API bool mkv_table_is_numeric(const mkv_table *table, size_t column);
 
-/* True if a column only names its rows, as dates and row numbers do. */
+/* True if a column only names its rows, as ids, dates and row numbers do, or never changes. */
 MKV_API bool mkv_table_is_index(const mkv_table *table, size_t column);
 
-/* The distinct values of a column, with numbers in numeric order. The caller frees `*symbols`; the strings
- * belong to the table. */
+/* The distinct values of a column, with numbers in numeric order. The caller frees `*symbols`, which
+ * holds the strings too. */
 MKV_API mkv_status mkv_table_symbols(const mkv_table *table, size_t column, const char ***symbols,
                                      size_t *n_symbols, mkv_error *error);
 
@@ -83,6 +116,8 @@ typedef struct {
     size_t n_lags;           /* of the model */
     mkv_column labels;       /* the column of known states, if it has a name; its symbols are the states */
     const char *weights;     /* the column with each sequence's weight, or NULL */
+    const char *time;        /* the column that orders the rows, or NULL to look for one */
+    bool keeps_order;        /* of the file, whatever its times */
 } mkv_selection;
 
 /* A table's rows as steps. It borrows the table, and is read-only for the caller. */
@@ -90,6 +125,7 @@ typedef struct {
     mkv_data data;
     const mkv_table *table;
     const char **ids;     /* [sequence]; NULL for no sequence column */
+    size_t time_column;   /* of the table, or MKV_NOWHERE */
     size_t *table_column; /* [column of the data] */
     size_t *table_row;    /* [row of the data] */
     size_t *data_row;     /* [row of the table], or one of the two values below */

@@ -1,0 +1,131 @@
+/* A job's data. */
+#include "cli.h"
+
+#include <math.h>
+#include <strings.h>
+
+static bool says_none(const char *text) {
+    return text && strcasecmp(text, "none") == 0;
+}
+
+static mkv_status read_file(job *run, const char *path, const mkv_column *columns, size_t n_columns,
+                            mkv_table **table) {
+    const settings *given = &run->given;
+    mkv_table_options options = {columns,
+                                 n_columns,
+                                 &NOTES,
+                                 given->encoding,
+                                 (mkv_format)given->format,
+                                 .separator = "\0,;\t| "[given->separator],
+                                 .decimal_mark = "\0.,"[given->decimal],
+                                 .date_order = (mkv_date_order)given->date_order,
+                                 .letter_case = (mkv_letter_case)given->letter_case,
+                                 .empty_lines = (mkv_empty_lines)given->empty_lines};
+    /* A second table is unlikely to have the data's title. */
+    if (given->header && !run->table) {
+        bool is_line = !given->header[strspn(given->header, "0123456789")] && strlen(given->header) < 7;
+        options.header_line = says_none(given->header) ? MKV_NO_HEADER
+                              : is_line                ? strtoull(given->header, NULL, 10)
+                                                       : 0;
+        if (options.header_line == 0)
+            return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                            "--header takes a line's number from 1, or none, not \"%s\"", given->header);
+    }
+    return path ? mkv_table_read(path, &options, table, &run->error)
+                : mkv_table_from_words(given->observations, &options, table, &run->error);
+}
+
+mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns) {
+    mkv_status status = read_file(run, run->given.data_path, columns, n_columns, &run->table);
+    if (!status && !run->given.sequence)
+        run->given.sequence = mkv_table_sequence(run->table);
+    return status;
+}
+
+mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_columns) {
+    bool keeps_order = says_none(run->given.time);
+    return (mkv_selection){columns, n_columns, .sequence = run->given.sequence,
+                           .time = keeps_order ? NULL : run->given.time, .keeps_order = keeps_order};
+}
+
+mkv_status read_data_for_model(job *run) {
+    const mkv_model *model = run->model;
+    mkv_status status =
+        run->table ? MKV_OK : read_table(run, mkv_model_columns(model), mkv_model_n_columns(model));
+    mkv_selection selection = selection_of(run, mkv_model_columns(model), mkv_model_n_columns(model));
+    selection.transform = mkv_model_transform(model);
+    selection.n_lags = mkv_model_n_lags(model);
+    selection.labels =
+        (mkv_column){run->given.labels, MKV_SYMBOLS, mkv_model_n_states(model), mkv_model_states(model)};
+    selection.weights = run->given.weights;
+    return status ? status
+                  : mkv_observations_read(run->table, &selection, &NOTES, &run->observations, &run->error);
+}
+
+static void spread_covariates(job *run, const mkv_observations *read, covariate_rows *found) {
+    size_t width = mkv_model_n_columns(run->model), first = width - read->data.n_columns,
+           n = read->data.n_sequences;
+    *found = (covariate_rows){allocate(run, read->data.n_rows, width * sizeof(double)), n,
+                              allocate(run, n, sizeof(size_t)), allocate(run, n, sizeof(char *))};
+    for (size_t cell = 0; cell < read->data.n_rows * width; cell++)
+        found->rows[cell] =
+            cell % width < first
+                ? NAN
+                : read->data.values[cell / width * read->data.n_columns + cell % width - first];
+    for (size_t s = 0; s < n; s++) {
+        found->lengths[s] = read->data.lengths[s];
+        found->ids[s] = formatted(run, "%s", read->ids ? read->ids[s] : "1");
+    }
+}
+
+/* A model's covariates are its last columns. */
+mkv_status read_covariates(job *run, const char *path, covariate_rows *found) {
+    mkv_selection selection =
+        selection_of(run, mkv_model_columns(run->model), mkv_model_n_columns(run->model));
+    for (; selection.n_columns > 0 && selection.columns->kind != MKV_COVARIATES; selection.n_columns--)
+        selection.columns++;
+    if (selection.n_columns == 0)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model has no covariates to read from %s", path);
+    mkv_table *table = NULL;
+    mkv_observations read = {0};
+    mkv_status status = read_file(run, path, selection.columns, selection.n_columns, &table);
+    /* The steps ahead of the data need not have its column of times. */
+    if (!status && run->table && selection.time && mkv_table_find(table, selection.time, &(size_t){0}, NULL))
+        selection.time = NULL;
+    if (!status && !(status = mkv_observations_read(table, &selection, &NOTES, &read, &run->error)))
+        spread_covariates(run, &read, found);
+    mkv_observations_clear(&read);
+    mkv_table_free(table);
+    return status;
+}
+
+const char *quantity_name(job *run, const mkv_column *column) {
+    static const char *const prefixes[] = {[MKV_AS_IS] = "",
+                                           [MKV_LOG] = "log_",
+                                           [MKV_DIFFERENCE] = "difference_",
+                                           [MKV_LOG_RETURN] = "log_return_"};
+    return formatted(run, "%s%s", prefixes[mkv_model_transform(run->model)], column->name);
+}
+
+mkv_status placed(job *run, mkv_status status) {
+    clear_progress();
+    if (status)
+        mkv_observations_place_error(&run->observations, &run->error);
+    return status;
+}
+
+const char *sequence_id(const job *run, size_t sequence) {
+    return run->observations.ids ? run->observations.ids[sequence] : "1";
+}
+
+size_t steps_in(const job *run, size_t sequence) {
+    size_t length = run->observations.data.lengths[sequence], n_lags = mkv_model_n_lags(run->model);
+    return length > n_lags ? length - n_lags : 0;
+}
+
+size_t count_steps(const job *run) {
+    size_t count = 0;
+    for (size_t s = 0; s < run->observations.data.n_sequences; s++)
+        count += steps_in(run, s);
+    return count;
+}

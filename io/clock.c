@@ -1,0 +1,211 @@
+#include "clock.h"
+
+#include "cell.h"
+#include "date.h"
+#include "number.h"
+
+#include <math.h>
+
+enum { TELLING_CELLS = 16, DAY = 86400 };
+
+/* Only their order matters, so every month may have 31 days. */
+static const struct {
+    const char *names;
+    double seconds;
+} PARTS[] = {{"year|yr", 372.0 * DAY},
+             {"quarter|qtr", 93.0 * DAY},
+             {"month", 31.0 * DAY},
+             {"week", 7.0 * DAY},
+             {"day", DAY},
+             {"hour|hr", 3600},
+             {"minute", 60},
+             {"second", 1}};
+
+/* A name may end in its unit, as in "time (s)" or "time_ms". */
+static bool is_called(const mkv_table *table, size_t column, const char *names) {
+    const char *name = mkv_table_name(table, column);
+    name += strspn(name, " ");
+    size_t length = strcspn(name, "([");
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    const char *unit = memrchr(name, '_', length);
+    if (unit && mkv_is_one_of(unit + 1, (size_t)(name + length - unit - 1), "s|ms|us|ns|sec|utc"))
+        length = (size_t)(unit - name);
+    return mkv_is_one_of(name, length, names);
+}
+
+typedef enum { OTHER_CELLS, NUMBERS, TIMES_OF_DAY, DATES, NO_CELLS } content;
+
+static bool read_plain(const char *cell, double *number) {
+    mkv_amount amount;
+    if (mkv_read_number(cell, '.', number) || mkv_read_number(cell, ',', number))
+        return true;
+    bool ok = mkv_read_amount(cell, '.', &amount) || mkv_read_amount(cell, ',', &amount);
+    *number = amount.value;
+    return ok;
+}
+
+static content content_of(const mkv_table *table, size_t column) {
+    size_t counts[NO_CELLS] = {0}, total = 0;
+    for (size_t row = 0; row < table->n_rows && total < TELLING_CELLS; row++) {
+        const char *cell = mkv_cell_of(table, row, column);
+        mkv_date date;
+        if (mkv_is_missing_number(cell))
+            continue;
+        total++;
+        if (mkv_read_date(cell, &date))
+            counts[date.n_numbers > 0 ? DATES : TIMES_OF_DAY]++;
+        else
+            counts[read_plain(cell, &(double){0}) ? NUMBERS : OTHER_CELLS]++;
+    }
+    content most = DATES;
+    for (content kind = OTHER_CELLS; kind < DATES; kind++)
+        most = counts[kind] > counts[most] ? kind : most;
+    return total > 0 ? most : NO_CELLS;
+}
+
+static const char SURE_NAMES[] =
+    "date|datetime|date time|date_time|timestamp|time stamp|unix|unix_time|unixtime|year";
+static const char POSSIBLE_NAMES[] =
+    "t|ts|step|timestep|tick|frame|period|epoch|quarter|month|week|day|hour|minute|second|"
+    "seconds|trial";
+
+mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column) {
+    content kind = table->format == MKV_TABLE ? content_of(table, column) : NO_CELLS;
+    if (kind == NO_CELLS)
+        return MKV_NO_TIME;
+    if (kind == DATES || is_called(table, column, SURE_NAMES))
+        return MKV_SURE_TIME;
+    if (kind != OTHER_CELLS && is_called(table, column, "time"))
+        return MKV_LIKELY_TIME;
+    return kind == TIMES_OF_DAY || (kind == NUMBERS && is_called(table, column, POSSIBLE_NAMES))
+               ? MKV_POSSIBLE_TIME
+               : MKV_NO_TIME;
+}
+
+static void add_part(mkv_clock *clock, size_t column, double unit) {
+    clock->columns[clock->n_parts] = column;
+    clock->units[clock->n_parts] = unit;
+    clock->n_parts += clock->n_parts + 1 < MKV_MOST_TIME_PARTS;
+}
+
+static bool has_own_clock(const mkv_table *table, size_t column) {
+    mkv_date date;
+    for (size_t row = 0; row < table->n_rows && row < TELLING_CELLS; row++)
+        if (mkv_read_date(mkv_cell_of(table, row, column), &date) && date.has_clock)
+            return true;
+    return false;
+}
+
+static size_t find_part(const mkv_table *table, const char *names, const bool *is_taken) {
+    for (size_t column = 0; column < table->n_columns; column++)
+        if (!is_taken[column] && is_called(table, column, names))
+            return column;
+    return MKV_NOWHERE;
+}
+
+/* A month makes a quarter or a week redundant. */
+static void add_finer_parts(const mkv_table *table, size_t column, const bool *is_taken, mkv_clock *clock) {
+    bool is_year = !clock->holds_dates && is_called(table, column, PARTS->names);
+    add_part(clock, column, is_year ? PARTS->seconds : 1);
+    if (!is_year && (!clock->holds_dates || has_own_clock(table, column)))
+        return;
+    bool has_month = find_part(table, "month", is_taken) != MKV_NOWHERE;
+    size_t time = find_part(table, "time", is_taken);
+    bool has_time = time != MKV_NOWHERE && content_of(table, time) == TIMES_OF_DAY;
+    for (size_t i = 1; i < MKV_COUNT_OF(PARTS); i++) {
+        double unit = PARTS[i].seconds;
+        size_t part = find_part(table, PARTS[i].names, is_taken);
+        bool is_needed =
+            unit < DAY ? !has_time : is_year && (has_month ? unit == DAY || unit == 31.0 * DAY : true);
+        if (part != MKV_NOWHERE && is_needed &&
+            (content_of(table, part) == NUMBERS || content_of(table, part) == TIMES_OF_DAY ||
+             unit > 7.0 * DAY))
+            add_part(clock, part, unit);
+    }
+    if (has_time)
+        add_part(clock, time, 1);
+}
+
+static bool is_constant(const mkv_table *table, size_t column) {
+    for (size_t row = 1; row < table->n_rows; row++)
+        if (strcmp(mkv_cell_of(table, row, column), mkv_cell_of(table, 0, column)) != 0)
+            return false;
+    return true;
+}
+
+/* Among several columns of dates, such as of birth and of a visit, none is sure unless its name says so. */
+static size_t choose_column(const mkv_table *table, const bool *is_taken, mkv_time_trust *trust) {
+    size_t best = MKV_NOWHERE, n_dated = 0;
+    int best_merit = 0;
+    for (size_t column = 0; column < table->n_columns; column++) {
+        mkv_time_trust own = is_taken[column] ? MKV_NO_TIME : mkv_time_trust_of(table, column);
+        if (own == MKV_NO_TIME)
+            continue;
+        bool has_dates = content_of(table, column) == DATES,
+             is_named = is_called(table, column, SURE_NAMES) || is_called(table, column, "time");
+        mkv_clock parts = {.holds_dates = has_dates};
+        add_finer_parts(table, column, is_taken, &parts);
+        if (parts.n_parts == 1 && is_constant(table, column))
+            continue;
+        int merit = 4 * (int)own + 2 * has_dates + is_named;
+        n_dated += has_dates && !is_named;
+        if (merit > best_merit) {
+            best = column;
+            best_merit = merit;
+            *trust = own;
+        }
+    }
+    *trust = n_dated > 1 && best_merit % 2 == 0 ? MKV_LIKELY_TIME : *trust;
+    return best;
+}
+
+mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *is_taken, mkv_clock *clock,
+                          mkv_error *error) {
+    *clock = (mkv_clock){name ? MKV_NAMED_TIME : MKV_NO_TIME};
+    size_t column = name ? MKV_NOWHERE : choose_column(table, is_taken, &clock->trust);
+    mkv_status status = name ? mkv_table_find(table, name, &column, error) : MKV_OK;
+    if (status || column == MKV_NOWHERE)
+        return status;
+    clock->holds_dates = content_of(table, column) == DATES;
+    add_finer_parts(table, column, is_taken, clock);
+    return MKV_OK;
+}
+
+static bool read_part(const mkv_clock *clock, size_t part, const char *cell, mkv_time_reading *reading,
+                      double *seconds) {
+    mkv_date date;
+    bool must_be_date = part == 0 && clock->holds_dates;
+    if (!must_be_date && mkv_read_number(cell, '.', seconds)) {
+        *seconds *= clock->units[part];
+    } else if (mkv_read_date(cell, &date) && (date.n_numbers > 0) == must_be_date) {
+        *seconds = mkv_date_seconds(&date, reading->order, &reading->year);
+        reading->has_doubt |= !mkv_date_is_clear(&date);
+    } else if (must_be_date) {
+        return false;
+    } else {
+        int month = part > 0 ? mkv_month_named(cell, strlen(cell)) : 0;
+        *seconds = month;
+        if (!month && !read_plain(cell + (part > 0 && (*cell == 'Q' || *cell == 'q')), seconds))
+            return false;
+        *seconds *= clock->units[part];
+    }
+    return isfinite(*seconds);
+}
+
+void mkv_read_times(const mkv_clock *clock, const mkv_table *table, mkv_time_reading *reading,
+                    double *times) {
+    for (size_t row = 0; row < table->n_rows; row++) {
+        times[row] = 0;
+        for (size_t part = 0; part < clock->n_parts; part++) {
+            const char *cell = mkv_cell_of(table, row, clock->columns[part]);
+            double seconds = NAN;
+            if (!mkv_is_missing_number(cell) && !read_part(clock, part, cell, reading, &seconds)) {
+                reading->unread_row = row;
+                reading->unread_column = clock->columns[part];
+                return;
+            }
+            times[row] += seconds;
+        }
+    }
+}

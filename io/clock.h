@@ -1,0 +1,48 @@
+/* The columns that tell each row's time. */
+#ifndef MKV_IO_CLOCK_H
+#define MKV_IO_CLOCK_H
+
+#include "table.h"
+
+/* How sure it is that the column is the time of a row. */
+typedef enum {
+    MKV_NO_TIME,
+    MKV_POSSIBLE_TIME, /* "day" or "step" may be anything */
+    MKV_LIKELY_TIME,   /* "time" may be a duration, and a time of day may pass midnight */
+    MKV_SURE_TIME,
+    MKV_NAMED_TIME
+} mkv_time_trust;
+
+enum { MKV_MOST_TIME_PARTS = 6 };
+
+typedef struct {
+    mkv_time_trust trust;
+    bool holds_dates;
+    size_t n_parts; /* a year or a date may have finer parts in other columns */
+    size_t columns[MKV_MOST_TIME_PARTS];
+    double units[MKV_MOST_TIME_PARTS];
+} mkv_clock;
+
+/* By its name and its first cells. */
+mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column);
+
+/* `name` is as in mkv_selection. Columns marked in `is_taken` are passed over in a search. */
+mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *is_taken, mkv_clock *clock,
+                          mkv_error *error);
+
+typedef struct {
+    mkv_date_order order;
+    int year;          /* that two-digit years lie near */
+    bool has_doubt;    /* some date would mean another in another order */
+    size_t unread_row; /* the first that is no time, or MKV_NOWHERE */
+    size_t unread_column;
+} mkv_time_reading;
+
+static inline mkv_time_reading mkv_time_reading_in(mkv_date_order order) {
+    return (mkv_time_reading){order, 2000, .unread_row = MKV_NOWHERE};
+}
+
+/* Fills times[row], with NaN where a row has none, until a cell cannot be read. */
+void mkv_read_times(const mkv_clock *clock, const mkv_table *table, mkv_time_reading *reading, double *times);
+
+#endif

@@ -1,0 +1,189 @@
+/* strptime needs the format, follows the locale and is too slow for millions of rows, so this reads tokens.
+ */
+#include "date.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MOST_DIGITS = 4 };
+
+int mkv_month_named(const char *text, size_t length) {
+    static const char *const names[] = {"january",   "february", "march",    "april",
+                                        "may",       "june",     "july",     "august",
+                                        "september", "october",  "november", "december"};
+    for (int month = 0; length >= 3 && month < 12; month++)
+        if (strncasecmp(text, names[month], length) == 0)
+            return month + 1;
+    return 0;
+}
+
+/* Returns how many digits it read, up to `most`. */
+static int take_digits(const char **text, int most, int *number) {
+    int count = 0;
+    for (*number = 0; count < most && mkv_is_digit(**text); count++)
+        *number = 10 * *number + *(*text)++ - '0';
+    return count;
+}
+
+static size_t word_length(const char *text) {
+    size_t length = 0;
+    while (mkv_is_letter(text[length]))
+        length++;
+    return length;
+}
+
+/* Such as +01, +0100 or -05:30. */
+static bool take_offset(const char **text, mkv_date *date) {
+    int sign = *(*text)++ == '-' ? -1 : 1, hours, minutes;
+    bool ok = take_digits(text, 2, &hours) > 0;
+    *text += **text == ':';
+    take_digits(text, 2, &minutes);
+    date->seconds -= sign * (hours * HOUR + minutes * MINUTE);
+    return ok;
+}
+
+static double take_fraction(const char **text) {
+    double digits = 0, scale = 1;
+    if ((**text != '.' && **text != ',') || !mkv_is_digit((*text)[1]))
+        return 0;
+    for (++*text; mkv_is_digit(**text) && scale < 1e15; scale *= 10)
+        digits = 10 * digits + (*(*text)++ - '0');
+    return digits / scale;
+}
+
+/* From the colon after the hours to the end of any zone. */
+static bool take_clock(const char **text, int hours, mkv_date *date) {
+    int minutes, seconds = 0;
+    ++*text;
+    bool ok = !date->has_clock && take_digits(text, 2, &minutes) == 2;
+    if (ok && **text == ':') {
+        ++*text;
+        ok = take_digits(text, 2, &seconds) == 2;
+    }
+    if (!ok)
+        return false;
+    date->has_clock = true;
+    date->seconds = take_fraction(text) + seconds + minutes * MINUTE;
+    for (size_t length = 1; length > 0; *text += length) {
+        *text += **text == ' ';
+        length = word_length(*text);
+        if (length == 2 && mkv_is_one_of(*text, length, "am|pm"))
+            hours = hours % 12 + (**text == 'p' || **text == 'P' ? 12 : 0);
+        else if (length > 0 && !mkv_is_one_of(*text, length, "z|utc|gmt"))
+            length = 0;
+    }
+    date->seconds += hours * HOUR;
+    return minutes < 60 && seconds <= 60 && ((**text != '+' && **text != '-') || take_offset(text, date));
+}
+
+static bool take_number(const char **text, mkv_date *date) {
+    int number, digits = take_digits(text, MOST_DIGITS, &number);
+    if (**text == ':')
+        return take_clock(text, number, date);
+    if (date->n_numbers == 3 || mkv_is_digit(**text) || digits == 3)
+        return false;
+    date->numbers[date->n_numbers] = number;
+    date->digits[date->n_numbers++] = digits;
+    return true;
+}
+
+/* Q3, M07 or W28. */
+static bool take_period(const char **text, mkv_date *date) {
+    char letter = (char)(*(*text)++ | ' ');
+    int number;
+    take_digits(text, 2, &number);
+    if (date->month || number == 0)
+        return false;
+    date->month = letter == 'q' ? 3 * number - 2 : letter == 'm' ? number : 1;
+    date->week = letter == 'w' ? number : 0;
+    return date->week <= 53;
+}
+
+/* A zone's name says nothing sure, so it is passed over. */
+static bool take_word(const char **text, mkv_date *date) {
+    const char *word = *text;
+    size_t length = word_length(word);
+    if (length == 1 && mkv_is_digit(word[1]) && strchr("QqMmWw", *word))
+        return take_period(text, date);
+    *text += length;
+    if (length == 1)
+        return *word == 'T' && date->n_numbers > 0;
+    if (!date->month && (date->month = mkv_month_named(word, length)))
+        return true;
+    return (date->has_clock && length <= 4) ||
+           (length == 2 && date->n_numbers > 0 && mkv_is_one_of(word, length, "st|nd|rd|th")) ||
+           mkv_is_one_of(
+               word, length,
+               "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday");
+}
+
+bool mkv_read_date(const char *text, mkv_date *date) {
+    *date = (mkv_date){0};
+    bool ok = mkv_is_digit(*text) || mkv_is_letter(*text), has_slash = false;
+    int n_points = 0;
+    while (ok && *text) {
+        if (mkv_is_digit(*text)) {
+            ok = take_number(&text, date);
+        } else if (mkv_is_letter(*text)) {
+            ok = take_word(&text, date);
+        } else {
+            date->has_dash |= *text == '-';
+            has_slash |= *text == '/';
+            n_points += *text == '.';
+            ok = *text == '-' || *text == '/' || *text == '.' || *text == ' ' || *text == ',';
+            text++;
+        }
+    }
+    int n = date->n_numbers, longest = date->digits[0] > date->digits[1] ? date->digits[0] : date->digits[1];
+    if (!ok || (n == 0 && !date->month))
+        return ok && date->has_clock;
+    if (date->month)
+        return n == 2 || (n == 1 && longest > 1);
+    /* Without these, 2020.5 or 1 2 3 would pass. */
+    return n == 3 ? (date->has_dash || has_slash || n_points >= 2) &&
+                        (date->digits[0] == 4 || date->digits[2] > 1)
+                  : n == 2 && (date->has_dash || has_slash) && longest == 4 &&
+                        date->digits[0] != date->digits[1];
+}
+
+bool mkv_date_is_clear(const mkv_date *date) {
+    return date->n_numbers < 3 || date->digits[0] == 4;
+}
+
+typedef struct {
+    int year, month, day, year_digits;
+} calendar_day;
+
+static calendar_day assign(const mkv_date *date, mkv_date_order order) {
+    const int *numbers = date->numbers, *digits = date->digits;
+    int last = date->n_numbers - 1;
+    if (digits[0] == 4 || last == 0 || (last == 2 && digits[2] < 4 && order == MKV_YEAR_FIRST)) {
+        int day = date->month ? numbers[1] : numbers[2];
+        return (calendar_day){numbers[0], date->month ? date->month : numbers[1],
+                              last + !!date->month == 2 ? day : 1, digits[0]};
+    }
+    if (last == 1)
+        return (calendar_day){numbers[1], date->month ? date->month : numbers[0],
+                              date->month ? numbers[0] : 1, digits[1]};
+    bool is_day_first = order == MKV_DAY_FIRST;
+    return (calendar_day){numbers[2], order == MKV_YEAR_FIRST ? 0 : numbers[is_day_first],
+                          numbers[!is_day_first], digits[2]};
+}
+
+/* With years that begin in March, a leap day is the last. */
+static int count_days(calendar_day date) {
+    int year = date.year + 400 - (date.month < 3), month = (date.month + 9) % 12;
+    return 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + date.day;
+}
+
+double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year) {
+    if (date->n_numbers == 0)
+        return date->seconds;
+    calendar_day day = assign(date, order);
+    if (day.month < 1 || day.month > 12 || day.day < 1 || day.day > 31 || day.year_digits < 2)
+        return NAN;
+    if (day.year_digits == 2)
+        day.year += 100 * (int)lround(fmin(fmax((*year - day.year) / 100.0, 0), 99));
+    *year = day.year;
+    return (double)(count_days(day) + (date->week ? 7 * (date->week - 1) : 0)) * DAY + date->seconds;
+}

@@ -1,0 +1,31 @@
+/* Dates and times of day, in the spellings of exports and spreadsheets. Month names are English. */
+#ifndef MKV_IO_DATE_H
+#define MKV_IO_DATE_H
+
+#include "common.h"
+
+/* A cell's parts, before it is known which number is the day. */
+typedef struct {
+    int numbers[3], digits[3];
+    int n_numbers;
+    int month;     /* from a name or a quarter, or 0 */
+    int week;      /* or 0 */
+    bool has_dash; /* between its numbers */
+    bool has_clock;
+    double seconds; /* of the day, less any offset from UTC */
+} mkv_date;
+
+/* True for a date, a date with a time, or a time of day alone, which has no numbers. */
+bool mkv_read_date(const char *text, mkv_date *date);
+
+/* Seconds from a fixed day, or NaN if there is no such date in this order. A two-digit year goes in the
+ * century nearest to *year, which then follows it. */
+double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year);
+
+/* True if the order makes no difference to what it means. */
+bool mkv_date_is_clear(const mkv_date *date);
+
+/* From 1, or 0 if this is not the name of a month. */
+int mkv_month_named(const char *text, size_t length);
+
+#endif

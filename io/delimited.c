@@ -1,0 +1,162 @@
+/* The lines of a table: its header, its rows, and what lies between them. */
+#include "number.h"
+#include "reader.h"
+
+static mkv_status check_split(const mkv_reader *in) {
+    const mkv_splitter *splitter = &in->splitter;
+    if (splitter->status == MKV_NO_MEMORY)
+        return mkv_io_no_memory(in->error);
+    if (splitter->status && splitter->n_bytes > MKV_LONGEST_LINE)
+        return mkv_fail(
+            in->error, MKV_BAD_DATA,
+            "%s:%zu: the row is longer than the limit of %d MiB (is a quotation mark never closed?)",
+            in->table->source, splitter->first_line, MKV_LONGEST_LINE >> 20);
+    if (splitter->status)
+        return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: the line has more than the limit of %d columns",
+                        in->table->source, splitter->first_line, MKV_MOST_COLUMNS);
+    return MKV_OK;
+}
+
+/* A file with no header has the columns that the caller expects, if it has as many. */
+static mkv_status make_up_header(mkv_reader *in) {
+    size_t n = in->layout.n_columns;
+    bool is_expected = in->options.n_columns == n, ok = true;
+    for (size_t column = 0; ok && column < n; column++) {
+        char name[32] = "x";
+        if (n > 1)
+            snprintf(name, sizeof name, "x%zu", column + 1);
+        ok = mkv_table_add_text(in->table, is_expected ? in->options.columns[column].name : name);
+    }
+    if (!ok || !mkv_table_end_row(in->table, 0))
+        return mkv_io_no_memory(in->error);
+    char names[MKV_LIST_SIZE] = "";
+    for (size_t column = 0; column < n; column++)
+        mkv_list_name(names, mkv_table_name(in->table, column));
+    if (!in->options.header_line)
+        mkv_io_note(in->options.notes,
+                    "%s has no header, so its column%s taken to be %s (if it has, say --header 1)",
+                    in->table->source, n > 1 ? "s are" : " is", names);
+    in->splitter.n_columns = n;
+    return MKV_OK;
+}
+
+/* Empty cells that end a header name nothing, unless the rows fill them. */
+static mkv_status take_header(mkv_reader *in, const mkv_line *line) {
+    mkv_table *table = in->table;
+    mkv_line bare = mkv_without_comment_sign(*line);
+    if (in->layout.has_row_names && table->cells.count == 0 && !mkv_table_add_text(table, ""))
+        return mkv_io_no_memory(in->error);
+    in->splitter.n_columns = in->layout.has_row_names ? 0 : in->layout.n_columns;
+    if (!mkv_split(&in->splitter, &bare))
+        return check_split(in);
+    size_t filled = in->splitter.first_cell + mkv_splitter_filled(&in->splitter);
+    size_t needed = filled > in->layout.n_columns ? filled : in->layout.n_columns;
+    table->cells.count = needed < table->cells.count ? needed : table->cells.count;
+    in->splitter.has_whole_row &= table->cells.count == in->splitter.n_columns;
+    in->splitter.n_columns = table->cells.count;
+    return mkv_table_end_row(table, in->layout.header_line) ? MKV_OK : mkv_io_no_memory(in->error);
+}
+
+/* Empty lines matter only between the rows of a table of one column. */
+static mkv_status settle_empty_lines(mkv_reader *in) {
+    mkv_table *table = in->table;
+    size_t n_empty = table->n_columns == 1 ? in->n_empty : 0;
+    in->n_empty = 0;
+    if (n_empty > 0 && in->options.empty_lines == MKV_EMPTY_LINES_REFUSED && table->n_rows > 0)
+        return mkv_fail(in->error, MKV_BAD_DATA,
+                        "%s:%zu: in a file of one column, an empty line could be a missing value or just "
+                        "spacing (write NA, or say which with --empty-lines missing or --empty-lines skip)",
+                        table->source, in->first_empty_line);
+    for (size_t i = 0; in->options.empty_lines == MKV_EMPTY_LINES_MISSING && i < n_empty; i++)
+        if (!mkv_table_add_text(table, "") || !mkv_table_end_row(table, in->first_empty_line + i))
+            return mkv_io_no_memory(in->error);
+    return MKV_OK;
+}
+
+/* In a table of one column, bare separators are as good as an empty line. */
+static bool is_empty(const mkv_reader *in, const mkv_line *line) {
+    size_t length = 0;
+    while (in->table->n_columns == 1 && length < line->length && line->text[length] == in->table->separator)
+        length++;
+    return mkv_splitter_skips(&in->splitter, line) || (length == line->length && !in->splitter.is_in_row);
+}
+
+static mkv_status take_row(mkv_reader *in) {
+    mkv_table *table = in->table;
+    size_t first = in->splitter.first_cell, width = table->cells.count - first,
+           line = in->splitter.first_line;
+    if (width != table->n_columns) {
+        size_t filled = mkv_splitter_filled(&in->splitter);
+        if (filled > table->n_columns || (filled > 0 && width < table->n_columns))
+            return mkv_fail(
+                in->error, MKV_BAD_DATA, "%s:%zu: this line has %zu cell%s, but %s %zu%s", table->source,
+                line, width, width == 1 ? "" : "s", *table->lines ? "the header has" : "the others have",
+                table->n_columns,
+                table->separator == ',' && width > table->n_columns ? " (quote any cell that has a comma)"
+                : table->separator == ' ' ? " (write NA for a missing value, or say --format words if "
+                                            "this is not a table)"
+                                          : "");
+        table->cells.count = first + (width < table->n_columns ? 0 : table->n_columns);
+    }
+    return table->cells.count == first || mkv_table_end_row(table, line) ? MKV_OK
+                                                                         : mkv_io_no_memory(in->error);
+}
+
+mkv_status mkv_take_table_line(mkv_reader *in, const mkv_line *line) {
+    mkv_status status = MKV_OK;
+    if (in->table->n_columns == 0 && in->layout.header_line)
+        return line->number < in->layout.header_line ? MKV_OK : take_header(in, line);
+    if (line->number < in->layout.first_line)
+        return MKV_OK;
+    if (is_empty(in, line)) {
+        in->first_empty_line = in->n_empty++ ? in->first_empty_line : line->number;
+        return MKV_OK;
+    }
+    if (in->table->n_columns == 0 && in->layout.n_columns > 0)
+        status = make_up_header(in);
+    if (status || (in->n_empty > 0 && (status = settle_empty_lines(in))))
+        return status;
+    return mkv_split(&in->splitter, line) ? take_row(in) : check_split(in);
+}
+
+static bool is_total(const mkv_table *table, size_t row) {
+    const char *label = "";
+    size_t column = 0;
+    while (column < table->n_columns && !*label)
+        label = mkv_cell_of(table, row, column++);
+    bool has_number = false;
+    for (size_t later = column; later < table->n_columns; later++)
+        has_number |= mkv_looks_numeric(mkv_cell_of(table, row, later));
+    if (!has_number || !mkv_is_one_of(label, strcspn(label, ":"), "total|totals|grand total|sum"))
+        return false;
+    for (size_t earlier = 0; earlier < row; earlier++)
+        if (strcmp(mkv_cell_of(table, earlier, column - 1), label) == 0)
+            return false;
+    return row > 0;
+}
+
+static bool has_nothing(const mkv_table *table, size_t row) {
+    for (size_t column = 0; column < table->n_columns; column++)
+        if (*mkv_cell_of(table, row, column))
+            return false;
+    return true;
+}
+
+static void drop_last_empty_rows(mkv_table *table) {
+    while (table->n_columns > 1 && table->n_rows > 0 && has_nothing(table, table->n_rows - 1))
+        table->n_rows--;
+}
+
+mkv_status mkv_end_table(mkv_reader *in) {
+    mkv_table *table = in->table;
+    if (in->splitter.is_in_row)
+        return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: a quotation mark is never closed", table->source,
+                        in->splitter.first_line);
+    drop_last_empty_rows(table);
+    if (table->n_rows > 0 && is_total(table, table->n_rows - 1)) {
+        mkv_io_note(in->options.notes, "%s:%zu: this row is a total, so it is left out", table->source,
+                    table->lines[table->n_rows--]);
+        drop_last_empty_rows(table);
+    }
+    return in->options.empty_lines == MKV_EMPTY_LINES_MISSING ? settle_empty_lines(in) : MKV_OK;
+}

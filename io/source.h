@@ -1,0 +1,29 @@
+/* The lines of a file or a pipe, unzipped and in UTF-8. It never waits for more than the line at hand. */
+#ifndef MKV_IO_SOURCE_H
+#define MKV_IO_SOURCE_H
+
+#include "common.h"
+
+typedef struct mkv_source mkv_source;
+
+/* Without its ending, and valid until the next is read. It holds no NUL, but does not end in one either. */
+typedef struct {
+    const char *text;
+    size_t length, number;
+} mkv_line;
+
+/* "-" is standard input. `encoding` is NULL for UTF-8. Later failures are written to `error` too. */
+mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **source, mkv_error *error);
+void mkv_source_close(mkv_source *source);
+
+/* False at the end, or on a failure, which the status then tells. */
+bool mkv_source_next(mkv_source *source, mkv_line *line);
+mkv_status mkv_source_status(const mkv_source *source);
+
+/* A source keeps what it has read until it is rewound for the last time. */
+void mkv_source_rewind(mkv_source *source, bool is_last_time);
+
+/* From now on a long line comes in pieces that share its number, and so has no limit. */
+void mkv_source_split_lines(mkv_source *source);
+
+#endif

@@ -1,0 +1,162 @@
+#include "split.h"
+
+#include "cell.h"
+
+bool mkv_cells_add(mkv_cells *cells, const char *text, size_t length) {
+    if (!mkv_reserve(&cells->text, &cells->capacity, cells->size + length + 1, 1) ||
+        !mkv_reserve(&cells->offsets, &cells->most_cells, cells->count + 1, sizeof(size_t)))
+        return false;
+    char *cell = cells->text + cells->size;
+    if (length > 0)
+        memcpy(cell, text, length);
+    cell[length] = '\0';
+    cells->offsets[cells->count++] = cells->size + (*cell == '\'' && mkv_cell_is_guarded(cell));
+    cells->size += length + 1;
+    return true;
+}
+
+void mkv_cells_clear(mkv_cells *cells) {
+    free(cells->text);
+    free(cells->offsets);
+    *cells = (mkv_cells){0};
+}
+
+void mkv_splitter_begin(mkv_splitter *splitter, mkv_dialect dialect, mkv_cells *cells) {
+    *splitter = (mkv_splitter){dialect, cells};
+    csv_init(&splitter->parser, 0);
+    csv_set_delim(&splitter->parser, (unsigned char)dialect.separator);
+    csv_set_blk_size(&splitter->parser, 1 << 16);
+}
+
+void mkv_splitter_end(mkv_splitter *splitter) {
+    csv_free(&splitter->parser);
+    free(splitter->spans);
+}
+
+static void take_cell(void *text, size_t length, void *context) {
+    mkv_splitter *splitter = context;
+    if (splitter->cells->count - splitter->first_cell == MKV_MOST_COLUMNS)
+        splitter->status = MKV_BAD_DATA;
+    else if (!splitter->status && !mkv_cells_add(splitter->cells, text, length))
+        splitter->status = MKV_NO_MEMORY;
+}
+
+static void end_row(int terminator, void *context) {
+    (void)terminator;
+    ((mkv_splitter *)context)->is_in_row = false;
+}
+
+static void parse(mkv_splitter *splitter, const char *text, size_t length) {
+    if (csv_parse(&splitter->parser, text, length, take_cell, end_row, splitter) != length)
+        splitter->status = MKV_NO_MEMORY;
+}
+
+static bool is_space(char c) {
+    return c == ' ' || c == '\t';
+}
+
+/* The next cell from `at` on; it is empty if there is none. */
+static mkv_span find_span(const mkv_line *line, size_t at, size_t gap) {
+    const char *text = line->text;
+    while (at < line->length && is_space(text[at]))
+        at++;
+    mkv_span span = {at, at};
+    const char *closing =
+        at < line->length && text[at] == '"' ? memchr(text + at + 1, '"', line->length - at - 1) : NULL;
+    for (at = closing ? (size_t)(closing - text) : at; at < line->length; at++) {
+        span.end = is_space(text[at]) ? span.end : at + 1;
+        if (text[at] == '\t' || at + 1 - span.end >= gap)
+            break;
+    }
+    return span;
+}
+
+static void take_span(mkv_splitter *splitter, const mkv_line *line, mkv_span span) {
+    bool is_quoted =
+        span.end - span.start > 1 && line->text[span.start] == '"' && line->text[span.end - 1] == '"';
+    take_cell((char *)line->text + span.start + is_quoted, span.end - span.start - 2 * (size_t)is_quoted,
+              splitter);
+}
+
+/* Leaves the row as it was unless every cell begins or ends where a column does. */
+static void line_up(mkv_splitter *splitter, const mkv_line *line) {
+    size_t gap = splitter->dialect.gap;
+    for (int is_for_real = 0; is_for_real < 2; is_for_real++) {
+        mkv_span span = find_span(line, 0, gap);
+        for (const mkv_span *column = splitter->spans; column < splitter->spans + splitter->n_columns;
+             column++) {
+            bool is_here = span.start < span.end && (span.start == column->start || span.end == column->end);
+            if (is_for_real)
+                take_span(splitter, line, is_here ? span : (mkv_span){0, 0});
+            span = is_here ? find_span(line, span.end, gap) : span;
+        }
+        if (span.start < span.end)
+            return;
+        if (!is_for_real)
+            splitter->cells->count = splitter->first_cell;
+    }
+}
+
+static void split_at_gaps(mkv_splitter *splitter, const mkv_line *line) {
+    size_t n = splitter->n_columns, width = 0;
+    if (!mkv_reserve(&splitter->spans, &splitter->span_capacity, 2 * n, sizeof(mkv_span)))
+        splitter->status = MKV_NO_MEMORY;
+    for (mkv_span span = find_span(line, 0, splitter->dialect.gap);
+         span.start < span.end && !splitter->status;
+         span = find_span(line, span.end, splitter->dialect.gap), width++) {
+        take_span(splitter, line, span);
+        if (width < n)
+            splitter->spans[n + width] = span;
+    }
+    splitter->is_in_row = false;
+    if (n > 0 && width == n) {
+        memcpy(splitter->spans, splitter->spans + n, n * sizeof(mkv_span));
+        splitter->has_whole_row = true;
+    } else if (width < n && splitter->has_whole_row && !splitter->status) {
+        line_up(splitter, line);
+    }
+}
+
+/* libcsv keeps no line numbers, so it is fed a line at a time. */
+bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
+    if (!splitter->is_in_row) {
+        splitter->first_cell = splitter->cells->count;
+        splitter->first_line = line->number;
+        splitter->n_bytes = 0;
+        splitter->is_in_row = true;
+    }
+    if ((splitter->n_bytes += line->length + 1) > MKV_LONGEST_LINE + 1) {
+        splitter->status = MKV_BAD_DATA;
+    } else if (splitter->dialect.separator == ' ') {
+        split_at_gaps(splitter, line);
+    } else {
+        bool has_line_feed = line->text[line->length] == '\n';
+        parse(splitter, line->text, line->length + has_line_feed);
+        if (!has_line_feed)
+            parse(splitter, "\n", 1);
+    }
+    return !splitter->is_in_row && !splitter->status;
+}
+
+size_t mkv_splitter_filled(const mkv_splitter *splitter) {
+    size_t end = splitter->cells->count;
+    while (end > splitter->first_cell && !*mkv_cells_at(splitter->cells, end - 1))
+        end--;
+    return end - splitter->first_cell;
+}
+
+/* The fence of a Markdown block counts as blank. */
+bool mkv_splitter_skips(const mkv_splitter *splitter, const mkv_line *line) {
+    size_t at = 0;
+    while (at < line->length && is_space(line->text[at]) &&
+           (line->text[at] == ' ' || splitter->dialect.separator != '\t'))
+        at++;
+    return !splitter->is_in_row &&
+           (at == line->length || (line->text[at] == '`' && strncmp(line->text + at, "```", 3) == 0));
+}
+
+mkv_line mkv_without_comment_sign(mkv_line line) {
+    if (line.length > 2 && line.text[0] == '#' && line.text[1] == ' ' && mkv_is_letter(line.text[2]))
+        return (mkv_line){line.text + 2, line.length - 2, line.number};
+    return line;
+}
