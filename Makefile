@@ -15,7 +15,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMA
 	&& cmake --build $(1) --parallel $(JOBS)
 ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error)
 
-.PHONY: all demo install test sanitize portable lint format bench clean strict
+.PHONY: all demo install test sanitize fuzz portable lint format bench clean strict
 .NOTPARALLEL:
 
 all:
@@ -42,15 +42,26 @@ strict: $(VENV)/ready
 
 test: strict
 	@$(call ctest,build)
-	$(BIN)/pytest
+	$(BIN)/pytest -n $(JOBS)
+
+# A kernel that the machine cannot run gains nothing from a sanitizer.
+CHECKED = -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=$(if $(shell grep -sw avx512vl /proc/cpuinfo),avx512,avx2)
+ADDRESS := -DMARKOVIA_SANITIZE=address,undefined
 
 sanitize: $(VENV)/ready
-	@$(call compile,build/address,$(STRICT) -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_SANITIZE=address$(COMMA)undefined)
+	@$(call compile,build/address,$(STRICT) $(CHECKED) $(ADDRESS))
 	@$(call ctest,build/address)
-	MARKOVIA=build/address/markovia $(BIN)/pytest tests/command
-	@$(call compile,build/thread,$(STRICT) -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF)
+	MARKOVIA=build/address/markovia $(BIN)/pytest -n $(JOBS) tests/command
+	@$(call compile,build/thread,$(STRICT) $(CHECKED) -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF)
 	@$(call ctest,build/thread)
-COMMA := ,
+
+# Each target runs this long, from the seeds and a fixed random seed. Its findings go in build/fuzz.
+FUZZ_SECONDS ?= 10
+fuzz:
+	@scripts/setup build fuzz
+	@$(call compile,build/fuzz,-DCMAKE_C_COMPILER=clang -DMARKOVIA_WERROR=ON -DMARKOVIA_FUZZ=ON $(ADDRESS) \
+		-DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=baseline -DFUZZ_SECONDS=$(FUZZ_SECONDS))
+	@$(call ctest,build/fuzz)
 
 # Clang runs the ladder on eight-wide vectors, which few machines have, and GCC builds for NEON.
 portable:

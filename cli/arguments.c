@@ -46,6 +46,19 @@ static mkv_status store_number(job *run, const option *about, const char *text, 
     return MKV_OK;
 }
 
+static mkv_status store_size(job *run, const option *about, const char *text, double *field) {
+    static const char units[] = "KMGT";
+    char *end;
+    *field = strtod(text, &end);
+    end += *end == ' ';
+    const char *unit = *end ? strchr(units, *end & ~' ') : NULL;
+    bool is_binary = unit && strcasecmp(end + 1, "iB") == 0;
+    if (!unit || !(*field > 0 && isfinite(*field)) || (end[1] && !is_binary && strcasecmp(end + 1, "B") != 0))
+        return refuse(run, about, text, "a size such as 500M or 8G");
+    *field *= pow(is_binary ? 1024 : 1000, (double)(unit - units + 1));
+    return MKV_OK;
+}
+
 /* The list doubles whenever its length is a power of two. */
 static void append(job *run, word_list *list, const char *text) {
     if ((list->count & (list->count - 1)) == 0) {
@@ -92,6 +105,8 @@ static mkv_status store(job *run, const option *about, const char *text) {
     case NUMBER:
     case POSITIVE_NUMBER:
         return store_number(run, about, text, field);
+    case SIZE:
+        return store_size(run, about, text, field);
     default:
         return store_count(run, about, text, field);
     }

@@ -23,8 +23,8 @@ typedef struct {
     word_list columns, covariates, transition_covariates, transition_columns, freeze;
     const char *states, *covariance, *transform, *trials, *init, *start, *topology, *durations;
     size_t lags, longest_stay, best, draws, components, starts, max_iterations, steps, length, threads, seed;
-    double tolerance, level, pseudocount, sticky;
-    bool end, viterbi, errors, json, plot, help;
+    double tolerance, level, pseudocount, sticky, memory;
+    bool end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
 
 /* One run of a command: its inputs, once they are read, and where its result goes. */
@@ -38,6 +38,7 @@ typedef struct {
     mkv_output output;
     FILE *out; /* its file */
     mkv_error error;
+    double memory_limit; /* in bytes */
     void **owned;
     size_t n_owned;
 } job;
@@ -56,16 +57,29 @@ mkv_status run_forecast(job *run);
 mkv_status run_sample(job *run);
 mkv_status run_explain(job *run);
 mkv_status run_show(job *run);
+mkv_status run_report(job *run);
 
 /* Memory that lasts as long as the job. The command ends with a message if there is none. */
 void *own(job *run, void *block);
 void *allocate(job *run, size_t count, size_t size);
 char *formatted(job *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void fail_for_memory(job *run);
 void job_clear(job *run);
+
+/* A terminal or a page could act on one, so users' text shows a space in its place. */
+static inline bool is_control(char c) {
+    return (unsigned char)c < ' ' || c == '\177';
+}
+
+/* True if -o names a file with this ending. */
+bool output_ends_in(const job *run, const char *ending);
 
 /* To standard error. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern const mkv_notes NOTES, WARNINGS;
+
+/* Into run->model. */
+mkv_status load_model(job *run, const char *path, bool may_be_sketch);
 
 /* Reads the data file or --observations, which should have `columns`. */
 mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns);
@@ -85,6 +99,9 @@ typedef struct {
 
 mkv_status read_covariates(job *run, const char *path, covariate_rows *found);
 
+/* Reads --future into the horizon, which it lengthens to match unless --steps was given. */
+mkv_status read_future(job *run, mkv_horizon *horizon);
+
 /* What the transform makes of a column is named so. */
 const char *quantity_name(job *run, const mkv_column *column);
 
@@ -97,6 +114,7 @@ mkv_fit_options fit_options_of(job *run);
 
 /* Standard errors for run->model, with a warning if it is no maximum. The list lasts as long as the job. */
 mkv_status find_errors(job *run);
+int digits_of_estimate(const mkv_parameter *item);
 void print_errors(job *run);
 void print_errors_as_json(job *run);
 
@@ -116,6 +134,10 @@ void clear_progress(void);
 
 /* The model's parameters, for a person. */
 mkv_status print_model(job *run);
+mkv_status print_graphviz(job *run);
+
+/* When the transitions hold, as a clause that may be empty; NULL if they come with the data. */
+const char *transitions_caveat(job *run);
 
 /* The data in the terminal, marked by its most likely states. */
 mkv_status plot_states(job *run);

@@ -1,4 +1,4 @@
-/* The commands and their options. These two tables drive both parsing and help. */
+/* The commands and their options. These two tables drive parsing, help, the man page and completion. */
 #ifndef MKV_CLI_COMMANDS_H
 #define MKV_CLI_COMMANDS_H
 
@@ -18,6 +18,8 @@ enum {
     ASSESSES = 1 << 9,
     WEIGHS = 1 << 10,
     READS_TABLES = 1 << 11,
+    EXPLAINS = 1 << 12,
+    SHOWS = 1 << 13,
     ANY = ~0
 };
 
@@ -39,7 +41,8 @@ typedef enum {
     COUNT,
     POSITIVE_COUNT,
     NUMBER,
-    POSITIVE_NUMBER
+    POSITIVE_NUMBER,
+    SIZE
 } option_kind;
 
 typedef struct {
@@ -61,6 +64,16 @@ settings default_settings(void);
 /* `arguments` begins with the command's name. */
 mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments);
 
+/* What the help and the manual share. */
+extern const char ABOUT_DATA[];
+const char *operands_of(const command *chosen);
+
+static inline bool is_for_reading(const option *about) {
+    return about->traits == READS_TABLES;
+}
+
+void print_manual(FILE *out);
+bool print_completion(const char *shell, FILE *out); /* false if it knows no such shell */
 void print_overview(FILE *out);
 void print_help(const command *chosen, FILE *out);
 

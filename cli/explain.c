@@ -1,34 +1,18 @@
 /* The trellis as one works it on paper. Every result comes from the engine; this only lays out the sums. */
+#include "lesson.h"
+#include "page/page.h"
 #include "print.h"
-
-#include <math.h>
 
 enum { MOST_STEPS = 200, MOST_STATES = 12 };
 
-typedef struct {
-    job *run;
-    size_t n_steps, n_states;
-    const char *const *states;
-    const mkv_trellis_cell *cells;
-} lesson;
-
-static const mkv_trellis_cell *cell_at(const lesson *work, size_t t, size_t state) {
-    return &work->cells[t * work->n_states + state];
-}
-
-/* From its logarithm, so that a number too small for a double still prints. */
-static const char *number(const lesson *work, double logarithm) {
+const char *probability_from_log(const lesson *work, double logarithm) {
     if (fabs(logarithm) < 700 || isinf(logarithm))
         return formatted(work->run, "%.7g", exp(logarithm));
     double exponent = floor(logarithm / M_LN10);
     return formatted(work->run, "%.7ge%+.0f", pow(10, logarithm / M_LN10 - exponent), exponent);
 }
 
-static double log_move(const lesson *work, size_t from, size_t to) {
-    return log(mkv_model_transition(work->run->model, from, to));
-}
-
-static const char *observation_at(const lesson *work, size_t t) {
+const char *observation_at(const lesson *work, size_t t) {
     const mkv_data *data = &work->run->observations.data;
     const char *text = "";
     for (size_t c = 0; c < data->n_columns; c++) {
@@ -45,7 +29,7 @@ static const char *observation_at(const lesson *work, size_t t) {
 /* What flows into a cell, before its emission. */
 static const char *inflow(const lesson *work, size_t t, size_t state, bool is_best) {
     if (t == 0)
-        return number(work, log(mkv_model_start(work->run->model)[state]));
+        return probability_from_log(work, log(mkv_model_start(work->run->model)[state]));
     const char *terms = "";
     for (size_t from = 0; from < work->n_states; from++) {
         const mkv_trellis_cell *before = cell_at(work, t - 1, from);
@@ -54,10 +38,29 @@ static const char *inflow(const lesson *work, size_t t, size_t state, bool is_be
                               !*terms   ? ""
                               : is_best ? ", "
                                         : " + ",
-                              number(work, is_best ? before->log_best : before->log_forward),
-                              number(work, log_move(work, from, state)));
+                              probability_from_log(work, is_best ? before->log_best : before->log_forward),
+                              probability_from_log(work, log_move(work, from, state)));
     }
     return *terms ? formatted(work->run, "%s(%s)", is_best ? "max" : "", terms) : "0";
+}
+
+const char *arithmetic_of(const lesson *work, size_t t, size_t state, bool is_best) {
+    return formatted(work->run, "%s × %s", inflow(work, t, state, is_best),
+                     probability_from_log(work, cell_at(work, t, state)->log_emission));
+}
+
+static void begin_part(const lesson *work, const char *name, const char *question, const char *explanation) {
+    if (work->is_page)
+        begin_section(work->run, question, explanation);
+    else
+        fprintf(work->run->out, "%s%s\n%s\n", name, question, explanation);
+}
+
+static void say(const lesson *work, const char *text) {
+    if (work->is_page)
+        fprintf(work->run->out, "<p>%s</p>\n", escaped(work->run, text));
+    else
+        fprintf(work->run->out, "%s\n", printable(work->run, text));
 }
 
 static void print_table(const lesson *work, bool is_best) {
@@ -68,10 +71,10 @@ static void print_table(const lesson *work, bool is_best) {
             const mkv_trellis_cell *cell = cell_at(work, t, k);
             grid_add(&table, k ? "" : formatted(work->run, "step %zu: %s", t + 1, observation_at(work, t)));
             grid_add(&table, work->states[k]);
-            grid_add(&table, formatted(work->run, "%s × %s", inflow(work, t, k, is_best),
-                                       number(work, cell->log_emission)));
-            grid_add(&table, formatted(work->run, "= %s",
-                                       number(work, is_best ? cell->log_best : cell->log_forward)));
+            grid_add(&table, arithmetic_of(work, t, k, is_best));
+            grid_add(&table,
+                     formatted(work->run, "= %s",
+                               probability_from_log(work, is_best ? cell->log_best : cell->log_forward)));
             grid_add(&table, is_best && cell->came_from != MKV_NOWHERE
                                  ? formatted(work->run, "← %s", work->states[cell->came_from])
                                  : "");
@@ -79,18 +82,35 @@ static void print_table(const lesson *work, bool is_best) {
     grid_print(&table);
 }
 
+/* With no path, it is the forward table. */
+static void show_table(const lesson *work, const size_t *path) {
+    if (work->is_page) {
+        draw_trellis(work, path);
+        return;
+    }
+    fputc('\n', work->run->out);
+    print_table(work, path != NULL);
+    fputc('\n', work->run->out);
+}
+
 static void print_forward(const lesson *work, double log_likelihood) {
-    FILE *out = work->run->out;
-    fputs("FORWARD: how likely is the data?\n"
-          "A cell is the probability of the data so far, ending in its state, over all paths.\n"
-          "It is start × emission at first, then (the sum of earlier cell × transition) × emission.\n"
-          "For a column of real numbers, an emission is a density.\n\n",
-          out);
-    print_table(work, false);
-    fputs("\nThe likelihood is the sum of the last cells: ", out);
+    job *run = work->run;
+    begin_part(
+        work, "FORWARD. ", "How likely is the data?",
+        formatted(run,
+                  "A cell is the probability of the data so far, ending in its state, over all paths.\n"
+                  "It is start × emission at first, then (the sum of earlier cell × transition) × emission.\n"
+                  "For a column of real numbers, an emission is a density.%s",
+                  work->is_page
+                      ? " A line is as wide as its share of the sum. Point at a cell for its arithmetic."
+                      : ""));
+    show_table(work, NULL);
+    const char *sum = "";
     for (size_t k = 0; k < work->n_states; k++)
-        fprintf(out, "%s%s", k ? " + " : "", number(work, cell_at(work, work->n_steps - 1, k)->log_forward));
-    fprintf(out, " = %s (log %.7g).\n", number(work, log_likelihood), log_likelihood);
+        sum = formatted(run, "%s%s%s", sum, k ? " + " : "",
+                        probability_from_log(work, cell_at(work, work->n_steps - 1, k)->log_forward));
+    say(work, formatted(run, "The likelihood is the sum of the last cells: %s = %s (log %.7g).", sum,
+                        probability_from_log(work, log_likelihood), log_likelihood));
 }
 
 static const char *spell_out(const lesson *work, const size_t *path) {
@@ -101,14 +121,14 @@ static const char *spell_out(const lesson *work, const size_t *path) {
 }
 
 static void print_viterbi(const lesson *work, const size_t *path, double log_probability) {
-    fputs("\nVITERBI: which path is the most likely?\n"
-          "The same table with max in place of the sum. The arrow points back to the state that won.\n\n",
-          work->run->out);
-    print_table(work, true);
-    fprintf(work->run->out,
-            "\nTake the largest last cell and follow the arrows back: %s.\n"
-            "The probability of this path with the data is %s (log %.7g).\n",
-            spell_out(work, path), number(work, log_probability), log_probability);
+    job *run = work->run;
+    begin_part(work, "\nVITERBI. ", "Which path is the most likely?",
+               "The same table with max in place of the sum. Each cell points back to the state that won.");
+    show_table(work, path);
+    say(work, formatted(run, "Take the largest last cell and follow the pointers back: %s.",
+                        spell_out(work, path)));
+    say(work, formatted(run, "The probability of this path with the data is %s (log %.7g).",
+                        probability_from_log(work, log_probability), log_probability));
 }
 
 static const char *verdict(const lesson *work, const size_t *path, const size_t *best, double best_log) {
@@ -131,8 +151,8 @@ static const char *verdict(const lesson *work, const size_t *path, const size_t 
     if (log_probability > best_log - 1e-9)
         return "That is another path, but it ties with the best.";
     return formatted(run, "Wrong at step%s %s: its probability is %s, against %s for the best path.",
-                     strchr(differences, ',') ? "s" : "", differences, number(work, log_probability),
-                     number(work, best_log));
+                     strchr(differences, ',') ? "s" : "", differences,
+                     probability_from_log(work, log_probability), probability_from_log(work, best_log));
 }
 
 static void print_shortcuts(const lesson *work, const double *posterior, const size_t *best,
@@ -141,10 +161,9 @@ static void print_shortcuts(const lesson *work, const double *posterior, const s
                                        "the data so far (the largest forward cell)",
                                        "all the data (smoothing)"};
     size_t *path = allocate(work->run, work->n_steps, sizeof *path);
-    fputs("\nWHY NOT TAKE THE BEST STATE AT EACH STEP?\n"
-          "States that are each the best alone need not make a good path, since nothing weighs the moves "
-          "between them.\n",
-          work->run->out);
+    begin_part(work, "\nSHORTCUTS. ", "Why not take the best state at each step?",
+               "States that are each the best alone need not make a good path, since nothing weighs the "
+               "moves between them.");
     for (size_t way = 0; way < 3; way++) {
         for (size_t t = 0; t < work->n_steps; t++) {
             double top = -INFINITY;
@@ -156,14 +175,21 @@ static void print_shortcuts(const lesson *work, const double *posterior, const s
                 top = fmax(top, merit);
             }
         }
-        fprintf(work->run->out, "\n  Judging each step by %s: %s\n  %s\n", ways[way], spell_out(work, path),
-                verdict(work, path, best, best_log));
+        fputc('\n', work->run->out);
+        say(work, formatted(work->run, "  Judging each step by %s: %s", ways[way], spell_out(work, path)));
+        say(work, formatted(work->run, "  %s", verdict(work, path, best, best_log)));
     }
+}
+
+static void end_part(const lesson *work) {
+    if (work->is_page)
+        end_section(work->run);
 }
 
 mkv_status run_explain(job *run) {
     const mkv_data *data = &run->observations.data;
-    lesson work = {run, data->n_rows, mkv_model_n_states(run->model), mkv_model_states(run->model), NULL};
+    lesson work = {run, data->n_rows, mkv_model_n_states(run->model), mkv_model_states(run->model),
+                   .is_page = run->given.html || output_ends_in(run, ".html")};
     if (work.n_steps > MOST_STEPS || work.n_states > MOST_STATES || data->n_sequences > 1)
         return mkv_fail(&run->error, MKV_BAD_DATA,
                         "explain takes one sequence of up to %d steps, and up to %d states; this is %zu, of "
@@ -177,12 +203,19 @@ mkv_status run_explain(job *run) {
     if (status || (status = mkv_score(run->model, data, NULL, &log_likelihood, NULL, &run->error)))
         return placed(run, status);
     work.cells = cells;
+    if (work.is_page)
+        begin_page(run, formatted(run, "The trellis of %s", file_title(run->given.data_path)));
     /* An impossible sequence still gets its forward table, which shows where every cell falls to zero. */
     print_forward(&work, log_likelihood);
+    end_part(&work);
     status = mkv_decode(run->model, data, NULL, path, &log_probability, &run->error);
     if (status || (status = mkv_smooth(run->model, data, NULL, posterior, &run->error)))
         return placed(run, status);
     print_viterbi(&work, path, log_probability);
+    end_part(&work);
     print_shortcuts(&work, posterior, path, log_probability);
+    end_part(&work);
+    if (work.is_page)
+        end_page(run);
     return MKV_OK;
 }

@@ -1,5 +1,8 @@
+#include "guard.h"
 #include "print.h"
 #include "shape.h"
+
+#include <sys/stat.h>
 
 enum { DEFAULT_STATES = 2, WIDEST_RANGE = 100 };
 
@@ -21,6 +24,9 @@ static mkv_status parse_states(job *run, trial_fits *tried) {
             &run->error, MKV_BAD_ARGUMENT,
             "--states takes a whole number from 1, or a range of up to %d such as 1..6, not \"%s\"",
             WIDEST_RANGE, text);
+    if (most > MKV_MAX_STATES)
+        return mkv_fail(&run->error, MKV_BAD_MODEL, "--states is limited to %d, not %s", MKV_MAX_STATES,
+                        text);
     tried->n_counts = most - fewest + 1;
     for (size_t i = 0; i < tried->n_counts; i++)
         tried->counts[i] = fewest + i;
@@ -43,11 +49,7 @@ static mkv_status sketch_from_file(job *run, size_t n_states) {
         return mkv_fail(
             &run->error, MKV_BAD_ARGUMENT,
             "with --init the file sets the columns, families, transform and form of the transitions");
-    mkv_value tree;
-    mkv_status status = mkv_json_read(given->init, &tree, &run->error);
-    if (!status && (status = mkv_model_sketch_from_tree(&tree, NULL, 0, &NOTES, &run->model, &run->error)))
-        mkv_error_within(&run->error, "%s", given->init);
-    mkv_value_clear(&tree);
+    mkv_status status = load_model(run, given->init, true);
     if (!status && given->starts && mkv_model_is_whole(run->model))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "with --init the model is the only start, unless it leaves numbers out");
@@ -77,6 +79,7 @@ mkv_fit_options fit_options_of(job *run) {
 /* Replaces the sketch in run->model by the fit. */
 static mkv_status fit_sketch(job *run, trial_fits *tried) {
     mkv_fit_options options = fit_options_of(run);
+    options.keeps_best = true;
     mkv_model *sketch = run->model;
     const mkv_data *data = &run->observations.data;
     mkv_status status = tried->n_counts == 1
@@ -161,9 +164,43 @@ static mkv_status print_summary(job *run, const mkv_fit_report *report) {
 
 /* A long fit should not be lost to a mistyped folder. */
 static mkv_status check_writable(job *run) {
-    mkv_output trial;
-    mkv_status status = mkv_output_open(run->given.output, &trial, &run->error);
-    mkv_output_abandon(&trial);
+    mkv_status status = mkv_output_open(run->given.output, &run->output, &run->error);
+    mkv_output_abandon(&run->output);
+    return status ? status : mkv_output_open(NULL, &run->output, &run->error);
+}
+
+/* An unfinished model never takes the place that was meant for the finished one. */
+static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
+    const char *output = run->given.output, *path = NULL;
+    struct stat existing;
+    if (output && strcmp(output, "-") != 0 && (stat(output, &existing) != 0 || S_ISREG(existing.st_mode)))
+        path = formatted(run, "%.*s.interrupted.json",
+                         (int)(strlen(output) - (output_ends_in(run, ".json") ? 5 : 0)), output);
+    run->out = stderr;
+    run->given.json = false;
+    mkv_status status = path ? mkv_model_save(run->model, path, &run->error) : print_model(run);
+    if (status)
+        return status;
+    return mkv_fail(&run->error, MKV_CANCELLED,
+                    "interrupted: the best model so far, with a log-likelihood of %.4f, is %s",
+                    report->log_likelihood,
+                    path ? formatted(run, "in %s (go on from it with --init)", path)
+                         : "shown above (-o would have saved it)");
+}
+
+/* Interruptions wait until the model is safe. */
+static mkv_status fit_and_save(job *run, trial_fits *tried) {
+    defer_interruptions(true);
+    mkv_status status = fit_sketch(run, tried);
+    if (status == MKV_CANCELLED)
+        mkv_fail(&run->error, status, "interrupted before there was any model");
+    else if (!status && tried->best->was_cut_short)
+        status = offer_unfinished(run, tried->best);
+    else if (!status && run->given.output)
+        status = mkv_model_save(run->model, run->given.output, &run->error);
+    defer_interruptions(false);
+    if (!status)
+        pass_on_interruption();
     return status;
 }
 
@@ -176,8 +213,7 @@ mkv_status run_fit(job *run) {
     mkv_status status = parse_states(run, &tried);
     if (status || (status = check_writable(run)) ||
         (status = (given->init ? sketch_from_file : sketch_from_options)(run, *tried.counts)) ||
-        (status = read_data_for_model(run)) || (status = fit_sketch(run, &tried)) ||
-        (given->output && (status = mkv_model_save(run->model, given->output, &run->error))))
+        (status = read_data_for_model(run)) || (status = fit_and_save(run, &tried)))
         return status;
     mkv_fit_warnings(run->model, tried.best, &WARNINGS);
     if ((given->output && strcmp(given->output, "-") == 0) || (given->errors && (status = find_errors(run))))

@@ -42,7 +42,7 @@ static void write_step(job *run, const double *states, const mkv_interval *inter
 }
 
 /* Sequences are matched by their ids. Steps that the file does not reach have no covariates. */
-static mkv_status read_future(job *run, mkv_horizon *horizon) {
+mkv_status read_future(job *run, mkv_horizon *horizon) {
     covariate_rows given;
     mkv_status status = read_covariates(run, run->given.future, &given);
     if (status)

@@ -9,7 +9,8 @@ void print_overview(FILE *out) {
     for (const command *each = COMMANDS; each->name; each++)
         fprintf(out, "  %-11s %s\n", each->name, each->summary);
     fprintf(out,
-            "\nExample:\n  %s\n\nmarkovia COMMAND --help says more. markovia --version prints the version.\n",
+            "\nExample:\n  %s\n\nmarkovia COMMAND --help says more. markovia --version prints the version,\n"
+            "markovia manual the man page, and markovia completion bash|zsh|fish a script for that shell.\n",
             COMMANDS[0].example);
 }
 
@@ -27,17 +28,29 @@ static void print_option(const option *about, FILE *out) {
     }
 }
 
-void print_help(const command *chosen, FILE *out) {
-    fprintf(out, "markovia %s: %s\n\nUsage: markovia %s%s%s [OPTIONS]\n\n%s\n", chosen->name, chosen->summary,
-            chosen->name, chosen->traits & TAKES_MODEL ? " MODEL" : "",
-            chosen->traits & TAKES_DATA ? " DATA" : "", chosen->details);
-    if (chosen->traits & TAKES_DATA)
-        fputs("\nDATA is a table with a header (CSV or TSV, plain or gzipped), or - for standard input.\n"
-              "An empty cell or NA is a missing value.\n",
-              out);
-    fputs("\nOptions:\n", out);
+const char ABOUT_DATA[] =
+    "DATA is a table, plain text or FASTA, which may be gzipped, or - for standard input.\n"
+    "Rows are taken in time order. An empty cell or NA is a missing value.";
+
+const char *operands_of(const command *chosen) {
+    return !(chosen->traits & TAKES_DATA) ? " MODEL" : chosen->traits & TAKES_MODEL ? " MODEL DATA" : " DATA";
+}
+
+static void print_options(const command *chosen, bool for_reading, FILE *out) {
     for (const option *about = OPTIONS; about->name; about++)
-        if (about->traits & chosen->traits)
+        if ((about->traits & chosen->traits) && is_for_reading(about) == for_reading)
             print_option(about, out);
+}
+
+void print_help(const command *chosen, FILE *out) {
+    fprintf(out, "markovia %s: %s\n\nUsage: markovia %s%s [OPTIONS]\n\n%s\n", chosen->name, chosen->summary,
+            chosen->name, operands_of(chosen), chosen->details);
+    if (chosen->traits & TAKES_DATA)
+        fprintf(out, "\n%s\n", ABOUT_DATA);
+    fputs("\nOptions:\n", out);
+    print_options(chosen, false, out);
+    if (chosen->traits & READS_TABLES)
+        fputs("\nFor a file that could be read in two ways:\n", out);
+    print_options(chosen, true, out);
     fprintf(out, "\nExample:\n  %s\n", chosen->example);
 }

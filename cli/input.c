@@ -1,8 +1,37 @@
-/* A job's data. */
+/* A job's model and data. */
 #include "cli.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <strings.h>
+
+static job *loading;
+
+static void *allocate_for_json(size_t size) {
+    void *block = malloc(size);
+    if (!block)
+        fail_for_memory(loading);
+    return block;
+}
+
+static mkv_status load_sketch(job *run, const char *path) {
+    mkv_value tree;
+    mkv_status status = mkv_json_read(path, &tree, &run->error);
+    if (!status && (status = mkv_model_sketch_from_tree(&tree, NULL, 0, &NOTES, &run->model, &run->error)))
+        mkv_error_within(&run->error, "%s", path);
+    mkv_value_clear(&tree);
+    return status;
+}
+
+/* jansson's parser goes on with a token that it failed to store, so it is never told of a failure. */
+mkv_status load_model(job *run, const char *path, bool may_be_sketch) {
+    loading = run;
+    json_set_alloc_funcs(allocate_for_json, free);
+    mkv_status status =
+        may_be_sketch ? load_sketch(run, path) : mkv_model_load(path, &NOTES, &run->model, &run->error);
+    json_set_alloc_funcs(malloc, free);
+    return status;
+}
 
 static bool says_none(const char *text) {
     return text && strcasecmp(text, "none") == 0;

@@ -2,6 +2,14 @@
 #include "cli.h"
 
 #include <stdarg.h>
+#include <strings.h>
+
+void fail_for_memory(job *run) {
+    note("out of memory: this job needs more than the limit of %.0f MB (see --memory)",
+         run->memory_limit / 1e6);
+    job_clear(run);
+    exit(EXIT_FAILURE);
+}
 
 void *own(job *run, void *block) {
     /* The list doubles whenever its length is a power of two. */
@@ -9,9 +17,8 @@ void *own(job *run, void *block) {
     void **owned =
         block && is_full ? reallocarray(run->owned, 2 * run->n_owned + 1, sizeof *owned) : run->owned;
     if (!block || !owned) {
-        note("out of memory");
-        mkv_output_abandon(&run->output);
-        exit(EXIT_FAILURE);
+        free(block);
+        fail_for_memory(run);
     }
     run->owned = owned;
     return owned[run->n_owned++] = block;
@@ -44,11 +51,18 @@ void job_clear(job *run) {
 void note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    clear_progress();
-    fputs("markovia: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char text[2048];
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    for (char *c = text; *c; c++)
+        *c = is_control(*c) ? ' ' : *c;
+    clear_progress();
+    fprintf(stderr, "markovia: %s\n", text);
+}
+
+bool output_ends_in(const job *run, const char *ending) {
+    const char *point = run->given.output ? strrchr(run->given.output, '.') : NULL;
+    return point && strcasecmp(point, ending) == 0;
 }
 
 static void say(void *kind, const char *text) {

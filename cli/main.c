@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "guard.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,10 +27,11 @@ static mkv_status execute(job *run, const command *chosen) {
         would_replace(given->output, given->future) || would_replace(given->output, given->covariates_path))
         return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
                         given->output);
+    guard_job(run);
     run->options = (mkv_options){.threads = given->threads, .progress = show_progress};
     mkv_status status = MKV_OK;
     if (chosen->traits & TAKES_MODEL)
-        status = mkv_model_load(given->model_path, &NOTES, &run->model, &run->error);
+        status = load_model(run, given->model_path, false);
     if (!status && (chosen->traits & TAKES_MODEL) && (chosen->traits & TAKES_DATA))
         status = read_data_for_model(run);
     if (!status)
@@ -56,8 +58,18 @@ static int run_without_command(const char *word, const char *topic) {
             print_overview(stdout);
         return EXIT_SUCCESS;
     }
+    if (word && strcmp(word, "manual") == 0) {
+        print_manual(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (word && strcmp(word, "completion") == 0) {
+        if (print_completion(topic, stdout))
+            return EXIT_SUCCESS;
+        note("completion needs a shell: bash, zsh or fish");
+        return EXIT_BAD_USAGE;
+    }
     if (word)
-        note("\"%s\" is not a command\n", word);
+        note("\"%s\" is not a command", word);
     print_overview(stderr);
     return EXIT_BAD_USAGE;
 }
@@ -66,16 +78,20 @@ int main(int argc, char **argv) {
     const command *chosen = command_named(argc > 1 ? argv[1] : NULL);
     if (!chosen)
         return run_without_command(argc > 1 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL);
-    job run = {0};
+    static job run; /* a signal handler may look at it until the very end */
     mkv_status status = parse_arguments(&run, chosen, argc - 1, argv + 1);
     if (!status && run.given.help)
         print_help(chosen, stdout);
     else if (!status)
         status = execute(&run, chosen);
+    if (status == MKV_NO_MEMORY)
+        fail_for_memory(&run);
     if (status == MKV_BAD_ARGUMENT)
         note("%s (see markovia %s --help)", run.error.message, chosen->name);
     else if (status)
         note("%s", run.error.message);
     job_clear(&run);
+    fflush(stdout);
+    pass_on_interruption();
     return status == MKV_BAD_ARGUMENT ? EXIT_BAD_USAGE : status ? EXIT_FAILURE : EXIT_SUCCESS;
 }

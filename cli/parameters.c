@@ -12,6 +12,11 @@ mkv_status find_errors(job *run) {
     return status;
 }
 
+/* Enough to show a hundredth of the error. */
+int digits_of_estimate(const mkv_parameter *item) {
+    return (int)fmin(15, fmax(4, 3 + log10(fabs(item->value) / item->standard_error)));
+}
+
 void print_errors(job *run) {
     const char *percent = formatted(run, "%g%% from", 100 * run->given.level);
     grid table = grid_with_header(run, run->parameters.count,
@@ -19,9 +24,7 @@ void print_errors(job *run) {
     for (const mkv_parameter *item = run->parameters.items;
          item < run->parameters.items + run->parameters.count; item++) {
         bool is_estimated = item->standing == MKV_ESTIMATED;
-        /* Enough digits to show a hundredth of the error. */
-        int digits =
-            is_estimated ? (int)fmin(15, fmax(4, 3 + log10(fabs(item->value) / item->standard_error))) : 4;
+        int digits = digits_of_estimate(item);
         grid_add(&table, item->name);
         grid_add(&table, formatted(run, "%.*g", digits, item->value));
         grid_add(&table, is_estimated ? formatted(run, "%.3g", item->standard_error)

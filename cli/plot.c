@@ -70,7 +70,7 @@ static void draw_column(const chart *picture, size_t column) {
     }
     mkv_transform transform = mkv_model_transform(run->model);
     fprintf(run->out, "%s%s%s\n", transform ? mkv_transform_name(transform) : "", transform ? " of " : "",
-            mkv_model_columns(run->model)[column].name);
+            printable(run, mkv_model_columns(run->model)[column].name));
     size_t height = highest > lowest ? HEIGHT : highest == lowest;
     double band = height > 1 ? (highest - lowest) / (double)(height - 1) : 1;
     for (size_t row = 0; row < height; row++) {
@@ -85,7 +85,8 @@ static const char *label_of(const chart *picture, size_t step) {
     const mkv_observations *observations = &picture->run->observations;
     if (picture->label_column == MKV_NOWHERE)
         return formatted(picture->run, "%zu", step + 1);
-    return mkv_table_cell(observations->table, observations->table_row[step], picture->label_column);
+    return printable(picture->run, mkv_table_cell(observations->table, observations->table_row[step],
+                                                  picture->label_column));
 }
 
 static void draw_time_axis(const chart *picture) {
@@ -124,7 +125,8 @@ static void draw_legend(const chart *picture, size_t state) {
     }
     fputs("  ", out);
     draw_mark(picture, state);
-    fprintf(out, " %s: %zu step%s in %zu spell%s%s\n", mkv_model_states(picture->run->model)[state], n_steps,
+    fprintf(out, " %s: %zu step%s in %zu spell%s%s\n",
+            printable(picture->run, mkv_model_states(picture->run->model)[state]), n_steps,
             n_steps == 1 ? "" : "s", n_spells, n_spells == 1 ? "" : "s", spells);
 }
 

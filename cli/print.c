@@ -1,6 +1,7 @@
 #include "print.h"
 
 #include <math.h>
+#include <utf8proc.h>
 
 void csv_text(const job *run, const char *text) {
     putc_unlocked(',', run->out);
@@ -134,9 +135,24 @@ const char *json_number(double number, char text[MKV_NUMBER_SIZE]) {
 
 size_t text_width(const char *text) {
     size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+    for (int32_t code; *text;) {
+        utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, -1, &code);
+        width += size > 1 ? (size_t)utf8proc_charwidth(code) : 1;
+        text += size > 1 ? size : 1;
+    }
     return width;
+}
+
+const char *printable(job *run, const char *text) {
+    const char *first = text;
+    while (!is_control(*first))
+        first++;
+    if (!*first)
+        return text;
+    char *copy = formatted(run, "%s", text);
+    for (char *c = copy; *c; c++)
+        *c = is_control(*c) ? ' ' : *c;
+    return copy;
 }
 
 grid grid_new(job *run, size_t n_rows, size_t n_columns) {
@@ -163,7 +179,7 @@ void grid_print(const grid *table) {
         bool is_left = column == 0 || table->is_prose;
         owed += 2 + (is_left ? 0 : padding);
         if (*table->cells[i]) {
-            fprintf(table->run->out, "%*s%s", (int)owed, "", table->cells[i]);
+            fprintf(table->run->out, "%*s%s", (int)owed, "", printable(table->run, table->cells[i]));
             owed = 0;
         }
         owed += is_left ? padding : 0;

@@ -47,7 +47,10 @@ static inline void grid_add(grid *table, const char *text) {
     table->cells[table->n_cells++] = text;
 }
 
-/* In characters. */
+/* In the columns of a terminal. */
 size_t text_width(const char *text);
+
+/* Without control characters. */
+const char *printable(job *run, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "guard.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ bool show_progress(void *context, double done) {
         bar.next_draw = now + FIRST_DRAW_SECONDS;
     }
     if (now < bar.next_draw)
-        return true;
+        return !was_interrupted();
     bar.next_draw = now + REDRAW_SECONDS;
     bar.is_drawn = isatty(STDERR_FILENO);
     if (bar.is_drawn) {
@@ -31,7 +31,7 @@ bool show_progress(void *context, double done) {
             cells[i] = i < done * BAR_WIDTH ? '#' : '.';
         fprintf(stderr, "\r[%s] about %d%%, %.0f s\033[K", cells, (int)(99 * done), now - bar.began);
     }
-    return true;
+    return !was_interrupted();
 }
 
 void clear_progress(void) {

@@ -41,6 +41,8 @@ static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t 
     if (!run->given.covariates_path) {
         size_t length = run->given.length ? run->given.length : DEFAULT_LENGTH;
         *n_rows = length < SIZE_MAX - n_used_up ? n_used_up + length : SIZE_MAX;
+        if ((double)*n_rows * (double)(width + 1) * sizeof(double) > run->memory_limit)
+            fail_for_memory(run);
         *values = allocate(run, *n_rows, width * sizeof **values);
         for (size_t cell = 0; cell < *n_rows * width; cell++)
             (*values)[cell] = NAN;

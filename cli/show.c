@@ -178,10 +178,11 @@ static void print_emission(job *run, const mkv_value *emission) {
     mkv_transform transform = symbols ? MKV_AS_IS : mkv_model_transform(run->model);
     fprintf(run->out, "\nEmissions: %s", mkv_value_find(emission, "family")->text);
     if (!form && columns->n_items == 1)
-        fprintf(run->out, ", of %s", columns->items->text);
+        fprintf(run->out, ", of %s", printable(run, columns->items->text));
     if (trials)
         fprintf(run->out, ", out of %s",
-                trials->kind == MKV_TEXT ? trials->text : formatted(run, "%.0f", trials->number));
+                trials->kind == MKV_TEXT ? printable(run, trials->text)
+                                         : formatted(run, "%.0f", trials->number));
     if (form && (columns->n_items > 1 || strcmp(form->text, "tied") == 0))
         fprintf(run->out, ", %s covariance", form->text);
     if (transform != MKV_AS_IS)
@@ -206,7 +207,7 @@ static void print_effects(job *run, const mkv_value *effects, const mkv_value *s
     word_list names = names_of(run, NULL, NULL, mkv_value_find(effects, "covariates"));
     fputs("\nThose hold at", run->out);
     for (size_t i = 0; i < names.count; i++)
-        fprintf(run->out, "%s %s = %.6g", i ? "," : "", names.items[i],
+        fprintf(run->out, "%s %s = %.6g", i ? "," : "", printable(run, names.items[i]),
                 mkv_value_find(effects, "centres")->items[i].number);
     fputs(". Each unit more adds to the log odds of a move:\n", run->out);
     print_field(run, mkv_value_find(effects, "slopes"), states, names, false);
@@ -226,6 +227,19 @@ static void print_durations(job *run, const mkv_value *durations) {
     print_distributions(run, table, &lengths);
 }
 
+const char *transitions_caveat(job *run) {
+    const mkv_model *model = run->model;
+    double *stays = allocate(run, mkv_model_n_states(model), sizeof *stays);
+    mkv_mean_stays(model, stays);
+    if (isnan(*stays))
+        return NULL;
+    if (mkv_model_field(model, 0, "mean_stays", NULL) ||
+        mkv_model_field(model, 0, "stay_probabilities", NULL))
+        return ", when a stay ends";
+    return formatted(run, "%s%s", mkv_model_field(model, 0, "end", NULL) ? ", if the sequence goes on" : "",
+                     mkv_model_field(model, 0, "slopes", NULL) ? ", at the covariates' centres" : "");
+}
+
 static void print_chain(job *run, const mkv_value *tree) {
     const mkv_value *states = mkv_value_find(tree, "states"),
                     *transitions = mkv_value_find(tree, "transitions");
@@ -236,10 +250,7 @@ static void print_chain(job *run, const mkv_value *tree) {
         fputs("\nThe transitions come with the data.\n", run->out);
         return;
     }
-    fprintf(run->out, "\nTransitions, from the state on the left%s\n",
-            durations                     ? ", when a stay ends"
-            : mkv_value_find(tree, "end") ? ", if the sequence goes on"
-                                          : "");
+    fprintf(run->out, "\nTransitions, from the state on the left%s\n", transitions_caveat(run));
     print_distributions(run, transitions, states);
     if (effects)
         print_effects(run, effects, states);
@@ -265,5 +276,8 @@ mkv_status print_model(job *run) {
 }
 
 mkv_status run_show(job *run) {
-    return print_model(run);
+    bool draws = run->given.graphviz || output_ends_in(run, ".dot") || output_ends_in(run, ".gv");
+    if (draws && run->given.json)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and Graphviz cannot be combined");
+    return draws ? print_graphviz(run) : print_model(run);
 }

@@ -16,6 +16,8 @@ static inline mkv_status mkv_io_no_memory(mkv_error *error) {
 
 /* From errno. */
 static inline mkv_status mkv_io_failed(const char *path, const char *action, mkv_error *error) {
+    if (errno == ENOMEM)
+        return mkv_io_no_memory(error);
     mkv_fail(error, MKV_FILE_ERROR, "%s: cannot %s it: %s", path, action, strerror(errno));
     return MKV_FILE_ERROR;
 }

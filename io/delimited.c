@@ -87,6 +87,9 @@ static mkv_status take_row(mkv_reader *in) {
            line = in->splitter.first_line;
     if (width != table->n_columns) {
         size_t filled = mkv_splitter_filled(&in->splitter);
+        if (filled > 0 && table->n_columns == 0)
+            return mkv_fail(in->error, MKV_BAD_DATA,
+                            "%s:%zu: no header was found (give its line to --header)", table->source, line);
         if (filled > table->n_columns || (filled > 0 && width < table->n_columns))
             return mkv_fail(
                 in->error, MKV_BAD_DATA, "%s:%zu: this line has %zu cell%s, but %s %zu%s", table->source,

@@ -136,8 +136,11 @@ static bool write_value(const mkv_value *value, int depth, FILE *file) {
 }
 
 mkv_status mkv_json_write(const mkv_value *tree, FILE *file, mkv_error *error) {
+    errno = 0;
     if (!write_value(tree, 0, file))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "a name cannot be written as JSON, because it is not UTF-8");
+        return errno == ENOMEM ? mkv_io_no_memory(error)
+                               : mkv_fail(error, MKV_BAD_ARGUMENT,
+                                          "a name cannot be written as JSON, because it is not UTF-8");
     fputc('\n', file);
     return MKV_OK;
 }

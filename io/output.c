@@ -5,9 +5,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A signal handler may look at the name, so it never dangles. */
+static void forget_temporary(mkv_output *output) {
+    char *name = output->temporary;
+    *(char *volatile *)&output->temporary = NULL;
+    free(name);
+}
+
 static int create_temporary(mkv_output *output) {
     size_t size = strlen(output->path) + 48;
-    output->temporary = malloc(size);
+    output->temporary = calloc(size, 1);
     int descriptor = -1;
     if (!output->temporary)
         return descriptor;
@@ -16,10 +23,8 @@ static int create_temporary(mkv_output *output) {
         snprintf(output->temporary, size, "%s.%ld-%u.tmp", output->path, (long)getpid(), attempt);
         descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
-    if (descriptor < 0) {
-        free(output->temporary);
-        output->temporary = NULL;
-    }
+    if (descriptor < 0)
+        forget_temporary(output);
     return descriptor;
 }
 
@@ -44,21 +49,19 @@ mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *erro
     }
     if (output->file)
         return MKV_OK;
-    mkv_io_failed(path, "write", error);
+    mkv_status status = mkv_io_failed(path, "write", error);
     mkv_output_abandon(output);
-    return MKV_FILE_ERROR;
+    return status;
 }
 
 mkv_status mkv_output_commit(mkv_output *output, mkv_error *error) {
     bool ok = fflush(output->file) == 0 && !ferror(output->file);
     if (ok && output->temporary)
         ok = fsync(fileno(output->file)) == 0 && rename(output->temporary, output->path) == 0;
-    if (ok) {
-        free(output->temporary);
-        output->temporary = NULL;
-    } else {
+    if (ok)
+        forget_temporary(output);
+    else
         mkv_io_failed(output->path ? output->path : "standard output", "write", error);
-    }
     mkv_output_abandon(output);
     return ok ? MKV_OK : MKV_FILE_ERROR;
 }
@@ -68,7 +71,7 @@ void mkv_output_abandon(mkv_output *output) {
         fclose(output->file);
     if (output->temporary)
         unlink(output->temporary);
-    free(output->temporary);
+    forget_temporary(output);
     free(output->path);
     *output = (mkv_output){0};
 }

@@ -104,7 +104,8 @@ static size_t convert(mkv_source *source, char *out) {
     buffer *coded = &source->unzipped;
     if (!source->converts)
         return unzip(source, out);
-    do {
+    for (bool has_bytes = coded->bytes != NULL; has_bytes || top_up(source, coded, unzip);
+         has_bytes = false) {
         char *in = coded->bytes + coded->start, *next = out;
         size_t left = coded->end - coded->start, room = BLOCK;
         bool is_stuck =
@@ -114,7 +115,7 @@ static size_t convert(mkv_source *source, char *out) {
             return (size_t)(next - out);
         if (is_stuck)
             break;
-    } while (top_up(source, coded, unzip));
+    }
     *out = '\xff';
     return !source->status && coded->start < coded->end;
 }

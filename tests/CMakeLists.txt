@@ -14,6 +14,17 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Every allocation of the libraries goes through the test, which can make it fail.
+target_link_options(test_allocations PRIVATE
+  "LINKER:--wrap=malloc,--wrap=calloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup,--wrap=free")
+if(MARKOVIA_COMMAND)
+  target_link_libraries(test_allocations PRIVATE markovia-io-static)
+  target_compile_definitions(test_allocations PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/examples/")
+  if(NOT MARKOVIA_SANITIZE)
+    add_library(failing-malloc MODULE command/failing_malloc.c)
+  endif()
+endif()
+
 foreach(target baseline avx2 avx512)
   if(TARGET kernels-${target})
     add_library(probe-${target} OBJECT engine/elementary_probe.c)

@@ -51,6 +51,7 @@ typedef struct {
     double stickiness;  /* and more of them, to each state's move to itself */
     bool ties_start;    /* to the stationary distribution, whether or not the model was so tied */
     bool by_viterbi;    /* counts along the best path, in the place of expected counts */
+    bool keeps_best; /* a fit that run.progress cancels succeeds, with its best model so far if it has one */
     /* Optional. Receives run.context and each log-likelihood, or variational bound, on the way up.
      * mkv_take_steps calls it after each step, and stops if it returns false. A fit calls it once it is over,
      * for the start that won. */
@@ -63,7 +64,8 @@ typedef struct {
     double log_likelihood, aic, bic;
     size_t n_parameters;     /* that were free */
     size_t iterations;       /* of the start that won */
-    bool converged;          /* false if it stopped at max_iterations */
+    bool converged;          /* false if it stopped at max_iterations, or was cut short */
+    bool was_cut_short;      /* by run.progress, under keeps_best */
     size_t starts, passes;   /* starts tried, and passes over the data by all of them */
     size_t collapsed_state;  /* a state too narrow for its spread to be estimated, or MKV_NOWHERE */
     size_t collapsed_column; /* in which some state is */
@@ -89,7 +91,8 @@ MKV_API mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, con
                              mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
 
 /* Fits a sketch with no numbers at each of these counts of states, fills reports[n_counts], and gives the
- * model with the lowest BIC, once any spike_gain is taken back. */
+ * model with the lowest BIC, once any spike_gain is taken back. Counts that a fit which is cut short never
+ * reached are reported with no starts. */
 MKV_API mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data,
                                      const mkv_fit_options *options, const size_t *counts, size_t n_counts,
                                      mkv_model **best, mkv_fit_report *reports, mkv_error *error);

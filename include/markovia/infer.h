@@ -88,6 +88,12 @@ MKV_API mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, co
 MKV_API mkv_status mkv_expect_symbols(const mkv_model *model, const double *state_probabilities,
                                       size_t column, double *probabilities, mkv_error *error);
 
+/* The same for a column of numbers: below[i] = P(value <= points[i]). `row` is a row of the data, around
+ * which any covariates and lags are read; the results are NaN if one of those is missing. */
+MKV_API mkv_status mkv_expect_below(const mkv_model *model, const double *state_probabilities,
+                                    const double *row, size_t column, const double *points, size_t n_points,
+                                    double *below, mkv_error *error);
+
 typedef struct {
     double log_emission; /* of this step's observation in this state */
     double log_forward;  /* of the data so far and this state, over all paths */

@@ -33,7 +33,7 @@ MKV_API void mkv_csv_write_cell(const char *text, FILE *file);
 
 typedef struct {
     FILE *file;
-    char *path, *temporary;
+    char *path, *temporary; /* the second, if not NULL, is for a signal handler to unlink */
 } mkv_output;
 
 /* Opens a file to replace `path`, or standard output for NULL or "-". Nothing at `path` changes until

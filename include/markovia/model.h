@@ -16,7 +16,8 @@ enum {
     MKV_MAX_INPUTS = 256,        /* covariates and lagged values of one regression */
     MKV_MAX_EFFECTS = 16,        /* covariates of the transitions */
     MKV_LONGEST_STAY = 65536,
-    MKV_MAX_FIELDS = 4
+    MKV_MAX_FIELDS = 4,
+    MKV_MAX_NUMBERS = 250000000 /* in one model */
 };
 
 /* Named parameters, state by state. docs/model-file.md lists each family's fields and their shapes. */

@@ -84,13 +84,6 @@ static mkv_status check_inputs(const forecasting *work, mkv_error *error) {
     return MKV_OK;
 }
 
-static bool has_all_inputs(const mkv_emission *emission, const double *row) {
-    for (size_t i = 0; i < emission->inputs.count; i++)
-        if (isnan(row[emission->inputs.at[i]]))
-            return false;
-    return true;
-}
-
 /* Returns false if some column's inputs are themselves uncertain. Its interval is then left as NaN. */
 static bool find_intervals(const mkv_model *model, const double *states, const double *row, double level,
                            mkv_interval *intervals) {
@@ -100,7 +93,7 @@ static bool find_intervals(const mkv_model *model, const double *states, const d
         if (!mkv_has_outlook(model, column))
             continue;
         mkv_outlook outlook = mkv_outlook_of(model, column, states, row);
-        if (has_all_inputs(outlook.emission, outlook.row))
+        if (mkv_outlook_has_inputs(outlook))
             intervals[column] = mkv_outlook_interval(outlook, level);
         else
             has_all = false;

@@ -12,6 +12,13 @@ bool mkv_has_outlook(const mkv_model *model, size_t column) {
     return (kind == MKV_REALS || kind == MKV_COUNTS) && mkv_model_emission_of(model, column)->family->tails;
 }
 
+bool mkv_outlook_has_inputs(mkv_outlook outlook) {
+    for (size_t i = 0; i < outlook.emission->inputs.count; i++)
+        if (isnan(outlook.row[outlook.emission->inputs.at[i]]))
+            return false;
+    return true;
+}
+
 mkv_tails mkv_outlook_tails(mkv_outlook outlook, double x) {
     mkv_tails sum = {0};
     for (size_t k = 0; k < outlook.emission->n_states; k++)
@@ -81,5 +88,23 @@ mkv_status mkv_expect_symbols(const mkv_model *model, const double *state_probab
     mkv_outlook outlook = {mkv_model_emission_of(model, column), 0, state_probabilities};
     for (size_t symbol = 0; symbol < outlook.emission->n_symbols; symbol++)
         probabilities[symbol] = mkv_outlook_tails(outlook, (double)symbol).below;
+    return MKV_OK;
+}
+
+mkv_status mkv_expect_below(const mkv_model *model, const double *state_probabilities, const double *row,
+                            size_t column, const double *points, size_t n_points, double *below,
+                            mkv_error *error) {
+    if (mkv_model_check_whole(model, error))
+        return MKV_BAD_MODEL;
+    if (column >= model->n_columns || !mkv_has_outlook(model, column))
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "the model's column %zu has no distribution of numbers",
+                        column);
+    mkv_outlook outlook = mkv_outlook_of(model, column, state_probabilities, row);
+    bool is_known = mkv_outlook_has_inputs(outlook);
+    for (size_t i = 0; i < n_points; i++)
+        below[i] = is_known ? mkv_outlook_tails(outlook,
+                                                outlook.emission->domain.whole ? floor(points[i]) : points[i])
+                                  .below
+                            : NAN;
     return MKV_OK;
 }

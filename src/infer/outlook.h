@@ -17,6 +17,7 @@ mkv_outlook mkv_outlook_of(const mkv_model *model, size_t column, const double *
 /* True for a column of numbers whose family has a distribution function. */
 bool mkv_has_outlook(const mkv_model *model, size_t column);
 
+bool mkv_outlook_has_inputs(mkv_outlook outlook);
 mkv_tails mkv_outlook_tails(mkv_outlook outlook, double x);
 
 /* An angle's interval is about its circular mean, so it may reach beyond pi. */

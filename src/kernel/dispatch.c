@@ -26,10 +26,12 @@ static int level_allowed(void) {
 
 const mkv_kernels *mkv_choose_kernels(void) {
     int allowed = level_allowed();
-#ifdef __x86_64__
+#ifdef MKV_HAS_AVX512
     if (allowed >= AVX512 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         return &mkv_kernels_avx512;
+#endif
+#ifdef MKV_HAS_AVX2
     if (allowed >= AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi2"))
         return &mkv_kernels_avx2;

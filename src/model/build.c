@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* Keeps sums of sizes far from overflow; no machine holds this many doubles. */
-static const size_t MAX_PARAMETERS = SIZE_MAX >> 16;
-
 enum { MOST_CHAIN_PARTS = 3, FIRST_LONGEST_STAY = 64 };
 
 static mkv_status check_sizes(const mkv_model_spec *spec, mkv_error *error) {
@@ -87,7 +84,11 @@ static mkv_status add_part(mkv_model *model, const mkv_family *family, const mkv
     model->n_statistics += part->n_statistics;
     model->n_lags = mkv_larger(model->n_lags, part->n_lags);
     model->cost += part->cost * (double)model->n_states;
-    return !status && model->n_parameters > MAX_PARAMETERS ? mkv_no_memory(error) : status;
+    if (!status && (part->n_parameters > MKV_MAX_NUMBERS || model->n_parameters > MKV_MAX_NUMBERS))
+        return mkv_fail(error, MKV_BAD_MODEL,
+                        "the model would have more than the limit of %d million numbers",
+                        MKV_MAX_NUMBERS / 1000000);
+    return status;
 }
 
 /* Adds an entry to `specs` for each. */
@@ -208,8 +209,8 @@ static void give_numbers(mkv_model *model, const mkv_model_spec *spec, const mkv
         }
 }
 
-static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, mkv_arena *scratch,
-                              mkv_error *error) {
+static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, size_t most_numbers,
+                              mkv_arena *scratch, mkv_error *error) {
     mkv_status status = check_sizes(spec, error);
     if (status || (status = check_chain(spec, error)))
         return status;
@@ -220,8 +221,10 @@ static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, mkv_
     model->states = mkv_names_copy(&model->arena, spec->states, model->n_states, "s", 1);
     if (scratch->failed || model->arena.failed)
         return mkv_no_memory(error);
-    if ((status = shape_parts(model, &whole, specs, error)) ||
-        (status = allocate_parts(model, &whole, error)) ||
+    if (!(status = shape_parts(model, &whole, specs, error)) && model->n_parameters > most_numbers)
+        return mkv_fail(error, MKV_BAD_MODEL, "its shape calls for %zu numbers, and it has far fewer",
+                        model->n_parameters);
+    if (status || (status = allocate_parts(model, &whole, error)) ||
         (status = mkv_names_check(model->states, model->n_states, "state", error)) ||
         (status = mkv_model_name_columns(model, specs, error)) ||
         (status = index_parameters(model, spec, error)))
@@ -238,7 +241,8 @@ mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model) {
     return status;
 }
 
-mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_error *error) {
+mkv_status mkv_model_shell(const mkv_model_spec *spec, size_t most_numbers, mkv_model **model,
+                           mkv_error *error) {
     const mkv_kernels *kernels = mkv_choose_kernels();
     *model = NULL;
     if (!kernels)
@@ -253,14 +257,14 @@ mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_er
                           .n_states = spec->n_states,
                           .topology = spec->topology};
     mkv_arena scratch = {0};
-    mkv_status status = build_shell(*model, spec, &scratch, error);
+    mkv_status status = build_shell(*model, spec, most_numbers, &scratch, error);
     mkv_arena_free(&scratch);
     return mkv_model_free_if_failed(status, model);
 }
 
 mkv_status mkv_model_sketch(const mkv_model_spec *spec, const mkv_notes *notes, mkv_model **sketch,
                             mkv_error *error) {
-    mkv_status status = mkv_model_shell(spec, sketch, error);
+    mkv_status status = mkv_model_shell(spec, SIZE_MAX, sketch, error);
     return status ? status : mkv_model_free_if_failed(mkv_model_accept(*sketch, notes, error), sketch);
 }
 

@@ -65,7 +65,7 @@ static void add_states_and_moves(const mkv_model *model, mkv_model_spec *spec, m
 static mkv_status shell_like(const mkv_model *model, const mkv_model_spec *spec, mkv_arena *arena,
                              mkv_model **copy, mkv_error *error) {
     *copy = NULL;
-    mkv_status status = arena->failed ? mkv_no_memory(error) : mkv_model_shell(spec, copy, error);
+    mkv_status status = arena->failed ? mkv_no_memory(error) : mkv_model_shell(spec, SIZE_MAX, copy, error);
     mkv_arena_free(arena);
     if (*copy) {
         (*copy)->topology = model->topology;

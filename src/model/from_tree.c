@@ -322,6 +322,19 @@ static void read_numbers(reader *in, const mkv_value *tree, const mkv_model_spec
     }
 }
 
+static size_t count_numbers(const mkv_value *value) {
+    size_t count = value->kind == MKV_NUMBERS ? value->n_items : value->kind == MKV_NUMBER;
+    for (size_t i = 0; (value->kind == MKV_LIST || value->kind == MKV_MAP) && i < value->n_items; i++)
+        count += count_numbers(&value->items[i]);
+    return count;
+}
+
+/* So that a short file cannot claim vast memory. Sparse transitions may be stored dense, and a small mistake
+ * deserves the error that names it. */
+static size_t most_numbers_from(const mkv_value *tree) {
+    return 4 * count_numbers(tree) + MKV_MAX_STATES;
+}
+
 static mkv_status read_tree(reader in, const mkv_value *tree, const mkv_notes *notes, mkv_model **model) {
     mkv_model_spec spec = {0};
     *model = NULL;
@@ -330,7 +343,8 @@ static mkv_status read_tree(reader in, const mkv_value *tree, const mkv_notes *n
     read_chain_shape(&in, tree, &spec);
     read_emission_shapes(&in, require(&in, tree, "emissions"), &spec);
     if (!in.status)
-        in.status = mkv_model_shell(&spec, model, in.error);
+        in.status =
+            mkv_model_shell(&spec, in.is_sketch ? SIZE_MAX : most_numbers_from(tree), model, in.error);
     if (*model)
         read_numbers(&in, tree, &spec, *model);
     if (!in.status)

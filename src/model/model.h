@@ -57,8 +57,10 @@ struct mkv_model {
     double cost;   /* rough nanoseconds for a forward step */
 };
 
-/* A model with whatever numbers `spec` has, which are yet to be checked. */
-mkv_status mkv_model_shell(const mkv_model_spec *spec, mkv_model **model, mkv_error *error);
+/* A model with whatever numbers `spec` has, which are yet to be checked. One that calls for more than
+ * `most_numbers` is refused before they are allocated. */
+mkv_status mkv_model_shell(const mkv_model_spec *spec, size_t most_numbers, mkv_model **model,
+                           mkv_error *error);
 
 /* Names the columns, and finds each part's inputs among them. `specs` has an entry for each part. */
 mkv_status mkv_model_name_columns(mkv_model *model, const mkv_emission_spec *specs, mkv_error *error);

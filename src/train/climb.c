@@ -22,7 +22,7 @@ mkv_candidate mkv_candidate_new(const mkv_training *training, mkv_arena *arena) 
 
 void mkv_candidate_restart(mkv_candidate *candidate) {
     candidate->at.margin = 0;
-    *candidate = (mkv_candidate){candidate->at, candidate->history};
+    *candidate = (mkv_candidate){candidate->at, candidate->history, .collapsed_state = MKV_NOWHERE};
 }
 
 /* A full history keeps its last entry up to date. */
@@ -126,7 +126,8 @@ static mkv_status advance(mkv_climber *climber, mkv_candidate *candidate) {
     candidate->last_gain = gain;
     if (candidate->converged)
         status = confirm_convergence(climber, candidate);
-    record(training, candidate);
+    if (!status)
+        record(training, candidate);
     return status;
 }
 
@@ -178,8 +179,8 @@ mkv_status mkv_climb(mkv_climber *climber, mkv_candidate *candidate, size_t iter
         candidate->longest_leap = 1;
         if (training->options.variational)
             mkv_variational_begin(climber, &candidate->at);
-        status = mkv_evaluate(climber, &candidate->at);
-        record(training, candidate);
+        if (!(status = mkv_evaluate(climber, &candidate->at)))
+            record(training, candidate);
     }
     while (!status && candidate->iterations < iterations && !mkv_has_stopped(training, candidate))
         status = advance(climber, candidate);

@@ -84,6 +84,7 @@ static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_
                              n_free,
                              winner->iterations,
                              winner->converged,
+                             fit->training.was_cut_short,
                              .starts = mkv_larger(fit->race.n_started, 1),
                              .passes = fit->training.passes,
                              .collapsed_state = MKV_NOWHERE,
@@ -182,7 +183,7 @@ mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_f
     while (!status && !(status = fit_in_place(fitted, data, options, &found, error))) {
         size_t longest = initial->chooses_longest_stay ? (*fitted)->durations->longest_stay : SIZE_MAX;
         (*fitted)->chooses_longest_stay = false;
-        if (found.cramped_state == MKV_NOWHERE || longest >= MKV_LONGEST_CHOSEN_STAY)
+        if (found.cramped_state == MKV_NOWHERE || found.was_cut_short || longest >= MKV_LONGEST_CHOSEN_STAY)
             break;
         mkv_model_free(*fitted);
         status = mkv_model_with_longest_stay(initial, 2 * longest, fitted, error);
@@ -215,7 +216,9 @@ mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, cons
         return mkv_fail(error, MKV_BAD_ARGUMENT,
                         "choosing the states needs some counts to try, and no labels");
     mkv_status status = MKV_OK;
-    for (size_t i = 0, winner = 0; !status && i < n_counts; i++) {
+    size_t winner = 0;
+    memset(reports, 0, n_counts * sizeof *reports);
+    for (size_t i = 0; !status && i < n_counts; i++) {
         mkv_model *sized, *fitted = NULL;
         if (!(status = mkv_model_with_states(sketch, counts[i], &sized, error)))
             status = mkv_refit(sized, data, options, &fitted, &reports[i], error);
@@ -227,12 +230,17 @@ mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, cons
         }
         mkv_model_free(fitted);
         mkv_model_free(sized);
+        status = !status && reports[i].was_cut_short ? MKV_CANCELLED : status;
+    }
+    if (status == MKV_CANCELLED && *best && options && options->keeps_best) {
+        reports[winner].was_cut_short = true;
+        status = MKV_OK;
     }
     return mkv_model_free_if_failed(status, best);
 }
 
 void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, const mkv_notes *notes) {
-    if (!report->converged)
+    if (!report->converged && !report->was_cut_short)
         mkv_note(notes, "the fit stopped at the limit of %zu iterations, before it had converged",
                  report->iterations);
     if (report->collapsed_state != MKV_NOWHERE)

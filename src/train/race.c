@@ -118,6 +118,36 @@ mkv_status mkv_race_run(mkv_race *race, size_t n_kept, const mkv_parent *parent)
     return status;
 }
 
+/* A pass that was cancelled leaves the parameters whole, and the history as it was. */
+static double last_merit(const mkv_candidate *candidate) {
+    if (candidate->n_recorded == 0)
+        return -INFINITY;
+    return candidate->collapsed_state == MKV_NOWHERE ? candidate->history[candidate->n_recorded - 1]
+                                                     : candidate->score;
+}
+
+mkv_status mkv_race_salvage(mkv_race *race, const mkv_race *from) {
+    mkv_training *training = race->training;
+    const mkv_candidate *best = NULL;
+    for (const mkv_candidate *each = from->candidates; each && each < from->candidates + from->n_candidates;
+         each++)
+        best = last_merit(each) > (best ? last_merit(best) : -INFINITY) ? each : best;
+    if (!best || !training->options.keeps_best)
+        return MKV_CANCELLED;
+    size_t iterations = best->iterations;
+    if (!mkv_race_resize(race, 1))
+        return MKV_NO_MEMORY;
+    memmove(race->candidates->at.parameters, best->at.parameters, training->n_coordinates * sizeof(double));
+    mkv_candidate_restart(race->candidates);
+    training->options.run.progress = NULL;
+    training->options.max_iterations = 0;
+    training->is_cancelled = false;
+    training->was_cut_short = true;
+    mkv_status status = mkv_race_run(race, 1, NULL);
+    race->candidates->iterations = iterations;
+    return !status && race->candidates->at.objective == -INFINITY ? MKV_CANCELLED : status;
+}
+
 mkv_climber *mkv_race_climber(const mkv_race *race) {
     mkv_climber *const *climber = race->climbers;
     while (!*climber)

@@ -31,4 +31,8 @@ static inline double mkv_step_cost(const mkv_model *model, const mkv_data *data)
     return 3 * model->cost * (double)data->n_rows + 30 * (double)model->n_parameters + 1000;
 }
 
+/* After a cancellation, makes the best point so far of `from` the winner of `race`, at the cost of one pass.
+ * MKV_CANCELLED if there is none, or the caller wants none. */
+mkv_status mkv_race_salvage(mkv_race *race, const mkv_race *from);
+
 #endif

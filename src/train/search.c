@@ -125,6 +125,8 @@ static mkv_status search_any_length(mkv_race *race) {
     race->n_started += earlier.n_started;
     if (!status)
         status = search(race, &earlier);
+    if (status == MKV_CANCELLED && (status = mkv_race_salvage(race, race)) == MKV_CANCELLED)
+        status = mkv_race_salvage(race, &earlier);
     mkv_race_free(&earlier);
     return status;
 }
@@ -160,16 +162,15 @@ mkv_status mkv_search(mkv_race *race) {
     bool needs_starts = false;
     MKV_EACH_EMISSION (emission, race->training->model)
         needs_starts |= mkv_needs_starts(race->training->model, emission);
-    if (!needs_starts)
-        return climb_from_model(race);
-    mkv_status status = search_any_length(race);
+    mkv_status status = needs_starts ? search_any_length(race) : climb_from_model(race);
     for (size_t n_searches = 1;
-         !status && n_searches < MOST_SEARCHES && race->candidates->collapsed_state != MKV_NOWHERE;
+         !status && needs_starts && !race->training->was_cut_short && n_searches < MOST_SEARCHES &&
+         race->candidates->collapsed_state != MKV_NOWHERE;
          n_searches++) {
         bool is_held;
         if ((status = hold_if_spurious(race, &is_held)) || !is_held)
             break;
         status = search_any_length(race);
     }
-    return status;
+    return status == MKV_CANCELLED ? mkv_race_salvage(race, race) : status;
 }

@@ -31,6 +31,7 @@ typedef struct {
     double expected_steps; /* a guess, for the progress report */
     atomic_size_t passes, steps;
     atomic_bool is_cancelled;
+    bool was_cut_short; /* and has gone on only to evaluate its best point */
     mkv_arena arena;
 } mkv_training;
 

@@ -9,7 +9,7 @@ import pytest
 
 UMBRELLA = "examples/umbrella.json"
 COMMANDS = ["fit", "score", "decode", "filter", "smooth", "forecast", "sample", "explain", "show"]
-COMMANDS += ["paths", "moves", "residuals", "parameters"]
+COMMANDS += ["paths", "moves", "residuals", "parameters", "report"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

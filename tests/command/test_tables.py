@@ -217,6 +217,7 @@ def test_typed_pairs_are_not_read_as_decimals(command):
     ("content", "words"),
     [
         ("", "data.csv: the file is empty"),
+        ("\n" * 300 + "x\n1\n", "data.csv:301: no header was found"),
         ("x\n", "apart from its header"),
         ("y,z\n1,2\n", 'data.csv:1: there is no column "x" (the header has "y", "z")'),
         ("2020-01-01,2.5\n2020-01-02,3\n", 'with no header, the columns are called "x1", "x2"'),

@@ -6,9 +6,13 @@ typedef void probe(char function, const double *in, double *out, double *exponen
 probe probe_baseline, probe_avx2, probe_avx512;
 
 static probe *probe_for(const char *set) {
-#ifdef __x86_64__
-    if (strcmp(set, "baseline") != 0)
-        return strcmp(set, "avx2") == 0 ? probe_avx2 : probe_avx512;
+#ifdef MKV_HAS_AVX512
+    if (strcmp(set, "avx512") == 0)
+        return probe_avx512;
+#endif
+#ifdef MKV_HAS_AVX2
+    if (strcmp(set, "avx2") == 0)
+        return probe_avx2;
 #endif
     (void)set;
     return probe_baseline;

@@ -43,6 +43,16 @@ def test_the_command_runs(prefix):
     assert run(prefix / "bin" / "markovia", "--version").startswith("markovia 0.")
 
 
+def test_the_man_page_and_completions_are_installed(prefix):
+    assert (prefix / "share/man/man1/markovia.1").read_text() == run(prefix / "bin" / "markovia", "manual")
+    for path in (
+        "bash-completion/completions/markovia",
+        "zsh/site-functions/_markovia",
+        "fish/vendor_completions.d/markovia.fish",
+    ):
+        assert "date-order" in (prefix / "share" / path).read_text()
+
+
 @pytest.mark.parametrize("linkage", [[], ["--static"]])
 def test_the_example_builds_with_pkg_config(prefix, tmp_path, linkage):
     run("cc", EXAMPLE, *linkage, *flags(prefix, *linkage, "markovia"), "-o", tmp_path / "example")

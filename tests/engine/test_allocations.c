@@ -1,0 +1,209 @@
+/* Each allocation fails in turn. The call must say so and leave nothing behind. The linker sends the
+ * libraries' calls to the wrappers here. */
+#include "kit.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+static atomic_long n_left = -1; /* before the one that fails */
+
+/* Blocks from other libraries are freed through the wrappers too, so those given out here are listed. */
+static struct {
+    pthread_mutex_t lock;
+    void *blocks[1 << 16];
+    size_t count;
+} given = {PTHREAD_MUTEX_INITIALIZER};
+
+static bool may_allocate(void) {
+    bool fails = n_left >= 0 && n_left-- == 0;
+    errno = fails ? ENOMEM : errno;
+    return !fails;
+}
+
+static void *held(void *block) {
+    pthread_mutex_lock(&given.lock);
+    given.blocks[given.count] = block;
+    given.count += block != NULL;
+    pthread_mutex_unlock(&given.lock);
+    return block;
+}
+
+static void release(const void *block) {
+    pthread_mutex_lock(&given.lock);
+    size_t place = given.count;
+    while (place > 0 && given.blocks[place - 1] != block)
+        place--;
+    if (place > 0)
+        given.blocks[place - 1] = given.blocks[--given.count];
+    pthread_mutex_unlock(&given.lock);
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
+void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_reallocarray(void *block, size_t count, size_t size),
+    *__wrap_reallocarray(void *block, size_t count, size_t size);
+char *__real_strdup(const char *text), *__wrap_strdup(const char *text);
+char *__real_strndup(const char *text, size_t length), *__wrap_strndup(const char *text, size_t length);
+void __real_free(void *block), __wrap_free(void *block);
+
+void *__wrap_malloc(size_t size) {
+    return may_allocate() ? held(__real_malloc(size)) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return may_allocate() ? held(__real_calloc(count, size)) : NULL;
+}
+
+void *__wrap_reallocarray(void *block, size_t count, size_t size) {
+    if (!may_allocate())
+        return NULL;
+    release(block);
+    return held(__real_reallocarray(block, count, size));
+}
+
+char *__wrap_strdup(const char *text) {
+    return may_allocate() ? held(__real_strdup(text)) : NULL;
+}
+
+char *__wrap_strndup(const char *text, size_t length) {
+    return may_allocate() ? held(__real_strndup(text, length)) : NULL;
+}
+
+void __wrap_free(void *block) {
+    release(block);
+    __real_free(block);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+typedef mkv_status job(const void *context, mkv_error *error);
+
+static void fail_each(job *run, const void *context) {
+    for (long turn = 0;; turn++) {
+        mkv_error error = {0};
+        size_t n_before = given.count;
+        n_left = turn;
+        mkv_status status = run(context, &error);
+        bool has_failed = n_left < 0;
+        n_left = -1;
+        if (given.count != n_before || status != (has_failed ? MKV_NO_MEMORY : MKV_OK) ||
+            (has_failed && !strstr(error.message, "memory")))
+            fail_msg("at allocation %ld: status %d, %zu blocks held, \"%s\"", turn, status,
+                     given.count - n_before, error.message);
+        if (!has_failed) {
+            assert_true(turn > 3);
+            return;
+        }
+    }
+}
+
+typedef struct {
+    mkv_model_spec shape;
+    mkv_data data;
+    size_t starts;
+} fit_job;
+
+static mkv_status fit_and_decode(const void *context, mkv_error *error) {
+    const fit_job *wanted = context;
+    mkv_fit_options options = mkv_default_fit_options();
+    options.starts = wanted->starts;
+    options.max_iterations = wanted->starts ? 4 : 100;
+    options.tolerance = 1;
+    mkv_model *fitted;
+    size_t path[64];
+    mkv_status status = mkv_fit(&wanted->shape, &wanted->data, &options, &fitted, NULL, error);
+    if (!status)
+        status = mkv_decode(fitted, &wanted->data, NULL, path, NULL, error);
+    mkv_model_free(fitted);
+    return status;
+}
+
+static void a_fit_and_a_decode_fail_cleanly(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){2, DENSE, "fcp", 2, 3, 0.05, (size_t[]){30, 1, 20}, 3, 1});
+    fit_job plain = {*shape_of(&made), made.data, 2}, ordered = plain, staying = plain;
+    ordered.shape.topology = MKV_LEFT_TO_RIGHT;
+    ordered.shape.has_end = true;
+    staying.shape.durations = (mkv_durations_spec){"poisson", 8};
+    fail_each(fit_and_decode, &plain);
+    fail_each(fit_and_decode, &ordered);
+    fail_each(fit_and_decode, &staying);
+    problem_free(&made);
+}
+
+static void a_whole_search_fails_cleanly(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){2, DENSE, "p", 1, 3, 0, (size_t[]){12}, 1, 2});
+    fail_each(fit_and_decode, &(fit_job){*shape_of(&made), made.data});
+    problem_free(&made);
+}
+
+static mkv_status decode_and_smooth(const void *context, mkv_error *error) {
+    const problem *made = context;
+    static size_t path[6000];
+    static double posterior[6000 * 3];
+    mkv_options options = {.threads = 2};
+    mkv_status status = mkv_decode(made->model, &made->data, &options, path, NULL, error);
+    return status ? status : mkv_smooth(made->model, &made->data, &options, posterior, error);
+}
+
+static void long_sequences_fail_cleanly(void **unused) {
+    (void)unused;
+    for (topology moves = DENSE; moves <= LEFT_TO_RIGHT; moves += LEFT_TO_RIGHT) {
+        problem made = problem_new((recipe){3, moves, "d", 1, 9, 0, (size_t[]){5990, 10}, 2, 3});
+        fail_each(decode_and_smooth, &made);
+        problem_free(&made);
+    }
+}
+
+#ifdef EXAMPLES
+#include <markovia/io.h>
+
+static mkv_status read_files(const void *path, mkv_error *error) {
+    mkv_model *model = NULL;
+    mkv_table *table = NULL;
+    mkv_observations steps = {0};
+    mkv_column column = {"SKY", MKV_SYMBOLS};
+    const char **symbols = NULL;
+    mkv_status status = mkv_model_load(EXAMPLES "umbrella.json", NULL, &model, error);
+    if (!status && !(status = mkv_table_read(path, &(mkv_table_options){&column, 1}, &table, error)))
+        status = mkv_table_symbols(table, mkv_table_n_columns(table) - 1, &symbols, &column.n_symbols, error);
+    column.symbols = symbols;
+    if (!status)
+        status =
+            mkv_observations_read(table, &(mkv_selection){&column, 1, .sequence = "id"}, NULL, &steps, error);
+    if (!status)
+        status = mkv_model_save(model, "allocations.json", error);
+    mkv_observations_clear(&steps);
+    free(symbols);
+    mkv_table_free(table);
+    mkv_model_free(model);
+    return status;
+}
+
+static void reading_and_saving_fail_cleanly(void **unused) {
+    (void)unused;
+    static const char *const texts[] = {
+        "Title\nid;date;sky\né;02.01.2024;U\né;01.01.2024;N\n",
+        "id  date        sky\na   2024-01-02    U\na   2024-01-01     \na   2024-01-03    U\n",
+        ">a\nACGT\n>b\nGG\n"};
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        FILE *file = fopen("allocations.csv", "w");
+        assert_true(file && fputs(texts[i], file) >= 0 && fclose(file) == 0);
+        fail_each(read_files, "allocations.csv");
+    }
+}
+#endif
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fit_and_a_decode_fail_cleanly),
+        cmocka_unit_test(a_whole_search_fails_cleanly),
+        cmocka_unit_test(long_sequences_fail_cleanly),
+#ifdef EXAMPLES
+        cmocka_unit_test(reading_and_saving_fail_cleanly),
+#endif
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,15 @@
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  string(REPLACE fuzz_ "" kind ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE markovia-io-static m)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${kind})
+  math(EXPR limit "${FUZZ_SECONDS} + 120")
+  add_test(NAME ${name} COMMAND ${name} ${kind} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${kind} -seed=1 -max_len=2048 -timeout=20
+                                -max_total_time=${FUZZ_SECONDS} -artifact_prefix=${PROJECT_BINARY_DIR}/)
+  # A sketch may rightly ask for much memory, and must then fail well when it is refused.
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${limit}
+                       ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32)
+endforeach()
