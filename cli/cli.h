@@ -66,10 +66,11 @@ char *formatted(job *run, const char *format, ...) __attribute__((format(printf,
 _Noreturn void fail_for_memory(job *run);
 void job_clear(job *run);
 
-/* A terminal or a page could act on one, so users' text shows a space in its place. */
-static inline bool is_control(char c) {
-    return (unsigned char)c < ' ' || c == '\177';
-}
+/* A terminal or a page could act on control characters, so users' text has spaces in their place. */
+const char *printable(job *run, const char *text);
+
+/* Fails if writing `output` would replace a file that the job reads. */
+mkv_status check_not_input(job *run, const char *output);
 
 /* True if -o names a file with this ending. */
 bool output_ends_in(const job *run, const char *ending);

@@ -3,7 +3,7 @@
 #include "page/page.h"
 #include "print.h"
 
-enum { MOST_STEPS = 200, MOST_STATES = 12 };
+enum { MOST_STEPS = 200, MOST_STATES = 12, MOST_COLUMNS = 12 };
 
 const char *probability_from_log(const lesson *work, double logarithm) {
     if (fabs(logarithm) < 700 || isinf(logarithm))
@@ -15,7 +15,7 @@ const char *probability_from_log(const lesson *work, double logarithm) {
 const char *observation_at(const lesson *work, size_t t) {
     const mkv_data *data = &work->run->observations.data;
     const char *text = "";
-    for (size_t c = 0; c < data->n_columns; c++) {
+    for (size_t c = 0; c < data->n_columns && c < MOST_COLUMNS; c++) {
         const mkv_column *column = &mkv_model_columns(work->run->model)[c];
         double value = data->values[t * data->n_columns + c];
         const char *cell = isnan(value)                  ? "missing"
@@ -23,7 +23,7 @@ const char *observation_at(const lesson *work, size_t t) {
                                                          : formatted(work->run, "%.10g", value);
         text = formatted(work->run, "%s%s%s", text, c ? ", " : "", cell);
     }
-    return text;
+    return data->n_columns > MOST_COLUMNS ? formatted(work->run, "%s, ...", text) : text;
 }
 
 /* What flows into a cell, before its emission. */

@@ -169,6 +169,16 @@ static mkv_status check_writable(job *run) {
     return status ? status : mkv_output_open(NULL, &run->output, &run->error);
 }
 
+/* Through the job's own output, which a signal cleans up. */
+static mkv_status save_model(job *run, const char *path) {
+    mkv_status status = check_not_input(run, path);
+    if (status || (status = mkv_output_open(path, &run->output, &run->error)) ||
+        (status = mkv_model_write(run->model, run->output.file, &run->error)) ||
+        (status = mkv_output_commit(&run->output, &run->error)))
+        return status;
+    return mkv_output_open(NULL, &run->output, &run->error);
+}
+
 /* An unfinished model never takes the place that was meant for the finished one. */
 static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
     const char *output = run->given.output, *path = NULL;
@@ -178,7 +188,7 @@ static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
                          (int)(strlen(output) - (output_ends_in(run, ".json") ? 5 : 0)), output);
     run->out = stderr;
     run->given.json = false;
-    mkv_status status = path ? mkv_model_save(run->model, path, &run->error) : print_model(run);
+    mkv_status status = path ? save_model(run, path) : print_model(run);
     if (status)
         return status;
     return mkv_fail(&run->error, MKV_CANCELLED,
@@ -197,7 +207,7 @@ static mkv_status fit_and_save(job *run, trial_fits *tried) {
     else if (!status && tried->best->was_cut_short)
         status = offer_unfinished(run, tried->best);
     else if (!status && run->given.output)
-        status = mkv_model_save(run->model, run->given.output, &run->error);
+        status = save_model(run, run->given.output);
     defer_interruptions(false);
     if (!status)
         pass_on_interruption();

@@ -9,7 +9,7 @@ static void write_label(const char *text, FILE *out) {
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
             fputc('\\', out);
-        fputc(is_control(*text) ? ' ' : *text, out);
+        fputc(*text, out);
         fputs(*text == '&' ? "amp;" : "", out);
     }
 }
@@ -37,7 +37,7 @@ mkv_status print_graphviz(job *run) {
         caveat, end ? "  end [shape=plaintext]\n" : "");
     for (size_t k = 0; k < n; k++) {
         fprintf(run->out, "  n%zu [label=\"", k);
-        write_label(mkv_model_states(model)[k], run->out);
+        write_label(printable(run, mkv_model_states(model)[k]), run->out);
         fputs("\"]\n", run->out);
         if (mkv_model_start(model)[k] >= LEAST_MOVE)
             fprintf(run->out, "  start -> n%zu [label=\"%.4g\", style=dashed]\n", k,

@@ -3,6 +3,8 @@
 
 #include <stdarg.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 void fail_for_memory(job *run) {
     note("out of memory: this job needs more than the limit of %.0f MB (see --memory)",
@@ -48,14 +50,49 @@ void job_clear(job *run) {
     free(run->owned);
 }
 
+/* How many bytes the control character here has, or 0. */
+static size_t control_size(const char *text) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    return *bytes == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0 ? 2 : *bytes < ' ' || *bytes == 0x7f;
+}
+
+static char *blank_controls(char *text) {
+    for (char *c = text; *c; c++)
+        memset(c, ' ', control_size(c));
+    return text;
+}
+
+const char *printable(job *run, const char *text) {
+    const char *first = text;
+    while (control_size(first) == 0)
+        first++;
+    return *first ? blank_controls(formatted(run, "%s", text)) : text;
+}
+
+static bool is_same_file(const struct stat *file, const char *input) {
+    struct stat other;
+    return input && (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(input, &other)) == 0 &&
+           file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+mkv_status check_not_input(job *run, const char *output) {
+    const settings *given = &run->given;
+    struct stat file;
+    if (output && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
+        (is_same_file(&file, given->data_path) || is_same_file(&file, given->model_path) ||
+         is_same_file(&file, given->future) || is_same_file(&file, given->covariates_path)))
+        return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
+                        output);
+    return MKV_OK;
+}
+
 void note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char text[2048];
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *c = text; *c; c++)
-        *c = is_control(*c) ? ' ' : *c;
+    blank_controls(text);
     clear_progress();
     fprintf(stderr, "markovia: %s\n", text);
 }

@@ -1,9 +1,6 @@
 #include "commands.h"
 #include "guard.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 enum { EXIT_BAD_USAGE = 2 };
 
 static const command *command_named(const char *name) {
@@ -13,20 +10,10 @@ static const command *command_named(const char *name) {
     return NULL;
 }
 
-static bool would_replace(const char *output, const char *input) {
-    struct stat a, b;
-    if (!output || !input || stat(output, &a) != 0 || !S_ISREG(a.st_mode))
-        return false;
-    bool exists = (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &b) : stat(input, &b)) == 0;
-    return exists && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static mkv_status execute(job *run, const command *chosen) {
     const settings *given = &run->given;
-    if (would_replace(given->output, given->data_path) || would_replace(given->output, given->model_path) ||
-        would_replace(given->output, given->future) || would_replace(given->output, given->covariates_path))
-        return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
-                        given->output);
+    if (check_not_input(run, given->output))
+        return MKV_FILE_ERROR;
     guard_job(run);
     run->options = (mkv_options){.threads = given->threads, .progress = show_progress};
     mkv_status status = MKV_OK;

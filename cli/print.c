@@ -143,18 +143,6 @@ size_t text_width(const char *text) {
     return width;
 }
 
-const char *printable(job *run, const char *text) {
-    const char *first = text;
-    while (!is_control(*first))
-        first++;
-    if (!*first)
-        return text;
-    char *copy = formatted(run, "%s", text);
-    for (char *c = copy; *c; c++)
-        *c = is_control(*c) ? ' ' : *c;
-    return copy;
-}
-
 grid grid_new(job *run, size_t n_rows, size_t n_columns) {
     return (grid){
         .run = run, .n_columns = n_columns, .cells = allocate(run, n_rows, n_columns * sizeof(char *))};

@@ -50,7 +50,4 @@ static inline void grid_add(grid *table, const char *text) {
 /* In the columns of a terminal. */
 size_t text_width(const char *text);
 
-/* Without control characters. */
-const char *printable(job *run, const char *text);
-
 #endif

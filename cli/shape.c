@@ -51,7 +51,7 @@ static mkv_status choose_column(job *run, word_list *columns) {
     for (size_t c = 0; c < n_columns; c++) {
         const char *name = mkv_table_name(run->table, c);
         all = list_with(run, all, name);
-        if (n_plausible > MOST_CHOICES || has_other_role(run, c) || mkv_table_is_index(run->table, c))
+        if (n_plausible > MOST_CHOICES || mkv_table_is_index(run->table, c) || has_other_role(run, c))
             continue;
         plausible = list_with(run, plausible, name);
         if (n_plausible++ == 0)

@@ -1,6 +1,6 @@
 #include "cell.h"
 
-#include "common.h"
+#include "date.h"
 #include "number.h"
 
 bool mkv_is_missing_symbol(const char *text) {
@@ -17,6 +17,10 @@ bool mkv_is_missing_number(const char *text) {
            (mkv_is_missing_symbol(text) ||
             mkv_is_one_of(text, strlen(text),
                           "na|n/a|n.a.|#n/a|#na|nan|-nan|nat|null|none|nil|missing|-|--|–|—|.|..|\u00a0"));
+}
+
+bool mkv_is_value(const char *text) {
+    return mkv_looks_numeric(text) || mkv_read_date(text, &(mkv_date){0});
 }
 
 /* Earlier apostrophes count for nothing, so that the guard can always be undone. */

@@ -2,24 +2,22 @@
 
 #include "cell.h"
 #include "date.h"
-#include "number.h"
+#include "numbers.h"
 
 #include <math.h>
 
-enum { TELLING_CELLS = 16, DAY = 86400 };
+enum { TELLING_CELLS = 16, MOST_CANDIDATES = 16, DAY = 86400 };
+
+#define YEAR_NAMES "year|yr|yyyy|#yy|jahr|année|año|anno"
+#define MONTH_NAMES "month|mm|mo|monat|mois|mes"
 
 /* Only their order matters, so every month may have 31 days. */
 static const struct {
     const char *names;
     double seconds;
-} PARTS[] = {{"year|yr", 372.0 * DAY},
-             {"quarter|qtr", 93.0 * DAY},
-             {"month", 31.0 * DAY},
-             {"week", 7.0 * DAY},
-             {"day", DAY},
-             {"hour|hr", 3600},
-             {"minute", 60},
-             {"second", 1}};
+} PARTS[] = {
+    {YEAR_NAMES, 372.0 * DAY},   {"quarter|qtr", 93.0 * DAY}, {MONTH_NAMES, 31.0 * DAY}, {"week", 7.0 * DAY},
+    {"day|dd|dy|tag|jour", DAY}, {"hour|hr|hh", 3600},        {"minute|mn", 60},         {"second", 1}};
 
 /* A name may end in its unit, as in "time (s)" or "time_ms". */
 static bool is_called(const mkv_table *table, size_t column, const char *names) {
@@ -36,15 +34,6 @@ static bool is_called(const mkv_table *table, size_t column, const char *names) 
 
 typedef enum { OTHER_CELLS, NUMBERS, TIMES_OF_DAY, DATES, NO_CELLS } content;
 
-static bool read_plain(const char *cell, double *number) {
-    mkv_amount amount;
-    if (mkv_read_number(cell, '.', number) || mkv_read_number(cell, ',', number))
-        return true;
-    bool ok = mkv_read_amount(cell, '.', &amount) || mkv_read_amount(cell, ',', &amount);
-    *number = amount.value;
-    return ok;
-}
-
 static content content_of(const mkv_table *table, size_t column) {
     size_t counts[NO_CELLS] = {0}, total = 0;
     for (size_t row = 0; row < table->n_rows && total < TELLING_CELLS; row++) {
@@ -56,7 +45,7 @@ static content content_of(const mkv_table *table, size_t column) {
         if (mkv_read_date(cell, &date))
             counts[date.n_numbers > 0 ? DATES : TIMES_OF_DAY]++;
         else
-            counts[read_plain(cell, &(double){0}) ? NUMBERS : OTHER_CELLS]++;
+            counts[mkv_is_amount(cell) ? NUMBERS : OTHER_CELLS]++;
     }
     content most = DATES;
     for (content kind = OTHER_CELLS; kind < DATES; kind++)
@@ -65,10 +54,33 @@ static content content_of(const mkv_table *table, size_t column) {
 }
 
 static const char SURE_NAMES[] =
-    "date|datetime|date time|date_time|timestamp|time stamp|unix|unix_time|unixtime|year";
+    "date|datetime|date time|date_time|timestamp|time stamp|unix|unix_time|unixtime|datum|fecha|" YEAR_NAMES;
 static const char POSSIBLE_NAMES[] =
     "t|ts|step|timestep|tick|frame|period|epoch|quarter|month|week|day|hour|minute|second|"
     "seconds|trial";
+
+/* A year, 202401, 20240131, or Unix time in seconds or a finer unit. */
+static bool looks_like_time(double number) {
+    bool is_date = false, is_unix = false;
+    for (int power = 0; power < 4; power++) {
+        is_date |= power < 3 && number >= 1800 * pow(100, power) && number < 2100 * pow(100, power);
+        is_unix |= number >= 6e8 * pow(1000, power) && number < 2.5e9 * pow(1000, power);
+    }
+    return is_unix || (is_date && number == floor(number));
+}
+
+/* Whatever a first column is called, such numbers that run one way are probably times. */
+static bool opens_with_times(const mkv_table *table) {
+    size_t n_rises = 0, n_falls = 0;
+    double number, last = NAN;
+    for (size_t row = 0; row < table->n_rows && row < TELLING_CELLS; row++, last = number) {
+        if (!mkv_read_number(mkv_cell_of(table, row, 0), '.', &number) || !looks_like_time(number))
+            return false;
+        n_rises += number > last;
+        n_falls += number < last;
+    }
+    return table->n_columns > 1 && (n_rises == 0) != (n_falls == 0);
+}
 
 mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column) {
     content kind = table->format == MKV_TABLE ? content_of(table, column) : NO_CELLS;
@@ -78,9 +90,9 @@ mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column) {
         return MKV_SURE_TIME;
     if (kind != OTHER_CELLS && is_called(table, column, "time"))
         return MKV_LIKELY_TIME;
-    return kind == TIMES_OF_DAY || (kind == NUMBERS && is_called(table, column, POSSIBLE_NAMES))
-               ? MKV_POSSIBLE_TIME
-               : MKV_NO_TIME;
+    bool is_possible = kind == NUMBERS &&
+                       (is_called(table, column, POSSIBLE_NAMES) || (column == 0 && opens_with_times(table)));
+    return is_possible || kind == TIMES_OF_DAY ? MKV_POSSIBLE_TIME : MKV_NO_TIME;
 }
 
 static void add_part(mkv_clock *clock, size_t column, double unit) {
@@ -104,14 +116,24 @@ static size_t find_part(const mkv_table *table, const char *names, const bool *i
     return MKV_NOWHERE;
 }
 
+/* From a month's name, Q3, M07 or W28; otherwise 0. */
+static double period_in(const char *cell) {
+    double number = mkv_month_named(cell, strlen(cell));
+    return number > 0 || (*cell && strchr("QqMW", *cell) && mkv_read_number(cell + 1, '.', &number)) ? number
+                                                                                                     : 0;
+}
+
 /* A month makes a quarter or a week redundant. */
 static void add_finer_parts(const mkv_table *table, size_t column, const bool *is_taken, mkv_clock *clock) {
     bool is_year = !clock->holds_dates && is_called(table, column, PARTS->names);
     add_part(clock, column, is_year ? PARTS->seconds : 1);
     if (!is_year && (!clock->holds_dates || has_own_clock(table, column)))
         return;
-    bool has_month = find_part(table, "month", is_taken) != MKV_NOWHERE;
-    size_t time = find_part(table, "time", is_taken);
+    bool has_month = find_part(table, MONTH_NAMES, is_taken) != MKV_NOWHERE;
+    size_t next = column + 1 < table->n_columns && !is_taken[column + 1] ? column + 1 : MKV_NOWHERE;
+    size_t time = next != MKV_NOWHERE && content_of(table, next) == TIMES_OF_DAY
+                      ? next
+                      : find_part(table, "time", is_taken);
     bool has_time = time != MKV_NOWHERE && content_of(table, time) == TIMES_OF_DAY;
     for (size_t i = 1; i < MKV_COUNT_OF(PARTS); i++) {
         double unit = PARTS[i].seconds;
@@ -123,6 +145,8 @@ static void add_finer_parts(const mkv_table *table, size_t column, const bool *i
              unit > 7.0 * DAY))
             add_part(clock, part, unit);
     }
+    if (is_year && clock->n_parts == 1 && next != MKV_NOWHERE && period_in(mkv_cell_of(table, 0, next)) > 0)
+        add_part(clock, next, 7.0 * DAY);
     if (has_time)
         add_part(clock, time, 1);
 }
@@ -136,14 +160,15 @@ static bool is_constant(const mkv_table *table, size_t column) {
 
 /* Among several columns of dates, such as of birth and of a visit, none is sure unless its name says so. */
 static size_t choose_column(const mkv_table *table, const bool *is_taken, mkv_time_trust *trust) {
-    size_t best = MKV_NOWHERE, n_dated = 0;
+    size_t best = MKV_NOWHERE, n_dated = 0, n_candidates = 0;
     int best_merit = 0;
-    for (size_t column = 0; column < table->n_columns; column++) {
+    for (size_t column = 0; column < table->n_columns && n_candidates < MOST_CANDIDATES; column++) {
         mkv_time_trust own = is_taken[column] ? MKV_NO_TIME : mkv_time_trust_of(table, column);
         if (own == MKV_NO_TIME)
             continue;
         bool has_dates = content_of(table, column) == DATES,
              is_named = is_called(table, column, SURE_NAMES) || is_called(table, column, "time");
+        n_candidates++;
         mkv_clock parts = {.holds_dates = has_dates};
         add_finer_parts(table, column, is_taken, &parts);
         if (parts.n_parts == 1 && is_constant(table, column))
@@ -160,35 +185,74 @@ static size_t choose_column(const mkv_table *table, const bool *is_taken, mkv_ti
     return best;
 }
 
+/* 0 if it has none. */
+static long year_within(const char *text) {
+    while (*(text += strcspn(text, "0123456789"))) {
+        char *end;
+        long number = strtol(text, &end, 10);
+        if (end - text == 4 && number >= 1800 && number < 2100)
+            return number;
+        text = end;
+    }
+    return 0;
+}
+
+/* Dates in a spelling that is not known still show their years. */
+static mkv_status refuse_unread_dates(const mkv_table *table, mkv_error *error) {
+    long first = year_within(mkv_cell_of(table, 0, 0)), last = first;
+    for (size_t row = 1; last > 0 && row < table->n_rows; row++) {
+        long year = year_within(mkv_cell_of(table, row, 0));
+        last = year <= last ? year : 0;
+    }
+    if (last == 0 || last == first || table->format != MKV_TABLE)
+        return MKV_OK;
+    return mkv_refuse_cell(
+        table, 0, 0, error,
+        "seems to be the newest of dates that cannot be read (write them as 2024-01-31, or keep the "
+        "file's order with --time none)");
+}
+
 mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *is_taken, mkv_clock *clock,
                           mkv_error *error) {
     *clock = (mkv_clock){name ? MKV_NAMED_TIME : MKV_NO_TIME};
     size_t column = name ? MKV_NOWHERE : choose_column(table, is_taken, &clock->trust);
     mkv_status status = name ? mkv_table_find(table, name, &column, error) : MKV_OK;
     if (status || column == MKV_NOWHERE)
-        return status;
-    clock->holds_dates = content_of(table, column) == DATES;
+        return status || *is_taken ? status : refuse_unread_dates(table, error);
+    content kind = content_of(table, column);
+    clock->holds_dates = kind == DATES;
+    clock->turns_daily = kind == TIMES_OF_DAY;
     add_finer_parts(table, column, is_taken, clock);
-    return MKV_OK;
+    mkv_number_reader numbers = {column};
+    status = kind == NUMBERS ? mkv_find_mark(&numbers, table, error) : MKV_OK;
+    clock->mark = numbers.mark == ',' ? ',' : '.';
+    return clock->trust > MKV_POSSIBLE_TIME ? status : MKV_OK;
+}
+
+/* A jump of most of a day is midnight. */
+static double across_midnight(mkv_time_reading *reading, double seconds) {
+    double jump = seconds + reading->days_passed - reading->last_time;
+    reading->days_passed += jump < -0.75 * DAY ? DAY : jump > 0.75 * DAY ? -DAY : 0;
+    return reading->last_time = seconds + reading->days_passed;
 }
 
 static bool read_part(const mkv_clock *clock, size_t part, const char *cell, mkv_time_reading *reading,
                       double *seconds) {
     mkv_date date;
+    mkv_amount amount;
     bool must_be_date = part == 0 && clock->holds_dates;
-    if (!must_be_date && mkv_read_number(cell, '.', seconds)) {
+    if (!must_be_date && mkv_read_number(cell, clock->mark, seconds)) {
         *seconds *= clock->units[part];
     } else if (mkv_read_date(cell, &date) && (date.n_numbers > 0) == must_be_date) {
         *seconds = mkv_date_seconds(&date, reading->order, &reading->year);
+        *seconds = clock->turns_daily ? across_midnight(reading, *seconds) : *seconds;
         reading->has_doubt |= !mkv_date_is_clear(&date);
-    } else if (must_be_date) {
-        return false;
+    } else if (part > 0 && period_in(cell) > 0) {
+        *seconds = period_in(cell) * clock->units[part];
     } else {
-        int month = part > 0 ? mkv_month_named(cell, strlen(cell)) : 0;
-        *seconds = month;
-        if (!month && !read_plain(cell + (part > 0 && (*cell == 'Q' || *cell == 'q')), seconds))
-            return false;
-        *seconds *= clock->units[part];
+        *seconds = !must_be_date && mkv_read_amount(cell, clock->mark, &amount)
+                       ? amount.value * clock->units[part]
+                       : NAN;
     }
     return isfinite(*seconds);
 }

@@ -4,6 +4,8 @@
 
 #include "table.h"
 
+#include <math.h>
+
 /* How sure it is that the column is the time of a row. */
 typedef enum {
     MKV_NO_TIME,
@@ -17,7 +19,8 @@ enum { MKV_MOST_TIME_PARTS = 6 };
 
 typedef struct {
     mkv_time_trust trust;
-    bool holds_dates;
+    bool holds_dates, turns_daily;
+    char mark;      /* decimal */
     size_t n_parts; /* a year or a date may have finer parts in other columns */
     size_t columns[MKV_MOST_TIME_PARTS];
     double units[MKV_MOST_TIME_PARTS];
@@ -36,10 +39,11 @@ typedef struct {
     bool has_doubt;    /* some date would mean another in another order */
     size_t unread_row; /* the first that is no time, or MKV_NOWHERE */
     size_t unread_column;
+    double last_time, days_passed; /* in seconds, for times of day */
 } mkv_time_reading;
 
 static inline mkv_time_reading mkv_time_reading_in(mkv_date_order order) {
-    return (mkv_time_reading){order, 2000, .unread_row = MKV_NOWHERE};
+    return (mkv_time_reading){order, 2000, .unread_row = MKV_NOWHERE, .last_time = NAN};
 }
 
 /* Fills times[row], with NaN where a row has none, until a cell cannot be read. */

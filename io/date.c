@@ -76,10 +76,25 @@ static bool take_clock(const char **text, int hours, mkv_date *date) {
     return minutes < 60 && seconds <= 60 && ((**text != '+' && **text != '-') || take_offset(text, date));
 }
 
+/* The rest of 20240131T235959. */
+static bool take_compact(const char **text, int year, mkv_date *date) {
+    *date = (mkv_date){{year}, {4, 2, 2}, 3, .has_dash = true, .has_clock = true};
+    take_digits(text, 2, &date->numbers[1]);
+    take_digits(text, 2, &date->numbers[2]);
+    ++*text;
+    for (int unit = HOUR, number; unit > 0; unit /= 60)
+        date->seconds += take_digits(text, 2, &number) ? number * unit : 0;
+    *text += **text == 'Z';
+    return true;
+}
+
 static bool take_number(const char **text, mkv_date *date) {
     int number, digits = take_digits(text, MOST_DIGITS, &number);
     if (**text == ':')
         return take_clock(text, number, date);
+    if (date->n_numbers == 0 && digits == MOST_DIGITS && strspn(*text, "0123456789") == 4 &&
+        (*text)[4] == 'T')
+        return take_compact(text, number, date);
     if (date->n_numbers == 3 || mkv_is_digit(**text) || digits == 3)
         return false;
     date->numbers[date->n_numbers] = number;
@@ -106,12 +121,13 @@ static bool take_word(const char **text, mkv_date *date) {
     if (length == 1 && mkv_is_digit(word[1]) && strchr("QqMmWw", *word))
         return take_period(text, date);
     *text += length;
+    date->has_month_first |= date->n_numbers == 0;
     if (length == 1)
         return *word == 'T' && date->n_numbers > 0;
     if (!date->month && (date->month = mkv_month_named(word, length)))
         return true;
     return (date->has_clock && length <= 4) ||
-           (length == 2 && date->n_numbers > 0 && mkv_is_one_of(word, length, "st|nd|rd|th")) ||
+           (length == 2 && date->n_numbers > 0 && mkv_is_one_of(word, length, "st|nd|rd|th|at")) ||
            mkv_is_one_of(
                word, length,
                "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday");
@@ -126,6 +142,11 @@ bool mkv_read_date(const char *text, mkv_date *date) {
             ok = take_number(&text, date);
         } else if (mkv_is_letter(*text)) {
             ok = take_word(&text, date);
+        } else if (*text == '(' && date->has_clock) {
+            text += strlen(text);
+        } else if (*text & 0x80) {
+            ok = date->has_dash = strnlen(text, 3) == 3 && memmem("年月日년월일", 18, text, 3);
+            text += ok ? 3 : 0;
         } else {
             date->has_dash |= *text == '-';
             has_slash |= *text == '/';
@@ -138,7 +159,7 @@ bool mkv_read_date(const char *text, mkv_date *date) {
     if (!ok || (n == 0 && !date->month))
         return ok && date->has_clock;
     if (date->month)
-        return n == 2 || (n == 1 && longest > 1);
+        return n == 1 || n == 2;
     /* Without these, 2020.5 or 1 2 3 would pass. */
     return n == 3 ? (date->has_dash || has_slash || n_points >= 2) &&
                         (date->digits[0] == 4 || date->digits[2] > 1)
@@ -147,24 +168,33 @@ bool mkv_read_date(const char *text, mkv_date *date) {
 }
 
 bool mkv_date_is_clear(const mkv_date *date) {
-    return date->n_numbers < 3 || date->digits[0] == 4;
+    return date->digits[0] == 4 || (date->n_numbers < 3 && date->digits[1] == 4) || date->n_numbers == 0;
 }
 
 typedef struct {
     int year, month, day, year_digits;
 } calendar_day;
 
+/* Spreadsheets write a month as Jan-24, and a day as 24-Jan or Jan 24. The year's order tries the other. */
+static calendar_day assign_one(const mkv_date *date, mkv_date_order order) {
+    bool is_year = (date->has_month_first && date->has_dash) != (order == MKV_YEAR_FIRST);
+    if (date->digits[0] == 4 || is_year)
+        return (calendar_day){*date->numbers, date->month, 1, *date->digits};
+    return (calendar_day){2000, date->month, *date->numbers, 4};
+}
+
 static calendar_day assign(const mkv_date *date, mkv_date_order order) {
     const int *numbers = date->numbers, *digits = date->digits;
     int last = date->n_numbers - 1;
-    if (digits[0] == 4 || last == 0 || (last == 2 && digits[2] < 4 && order == MKV_YEAR_FIRST)) {
-        int day = date->month ? numbers[1] : numbers[2];
-        return (calendar_day){numbers[0], date->month ? date->month : numbers[1],
-                              last + !!date->month == 2 ? day : 1, digits[0]};
-    }
+    if (last == 0)
+        return assign_one(date, order);
+    bool has_day = last == 2 || date->month;
+    if (digits[0] == 4 || (digits[last] < 4 && order == MKV_YEAR_FIRST))
+        return (calendar_day){numbers[0], date->month ? date->month : numbers[1], has_day ? numbers[last] : 1,
+                              digits[0]};
     if (last == 1)
-        return (calendar_day){numbers[1], date->month ? date->month : numbers[0],
-                              date->month ? numbers[0] : 1, digits[1]};
+        return (calendar_day){numbers[1], date->month ? date->month : numbers[0], has_day ? numbers[0] : 1,
+                              digits[1]};
     bool is_day_first = order == MKV_DAY_FIRST;
     return (calendar_day){numbers[2], order == MKV_YEAR_FIRST ? 0 : numbers[is_day_first],
                           numbers[!is_day_first], digits[2]};

@@ -11,7 +11,7 @@ typedef struct {
     int month;     /* from a name or a quarter, or 0 */
     int week;      /* or 0 */
     bool has_dash; /* between its numbers */
-    bool has_clock;
+    bool has_month_first, has_clock;
     double seconds; /* of the day, less any offset from UTC */
 } mkv_date;
 

@@ -1,11 +1,19 @@
 /* The lines of a table: its header, its rows, and what lies between them. */
+#include "cell.h"
 #include "number.h"
 #include "reader.h"
+
+static mkv_status refuse_quote(const mkv_reader *in) {
+    return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: a quotation mark is never closed", in->table->source,
+                    in->splitter.first_line);
+}
 
 static mkv_status check_split(const mkv_reader *in) {
     const mkv_splitter *splitter = &in->splitter;
     if (splitter->status == MKV_NO_MEMORY)
         return mkv_io_no_memory(in->error);
+    if (splitter->has_stray_quote)
+        return refuse_quote(in);
     if (splitter->status && splitter->n_bytes > MKV_LONGEST_LINE)
         return mkv_fail(
             in->error, MKV_BAD_DATA,
@@ -81,26 +89,43 @@ static bool is_empty(const mkv_reader *in, const mkv_line *line) {
     return mkv_splitter_skips(&in->splitter, line) || (length == line->length && !in->splitter.is_in_row);
 }
 
+static mkv_status refuse_width(const mkv_reader *in, size_t line, size_t width) {
+    const mkv_table *table = in->table;
+    if (table->n_columns == 0)
+        return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: no header was found (give its line to --header)",
+                        table->source, line);
+    const char *advice = "";
+    if (table->separator == ',' && width > table->n_columns)
+        advice = " (quote any cell that has a comma)";
+    if (table->separator == ' ')
+        advice = " (write NA for a missing value, or say --format words if this is not a table)";
+    return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: this line has %zu cell%s, but %s %zu%s", table->source,
+                    line, width, width == 1 ? "" : "s", *table->lines ? "the header has" : "the others have",
+                    table->n_columns, advice);
+}
+
+/* Such as "Source: Eurostat". A row that was cut off begins as the rows do. */
+static bool is_prose(const mkv_table *table, const char *text) {
+    return table->n_rows > 0 && strchr(text, ' ') && !strchr(mkv_cell_of(table, table->n_rows - 1, 0), ' ') &&
+           !mkv_is_value(text);
+}
+
 static mkv_status take_row(mkv_reader *in) {
     mkv_table *table = in->table;
     size_t first = in->splitter.first_cell, width = table->cells.count - first,
            line = in->splitter.first_line;
-    if (width != table->n_columns) {
-        size_t filled = mkv_splitter_filled(&in->splitter);
-        if (filled > 0 && table->n_columns == 0)
-            return mkv_fail(in->error, MKV_BAD_DATA,
-                            "%s:%zu: no header was found (give its line to --header)", table->source, line);
-        if (filled > table->n_columns || (filled > 0 && width < table->n_columns))
-            return mkv_fail(
-                in->error, MKV_BAD_DATA, "%s:%zu: this line has %zu cell%s, but %s %zu%s", table->source,
-                line, width, width == 1 ? "" : "s", *table->lines ? "the header has" : "the others have",
-                table->n_columns,
-                table->separator == ',' && width > table->n_columns ? " (quote any cell that has a comma)"
-                : table->separator == ' ' ? " (write NA for a missing value, or say --format words if "
-                                            "this is not a table)"
-                                          : "");
-        table->cells.count = first + (width < table->n_columns ? 0 : table->n_columns);
+    size_t filled =
+        width == table->n_columns && !in->footer_line ? width : mkv_splitter_filled(&in->splitter);
+    bool is_short = width < table->n_columns;
+    if (is_short && filled > 0 && !in->footer_line && is_prose(table, mkv_cells_at(&table->cells, first))) {
+        in->footer_line = line;
+        in->footer_width = width;
     }
+    if (in->footer_line && !is_short && filled > 0)
+        return refuse_width(in, in->footer_line, in->footer_width);
+    if (filled > table->n_columns || (is_short && filled > 0 && !in->footer_line))
+        return refuse_width(in, line, width);
+    table->cells.count = first + (is_short ? 0 : table->n_columns);
     return table->cells.count == first || mkv_table_end_row(table, line) ? MKV_OK
                                                                          : mkv_io_no_memory(in->error);
 }
@@ -138,23 +163,18 @@ static bool is_total(const mkv_table *table, size_t row) {
     return row > 0;
 }
 
-static bool has_nothing(const mkv_table *table, size_t row) {
-    for (size_t column = 0; column < table->n_columns; column++)
-        if (*mkv_cell_of(table, row, column))
-            return false;
-    return true;
-}
-
 static void drop_last_empty_rows(mkv_table *table) {
-    while (table->n_columns > 1 && table->n_rows > 0 && has_nothing(table, table->n_rows - 1))
+    while (table->n_columns > 1 && table->n_rows > 0 && mkv_row_is_empty(table, table->n_rows - 1))
         table->n_rows--;
 }
 
 mkv_status mkv_end_table(mkv_reader *in) {
     mkv_table *table = in->table;
     if (in->splitter.is_in_row)
-        return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: a quotation mark is never closed", table->source,
-                        in->splitter.first_line);
+        return refuse_quote(in);
+    if (in->footer_line)
+        mkv_io_note(in->options.notes, "%s:%zu: this is taken as a footer, and left out", table->source,
+                    in->footer_line);
     drop_last_empty_rows(table);
     if (table->n_rows > 0 && is_total(table, table->n_rows - 1)) {
         mkv_io_note(in->options.notes, "%s:%zu: this row is a total, so it is left out", table->source,

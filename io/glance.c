@@ -13,7 +13,8 @@ enum { JUDGED_COLUMNS = 64, JUDGED_CELLS = 20000 };
 /* A rule, as under the header of a table printed for people. */
 static bool is_rule(const mkv_line *line) {
     return line->length >= 3 && strspn(line->text, "-=|:+ ") >= line->length &&
-           (memmem(line->text, line->length, "---", 3) || memmem(line->text, line->length, "===", 3));
+           (memmem(line->text, line->length, *line->text == '|' ? "--" : "---", *line->text == '|' ? 2 : 3) ||
+            memmem(line->text, line->length, "===", 3));
 }
 
 static bool split_rows(mkv_source *source, size_t n_lines, size_t header_line, mkv_glance *glance) {
@@ -33,7 +34,8 @@ static bool split_rows(mkv_source *source, size_t n_lines, size_t header_line, m
                                    mkv_splitter_filled(&splitter),
                                    splitter.first_line,
                                    line.number,
-                                   paragraph};
+                                   paragraph,
+                                   line.length > 0 && *line.text == ' '};
             glance->rows[glance->n_rows] = row;
             glance->n_rows += row.filled > 0 && glance->n_rows + 1 < MKV_GLANCED_LINES;
             paragraph += row.filled == 0;
@@ -86,7 +88,7 @@ typedef struct {
 
 static bool is_value(const judge *work, const char *cell) {
     if (!work->by_repeats)
-        return mkv_looks_numeric(cell) || mkv_read_date(cell, &(mkv_date){0});
+        return mkv_is_value(cell);
     for (size_t c = 0; c < work->options->n_columns; c++)
         for (size_t i = 0; i < work->options->columns[c].n_symbols; i++)
             if (strcmp(cell, work->options->columns[c].symbols[i]) == 0)
@@ -152,6 +154,9 @@ static bool is_better_header(const judge *work, size_t row, size_t earlier) {
         return n_names > n_earlier;
     if (glance->rows[row].paragraph != glance->rows[earlier].paragraph)
         return true;
+    const char *first = mkv_glanced_cell(glance, earlier, 0);
+    if (mkv_is_one_of(first, strlen(first), "date|time|timestamp|datetime|year|day"))
+        return false;
     /* In a short file, a symbol that never repeats is no sign of a name. */
     bool may_be_symbol = work->by_repeats && glance->n_rows < 30;
     return !has_any_of(glance, row, "/%$([") &&
@@ -174,7 +179,8 @@ static void judge_header(const judge *work) {
     size_t row = 0;
     for (; row < glance->n_rows; row++) {
         if (!is_whole(glance, row)) {
-            bool is_in_title = glance->header == MKV_NOWHERE || glance->rows[row].filled < glance->n_columns;
+            bool is_in_title = glance->rows[row].filled < glance->n_columns &&
+                               !mkv_is_value(mkv_glanced_cell(glance, row, 0));
             glance->header = is_in_title && row < glance->n_rows / 2 ? MKV_NOWHERE : glance->header;
             continue;
         }
@@ -197,17 +203,22 @@ static void assume_header(mkv_glance *glance) {
             glance->header = row;
 }
 
-/* Several cells right above the data are its header, even if they are too few. R leaves out the first. */
+/* Several cells right above the data are its header, even if they are too few. R leaves out the first, and
+ * pandas may put it on a line of its own. */
 static void allow_short_header(mkv_glance *glance) {
     if (glance->body == 0 || glance->body == glance->n_rows || glance->n_numeric == 0)
         return;
-    const mkv_glanced_row *above = &glance->rows[glance->body - 1];
-    if (above->paragraph != above[1].paragraph)
-        return;
+    size_t row = glance->body - 1;
     char separator = glance->dialect.separator;
+    row -= separator == ' ' && row > 0 && glance->rows[row].width == 1 && glance->rows[row - 1].is_indented &&
+           !glance->rows[row].is_indented;
+    const mkv_glanced_row *above = &glance->rows[row];
+    if (above->paragraph != glance->rows[glance->body].paragraph ||
+        mkv_is_value(mkv_glanced_cell(glance, row, 0)))
+        return;
     glance->has_row_names = (separator == ' ' || separator == '\t') && above->width + 1 == glance->n_columns;
     if (glance->has_row_names || (separator != ' ' && above->filled > 1))
-        glance->header = glance->body - 1;
+        glance->header = row;
 }
 
 static bool has_name(const mkv_glance *glance, size_t row, const char *name, bool *has_memory) {
@@ -249,18 +260,37 @@ static bool look_for_names(const judge *work) {
     return has_memory;
 }
 
-/* Units or more names may follow the header. One column of numbers is too little to tell them from bad data.
- */
+static bool is_subheading(const judge *work, size_t row) {
+    const mkv_glance *glance = work->glance;
+    tally count = judge_row(work, row);
+    bool has_no_unit = !*mkv_glanced_cell(glance, row, 0) && has_any_of(glance, row, "-");
+    for (size_t column = 0; column < glance->n_columns && column < JUDGED_COLUMNS; column++) {
+        const char *cell = mkv_glanced_cell(glance, row, column);
+        if (!work->is_telling[column] && mkv_is_letter(*cell) && mkv_glance_repeats(glance, cell) > 1)
+            return false;
+    }
+    return count.values == 0 && (count.words > 0 || has_no_unit) && is_whole(glance, row);
+}
+
+/* Two rows of units or names may follow the header, though one column of numbers is too little to tell them
+ * from bad data. In a table that begins with dates, so may any rows that begin with words. */
 static void find_body(const judge *work) {
     mkv_glance *glance = work->glance;
-    for (glance->body = glance->header + 1; glance->n_numeric > 1 && glance->body < glance->n_rows;
-         glance->body++) {
-        tally count = judge_row(work, glance->body);
-        bool has_no_unit =
-            !*mkv_glanced_cell(glance, glance->body, 0) && has_any_of(glance, glance->body, "-");
-        if (count.values > 0 || (count.words == 0 && !has_no_unit) || !is_whole(glance, glance->body))
-            return;
+    size_t first = glance->header + 1, row = first;
+    if (glance->has_row_names)
+        return;
+    while (row < glance->n_rows && mkv_is_letter(*mkv_glanced_cell(glance, row, 0)) &&
+           !mkv_is_value(mkv_glanced_cell(glance, row, 0)) &&
+           !mkv_is_missing_number(mkv_glanced_cell(glance, row, 0)))
+        row++;
+    if (row > first && row < glance->n_rows && work->is_telling[0] && glance->n_columns > 1 &&
+        mkv_read_date(mkv_glanced_cell(glance, row, 0), &(mkv_date){0})) {
+        glance->body = row;
+        return;
     }
+    for (row = first; glance->n_numeric > 1 && row < glance->n_rows && is_subheading(work, row);)
+        row++;
+    glance->body = row <= first + 2 ? row : first;
 }
 
 bool mkv_glance_at(mkv_source *source, size_t n_lines, mkv_dialect dialect, const mkv_table_options *options,

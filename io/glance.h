@@ -10,6 +10,7 @@ typedef struct {
     size_t first_cell, width, filled;
     size_t line, last_line;
     size_t paragraph; /* blank lines and empty rows part paragraphs */
+    bool is_indented;
 } mkv_glanced_row;
 
 typedef struct {

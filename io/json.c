@@ -145,17 +145,20 @@ mkv_status mkv_json_write(const mkv_value *tree, FILE *file, mkv_error *error) {
     return MKV_OK;
 }
 
-mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error) {
+mkv_status mkv_model_write(const mkv_model *model, FILE *file, mkv_error *error) {
     mkv_value tree;
-    mkv_output output = {0};
     mkv_status status = mkv_model_to_tree(model, &tree, error);
     if (!status)
-        status = mkv_output_open(path, &output, error);
-    if (!status)
-        status = mkv_json_write(&tree, output.file, error);
-    if (!status)
+        status = mkv_json_write(&tree, file, error);
+    mkv_value_clear(&tree);
+    return status;
+}
+
+mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error) {
+    mkv_output output;
+    mkv_status status = mkv_output_open(path, &output, error);
+    if (!status && !(status = mkv_model_write(model, output.file, error)))
         status = mkv_output_commit(&output, error);
     mkv_output_abandon(&output);
-    mkv_value_clear(&tree);
     return status;
 }

@@ -22,9 +22,7 @@ typedef struct {
 } survey;
 
 static bool is_one_value(const char *cell) {
-    mkv_amount amount;
-    return mkv_read_amount(cell, '.', &amount) || mkv_read_amount(cell, ',', &amount) ||
-           mkv_read_date(cell, &(mkv_date){0}) || mkv_is_missing_number(cell);
+    return mkv_is_amount(cell) || mkv_read_date(cell, &(mkv_date){0}) || mkv_is_missing_number(cell);
 }
 
 /* One line in twenty may be bad data. */
@@ -137,6 +135,7 @@ static size_t count_letters_and_digits(const char *text) {
 }
 
 static bool opens_with_letters(const survey *file) {
+    static const char CAPITALS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
     const mkv_glance *lines = &file->glances[WHOLE_LINES];
     const mkv_column *column = wanted_symbols(file->options);
     const char *line = mkv_glanced_cell(lines, 0, 0);
@@ -148,9 +147,13 @@ static bool opens_with_letters(const survey *file) {
     if (column)
         return length > 1 && !is_symbol(column, line, length) && 4 * n_known >= 3 * length;
     const char *second = lines->n_rows > 1 ? mkv_glanced_cell(lines, 1, 0) : line;
-    return length >= (lines->n_rows > 1 ? LONG_RUN_OF_LETTERS : SHORTEST_RUN_OF_LETTERS) &&
-           2 * n_distinct <= length && !line[count_letters_and_digits(line)] &&
-           !second[count_letters_and_digits(second)];
+    if (line[count_letters_and_digits(line)] || second[count_letters_and_digits(second)])
+        return false;
+    bool is_capitals = !line[strspn(line, CAPITALS)] && !second[strspn(second, CAPITALS)];
+    if (lines->n_rows == 1 || length >= LONG_RUN_OF_LETTERS)
+        return length >= SHORTEST_RUN_OF_LETTERS &&
+               (2 * n_distinct <= length || (is_capitals && lines->n_rows > 1));
+    return is_capitals && 2 * length >= LONG_RUN_OF_LETTERS && n_distinct <= 5;
 }
 
 static mkv_format choose_format(const survey *file, size_t dialect) {
@@ -162,13 +165,43 @@ static mkv_format choose_format(const survey *file, size_t dialect) {
         options->separator || options->header_line)
         return MKV_TABLE;
     if (dialect < WHOLE_LINES)
-        return dialect == COMMAS && glances[COMMAS].n_rows == 1 && glances[COMMAS].width > 2 &&
+        return dialect == COMMAS &&
+                       (wanted_symbols(options) ||
+                        (glances[COMMAS].n_rows == 1 && glances[COMMAS].width > 2)) &&
                        opens_with_words(file, &glances[COMMAS])
                    ? MKV_WORDS
                    : MKV_TABLE;
     return opens_with_words(file, &glances[GAPS]) ? MKV_WORDS
            : opens_with_letters(file)             ? MKV_LETTERS
                                                   : MKV_TABLE;
+}
+
+/* What would be lost or misread if the header were where it seems to be; or NULL. */
+static const char *doubt_about_header(const mkv_glance *glance, size_t *row) {
+    bool has_header = glance->header != MKV_NOWHERE;
+    size_t n_above = has_header ? glance->header : glance->body, n_values = 0, n_fractions = 0;
+    for (size_t above = n_above; above-- > 0;)
+        if (mkv_is_value(mkv_glanced_cell(glance, above, 0)) && ++n_values > has_header)
+            *row = above;
+    if (n_values > has_header)
+        return "this looks like data, but the table further down has other columns (make them alike, or give "
+               "its header's "
+               "line to --header)";
+    *row = has_header ? glance->header : 0;
+    const char *first = mkv_glanced_cell(glance, *row, 0),
+               *second = glance->n_rows > 2 ? mkv_glanced_cell(glance, 2, 0) : "";
+    if (*first == '@' && *second == '+')
+        return "this looks like FASTQ (convert it to FASTA)";
+    if (mkv_is_digit(*first) && glance->rows[*row].filled > 0 &&
+        strchr(mkv_glanced_cell(glance, *row, glance->rows[*row].filled - 1), '*'))
+        return "this looks like a factor for the numbers below (save them in full)";
+    for (size_t later = 1; later < glance->n_rows; later++)
+        n_fractions += strchr(mkv_glanced_cell(glance, later, 0), '.') != NULL;
+    if (glance->n_columns == 1 && strcmp(first, "0") == 0 && n_fractions > 3 &&
+        n_fractions + 1 == glance->n_rows && !glance->is_named)
+        return "\"0\" could be a value, or the header that pandas writes (say which with --header none or "
+               "--header 1)";
+    return NULL;
 }
 
 static void describe_table(const survey *file, const mkv_glance *glance, mkv_layout *layout) {
@@ -185,12 +218,14 @@ static void describe_table(const survey *file, const mkv_glance *glance, mkv_lay
     if (glance->body < glance->n_rows && rows[glance->body].paragraph == rows[glance->body - 1].paragraph)
         layout->first_line = rows[glance->body].line;
     if (glance->body > glance->header + 1)
+        mkv_io_note(file->options->notes, "%s: lines %zu to %zu are taken as the header", file->name,
+                    header->line, rows[glance->body - 1].last_line);
+    bool may_be_symbol = glance->n_columns == 1 && glance->n_numeric == 0 && !glance->is_named;
+    if (!file->options->header_line &&
+        (may_be_symbol || (glance->header > 0 && header[-1].filled >= glance->n_columns)))
         mkv_io_note(file->options->notes,
-                    "%s:%zu: this line has no numbers, so it is taken as part of the header", file->name,
-                    header[1].line);
-    if (glance->header > 0 && header[-1].filled >= glance->n_columns)
-        mkv_io_note(file->options->notes, "%s:%zu: this line is taken as the header (--header names another)",
-                    file->name, header->line);
+                    "%s:%zu: this line is taken as the header (--header names another, or none)", file->name,
+                    header->line);
 }
 
 /* Returns how many lines there are to glance at, or 0 for FASTA, whose lines may be of any length. */
@@ -200,7 +235,8 @@ static size_t read_first_lines(mkv_source *source, const mkv_table_options *opti
     bool may_be_fasta = !options->format && !options->separator && !options->header_line;
     for (mkv_line line; (n_lines < n_skipped + 3 || n_bytes < GLANCED_BYTES) &&
                         n_lines < n_skipped + MKV_GLANCED_LINES && mkv_source_next(source, &line);) {
-        if (may_be_fasta && n_bytes == 0 && line.length > 0 && *line.text == '>') {
+        may_be_fasta &= line.length == 0 || *line.text == '>' || *line.text == ';';
+        if (may_be_fasta && line.length > 0 && *line.text == '>') {
             layout->format = MKV_FASTA;
             return 0;
         }
@@ -222,9 +258,16 @@ static mkv_status look(survey *file, mkv_source *source, mkv_layout *layout) {
     size_t dialect = choose_dialect(file);
     layout->format = choose_format(file, dialect);
     mkv_status status = layout->format == MKV_TABLE ? settle_commas(file, &dialect) : MKV_OK;
-    if (!status && layout->format == MKV_TABLE)
-        describe_table(file, &file->glances[dialect], layout);
-    return status;
+    if (status || layout->format != MKV_TABLE)
+        return status;
+    const mkv_glance *glance = &file->glances[dialect];
+    size_t row = 0;
+    const char *doubt =
+        file->options->header_line || glance->n_rows == 0 ? NULL : doubt_about_header(glance, &row);
+    if (doubt)
+        return mkv_fail(file->error, MKV_BAD_DATA, "%s:%zu: %s", file->name, glance->rows[row].line, doubt);
+    describe_table(file, glance, layout);
+    return MKV_OK;
 }
 
 mkv_status mkv_find_layout(mkv_source *source, const char *name, const mkv_table_options *options,

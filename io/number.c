@@ -151,17 +151,30 @@ static char *take_rest(scan *at, char mark, char *out) {
     const char *end = at->next;
     if (*end == mark)
         end += 1 + count_digits(end + 1);
-    if (*end == 'e' || *end == 'E') {
+    bool is_fortran = (*end == 'D' || *end == 'd') && (end[1] == '-' || end[1] == '+');
+    char *letter = out + (end - at->next);
+    if (*end == 'e' || *end == 'E' || is_fortran) {
         const char *digits = end + 1 + (end[1] == '-' || end[1] == '+');
         end = mkv_is_digit(*digits) ? digits + count_digits(digits) : end;
     }
     out = mempcpy(out, at->next, (size_t)(end - at->next));
     at->next = end;
+    if (letter < out)
+        *letter = 'e';
     return out;
 }
 
 static bool is_unit_byte(char c) {
     return mkv_is_letter(c) || c == '%' || (c & 0x80);
+}
+
+/* "m3/s" may be a unit, but "e-3" and "x10^3" change the number. */
+static bool take_word(scan *at) {
+    size_t length = strcspn(at->next, " )");
+    for (size_t i = 1; i < length; i++)
+        if (mkv_is_digit(at->next[i]) && (!mkv_is_letter(at->next[i - 1]) || strchr("eEx", at->next[i - 1])))
+            return false;
+    return take_unit(at, length, false);
 }
 
 /* A word must stand apart from a whole number, since "1A" is more likely a name. */
@@ -180,7 +193,7 @@ static void take_suffix(scan *at, bool may_have_word) {
             if (!take_unit(at, found.size, found.kind == CURRENCY))
                 return;
         } else if (!is_unit_byte(*at->next) || (mkv_is_letter(*at->next) && !may_have_word) ||
-                   !take_unit(at, strcspn(at->next, " )"), false)) {
+                   !take_word(at)) {
             return;
         }
     }
@@ -202,15 +215,18 @@ bool mkv_read_amount(const char *text, char mark, mkv_amount *amount) {
     return true;
 }
 
+bool mkv_is_amount(const char *text) {
+    mkv_amount amount;
+    return mkv_read_amount(text, '.', &amount) || mkv_read_amount(text, ',', &amount);
+}
+
 bool mkv_looks_numeric(const char *text) {
     bool has_digit = false, has_letter = false;
     for (const char *c = text; *c; c++) {
         has_digit |= mkv_is_digit(*c);
         has_letter |= mkv_is_letter(*c) || (*c & 0x80);
     }
-    mkv_amount amount;
-    return has_digit &&
-           (!has_letter || mkv_read_amount(text, '.', &amount) || mkv_read_amount(text, ',', &amount));
+    return has_digit && (!has_letter || mkv_is_amount(text));
 }
 
 const char *mkv_format_number(double number, char text[MKV_NUMBER_SIZE]) {

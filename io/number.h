@@ -16,6 +16,9 @@ typedef struct {
 /* Also reads thousands separators, a unit, and a typographic, trailing or bracketed minus. */
 bool mkv_read_amount(const char *text, char mark, mkv_amount *amount);
 
+/* With either mark. */
+bool mkv_is_amount(const char *text);
+
 /* True if it is meant as a number, whether or not it can be read. */
 bool mkv_looks_numeric(const char *text);
 

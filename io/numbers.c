@@ -7,7 +7,7 @@
 #include <math.h>
 #include <strings.h>
 
-enum { POINT = 1, COMMA = 2, TELLING_ROWS = 2000 };
+enum { POINT = 1, COMMA = 2, TELLING_ROWS = 200, TELLING_COLUMNS = 64 };
 
 typedef struct {
     unsigned proven;      /* POINT or COMMA, for marks that some cell can only have before a fraction */
@@ -49,9 +49,9 @@ static evidence weigh_column(const mkv_table *table, size_t column, size_t n_row
     return found;
 }
 
-static unsigned marks_elsewhere(const mkv_table *table) {
+unsigned mkv_proven_marks(const mkv_table *table) {
     unsigned proven = 0;
-    for (size_t column = 0; column < table->n_columns; column++) {
+    for (size_t column = 0; column < table->n_columns && column < TELLING_COLUMNS; column++) {
         evidence found =
             weigh_column(table, column, table->n_rows < TELLING_ROWS ? table->n_rows : TELLING_ROWS);
         proven |= found.has_words ? 0 : found.proven;
@@ -62,7 +62,7 @@ static unsigned marks_elsewhere(const mkv_table *table) {
 /* Semicolons come from places that write decimal commas. Whoever wrote 1,120 for a fraction would have
  * written 963,000 beside it, and prices seldom have three decimals. Returns NUL if it stays in doubt. */
 static char settle_doubt(const mkv_table *table, size_t column, evidence found) {
-    unsigned usual = table->separator == ';' ? COMMA : POINT, elsewhere = marks_elsewhere(table);
+    unsigned usual = table->separator == ';' ? COMMA : POINT, elsewhere = table->proven_marks;
     unsigned seen = strchr(mkv_cell_of(table, found.doubtful_row, column), ',') ? COMMA : POINT, mark = 0;
     if (seen == usual)
         mark = elsewhere & ~usual ? 0 : usual;
@@ -73,7 +73,7 @@ static char settle_doubt(const mkv_table *table, size_t column, evidence found) 
     return "\0.,"[mark];
 }
 
-static mkv_status find_mark(mkv_number_reader *reader, const mkv_table *table, mkv_error *error) {
+mkv_status mkv_find_mark(mkv_number_reader *reader, const mkv_table *table, mkv_error *error) {
     if (reader->mark || (reader->mark = table->decimal_mark))
         return MKV_OK;
     evidence found = weigh_column(table, reader->column, table->n_rows);
@@ -136,7 +136,7 @@ static mkv_status read_dressed_number(mkv_number_reader *reader, const mkv_table
 mkv_status mkv_read_numbers(mkv_number_reader *reader, const mkv_table *table, const mkv_notes *notes,
                             double *values, size_t stride, mkv_error *error) {
     bool had_unit = *reader->sample.unit;
-    mkv_status status = find_mark(reader, table, error);
+    mkv_status status = mkv_find_mark(reader, table, error);
     char mark = reader->mark == ',' ? ',' : '.';
     for (size_t row = 0; row < table->n_rows && !status; row++, values += stride) {
         if (!*reader->sample.unit && mkv_read_number(mkv_cell_of(table, row, reader->column), mark, values) &&
@@ -145,8 +145,8 @@ mkv_status mkv_read_numbers(mkv_number_reader *reader, const mkv_table *table, c
         else
             status = read_dressed_number(reader, table, row, mark, values, error);
     }
-    if (!status && !had_unit && *reader->sample.unit == '%')
-        mkv_io_note(notes, "column \"%s\" is taken in percent, so 12%% is 12",
-                    mkv_table_name(table, reader->column));
+    if (!status && !had_unit && *reader->sample.unit && !reader->sample.is_currency)
+        mkv_io_note(notes, "column \"%s\" is read without its unit, \"%s\", so the first with it is %g",
+                    mkv_table_name(table, reader->column), reader->sample.unit, reader->sample.value);
     return status;
 }

@@ -1,4 +1,5 @@
 /* From the rows of a table to the steps of sequences. */
+#include "cell.h"
 #include "numbers.h"
 #include "order.h"
 #include "spelling.h"
@@ -40,20 +41,13 @@ static mkv_status read_columns(const reading *in) {
     return status;
 }
 
-static bool is_empty(const mkv_table *table, size_t row) {
-    for (size_t column = 0; column < table->n_columns; column++)
-        if (*mkv_cell_of(table, row, column))
-            return false;
-    return true;
-}
-
 /* A row of nothing but separators is spacing if even its date or id is absent. Otherwise it is a step at
  * which every value is missing. */
 static void mark_empty_rows(const reading *in) {
     const mkv_table *table = in->table;
     bool has_other_columns = table->n_columns > in->selection->n_columns, has_told = false;
     for (size_t row = 0; table->n_columns > 1 && row < table->n_rows; row++) {
-        if (!is_empty(table, row))
+        if (!mkv_row_is_empty(table, row))
             continue;
         in->out->data_row[row] = has_other_columns ? MKV_EMPTY_ROW : 0;
         if (!has_other_columns && !has_told)
@@ -61,6 +55,26 @@ static void mark_empty_rows(const reading *in) {
                         table->source, table->lines[row + 1]);
         has_told = true;
     }
+}
+
+/* A last row with no date or number of its own, where every other has one, is most likely a sum or a mean. */
+static mkv_status refuse_summary(const reading *in) {
+    const mkv_table *table = in->table;
+    size_t last = table->n_rows - 1;
+    if (last < 2 || mkv_is_value(mkv_cell_of(table, last, 0)))
+        return MKV_OK;
+    for (size_t c = 0; c < in->selection->n_columns; c++)
+        if (in->out->table_column[c] == 0)
+            return MKV_OK;
+    for (size_t row = 0; row < last; row++)
+        if (in->out->data_row[row] != MKV_EMPTY_ROW && !mkv_is_value(mkv_cell_of(table, row, 0)))
+            return MKV_OK;
+    if (in->selection->keeps_order || !mkv_table_is_index(table, 0))
+        return MKV_OK;
+    return mkv_refuse_cell(
+        table, last, 0, in->error,
+        "is unlike those above it, so this last row may be a summary (remove it or, if it is a step, "
+        "say --time none)");
 }
 
 /* An id stands for the first with the same strict form. MKV_NOWHERE if out of memory. */
@@ -254,7 +268,7 @@ static mkv_status read_steps(reading *in) {
     if (status)
         return status;
     mark_empty_rows(in);
-    if ((status = number_sequences(in)))
+    if ((status = refuse_summary(in)) || (status = number_sequences(in)))
         return status;
     size_t *lengths = calloc(in->out->data.n_sequences + 1, sizeof *lengths);
     in->out->data.lengths = lengths;

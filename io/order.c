@@ -15,9 +15,10 @@ typedef struct {
     mkv_time_reading reading;
 
     direction worst;
-    size_t first_fall, n_falls;   /* the first is a row of the table */
-    size_t tied_row, untimed_row; /* in a sequence that had to be sorted, or MKV_NOWHERE */
-    bool has_rise, has_tie, is_uneven;
+    size_t first_fall, n_falls, n_turns, n_ties; /* the first is a row of the table */
+    size_t tied_row, untimed_row;                /* in a sequence that had to be sorted, or MKV_NOWHERE */
+    size_t n_breaks;                             /* in the order of the file, once it is sorted */
+    bool has_rise, is_uneven;
 } ordering;
 
 static int by_time(const void *left, const void *right, void *context) {
@@ -32,12 +33,13 @@ static direction find_direction(ordering *work, const size_t *rows, size_t lengt
     for (size_t i = 0; i < length; i++) {
         double time = work->times[rows[i]];
         n_rises += time > last;
-        work->has_tie |= time == last;
+        work->n_ties += time == last;
         if (time < last && n_falls++ == 0 && rows[i] < work->first_fall)
             work->first_fall = rows[i];
         last = isnan(time) ? last : time;
     }
     work->n_falls = n_falls > work->n_falls ? n_falls : work->n_falls;
+    work->n_turns += n_falls < n_rises ? n_falls : n_rises;
     work->has_rise |= n_rises > 0;
     return n_falls == 0 ? FORWARDS : n_rises == 0 ? BACKWARDS : BOTH_WAYS;
 }
@@ -61,6 +63,7 @@ static void sort(ordering *work, size_t *rows, size_t length) {
     for (size_t i = 1; i < length; i++) {
         double gap = times[rows[i]] - times[rows[i - 1]], usual = times[rows[1]] - times[rows[0]];
         work->tied_row = gap == 0 && rows[i] < work->tied_row ? rows[i] : work->tied_row;
+        work->n_breaks += rows[i] != rows[i - 1] + 1 && rows[i] + 1 != rows[i - 1];
         work->is_uneven |= !(fabs(gap - usual) < 1e-3 * usual);
     }
 }
@@ -90,39 +93,42 @@ static bool try_order(ordering *work, mkv_date_order order, size_t *rows) {
     return true;
 }
 
-static mkv_status refuse_reading(const ordering *work, mkv_error *error) {
+mkv_status mkv_refuse_time(const mkv_table *table, const mkv_time_reading *reading, mkv_error *error) {
     return mkv_refuse_cell(
-        work->table, work->reading.unread_row, work->reading.unread_column, error,
+        table, reading->unread_row, reading->unread_column, error,
         "is not a date or a time like the others, so the order of the rows is unknown (write it as "
         "2024-01-31, or keep the file's order with --time none)");
 }
 
+static bool is_tidier(const ordering *a, const ordering *b) {
+    return a->worst != BOTH_WAYS && b->worst == BOTH_WAYS;
+}
+
 /* 01/02/2024 is read in the way that all the dates allow or, if several do, in the way that has them in
- * order. Ways that give the same order need no choice. Leaves the rows in `best`, and `worst` at FORWARDS if
- * there are none to take. */
+ * order. Ways that give the same order need no choice, and a year that comes first is too rare to cause
+ * doubt. Leaves the rows in `best`, and `worst` at FORWARDS if there are none to take. */
 static mkv_status choose_reading(ordering *work, size_t *best, size_t *other, mkv_error *error) {
-    mkv_date_order given = work->table->date_order;
-    ordering chosen = {0}, furthest = {0};
-    bool is_in_doubt = false;
-    for (mkv_date_order order = given ? given : MKV_DAY_FIRST; order <= (given ? given : MKV_YEAR_FIRST);
-         order++) {
-        if (!try_order(work, order, chosen.table ? other : best)) {
-            furthest =
-                furthest.table && furthest.reading.unread_row >= work->reading.unread_row ? furthest : *work;
-        } else if (!chosen.table || (chosen.worst == BOTH_WAYS && work->worst != BOTH_WAYS)) {
-            if (chosen.table)
-                memcpy(best, other, work->list.n_rows * sizeof *best);
+    mkv_date_order given = work->table->date_order, last = given ? given : MKV_YEAR_FIRST;
+    size_t size = work->list.n_rows * sizeof *best;
+    ordering chosen = *work, furthest = *work;
+    bool is_read = false, is_in_doubt = false;
+    for (mkv_date_order order = given ? given : MKV_DAY_FIRST; order <= last; order++) {
+        if (!try_order(work, order, other)) {
+            furthest = work->reading.unread_row >= furthest.reading.unread_row ? *work : furthest;
+        } else if (!is_read || is_tidier(work, &chosen)) {
+            memcpy(best, other, size);
             chosen = *work;
+            is_read = true;
             is_in_doubt = false;
-        } else if ((chosen.worst == BOTH_WAYS) == (work->worst == BOTH_WAYS)) {
-            is_in_doubt |= memcmp(best, other, work->list.n_rows * sizeof *best) != 0;
+        } else if (!is_tidier(&chosen, work) && order != MKV_YEAR_FIRST) {
+            is_in_doubt |= memcmp(best, other, size) != 0;
         }
         if (!work->reading.has_doubt)
             break;
     }
     *work = chosen;
-    if (!chosen.table)
-        return furthest.clock->trust >= MKV_SURE_TIME ? refuse_reading(&furthest, error) : MKV_OK;
+    if (!is_read && work->clock->trust >= MKV_SURE_TIME)
+        return mkv_refuse_time(work->table, &furthest.reading, error);
     if (is_in_doubt)
         return mkv_refuse_cell(
             work->table, *work->list.rows, *work->clock->columns, error,
@@ -136,9 +142,15 @@ static mkv_status choose_reading(ordering *work, size_t *best, size_t *other, mk
 static bool is_convincing(const ordering *work) {
     bool is_countdown = work->worst == BACKWARDS && !work->has_rise;
     if (work->clock->trust == MKV_POSSIBLE_TIME)
-        return is_countdown ? !work->has_tie
+        return is_countdown ? work->n_ties == 0
                             : work->worst == BOTH_WAYS && !work->is_uneven && work->n_falls > 1;
     return work->clock->trust > MKV_LIKELY_TIME || is_countdown || !work->is_uneven;
+}
+
+/* A few long runs that sorting would shuffle together. */
+static bool is_several_series(const ordering *work) {
+    return work->list.n_sequences == 1 && work->is_uneven && 10 * work->n_turns < work->list.n_rows &&
+           work->n_breaks > 4 * work->n_turns + 4;
 }
 
 static mkv_status check_order(const ordering *work, mkv_error *error) {
@@ -149,12 +161,14 @@ static mkv_status check_order(const ordering *work, mkv_error *error) {
             work->table, work->untimed_row, column, error,
             "gives this row no place among rows that are out of time order (give it a time, or keep "
             "the file's order with --time none)");
-    if (work->tied_row != MKV_NOWHERE && work->clock->trust < MKV_NAMED_TIME)
+    bool has_tie = work->tied_row != MKV_NOWHERE;
+    if ((has_tie || is_several_series(work)) && work->clock->trust < MKV_NAMED_TIME)
         return mkv_refuse_cell(
-            work->table, work->tied_row, column, error,
-            "comes twice, and the times are out of order (if there are several sequences, name "
+            work->table, has_tie ? work->tied_row : work->first_fall, column, error,
+            "%s (if there are several sequences, name "
             "their column with --sequence; otherwise sort with --time \"%s\", or keep the file's "
             "order with --time none)",
+            has_tie ? "comes twice, and the times are out of order" : "goes back over times that have passed",
             name);
     if (!is_convincing(work))
         return mkv_refuse_cell(
@@ -184,6 +198,12 @@ mkv_status mkv_put_in_time_order(const mkv_table *table, const mkv_clock *clock,
             table->source, table->lines[work.first_fall + 1], mkv_table_name(table, *clock->columns),
             work.worst == BACKWARDS ? "runs newest first" : "is out of order");
     }
+    if (!status && clock->trust == MKV_SURE_TIME && list.n_sequences == 1 && 3 * work.n_ties >= list.n_rows)
+        mkv_io_note(
+            notes,
+            "%s: column \"%s\" has each time more than once (if there are several sequences, name their "
+            "column with --sequence)",
+            table->source, mkv_table_name(table, *clock->columns));
     free(times);
     free(rows);
     return status;

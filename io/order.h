@@ -15,4 +15,6 @@ typedef struct {
 mkv_status mkv_put_in_time_order(const mkv_table *table, const mkv_clock *clock, mkv_row_list list,
                                  const mkv_notes *notes, mkv_error *error);
 
+mkv_status mkv_refuse_time(const mkv_table *table, const mkv_time_reading *reading, mkv_error *error);
+
 #endif

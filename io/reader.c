@@ -1,5 +1,7 @@
 #include "reader.h"
 
+#include "numbers.h"
+
 static mkv_status read_lines(mkv_reader *in, mkv_source *source) {
     mkv_table *table = in->table;
     bool is_table = in->layout.format == MKV_TABLE;
@@ -16,8 +18,9 @@ static mkv_status read_lines(mkv_reader *in, mkv_source *source) {
     if (table->n_rows == 0)
         return mkv_fail(in->error, MKV_BAD_DATA, "%s: the file %s", table->source,
                         !is_table          ? "has no symbols"
-                        : table->n_columns ? "is empty apart from its header"
+                        : table->n_columns ? "is empty apart from its header (if that is data, see --format)"
                                            : "is empty");
+    table->proven_marks = mkv_proven_marks(table);
     return MKV_OK;
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     mkv_splitter splitter;
     size_t n_empty, first_empty_line; /* since the last row */
 
+    size_t footer_line, footer_width; /* if no row follows it */
+
     mkv_dictionary records; /* the ids of FASTA */
     size_t position;        /* in the last record */
     size_t last_line;       /* that had symbols, or named a record */

@@ -33,7 +33,7 @@ struct mkv_source {
 typedef size_t stage(mkv_source *source, char *out);
 
 static bool top_up(mkv_source *source, buffer *filled, stage *produce) {
-    if (filled->start > 0 && !(filled == &source->text && source->keeps_text)) {
+    if (filled->bytes && filled->start > 0 && !(filled == &source->text && source->keeps_text)) {
         memmove(filled->bytes, filled->bytes + filled->start, filled->end - filled->start);
         filled->end -= filled->start;
         filled->start = 0;
@@ -116,8 +116,12 @@ static size_t convert(mkv_source *source, char *out) {
         if (is_stuck)
             break;
     }
-    *out = '\xff';
-    return !source->status && coded->start < coded->end;
+    char *next = out;
+    if (coded->start < coded->end)
+        *next++ = '\xff';
+    else
+        iconv(source->converter, NULL, NULL, &next, &(size_t){BLOCK});
+    return source->status ? 0 : (size_t)(next - out);
 }
 
 static mkv_status begin(mkv_source *source, const char *path) {

@@ -47,8 +47,11 @@ static void end_row(int terminator, void *context) {
 }
 
 static void parse(mkv_splitter *splitter, const char *text, size_t length) {
-    if (csv_parse(&splitter->parser, text, length, take_cell, end_row, splitter) != length)
-        splitter->status = MKV_NO_MEMORY;
+    if (splitter->status ||
+        csv_parse(&splitter->parser, text, length, take_cell, end_row, splitter) == length)
+        return;
+    splitter->has_stray_quote = csv_error(&splitter->parser) == CSV_EPARSE;
+    splitter->status = splitter->has_stray_quote ? MKV_BAD_DATA : MKV_NO_MEMORY;
 }
 
 static bool is_space(char c) {
@@ -78,23 +81,23 @@ static void take_span(mkv_splitter *splitter, const mkv_line *line, mkv_span spa
               splitter);
 }
 
+static bool lines_up(mkv_span cell, mkv_span column) {
+    return cell.start < cell.end && (cell.start == column.start || cell.end == column.end);
+}
+
 /* Leaves the row as it was unless every cell begins or ends where a column does. */
 static void line_up(mkv_splitter *splitter, const mkv_line *line) {
-    size_t gap = splitter->dialect.gap;
-    for (int is_for_real = 0; is_for_real < 2; is_for_real++) {
-        mkv_span span = find_span(line, 0, gap);
-        for (const mkv_span *column = splitter->spans; column < splitter->spans + splitter->n_columns;
-             column++) {
-            bool is_here = span.start < span.end && (span.start == column->start || span.end == column->end);
-            if (is_for_real)
-                take_span(splitter, line, is_here ? span : (mkv_span){0, 0});
-            span = is_here ? find_span(line, span.end, gap) : span;
-        }
-        if (span.start < span.end)
-            return;
-        if (!is_for_real)
-            splitter->cells->count = splitter->first_cell;
+    size_t n = splitter->n_columns;
+    mkv_span *placed = splitter->spans + n, next = find_span(line, 0, splitter->dialect.gap);
+    for (size_t column = 0; column < n; column++) {
+        placed[column] = lines_up(next, splitter->spans[column]) ? next : (mkv_span){0, 0};
+        next = placed[column].end ? find_span(line, next.end, splitter->dialect.gap) : next;
     }
+    if (next.start < next.end)
+        return;
+    splitter->cells->count = splitter->first_cell;
+    for (size_t column = 0; column < n; column++)
+        take_span(splitter, line, placed[column]);
 }
 
 static void split_at_gaps(mkv_splitter *splitter, const mkv_line *line) {
@@ -117,8 +120,10 @@ static void split_at_gaps(mkv_splitter *splitter, const mkv_line *line) {
     }
 }
 
-/* libcsv keeps no line numbers, so it is fed a line at a time. */
+/* libcsv keeps no line numbers, so it is fed a line at a time. Quotes may be sloppy within a line, but a cell
+ * that goes on must end properly, or a stray one would swallow rows. */
 bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
+    splitter->parser.options = splitter->is_in_row ? CSV_STRICT : 0;
     if (!splitter->is_in_row) {
         splitter->first_cell = splitter->cells->count;
         splitter->first_line = line->number;

@@ -42,7 +42,8 @@ typedef struct {
     mkv_span *spans;
     size_t span_capacity;
     bool has_whole_row;
-    mkv_status status; /* MKV_BAD_DATA for a row that passes a limit */
+    mkv_status status; /* MKV_BAD_DATA for a row that passes a limit, or has a stray quote */
+    bool has_stray_quote;
 } mkv_splitter;
 
 void mkv_splitter_begin(mkv_splitter *splitter, mkv_dialect dialect, mkv_cells *cells);

@@ -13,7 +13,7 @@
 
 static size_t look_up(const mkv_index *index, const char *text) {
     size_t entry = mkv_dictionary_find(&index->texts, text);
-    return entry == MKV_NOWHERE ? entry : index->numbers[entry];
+    return entry == MKV_NOWHERE || !index->numbers ? MKV_NOWHERE : index->numbers[entry];
 }
 
 static bool enter(mkv_index *index, const char *text, size_t number) {
@@ -29,10 +29,10 @@ static bool add_symbol(mkv_symbol_reader *reader, const char *name) {
     size_t symbol = reader->symbols.count;
     char *strict = mkv_strict_form(name), *loose = mkv_loose_form(name);
     bool ok = enter(&reader->strict, strict, symbol) && enter(&reader->loose, loose, symbol) &&
-              mkv_reserve(&reader->is_used, &reader->used_capacity, symbol + 1, sizeof(bool)) &&
+              mkv_reserve(&reader->first_use, &reader->use_capacity, symbol + 1, sizeof(size_t)) &&
               mkv_dictionary_add(&reader->symbols, name) != MKV_NOWHERE;
     if (ok)
-        reader->is_used[symbol] = false;
+        reader->first_use[symbol] = MKV_NOWHERE;
     free(strict);
     free(loose);
     return ok;
@@ -73,16 +73,16 @@ static mkv_status refuse_unknown(const spelling *found) {
 static mkv_status check_one_spelling(const spelling *found, size_t symbol) {
     mkv_symbol_reader *reader = found->reader;
     if (found->table->letter_case == MKV_CASE_IGNORED || found->table->format == MKV_FASTA ||
-        look_up(&reader->used, found->strict) != MKV_NOWHERE)
+        !reader->first_use || mkv_dictionary_find(&reader->used, found->strict) != MKV_NOWHERE)
         return MKV_OK;
-    if (!reader->is_used[symbol]) {
-        reader->is_used[symbol] = true;
-        return enter(&reader->used, found->strict, symbol) ? MKV_OK : mkv_io_no_memory(found->error);
+    size_t other = reader->first_use[symbol];
+    if (other == MKV_NOWHERE) {
+        reader->first_use[symbol] = reader->used.count;
+        return mkv_dictionary_add(&reader->used, found->strict) != MKV_NOWHERE
+                   ? MKV_OK
+                   : mkv_io_no_memory(found->error);
     }
-    size_t other = 0;
-    while (reader->used.numbers[other] != symbol)
-        other++;
-    const char *earlier = reader->used.texts.texts[other];
+    const char *earlier = reader->used.texts[other];
     bool has_stop = !strchr(found->cell, '.') != !strchr(earlier, '.');
     return mkv_refuse_cell(found->table, found->row, reader->column, found->error,
                            "and \"%s\" differ only in %s (say --case ignore if they are one %s%s)", earlier,
@@ -144,13 +144,14 @@ mkv_status mkv_read_symbols(mkv_symbol_reader *reader, const mkv_table *table, d
 }
 
 void mkv_symbol_reader_clear(mkv_symbol_reader *reader) {
-    mkv_index *indexes[] = {&reader->spellings, &reader->strict, &reader->loose, &reader->used};
-    for (size_t i = 0; i < 4; i++) {
+    mkv_index *indexes[] = {&reader->spellings, &reader->strict, &reader->loose};
+    for (size_t i = 0; i < 3; i++) {
         mkv_dictionary_clear(&indexes[i]->texts);
         free(indexes[i]->numbers);
     }
     mkv_dictionary_clear(&reader->symbols);
-    free(reader->is_used);
+    mkv_dictionary_clear(&reader->used);
+    free(reader->first_use);
 }
 
 static int by_number_then_text(const void *left, const void *right) {

@@ -21,9 +21,9 @@ typedef struct {
     mkv_dictionary symbols;
     mkv_index spellings;     /* that cells have had */
     mkv_index strict, loose; /* forms of the symbols */
-    mkv_index used;          /* the strict form in which cells have had each symbol */
-    bool *is_used;
-    size_t used_capacity;
+    mkv_dictionary used;     /* the strict forms that cells have had */
+    size_t *first_use;       /* [symbol]: one of those, or MKV_NOWHERE */
+    size_t use_capacity;
 } mkv_symbol_reader;
 
 /* Fills codes[row * stride], unless that is NULL. */

@@ -61,6 +61,13 @@ const char *mkv_table_sequence(const mkv_table *table) {
     return table->format == MKV_FASTA ? mkv_table_name(table, 0) : NULL;
 }
 
+bool mkv_row_is_empty(const mkv_table *table, size_t row) {
+    for (size_t column = 0; column < table->n_columns; column++)
+        if (*mkv_cell_of(table, row, column))
+            return false;
+    return true;
+}
+
 void mkv_table_place_error(const mkv_table *table, size_t row, mkv_error *error) {
     mkv_error_within(error, "%s%s%zu", table->source, table->is_typed ? ", step " : ":",
                      table->lines[row + 1]);
@@ -125,6 +132,7 @@ mkv_status mkv_table_find(const mkv_table *table, const char *name, size_t *colu
         return mkv_fail(error, MKV_BAD_DATA,
                         "%s: there is no column \"%s\" (with no header, the columns are called %s)",
                         table->source, name, names);
-    return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: there is %s column \"%s\" (the header has %s)",
-                    table->source, table->lines[0], count ? "more than one" : "no", name, names);
+    return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: there is %s column \"%s\" (the header has %s)%s",
+                    table->source, table->lines[0], count ? "more than one" : "no", name, names,
+                    count ? ": rename all but one" : ": if that is no header, see --header and --format");
 }

@@ -16,6 +16,8 @@ struct mkv_table {
     mkv_letter_case letter_case;
     const char *unknown_letters; /* in FASTA, those that stand for more than one base or residue */
 
+    unsigned proven_marks; /* the decimal marks that its columns of numbers are seen to use */
+
     size_t n_rows, n_columns;
     mkv_cells cells; /* the header's, then each row's */
     size_t *lines;   /* of the header, then of each row */
@@ -32,6 +34,8 @@ bool mkv_table_end_row(mkv_table *table, size_t line);
 static inline const char *mkv_cell_of(const mkv_table *table, size_t row, size_t column) {
     return mkv_cells_at(&table->cells, (row + 1) * table->n_columns + column);
 }
+
+bool mkv_row_is_empty(const mkv_table *table, size_t row);
 
 /* Puts the file and line of a row before an error. */
 void mkv_table_place_error(const mkv_table *table, size_t row, mkv_error *error);

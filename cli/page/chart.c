@@ -70,7 +70,8 @@ void draw_x_axis(const chart *picture) {
     for (size_t i = 0; i < marks.count; i++)
         fprintf(run->out, "M%.1f %.0fv4", x_at(picture, marks.values[i]), picture->bottom);
     end_path(run);
-    for (size_t i = 0; i<marks.count; i += marks.digits> 7 ? 2 : 1) {
+    size_t stride = marks.digits > 7 ? 2 : 1;
+    for (size_t i = 0; i < marks.count; i += stride) {
         double x = x_at(picture, marks.values[i]);
         draw_text(run, x, picture->bottom + 17, x > picture->right - 10 ? "end" : "middle",
                   formatted(run, "%.*g", marks.digits, marks.values[i]));

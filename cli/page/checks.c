@@ -5,8 +5,13 @@ enum { N_LAGS = 20, N_QUANTILES = 120, N_CLASSES = 10, MOST_JUDGED_ROWS = 50000 
 
 static double normal_quantile(double probability) {
     double low = -10, high = 10;
-    while (high - low > 1e-6)
-        *(erfc(-(low + high) / 2 / M_SQRT2) / 2 < probability ? &low : &high) = (low + high) / 2;
+    while (high - low > 1e-6) {
+        double middle = (low + high) / 2;
+        if (erfc(-middle / M_SQRT2) / 2 < probability)
+            low = middle;
+        else
+            high = middle;
+    }
     return low;
 }
 

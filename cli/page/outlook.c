@@ -45,9 +45,11 @@ static void chart_numbers(const outlook *ahead, size_t column) {
     draw_band(ahead, &picture, ahead->outer + column);
     draw_band(ahead, &picture, ahead->inner + column);
     begin_path(run, "line thick ink");
-    for (size_t i = 0; i < 2 * ahead->n_steps; i++)
-        trace(&picture, i == 0, (double)(n_rows + (i + 1) / 2) - 0.5,
-              ahead->outer[i / 2 * width + column].mean);
+    for (size_t step = 0; step < ahead->n_steps; step++) {
+        double mean = ahead->outer[step * width + column].mean;
+        trace(&picture, step == 0, (double)(n_rows + step) - 0.5, mean);
+        trace(&picture, false, (double)(n_rows + step) + 0.5, mean);
+    }
     end_path(run);
     if (history.count > 1)
         draw_text(run, x_at(&picture, (double)history.first), picture.bottom + 17, "middle",

@@ -64,6 +64,7 @@ void end_page(job *run) {
 
 const char *clipped(job *run, const char *text, size_t width) {
     size_t length = 0;
+    text = printable(run, text);
     for (size_t n_characters = 0; text[length]; length++)
         if ((text[length] & 0xc0) != 0x80 && n_characters++ == width)
             break;
@@ -73,7 +74,7 @@ const char *clipped(job *run, const char *text, size_t width) {
         if (special)
             end += sprintf(end, "&#%d;", *c);
         else
-            *end++ = is_control(*c) ? ' ' : *c;
+            *end++ = *c;
     }
     stpcpy(end, text[length] ? "…" : "");
     return markup;

@@ -104,7 +104,7 @@ static void list_states(const report *about) {
             spells[about->path[row]]++;
     fputs("<div class=\"scroll\"><table id=\"states\"><thead><tr><th>state<th>share of the steps<th>spells "
           "on the likeliest "
-          "path<th>mean stay, in steps<tbody>\n",
+          "path<th>the model's mean stay<tbody>\n",
           run->out);
     for (size_t colour = 0; colour < about->n_coloured; colour++) {
         size_t k = about->coloured[colour];

@@ -33,8 +33,7 @@ static void draw_marks(const report *about, const chart *picture, series shown) 
                   row == shown.first || about->is_first[row] || isnan(shown.values[(row - 1) * shown.stride]),
                   (double)row, shown.values[row * shown.stride]);
     end_path(run);
-    for (size_t colour = 0; colour <= MOST_COLOURS;
-         colour += colour + 1 == about->n_coloured ? MOST_COLOURS - colour : 1) {
+    for (size_t colour = 0; colour <= MOST_COLOURS; colour++) {
         begin_coloured_path(run, "fill", colour);
         for (size_t row = shown.first; row < end; row++)
             if (colour_at(about, row) == colour && !isnan(shown.values[row * shown.stride]))

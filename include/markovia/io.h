@@ -13,6 +13,8 @@ MKV_API mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_
                                   mkv_error *error);
 MKV_API mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error);
 
+MKV_API mkv_status mkv_model_write(const mkv_model *model, FILE *file, mkv_error *error);
+
 /* Reads a JSON file, such as a sketch or a model with a custom family. The caller clears `tree`. */
 MKV_API mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error);
 

@@ -175,19 +175,41 @@ static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mk
     return mkv_model_free_if_failed(status, model);
 }
 
+/* Replaces a fit by one with twice the longest stay, unless that is cut short before it is better. */
+static mkv_status fit_with_more_room(const mkv_model *initial, const mkv_data *data,
+                                     const mkv_fit_options *options, mkv_model **fitted,
+                                     mkv_fit_report *report, mkv_error *error) {
+    mkv_model *roomier;
+    mkv_fit_report found = {0};
+    mkv_status status =
+        mkv_model_with_longest_stay(initial, 2 * (*fitted)->durations->longest_stay, &roomier, error);
+    if (!status)
+        status = fit_in_place(&roomier, data, options, &found, error);
+    if (status == MKV_CANCELLED ? options->keeps_best
+                                : found.was_cut_short && found.log_likelihood < report->log_likelihood) {
+        report->was_cut_short = true;
+        mkv_model_free(roomier);
+        return MKV_OK;
+    }
+    mkv_model_free(*fitted);
+    *fitted = roomier;
+    *report = found;
+    return status;
+}
+
 /* Where the longest stay is for the fit to choose, it doubles until no state presses against it. */
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
     mkv_fit_report found = {0};
-    mkv_status status = mkv_copy_with_room_to_stay(initial, data, options, fitted, error);
-    while (!status && !(status = fit_in_place(fitted, data, options, &found, error))) {
-        size_t longest = initial->chooses_longest_stay ? (*fitted)->durations->longest_stay : SIZE_MAX;
+    mkv_fit_options chosen = options ? *options : mkv_default_fit_options();
+    mkv_status status = mkv_copy_with_room_to_stay(initial, data, &chosen, fitted, error);
+    if (!status)
+        status = fit_in_place(fitted, data, &chosen, &found, error);
+    while (!status && initial->chooses_longest_stay && found.cramped_state != MKV_NOWHERE &&
+           !found.was_cut_short && (*fitted)->durations->longest_stay < MKV_LONGEST_CHOSEN_STAY)
+        status = fit_with_more_room(initial, data, &chosen, fitted, &found, error);
+    if (!status)
         (*fitted)->chooses_longest_stay = false;
-        if (found.cramped_state == MKV_NOWHERE || found.was_cut_short || longest >= MKV_LONGEST_CHOSEN_STAY)
-            break;
-        mkv_model_free(*fitted);
-        status = mkv_model_with_longest_stay(initial, 2 * longest, fitted, error);
-    }
     if (!status && report)
         *report = found;
     return status;

@@ -190,8 +190,8 @@ def test_each_allocation_of_the_command_may_fail(program, write, folder, levels,
 
 
 def test_control_characters_never_reach_the_terminal(command, write, umbrella):
-    umbrella["states"][0] = umbrella["emissions"][0]["columns"][0] = "\x1b[2Jx"
+    umbrella["states"][0] = umbrella["emissions"][0]["columns"][0] = "\x1b[2Jx\x9b"
     model = write("model.json", json.dumps(umbrella))
     for verb in (["show"], ["explain", "--observations", "U"], ["decode", "--plot", "--observations", "U N"]):
-        assert "\x1b" not in command(*verb, model).out
+        assert not {"\x1b", "\x9b"} & set(command(*verb, model).out)
     assert "\x1b" not in command("score", model, "--observations", "\x1b[2J", status=1).err

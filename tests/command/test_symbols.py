@@ -51,6 +51,15 @@ def test_a_format_can_be_named(command, write):
     assert symbols_of(command, data, "--format", "letters") == list("benorst")
 
 
+@pytest.mark.parametrize("text", ["ACGTTGCAACGT\nACGGTTAACCGGTT\n", ";note\n>a\nACGTAC\n"])
+def test_short_dna_is_recognised(command, write, text):
+    assert symbols_of(command, write("dna.txt", text)) == list("ACGT")
+
+
+def test_fastq_is_refused_by_name(command, write):
+    assert "FASTQ" in command("fit", write("reads.fq", "@r1\nACGT\n+\nIIII\n@r2\nACGA\n+\nIIII\n"), status=1).err
+
+
 def test_digits_in_a_run_are_symbols(command, write):
     assert symbols_of(command, write("rolls.txt", "31511624644664424531132163116415213362514454363165\n")) == list(
         "123456"

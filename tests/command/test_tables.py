@@ -74,6 +74,10 @@ SAME_AS_CLEAN = {
     "units row": HEADER + "\n,m3/s\n" + BODY,
     "units row of dashes": HEADER + "\n,-\n" + BODY,
     "three header rows": "Price,flow\nTicker,NILE\nDate,\n" + BODY,
+    "details under the header": HEADER + "\nDecimals,2\nUnit,m3/s\nSource,gauge\n" + BODY,
+    "footer": CLEAN + "\nSource: the gauge at Aswan\nUnchecked\n",
+    "fortran": table(number=lambda x: f"{x:.10E}".replace("E", "D")),
+    "pandas with a named index": ALIGNED.replace("day ", "    ").replace("flow\n", "flow\nday\n"),
     "total": CLEAN + "Total,1237414.25\n",
     "empty rows": CLEAN.replace("\n2024-01-13", "\n\n,\n  \n2024-01-13") + ",\n\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -132,6 +136,18 @@ def test_bytes_that_the_named_encoding_lacks_are_refused_with_their_line(command
     data = write("data.csv", b"x\n1\n2\x81\n")
     assert "data.csv:3: this is not cp1252" in command("fit", data, "--encoding", "cp1252", status=1).err
     assert "no encoding" in command("fit", data, "--encoding", "runic", status=2).err
+
+
+def test_the_last_character_of_a_converted_file_is_kept(command):
+    assert "steps: 5" in command("score", "examples/umbrella.json", "-", "--encoding", "cp1258", stdin=b"U N U N U").out
+
+
+def test_rows_near_the_header_that_could_be_steps_are_kept(command, write):
+    words = write("words.csv", "x,y,sky\n" + "low,low,rain\n" + "1,2,rain\n2,1,sun\n" * 3)
+    assert "7 steps" in command("fit", words, "-k", 1, "-c", "sky").out
+    blank = write("blank.txt", "date        x\n2024-01-01\n2024-01-02  5.5\n2024-01-03  1.5\n2024-01-04  2.5\n")
+    assert "4 steps" in command("fit", blank, "-k", 1).out
+    assert "taken as the header" in command("fit", write("sky.csv", "hail\nsun\nrain\nsun\nrain\n"), "-k", 1).err
 
 
 def test_characters_and_endings_survive_the_edges_of_blocks(command, write):
@@ -233,6 +249,15 @@ def test_typed_pairs_are_not_read_as_decimals(command):
         ("x\n$1\n€2\n", "same unit"),
         ("x\n1.5k\n2.5M\n", "same unit"),
         ("x\n1\n--2\n", "not a number"),
+        ("x\n1.5 e-3\n2.5 e-3\n", "not a number"),
+        ("x\n1.5x10^3\n2.5x10^3\n", "not a number"),
+        ("x =\n\n1.0e+03 *\n\n1.5\n2.5\n", "data.csv:3: this looks like a factor"),
+        ("0\n1.5\n2.5\n3.5\n4.5\n", "--header none or --header 1"),
+        ("day,x\n1,2\n2,2\nday,x,note\n" + "3,2,a\n" * 9, "data.csv:2: this looks like data"),
+        ("n,x\n1,2\n2,3\n3,1\nSumme,6\n", 'data.csv:5: column "n": "Summe" is unlike those above'),
+        ("day,x\n2024-01-01,2\n2024-01-02,3\n,5\n", "may be a summary"),
+        ("day,x\n1,2\nNot yet checked\n2,3\n", "data.csv:3: this line has 1 cell"),
+        ('n,x\n"a,1\nb,2\n"c",3\nd,4\n', "data.csv:2: a quotation mark is never closed"),
         ('x\n0.5\n"2,5"\n', 'data.csv:3: column "x": "2,5" does not have a decimal point'),
         ('x\n0.5\n"12,34"\n', "decimal point"),
         ("x,y\n1,2\n3,4\n5\n", "data.csv:4: this line has 1 cell, but the header has 2"),

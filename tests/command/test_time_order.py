@@ -37,6 +37,14 @@ SPELLINGS = {
     "iso months": ("period", months("%Y-%m")),
     "quarters": ("period", [f"{1990 + i // 4}Q{1 + i % 4}" for i in range(N)]),
     "weeks": ("period", days("%G-W%V", timedelta(weeks=1))),
+    "months of spreadsheets": ("period", months("%b-%y")),
+    "no years": ("day", [(START + timedelta(days=50 + i)).strftime("%b %d") for i in range(N)]),
+    "japanese": ("day", days("%Y年%m月%d日")),
+    "compact instants": ("at", hours("%Y%m%dT%H%M%SZ")),
+    "javascript": ("at", hours("%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)")),
+    "date and unnamed time": ("Datum,Uhrzeit", hours("%d.%m.%Y,%H:%M")),
+    "year and period": ("Jahr,Period", months("%Y,M%m")),
+    "thousands": ("time", [f'"{970 + i:,}"' for i in range(N)]),
     "years": ("Year", [str(1950 + i) for i in range(N)]),
     "unix": ("timestamp", [str(943136100 + i * i) for i in range(N)]),
     "seconds": ("time (s)", [str(i / 4) for i in range(N)]),
@@ -80,6 +88,25 @@ def test_rows_are_taken_in_time_order_and_written_where_they_were(run, spelling)
         other = run(header, [rows[i] for i in order])
         assert other.rows() == [oldest.rows()[i] for i in order]
         assert words in other.err
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [
+        ("trade_date", days("%Y%m%d")),
+        ("open_time", [1700000000000 + 60000 * i for i in range(N)]),
+        ("time", days("%H:%M", timedelta(minutes=5))),
+        ("day", days("%y-%b-%d")),
+    ],
+)
+def test_less_certain_times_are_still_reversed(run, header, times):
+    oldest = run(header, rows_at(times))
+    assert oldest.err == ""
+    assert run(header, rows_at(times)[::-1]).rows() == oldest.rows()[::-1]
+
+
+def test_times_that_all_repeat_suggest_sequences(run):
+    assert "--sequence" in run("day", rows_at(sorted(days("%F")[:30] * 2))).err
 
 
 def test_short_years_may_span_most_of_a_century(run):
@@ -133,9 +160,10 @@ def test_a_column_that_only_sounds_like_a_time_moves_nothing(run, header, times)
     ("header", "times", "words"),
     [
         ("time", [0.31, 0.52, 0.44, 0.29], 'data.csv:4: column "time": "0.44" is out of order'),
-        ("time", ["23:58", "23:59", "00:00", "00:01"], "is out of order"),
+        ("Mois", ["janv. 2024", "déc. 2023"], "dates that cannot be read"),
+        ("date", [f"2024-01-{1 + i % 20:02} 0{i // 20}:00" for i in range(40)], "--sequence"),
         ("date", ["3 janv. 2024", "2 janv. 2024"], "is not a date"),
-        ("day", ["2024-01-01", "2024-01-02", "Mean"], 'data.csv:4: column "day": "Mean" is not a date'),
+        ("day", ["2024-01-01", "2024-01-02", "Mean", "2024-01-03"], 'data.csv:4: column "day": "Mean" is not a date'),
         ("day", ["2024-01-01", "2024-13-02", "2024-01-03"], "data.csv:3"),
         ("day", ["2024-01-02", "", "2024-01-01", "2024-01-03"], "data.csv:3"),
     ],
