@@ -1,7 +1,7 @@
 find_library(cmocka_LIBRARY cmocka REQUIRED)
 include_directories(${PROJECT_SOURCE_DIR}/src)
 
-add_library(test-kit STATIC engine/kit.c engine/reference.c)
+add_library(test-kit STATIC engine/kit.c engine/pairs.c engine/reference.c)
 # The reference is most of the work, and is not under test.
 set_source_files_properties(engine/reference.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(test-kit PUBLIC markovia-static ${cmocka_LIBRARY} m Threads::Threads)

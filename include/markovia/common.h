@@ -46,6 +46,9 @@ typedef struct {
     /* Called now and then on the calling thread, with the share of the work done. Return false to cancel. */
     bool (*progress)(void *context, double done);
     void *context;
+    /* Bytes that each thread may keep for the way back, in smoothing, Viterbi and EM. A longer trellis is
+     * recomputed from checkpoints, with the same bits. 0 for 64 MB, or more with many states. */
+    size_t memory;
 } mkv_options;
 
 MKV_API mkv_options mkv_default_options(void);

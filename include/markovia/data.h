@@ -17,6 +17,12 @@ typedef struct {
     const size_t *labels;
     /* Optional, [n_sequences]: how many times each counts in a total, an expected count or a fit. */
     const double *weights;
+    /* For data that is not in memory, with neither array: fills `values` with some cells of
+     * [n_rows][n_columns]. Several threads may call it at once. If it cannot, it fills in infinities, which
+     * every call refuses. */
+    void (*read)(void *context, size_t first_cell, size_t n_cells, double *values);
+    void *context;
+    size_t first_cell; /* is added to what `read` is asked for */
 } mkv_data;
 
 /* What a model's numeric columns are made from. Inference and fitting take transformed values. */

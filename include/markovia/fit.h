@@ -30,6 +30,15 @@ typedef struct {
     double *strength;
 } mkv_rule;
 
+/* A record of a fit's costly passes over the data. A fit is repeatable, so one that is run again after it was
+ * killed recalls them instead, and soon goes on from where it was, to the same bits. A key covers the data
+ * and the model, so a stale record does no harm. Several threads may call at once. */
+typedef struct {
+    bool (*recall)(void *context, uint64_t key, double *values, size_t count); /* false if it has none */
+    void (*record)(void *context, uint64_t key, const double *values, size_t count);
+    void *context;
+} mkv_journal;
+
 typedef struct {
     mkv_options run;
     uint64_t seed;
@@ -52,6 +61,7 @@ typedef struct {
     bool ties_start;    /* to the stationary distribution, whether or not the model was so tied */
     bool by_viterbi;    /* counts along the best path, in the place of expected counts */
     bool keeps_best; /* a fit that run.progress cancels succeeds, with its best model so far if it has one */
+    const mkv_journal *journal; /* optional; variational Bayes keeps none */
     /* Optional. Receives run.context and each log-likelihood, or variational bound, on the way up.
      * mkv_take_steps calls it after each step, and stops if it returns false. A fit calls it once it is over,
      * for the start that won. */

@@ -11,6 +11,8 @@
 #include <markovia/infer.h>
 #include <markovia/model.h>
 #include <markovia/parameters.h>
+#include <markovia/statistics.h>
+#include <markovia/stream.h>
 #include <markovia/value.h>
 
 #endif

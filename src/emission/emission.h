@@ -33,6 +33,7 @@ typedef struct {
     bool is_chance;       /* of an event; its prior is made-up events in made-up trials */
     bool takes_prior;     /* of the family's own kind */
     bool can_vanish;      /* like a probability, it may fall towards zero and be slow to come back */
+    bool can_diverge;     /* a few values may send it towards infinity, so it is averaged as its reciprocal */
     mkv_range range;
     double lowest, highest;
     size_t offset, size; /* where the field begins in the parameters, and its doubles for each state */
@@ -42,6 +43,8 @@ typedef struct {
     { field_name, .is_chance = true, .can_vanish = true, .range = MKV_BETWEEN_LIMITS, .highest = 1 }
 #define MKV_POSITIVE_FIELD(field_name, least, most) \
     { field_name, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most) }
+#define MKV_TAIL_FIELD(field_name, least, most) \
+    { field_name, .can_diverge = true, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most) }
 
 typedef struct {
     double mean, sd;
@@ -137,6 +140,8 @@ struct mkv_family {
     /* From here on, a family leaves out what it has no use for. */
     void (*accumulate)(const mkv_emission *emission, const mkv_observed *observed, const double *weights,
                        double *statistics);
+    /* For one whose sums are about the means in `scales`: adds shifts[input] to every input's deviation. */
+    void (*recentre)(const mkv_emission *emission, const double *shifts, double *statistics);
     /* The expected counts of the fields that are distributions. */
     void (*count)(const mkv_emission *emission, const double *statistics, double *counts);
     /* Estimates the other fields. `parameters` holds the current ones, and a state with no data keeps them.

@@ -76,7 +76,7 @@ static const mkv_law LAW = {
     .cost = 4,
     .domain = {0, MKV_LARGEST_COUNT, true},
     .fields = {{"means", .can_vanish = true, .range = MKV_ABOVE_LOWEST, .highest = MKV_LARGEST_COUNT},
-               MKV_POSITIVE_FIELD("sizes", SMALLEST_SIZE, LARGEST_SIZE)},
+               MKV_TAIL_FIELD("sizes", SMALLEST_SIZE, LARGEST_SIZE)},
     .derive = derive,
     .update = update,
     .gradient = gradient,

@@ -93,6 +93,19 @@ static void accumulate(const mkv_emission *emission, const mkv_observed *observe
     emission->kernels->regression->add_moments(&lines, observed, weights, statistics);
 }
 
+static void recentre(const mkv_emission *emission, const double *shifts, double *statistics) {
+    size_t n = n_joint(emission), n_inputs = emission->inputs.count;
+    for (size_t k = 0; k < emission->n_states; k++, statistics += mkv_joint_moments_size(n)) {
+        double weight = *statistics, *first = statistics + 1, *second = first + n;
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = 0; j <= i && j < n_inputs; j++)
+                second[i * n + j] +=
+                    first[i] * shifts[j] + (i < n_inputs ? shifts[i] * (first[j] + weight * shifts[j]) : 0);
+        for (size_t i = 0; i < n_inputs; i++)
+            first[i] += weight * shifts[i];
+    }
+}
+
 /* Least squares for one state, over the terms 1 and each input, then the errors. */
 typedef struct {
     const mkv_emission *emission;
@@ -300,6 +313,7 @@ const mkv_family mkv_regression = {
     .scratch_size = scratch_size,
     .log_density = log_density,
     .accumulate = accumulate,
+    .recentre = recentre,
     .update = update,
     .check_prior = check_rules,
     .log_prior = mkv_gaussian_log_prior,

@@ -93,7 +93,7 @@ static const mkv_law LAW = {
     .domain = {-MKV_LARGEST_REAL, MKV_LARGEST_REAL},
     .fields = {{"locations", .lowest = -MKV_LARGEST_REAL, .highest = MKV_LARGEST_REAL},
                MKV_POSITIVE_FIELD("scales", 1e-125, 1e125),
-               MKV_POSITIVE_FIELD("degrees", FEWEST_DEGREES, MOST_DEGREES)},
+               MKV_TAIL_FIELD("degrees", FEWEST_DEGREES, MOST_DEGREES)},
     .spread_field = SCALE,
     .derive = derive,
     .update = update,

@@ -67,12 +67,12 @@ mkv_status mkv_draw_paths(const mkv_model *model, const mkv_data *data, const mk
     return draw(work, model, (mkv_job){.goal = MKV_GOAL_SCORE}, error);
 }
 
-mkv_status mkv_draw_last_steps(const mkv_model *model, const mkv_data *data, size_t count, size_t n_last,
-                               size_t *paths, mkv_error *error) {
+mkv_status mkv_draw_last_steps(const mkv_model *model, const mkv_data *data, const mkv_pass *from,
+                               size_t count, size_t n_last, size_t *paths, mkv_error *error) {
     drawing work = {.data = data,
                     .options = {.threads = 1},
                     .count = count,
                     .first_kept = data->n_rows - n_last,
                     .paths = paths};
-    return draw(work, model, (mkv_job){.goal = MKV_GOAL_SCORE, .is_open = true}, error);
+    return draw(work, model, (mkv_job){.goal = MKV_GOAL_SCORE, .from = from, .is_open = true}, error);
 }

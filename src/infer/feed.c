@@ -57,9 +57,17 @@ static void tile_to_steps(const mkv_feed *feed, const double *tile, size_t width
     feed->model->kernels->tile->deinterleave(tile, feed->observed.n_rows * width, runs);
 }
 
-/* Integers move into a tile as the doubles with their bits, and are converted there. */
-static const double *row_at(const mkv_data *data, size_t row) {
-    return (data->values ? data->values : (const double *)data->integers) + row * data->n_columns;
+/* Integers move into a tile as the doubles with their bits, and are converted there. NULL if the rows are not
+ * in memory. */
+static const double *cells_of(const mkv_data *data) {
+    return data->values ? data->values : (const double *)data->integers;
+}
+
+static void copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *out) {
+    if (cells_of(data))
+        memcpy(out, cells_of(data) + first_row * data->n_columns, n_rows * data->n_columns * sizeof *out);
+    else
+        mkv_data_copy_rows(data, first_row, n_rows, out);
 }
 
 /* Rows from `first` on, with their history. Beyond the data, its nearest row stands in: that keeps a tile
@@ -67,13 +75,15 @@ static const double *row_at(const mkv_data *data, size_t row) {
 static const double *run_from(const mkv_feed *feed, size_t lane, size_t first) {
     const mkv_data *data = feed->data;
     size_t count = feed->history + feed->observed.n_rows, width = data->n_columns;
-    if (first >= feed->history && first + feed->observed.n_rows <= data->n_rows)
-        return row_at(data, first - feed->history);
+    bool is_inside = first >= feed->history && first + feed->observed.n_rows <= data->n_rows;
+    if (is_inside && cells_of(data))
+        return cells_of(data) + (first - feed->history) * width;
     double *run = feed->padded + lane * count * width;
-    for (size_t i = 0; i < count; i++) {
-        size_t row = mkv_smaller(mkv_larger(first + i, feed->history) - feed->history, data->n_rows - 1);
-        memcpy(run + i * width, row_at(data, row), width * sizeof *run);
-    }
+    if (is_inside)
+        copy_rows(data, first - feed->history, count, run);
+    for (size_t i = 0; !is_inside && i < count; i++)
+        copy_rows(data, mkv_smaller(mkv_larger(first + i, feed->history) - feed->history, data->n_rows - 1),
+                  1, run + i * width);
     return run;
 }
 
@@ -96,12 +106,27 @@ bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
     }
     mkv_observed whole = {feed->values, feed->history + n_rows, feed->observed.stride};
     kernels->interleave(runs, whole.n_rows * whole.stride, feed->values);
-    if (!feed->data->values)
+    if (!feed->data->values && feed->data->integers)
         kernels->convert_integers(feed->values, whole.n_rows * whole.stride);
     bool is_valid = kernels->inspect(&whole, feed->model->domains);
     feed->observed.values = feed->values + feed->history * whole.stride * MKV_LANES;
     feed->observed.has_missing = whole.has_missing;
     return is_valid;
+}
+
+/* A single step fills every lane. */
+void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
+    size_t width = feed->observed.stride;
+    if (span.end - span.begin > 1 || span.begin < feed->history) {
+        mkv_feed_load(feed, batch, span);
+        return;
+    }
+    const double *cells = feed->data->values + (span.begin - feed->history) * width;
+    feed->span = span;
+    feed->observed.n_rows = 1;
+    feed->observed.values = feed->values + feed->history * width * MKV_LANES;
+    feed->observed.has_missing =
+        feed->model->kernels->tile->spread(cells, (feed->history + 1) * width, feed->values);
 }
 
 static void apply_labels(const mkv_feed *feed, const size_t *labels, size_t stride, double nothing,
@@ -164,12 +189,17 @@ const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, 
     const mkv_model *model = feed->model;
     double *tile = batch->width == 1 ? feed->tile : out;
     bool is_direct = has_direct_densities(model);
-    if (is_direct) {
+    if (is_direct)
         model->emissions->family->density(model->emissions, &feed->observed, tile);
-    } else {
+    else
         sum_log_densities(feed, tile);
-        model->kernels->tile->exponentiate(tile, feed->observed.n_rows, model->n_states, feed->log_scale);
+    if (batch->width == 1 && feed->span.end - feed->span.begin == 1) {
+        *feed->step_log_scale = model->kernels->tile->take_one_step(!is_direct, tile, model->n_states, out);
+        constrain(feed, batch, false, out);
+        return feed->step_log_scale;
     }
+    if (!is_direct)
+        model->kernels->tile->exponentiate(tile, feed->observed.n_rows, model->n_states, feed->log_scale);
     if (batch->width == 1)
         tile_to_steps(feed, tile, model->n_states, out);
     constrain(feed, batch, false, out);

@@ -28,6 +28,9 @@ mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *a
 /* Loads the observations of a span. False if one is outside its column's domain. */
 bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
 
+/* The same for a chain alone from row 0, whose values are doubles in memory and known to be valid. */
+void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
+
 /* These write [step][state][chain] for the loaded span, and up to MKV_LANES steps beyond it. Labels rule
  * states out. Scaled densities were divided by the exponential of the result, [step][chain], unless that is
  * NULL. */

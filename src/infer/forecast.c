@@ -18,6 +18,7 @@ typedef struct {
     const mkv_model *model;
     const mkv_options *options;
     mkv_horizon horizon;
+    const mkv_pass *from; /* if the sequence is only the last rows that this has run over */
     mkv_data extended;
     size_t length; /* without the steps ahead */
     double *states;
@@ -55,7 +56,7 @@ static mkv_status check_input(const forecasting *work, const mkv_emission *part,
     size_t lag = part == model->effects ? 1 : mkv_emission_lag_of(part, input);
     size_t column = part->input_columns[input], row = work->length + step;
     const char *name = model->columns[column].name;
-    if (part == model->effects && row == model->n_lags) /* no move leads to the first step */
+    if (part == model->effects && row == model->n_lags && !work->from) /* no move leads to the first step */
         return MKV_OK;
     if (row >= lag && !isnan(work->extended.values[(row - lag) * model->n_columns + column]))
         return MKV_OK;
@@ -124,17 +125,27 @@ static void advance_future(const forecasting *work, size_t step, size_t state, m
             emission->family->sample(emission, state, random, window + history + emission->first_column);
 }
 
+/* From a front, only the steps ahead are run, after their lags. */
+static mkv_data rows_to_run(const forecasting *work) {
+    size_t first = work->from ? work->length - work->model->n_lags : 0;
+    return mkv_data_slice(&work->extended, first, work->extended.n_rows - first);
+}
+
 static mkv_status simulate(forecasting *work, mkv_error *error) {
     const mkv_model *model = work->model;
+    if (work->from && model->durations)
+        return mkv_fail(error, MKV_BAD_MODEL,
+                        "with both lags and durations, a stream forecasts values only one step ahead");
     size_t n_steps = work->horizon.n_steps, width = model->n_columns,
            window_size = (model->n_lags + 1) * width;
     size_t count = mkv_larger(FEWEST_FUTURES, mkv_smaller(FUTURES, MOST_SIMULATED_STEPS / n_steps));
     size_t *paths = mkv_arena_take(&work->arena, mkv_times(count, n_steps), sizeof *paths);
     double *windows = mkv_arena_doubles(&work->arena, count * window_size),
            *draws = mkv_arena_doubles(&work->arena, count);
+    mkv_data steps = rows_to_run(work);
     mkv_status status = work->arena.failed
                             ? mkv_no_memory(error)
-                            : mkv_draw_last_steps(model, &work->extended, count, n_steps, paths, error);
+                            : mkv_draw_last_steps(model, &steps, work->from, count, n_steps, paths, error);
     mkv_random random = mkv_random_stream(1, 0);
     for (size_t step = 0; !status && step < n_steps; step++) {
         for (size_t i = 0; i < count; i++)
@@ -162,14 +173,17 @@ static mkv_status forecast_by_extending(forecasting *work, const mkv_data *seque
     if (status)
         return status;
     /* The sequence itself has been checked, so any fault lies ahead, where the caller has no row. */
-    if ((status = mkv_filter(model, &work->extended, work->options, beliefs, error)) && error &&
+    mkv_data steps = rows_to_run(work);
+    size_t n_before = steps.n_rows - n_steps;
+    mkv_job job = {.goal = MKV_GOAL_FILTER, .probabilities = beliefs, .from = work->from};
+    if ((status = mkv_run_job(model, &steps, work->options, &job, error)) && error &&
         error->row != MKV_NOWHERE) {
         mkv_error fault = *error;
-        return mkv_fail(error, status, "at step %zu ahead: %s", fault.row + 1 - work->length,
+        return mkv_fail(error, status, "at step %zu ahead: %s", fault.row + 1 - n_before,
                         fault.message + fault.cause_at);
     }
     if (!status)
-        memcpy(work->states, beliefs + work->length * n, n_steps * n * sizeof *beliefs);
+        memcpy(work->states, beliefs + n_before * n, n_steps * n * sizeof *beliefs);
     bool is_exact = true;
     for (size_t step = 0; !status && work->intervals && step < n_steps; step++)
         is_exact &= find_intervals(model, work->states + step * n, row_ahead(work, step), work->horizon.level,
@@ -239,5 +253,23 @@ mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_
         mkv_arena_free(&work.arena);
     }
     mkv_arena_free(&arena);
+    return status;
+}
+
+mkv_status mkv_forecast_from(const mkv_pass *from, const mkv_data *recent, const mkv_horizon *horizon,
+                             double *states, mkv_interval *intervals, mkv_error *error) {
+    const mkv_model *model = from->feed.model;
+    bool is_plain = false;
+    forecasting work = {model,
+                        &(mkv_options){.threads = 1},
+                        *horizon,
+                        from,
+                        .length = recent->n_rows,
+                        .states = states,
+                        .intervals = intervals};
+    mkv_status status = check_request(model, horizon, intervals != NULL, &is_plain, error);
+    if (!status && horizon->n_steps > 0)
+        status = forecast_by_extending(&work, recent, error);
+    mkv_arena_free(&work.arena);
     return status;
 }

@@ -9,35 +9,7 @@ typedef struct {
     bool is_dead;
 } tally;
 
-/* A chain that starts inside its sequence guesses that all states are equally likely. */
-void mkv_forward_start(mkv_pass *pass) {
-    const mkv_model *model = pass->feed.model;
-    size_t width = pass->batch.width;
-    for (size_t k = 0; k < model->n_states; k++) {
-        double start = mkv_model_start(model)[k], guess = 1 / (double)model->n_states;
-        int exponent = 0;
-        if (pass->arithmetic == MKV_BEST_PATH) {
-            start = log(start);
-            guess = 0;
-        } else if (pass->arithmetic == MKV_WIDE) {
-            start = frexp(start, &exponent);
-        }
-        for (size_t c = 0; c < width; c++) {
-            const mkv_chain *chain = &pass->batch.chains[c];
-            bool is_first = chain->piece && chain->origin == chain->piece->earliest;
-            pass->front.prior[k * width + c] = is_first ? start : guess;
-            pass->front.prior_exponent[k * width + c] = !is_first   ? 0
-                                                        : start > 0 ? (double)exponent
-                                                                    : -INFINITY;
-        }
-        pass->front.entering[k] = pass->front.prior[k];
-        pass->front.entering_exponent[k] = pass->front.prior_exponent[k];
-    }
-    pass->front.n_steps = 0;
-    mkv_fill(pass->log_mass, MKV_LANES, 0);
-}
-
-static void advance(mkv_pass *pass, mkv_span span) {
+void mkv_pass_advance(mkv_pass *pass, mkv_span span) {
     const mkv_job *job = pass->job;
     mkv_links links = mkv_feed_links(&pass->feed, &pass->batch,
                                      pass->arithmetic == MKV_BEST_PATH ? MKV_LOGS_ONWARD : MKV_MASSES_ONWARD);
@@ -61,33 +33,22 @@ static void advance(mkv_pass *pass, mkv_span span) {
     else
         mkv_pass_kernels(pass)->forward(&links, &pass->front, &stretch);
 
-    if (job->goal == MKV_GOAL_FILTER) {
+    if (job->goal == MKV_GOAL_FILTER)
         mkv_pass_kernels(pass)->filtered(links.n_states, &stretch, pass->posterior);
-        mkv_feed_store(&pass->feed, &pass->batch, span, pass->posterior, job->probabilities);
-    }
-}
-
-static double belief_in(const mkv_pass *pass, size_t c, size_t state) {
-    size_t cell = state * pass->batch.width + c;
-    double mantissa = pass->front.belief[cell];
-    return pass->arithmetic == MKV_WIDE ? mantissa * exp2(pass->front.belief_exponent[cell]) : mantissa;
 }
 
 static size_t best_state(const mkv_pass *pass, size_t c) {
     size_t best = 0;
     for (size_t k = 1; k < pass->feed.model->n_states; k++)
-        if (belief_in(pass, c, k) > belief_in(pass, c, best))
+        if (mkv_pass_belief(pass, c, k) > mkv_pass_belief(pass, c, best))
             best = k;
     return best;
 }
 
 double mkv_pass_log_mass(const mkv_pass *pass, size_t c) {
     if (pass->arithmetic == MKV_BEST_PATH)
-        return belief_in(pass, c, best_state(pass, c));
-    double mass = 0;
-    for (size_t k = 0; k < pass->feed.model->n_states; k++)
-        mass += belief_in(pass, c, k);
-    return log(mass);
+        return mkv_pass_belief(pass, c, best_state(pass, c));
+    return log(mkv_pass_mass(pass, c));
 }
 
 double mkv_pass_log_of(const mkv_pass *pass, const double *values, const double *exponents, size_t cell) {
@@ -117,7 +78,7 @@ static void close_piece(const mkv_pass *pass, size_t c, tally *counted) {
         record_prior(pass, c, log_mass, piece->seam, MKV_PRIOR_GIVEN);
     else if (pass->job->last_beliefs)
         for (size_t k = 0; k < n_states; k++)
-            pass->job->last_beliefs[piece->sequence * n_states + k] = belief_in(pass, c, k);
+            pass->job->last_beliefs[piece->sequence * n_states + k] = mkv_pass_belief(pass, c, k);
 }
 
 /* Books a tile to a live chain, and acts on whatever happens to the chain at the tile's end. */
@@ -145,14 +106,17 @@ static void account(mkv_pass *pass, size_t c, mkv_span span, tally *counted) {
 mkv_forward_end mkv_forward(mkv_pass *pass) {
     const mkv_batch *batch = &pass->batch;
     tally tallies[MKV_LANES] = {0};
-    mkv_forward_start(pass);
+    mkv_front_start(pass);
     for (mkv_span span = {0}; span.end < batch->n_steps;) {
         span = mkv_span_after(batch, span.end);
         if (!mkv_feed_load(&pass->feed, batch, span))
             return MKV_FORWARD_BAD_DATA;
         if (pass->job->record)
             mkv_record_before(pass, span);
-        advance(pass, span);
+        mkv_kept_make_room(pass, span);
+        mkv_pass_advance(pass, span);
+        if (pass->job->goal == MKV_GOAL_FILTER)
+            mkv_feed_store(&pass->feed, batch, span, pass->posterior, pass->job->probabilities);
         if (pass->job->record)
             mkv_record_after(pass, span);
         if (!mkv_pass_may_go_on(pass, span))

@@ -27,9 +27,13 @@ bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, mkv_know
 /* log_moves[row][link], out of each valid row, for transitions that vary. False if out of memory. */
 bool mkv_log_moves(const mkv_model *model, const mkv_data *data, double *log_moves);
 
+/* mkv_forecast for a chain alone that has taken a step. `recent` has the rows of its feed's history. */
+mkv_status mkv_forecast_from(const mkv_pass *from, const mkv_data *recent, const mkv_horizon *horizon,
+                             double *states, mkv_interval *intervals, mkv_error *error);
+
 /* paths[count][n_last]: the last steps of paths through one sequence that may go on, drawn from the
- * posterior. */
-mkv_status mkv_draw_last_steps(const mkv_model *model, const mkv_data *data, size_t count, size_t n_last,
-                               size_t *paths, mkv_error *error);
+ * posterior. `from` is as in a job. */
+mkv_status mkv_draw_last_steps(const mkv_model *model, const mkv_data *data, const mkv_pass *from,
+                               size_t count, size_t n_last, size_t *paths, mkv_error *error);
 
 #endif

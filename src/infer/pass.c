@@ -1,7 +1,5 @@
 #include "infer/pass.h"
 
-#include <string.h>
-
 mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
     mkv_arena arena = {0};
     mkv_pass *pass = mkv_arena_take(&arena, 1, sizeof *pass);
@@ -11,6 +9,7 @@ mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
     double *spare_links = mkv_arena_doubles(&arena, mkv_spare_links_size(&model->transitions.links));
     double *density = mkv_arena_doubles(&arena, tile), *belief = mkv_arena_doubles(&arena, tile);
     double *posterior = mkv_arena_doubles(&arena, tile);
+    double *aside = mkv_arena_doubles(&arena, mkv_front_size(model, model->durations ? 1 : MKV_LANES));
     if (arena.failed) {
         mkv_arena_free(&arena);
         return NULL;
@@ -32,6 +31,8 @@ mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
                        .belief = belief,
                        .posterior = posterior,
                        .last_posterior = vectors + 6 * vector,
+                       .aside = aside,
+                       .memory = SIZE_MAX,
                        .arena = arena};
     return pass;
 }
@@ -40,48 +41,19 @@ void mkv_pass_free(mkv_pass *pass) {
     if (!pass)
         return;
     mkv_scratch_free(&pass->trellis);
+    mkv_scratch_free(&pass->windows.memory);
     mkv_arena_free(&pass->arena);
-}
-
-/* The step before the first holds no mass, and the last tile may overhang. */
-static bool reserve_trellis(mkv_pass *pass) {
-    size_t step = pass->feed.model->n_states * pass->batch.width,
-           n_steps = 1 + pass->batch.n_steps + MKV_LANES;
-    size_t n_notes = pass->feed.model->durations ? MKV_STAY_NOTES : 0;
-    double *memory =
-        mkv_scratch_reserve(&pass->trellis, mkv_times(n_steps, step), (2 + n_notes) * sizeof(double));
-    if (!memory)
-        return false;
-    pass->kept_beliefs = (double *)memset(memory, 0, step * sizeof(double)) + step;
-    pass->kept_densities = (double *)memset(memory + n_steps * step, 0, step * sizeof(double)) + step;
-    if (n_notes)
-        pass->kept_notes = (double *)memset(memory + 2 * n_steps * step, 0, n_notes * step * sizeof(double)) +
-                           n_notes * step;
-    return true;
-}
-
-bool mkv_pass_reserve_trail(mkv_pass *pass) {
-    enum { MOST_SCORES = 1 << 24 };
-    const mkv_transitions *transitions = &pass->feed.model->transitions;
-    const mkv_batch *batch = &pass->batch;
-    size_t n = transitions->n_states, fewest_states = batch->width == 1 ? 5 : 7;
-    bool keeps_scores = transitions->is_dense && !pass->feed.model->effects && batch->recursions->by_scores &&
-                        n >= fewest_states && batch->n_steps <= MOST_SCORES / (n * batch->width);
-    pass->viterbi = keeps_scores ? batch->recursions->by_scores : batch->recursions->by_pointers;
-    size_t step_size = pass->viterbi->words_per_step(n) * batch->width * sizeof(uint64_t);
-    pass->trail = mkv_scratch_reserve(&pass->trellis, batch->n_steps + 1, step_size);
-    return pass->trail && memset(pass->trail, 0, step_size);
 }
 
 mkv_status mkv_pass_run(mkv_pass *pass) {
     mkv_goal goal = pass->job->goal;
-    if ((goal == MKV_GOAL_SMOOTH && !reserve_trellis(pass)) ||
-        (goal == MKV_GOAL_DECODE && !mkv_pass_reserve_trail(pass)))
+    pass->windows.fronts = NULL;
+    if ((goal == MKV_GOAL_SMOOTH || goal == MKV_GOAL_DECODE) && !mkv_kept_reserve(pass))
         return MKV_NO_MEMORY;
 
     const mkv_model *model = pass->feed.model;
-    bool is_wide = model->effects || model->durations ||
-                   (pass->batch.width == 1 && model->transitions.links.band.is_narrow);
+    const mkv_pass *from = pass->job->from;
+    bool is_wide = mkv_needs_wide(model, pass->batch.width) || (from && from->arithmetic == MKV_WIDE);
     pass->arithmetic = goal == MKV_GOAL_DECODE ? MKV_BEST_PATH : is_wide ? MKV_WIDE : MKV_SCALED;
     pass->feed.sees_ends = model->ends && goal != MKV_GOAL_FILTER && !pass->job->is_open;
     mkv_forward_end end = mkv_forward(pass);

@@ -4,6 +4,8 @@
 
 #include "infer/feed.h"
 
+#include <math.h>
+
 typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE } mkv_goal;
 
 /* The forward pass in logs, row by row. All but the scores are [row][state], on a scale that differs from row
@@ -14,6 +16,8 @@ typedef struct {
     double *entering, *leaving; /* with durations: the stays that begin at the row, and that end there */
 } mkv_record;
 
+typedef struct mkv_pass mkv_pass;
+
 /* What a sweep over the data should find. Outputs that are NULL are not wanted. */
 typedef struct {
     mkv_goal goal;
@@ -23,7 +27,8 @@ typedef struct {
     double *statistics;   /* expected under the model; needs MKV_GOAL_SMOOTH */
     double *each;         /* [sequence]: the log-likelihood, or the log probability of the path */
     const mkv_record *record;
-    bool is_open; /* the sequences may go on, so their ends do not count; filtering is always so */
+    const mkv_pass *from; /* a chain alone whose front takes the place of the start; not for Viterbi */
+    bool is_open;         /* the sequences may go on, so their ends do not count; filtering is always so */
 
     double total;            /* of `each`, by the weights */
     size_t first_impossible; /* sequence, or MKV_NOWHERE. If there is one, only the scores are valid. */
@@ -41,13 +46,25 @@ typedef enum {
     MKV_SEAM_RECORDS
 } mkv_seam_record;
 
-/* One thread's memory, and the work at hand. */
+/* Where a trellis is too long to keep, the fronts at which its windows begin. */
 typedef struct {
+    size_t first_kept; /* the step at which the window at hand does */
+    size_t length, count, front_size;
+    double *fronts; /* NULL if it is kept whole */
+    size_t *first_steps;
+    mkv_scratch memory;
+} mkv_windows;
+
+/* One thread's memory, and the work at hand. */
+struct mkv_pass {
     mkv_front front;
     mkv_feed feed;
     double *density, *belief, *posterior; /* a tile each */
     double *last_posterior;
+    double *aside; /* room for a saved front */
     mkv_scratch trellis;
+    mkv_windows windows;
+    size_t memory; /* the most that the trellis may take */
     mkv_arena arena;
 
     const mkv_job *job;
@@ -59,13 +76,13 @@ typedef struct {
     double *statistics;  /* of the chunk */
     mkv_batch batch;
     mkv_arithmetic arithmetic;
-    double *kept_beliefs, *kept_densities; /* the trellis from step 0 on, for smoothing */
+    double *kept_beliefs, *kept_densities; /* the trellis from windows.first_kept on, for smoothing */
     double *kept_notes;                    /* and what durations add to it */
     const mkv_viterbi_kernels *viterbi;    /* for the best path */
     uint64_t *trail;
     size_t best_last[MKV_LANES];
     double log_mass[MKV_LANES]; /* of the last step's belief, for a record */
-} mkv_pass;
+};
 
 /* NULL if out of memory. */
 mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data);
@@ -81,10 +98,30 @@ typedef enum {
     MKV_FORWARD_CANCELLED
 } mkv_forward_end;
 
-/* Chooses the Viterbi kernels for pass->batch, and makes room for their trail. False if out of memory. */
-bool mkv_pass_reserve_trail(mkv_pass *pass);
+/* Makes room for the trellis of pass->batch, or chooses the Viterbi kernels and makes room for their trail.
+ * False if out of memory. */
+bool mkv_kept_reserve(mkv_pass *pass);
 
-void mkv_forward_start(mkv_pass *pass);
+/* Before each span: of the forward pass, and of the way back. */
+void mkv_kept_make_room(mkv_pass *pass, mkv_span span);
+void mkv_kept_recall(mkv_pass *pass, mkv_span wanted);
+
+/* True if the model is not run in scaled arithmetic, in a batch of this width. */
+bool mkv_needs_wide(const mkv_model *model, size_t width);
+
+void mkv_front_start(mkv_pass *pass);
+
+/* A saved front has all that the forward pass needs, and all that it would overwrite of the way back. */
+size_t mkv_front_size(const mkv_model *model, size_t width);
+void mkv_front_save(const mkv_pass *pass, double *saved);
+void mkv_front_restore(mkv_pass *pass, const double *saved);
+
+/* A chain alone goes from scaled to wide arithmetic; and back, if every prior is well within range. */
+void mkv_front_widen(mkv_pass *pass);
+void mkv_front_narrow(mkv_pass *pass);
+
+/* Moves the front over the loaded span. Filtering leaves its probabilities in pass->posterior. */
+void mkv_pass_advance(mkv_pass *pass, mkv_span span);
 mkv_forward_end mkv_forward(mkv_pass *pass);
 bool mkv_backward(mkv_pass *pass); /* false if cancelled */
 void mkv_backtrack(mkv_pass *pass);
@@ -95,6 +132,20 @@ void mkv_record_after(mkv_pass *pass, mkv_span span);
 
 /* The log of an entry of the front, in any arithmetic. */
 double mkv_pass_log_of(const mkv_pass *pass, const double *values, const double *exponents, size_t cell);
+
+/* A chain's belief in a state, to some scale. */
+static inline double mkv_pass_belief(const mkv_pass *pass, size_t c, size_t state) {
+    size_t cell = state * pass->batch.width + c;
+    double mantissa = pass->front.belief[cell];
+    return pass->arithmetic == MKV_WIDE ? mantissa * exp2(pass->front.belief_exponent[cell]) : mantissa;
+}
+
+static inline double mkv_pass_mass(const mkv_pass *pass, size_t c) {
+    double mass = 0;
+    for (size_t k = 0; k < pass->feed.model->n_states; k++)
+        mass += mkv_pass_belief(pass, c, k);
+    return mass;
+}
 
 /* The log of what is left in a chain's belief once its scale is divided out: the sum or, for Viterbi, the
  * best. */
@@ -124,7 +175,7 @@ static inline const mkv_sum_kernels *mkv_pass_kernels(const mkv_pass *pass) {
 
 /* The part of the trellis that holds a span. */
 static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
-    size_t offset = span.begin * pass->feed.model->n_states * pass->batch.width;
+    size_t offset = (span.begin - pass->windows.first_kept) * pass->feed.model->n_states * pass->batch.width;
     return (mkv_stretch){.n_steps = span.end - span.begin,
                          .n_live = mkv_batch_n_live(&pass->batch, span),
                          .density = pass->kept_densities + offset,
@@ -134,8 +185,8 @@ static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
 }
 
 static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_span span) {
-    return pass->trail +
-           span.begin * pass->viterbi->words_per_step(pass->feed.model->n_states) * pass->batch.width;
+    return pass->trail + (span.begin - pass->windows.first_kept) *
+                             pass->viterbi->words_per_step(pass->feed.model->n_states) * pass->batch.width;
 }
 
 #endif

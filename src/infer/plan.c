@@ -18,13 +18,17 @@ enum { SLOW_BAND = 32 };
  * work. */
 static const double BATCH_COST = 3, LARGE_BATCH_COST = 1.8;
 
-static const double CHUNK_NANOSECONDS = 60e3, NANOSECONDS_PER_STATISTIC = 40, STATISTICS_BUDGET = 32e6;
+static const double CHUNK_NANOSECONDS = 60e3, NANOSECONDS_PER_STATISTIC = 40, STATISTICS_BUDGET = 2e6,
+                    FEWEST_CHUNKS = 16;
+
+/* Beyond this, pieces grow so that their seams take no more memory. */
+enum { MOST_BATCHES = 2048 };
 
 /* A length that fills whole batches, or SIZE_MAX to cut nothing. */
 static size_t choose_piece_length(size_t n_rows, size_t margin) {
     if (margin > n_rows / ((size_t)SHORTEST_PIECE * MKV_LANES))
         return SIZE_MAX;
-    size_t n_batches = mkv_divide_up(n_rows, margin * IDEAL_PIECE * MKV_LANES);
+    size_t n_batches = mkv_smaller(mkv_divide_up(n_rows, margin * IDEAL_PIECE * MKV_LANES), MOST_BATCHES);
     /* An even count shares out better, and costs little once the pieces are long. */
     n_batches += n_batches > 1 && n_batches % 2;
     return mkv_divide_up(n_rows, n_batches * MKV_LANES);
@@ -132,6 +136,13 @@ static void group(mkv_plan *plan, double least_chains, double steps_per_chunk) {
     plan->chunk_start[plan->n_chunks] = plan->n_batches;
 }
 
+/* A large model still gets some chunks for the threads, though not gigabytes of them. */
+static double share_of_budget(size_t n_statistics) {
+    double size = (double)n_statistics;
+    return fmax(fmin(size / STATISTICS_BUDGET, 1 / FEWEST_CHUNKS),
+                size / (FEWEST_CHUNKS * STATISTICS_BUDGET));
+}
+
 bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data, mkv_plan_needs needs) {
     plan->piece_length = may_be_cut(model) ? choose_piece_length(data->n_rows, needs.margin) : SIZE_MAX;
     plan->n_pieces = 0;
@@ -149,7 +160,7 @@ bool mkv_plan_make(mkv_plan *plan, const mkv_model *model, const mkv_data *data,
     /* A chunk must be worth handing out, and worth the time and memory of its own statistics. */
     double worthwhile =
         (CHUNK_NANOSECONDS + NANOSECONDS_PER_STATISTIC * (double)needs.n_statistics) / model->cost;
-    double affordable = (double)data->n_rows * (double)needs.n_statistics / STATISTICS_BUDGET;
+    double affordable = (double)data->n_rows * share_of_budget(needs.n_statistics);
     group(plan, chains_worth_a_batch(model, needs), fmax(worthwhile, affordable));
     return true;
 }

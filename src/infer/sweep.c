@@ -42,11 +42,19 @@ static bool caller_agrees(void *context) {
     return no_worker_has_failed(run) && (!options->progress || options->progress(options->context, done));
 }
 
+/* With many states a step is dear to recompute. */
+static size_t memory_for(const mkv_sweep *sweep) {
+    enum { USUAL = 64000000, FOR_EACH_STATE = 2000000, MOST_STATES = 512 };
+    size_t usual = mkv_larger(USUAL, FOR_EACH_STATE * mkv_smaller(sweep->model->n_states, MOST_STATES));
+    return sweep->options.memory ? sweep->options.memory : usual;
+}
+
 static mkv_status run_batches(attempt *run, size_t chunk, size_t worker) {
     const mkv_plan *plan = &run->sweep->plan;
     mkv_pass *pass = run->sweep->passes[worker];
     pass->may_go_on = worker == 0 ? caller_agrees : no_worker_has_failed;
     pass->context = run;
+    pass->memory = memory_for(run->sweep);
     pass->job = run->job;
     pass->seams = run->seams;
     pass->statistics = run->n_statistics ? run->statistics + chunk * run->statistics_stride : NULL;

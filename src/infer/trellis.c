@@ -35,7 +35,7 @@ static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum
 static void step_through(mkv_pass *pass, mkv_arithmetic arithmetic, mkv_trellis_cell *cells) {
     mkv_sum scale = {0};
     pass->arithmetic = arithmetic;
-    mkv_forward_start(pass);
+    mkv_front_start(pass);
     for (size_t t = 0; t < pass->batch.n_steps; t++) {
         mkv_feed_load(&pass->feed, &pass->batch, (mkv_span){t, t + 1});
         mkv_feed_log_densities(&pass->feed, &pass->batch, pass->density);
@@ -58,7 +58,8 @@ mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis
     mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
     if (!pass)
         return mkv_no_memory(error);
-    status = mkv_pass_reserve_trail(pass) ? MKV_OK : mkv_no_memory(error);
+    pass->job = &(mkv_job){MKV_GOAL_DECODE};
+    status = mkv_kept_reserve(pass) ? MKV_OK : mkv_no_memory(error);
     if (!status) {
         step_through(pass, MKV_WIDE, cells);
         step_through(pass, MKV_BEST_PATH, cells);

@@ -174,6 +174,11 @@ typedef struct {
     /* tile[i][lane] = runs[lane][i] for i below `count`, and the reverse. */
     void (*interleave)(const double *const *runs, size_t count, double *tile);
     void (*deinterleave)(const double *tile, size_t count, double *const *runs);
+    /* tile[i][lane] = values[i] in every lane. True if any is NaN. */
+    bool (*spread)(const double *values, size_t count, double *tile);
+    /* densities[state] from the first lane of a row, with the lanes across the states. Logs are exponentiated
+     * over their largest, which is returned. It writes whole lanes. */
+    double (*take_one_step)(bool has_logs, const double *tile, size_t n_states, double *densities);
     /* From cells that hold the bits of 64-bit integers. */
     void (*convert_integers)(double *tile, size_t n_cells);
     /* Sets has_missing. False if a value is outside the domain of its column. */

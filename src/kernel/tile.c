@@ -15,6 +15,31 @@ static void deinterleave_runs(const double *tile, size_t count, double *const *r
     deinterleave(false, tile, count, unaliased);
 }
 
+static bool spread(const double *values, size_t count, double *tile) {
+    bool has_missing = false;
+    for (size_t i = 0; i < count; i++) {
+        as_lanes(tile)[i] = all(values[i]);
+        has_missing |= isnan(values[i]);
+    }
+    return has_missing;
+}
+
+/* Each vector is put together in registers: loading it from single stores would stall. */
+static double take_one_step(bool has_logs, const double *tile, size_t n_states, double *densities) {
+    double top = -DBL_MAX;
+    for (size_t k = 0; k < n_states; k++)
+        top = tile[k * MKV_LANES] > top ? tile[k * MKV_LANES] : top;
+    for (size_t first = 0; first < n_states; first += MKV_LANES) {
+        lanes cells;
+        UNROLLED
+        for (size_t lane = 0; lane < MKV_LANES; lane++)
+            cells.part[lane / WIDTH][lane % WIDTH] =
+                tile[(first + lane < n_states ? first + lane : first) * MKV_LANES];
+        store(densities + first, has_logs ? exponential(sub(cells, all(top))) : cells);
+    }
+    return has_logs ? top : 0;
+}
+
 /* Each half goes into the mantissa of a power of two, which is then taken away. */
 static void convert_integers(double *tile, size_t n_cells) {
     for (lanes *cell = as_lanes(tile); cell < as_lanes(tile) + n_cells; cell++) {
@@ -137,6 +162,8 @@ static void count_links(const mkv_links *links, const double *departures, const 
 const mkv_tile_kernels TARGETED(mkv_tile) = {
     .interleave = interleave_runs,
     .deinterleave = deinterleave_runs,
+    .spread = spread,
+    .take_one_step = take_one_step,
     .convert_integers = convert_integers,
     .inspect = inspect,
     .copy_whole_steps = copy_whole_steps,

@@ -1,12 +1,17 @@
 /* Reading data, and checking it against a model. */
 #include "model/model.h"
 
-#include <math.h>
+#include <string.h>
 
-void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values) {
-    for (size_t row = first_row; row < first_row + n_rows; row++)
-        for (size_t column = 0; column < data->n_columns; column++)
-            *values++ = mkv_data_value(data, row, column);
+void mkv_data_copy_cells(const mkv_data *data, size_t first_cell, size_t n_cells, double *values) {
+    if (n_cells == 0)
+        return;
+    if (data->values)
+        memcpy(values, data->values + first_cell, n_cells * sizeof *values);
+    else if (!data->integers)
+        data->read(data->context, data->first_cell + first_cell, n_cells, values);
+    for (size_t i = 0; !data->values && data->integers && i < n_cells; i++)
+        values[i] = (double)data->integers[first_cell + i];
 }
 
 mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows) {
@@ -15,7 +20,10 @@ mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows) {
                       .n_rows = n_rows,
                       .n_columns = data->n_columns,
                       .integers = data->integers ? data->integers + cell : NULL,
-                      .labels = data->labels ? data->labels + first_row : NULL};
+                      .labels = data->labels ? data->labels + first_row : NULL,
+                      .read = data->read,
+                      .context = data->context,
+                      .first_cell = data->first_cell + cell};
 }
 
 static mkv_status refuse_at(const mkv_data *data, size_t row, size_t column, mkv_error *error) {
@@ -100,7 +108,7 @@ mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mk
 }
 
 mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error) {
-    if (data->n_rows > 0 && !data->values && !data->integers)
+    if (data->n_rows > 0 && !data->values && !data->integers && !data->read)
         return mkv_fail(error, MKV_BAD_DATA, "the data has rows but no values");
     if (!data->lengths && data->n_sequences > 1)
         return mkv_fail(error, MKV_BAD_DATA, "the data has %zu sequences but no lengths", data->n_sequences);
@@ -152,8 +160,7 @@ mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, m
         for (size_t column = 0; column < data->n_columns; column++) {
             double value = mkv_data_value(data, row, column);
             mkv_domain domain = model->domains[column];
-            if (isnan(value) || (value >= domain.lowest && value <= domain.highest &&
-                                 (!domain.whole || value == floor(value))))
+            if (mkv_domain_holds(domain, value))
                 continue;
             describe_fault(&model->columns[column], domain, value, error);
             return refuse_at(data, row, column, error);

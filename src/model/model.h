@@ -9,6 +9,8 @@
 
 #include <markovia/fit.h>
 
+#include <math.h>
+
 /* A named run of the parameters. */
 typedef struct {
     const char *name;
@@ -138,12 +140,34 @@ void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
          (row) < (model)->distributions + (model)->n_distributions; (row)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline double mkv_data_value(const mkv_data *data, size_t row, size_t column) {
-    size_t cell = row * data->n_columns + column;
-    return data->values ? data->values[cell] : (double)data->integers[cell];
+void mkv_data_copy_cells(const mkv_data *data, size_t first_cell, size_t n_cells, double *values);
+
+static inline void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values) {
+    mkv_data_copy_cells(data, first_row * data->n_columns, n_rows * data->n_columns, values);
 }
 
-void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values);
+static inline double mkv_data_value(const mkv_data *data, size_t row, size_t column) {
+    size_t cell = row * data->n_columns + column;
+    if (data->values || data->integers)
+        return data->values ? data->values[cell] : (double)data->integers[cell];
+    double value;
+    mkv_data_copy_cells(data, cell, 1, &value);
+    return value;
+}
+
+static inline bool mkv_domain_holds(mkv_domain domain, double value) {
+    return isnan(value) || (value >= domain.lowest && value <= domain.highest &&
+                            (!domain.whole || value == (double)(int64_t)value));
+}
+
+/* Transforms rows of one sequence that follow the row `before`. If that is NULL and they need it, the first
+ * is NaN. */
+mkv_status mkv_transform_rows(const mkv_model *model, const mkv_data *raw, const double *before,
+                              double *values, mkv_error *error);
+
+/* Of a model's structure and numbers, and of all that data holds. */
+uint64_t mkv_model_hash(const mkv_model *model);
+uint64_t mkv_data_hash(const mkv_data *data);
 
 /* Some rows as one sequence, with their labels. */
 mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows);

@@ -74,6 +74,19 @@ mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns
     return MKV_OK;
 }
 
+mkv_status mkv_transform_rows(const mkv_model *model, const mkv_data *raw, const double *before,
+                              double *values, mkv_error *error) {
+    size_t width = model->n_columns;
+    mkv_data_copy_rows(raw, 0, raw->n_rows, values);
+    for (size_t row = model->transform ? raw->n_rows : 0; row-- > 0;)
+        for (size_t c = 0; c < width; c++) {
+            double previous = row > 0 ? values[(row - 1) * width + c] : before ? before[c] : NAN;
+            values[row * width + c] = step_to(transform_of(&model->columns[c], model->transform), previous,
+                                              values[row * width + c]);
+        }
+    return check_values(model->transform, model->columns, raw, error);
+}
+
 mkv_status mkv_untransform(const mkv_model *model, double *values, size_t n_rows, mkv_error *error) {
     size_t width = model->n_columns, lag = mkv_transform_lag(model->transform);
     for (size_t c = 0; c < width && n_rows > 0; c++) {

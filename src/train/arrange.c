@@ -27,7 +27,7 @@ static int by_length_then_values(const void *left, const void *right) {
 
 mkv_data mkv_arrange_sequences(const mkv_data *data, mkv_arena *arena) {
     size_t n = mkv_data_n_sequences(data), n_cells = mkv_times(data->n_rows, data->n_columns);
-    if (n < 2 || n_cells > MOST_COPIED_CELLS)
+    if (n < 2 || data->read || n_cells > MOST_COPIED_CELLS)
         return *data;
     sequence *order = mkv_arena_take(arena, n, sizeof *order);
     double *values = mkv_arena_doubles(arena, n_cells),

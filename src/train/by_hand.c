@@ -1,15 +1,15 @@
 /* The public calls for callers who drive EM themselves. */
 #include "base/error.h"
+#include "train/statistics.h"
 #include "train/variational.h"
 
 #include <string.h>
 
-typedef mkv_status (*drive)(mkv_climber *climber, const mkv_counts *counts, mkv_error *error);
+typedef mkv_status (*drive)(mkv_climber *climber, const void *given, mkv_error *error);
 
 /* Runs `work`, which leaves its result in climber->trial, and hands over the working model. */
-static mkv_status with_climber(drive work, const mkv_model *model, const mkv_data *data,
-                               const mkv_counts *counts, const mkv_fit_options *options, mkv_model **result,
-                               mkv_error *error) {
+static mkv_status with_climber(drive work, const mkv_model *model, const mkv_data *data, const void *given,
+                               const mkv_fit_options *options, mkv_model **result, mkv_error *error) {
     mkv_training training;
     mkv_climber *climber = NULL;
     *result = NULL;
@@ -19,7 +19,7 @@ static mkv_status with_climber(drive work, const mkv_model *model, const mkv_dat
     if (!status && !(climber = mkv_climber_new(&training, data)))
         status = mkv_no_memory(error);
     if (!status)
-        status = work(climber, counts, error);
+        status = work(climber, given, error);
     if (!status) {
         *result = climber->model;
         climber->model = NULL;
@@ -31,7 +31,7 @@ static mkv_status with_climber(drive work, const mkv_model *model, const mkv_dat
     return status;
 }
 
-static mkv_status take_steps(mkv_climber *climber, const mkv_counts *unused, mkv_error *error) {
+static mkv_status take_steps(mkv_climber *climber, const void *unused, mkv_error *error) {
     (void)unused;
     mkv_training *training = climber->training;
     const mkv_fit_options *options = &training->options;
@@ -70,7 +70,8 @@ static bool are_counts(const double *values, size_t count) {
     return true;
 }
 
-static mkv_status maximise(mkv_climber *climber, const mkv_counts *counts, mkv_error *error) {
+static mkv_status maximise(mkv_climber *climber, const void *given, mkv_error *error) {
+    const mkv_counts *counts = given;
     const mkv_model *model = climber->model;
     const mkv_data *data = climber->sweep.data;
     size_t n = model->n_states;
@@ -100,4 +101,27 @@ static mkv_status maximise(mkv_climber *climber, const mkv_counts *counts, mkv_e
 mkv_status mkv_maximise(const mkv_model *model, const mkv_data *data, const mkv_counts *counts,
                         const mkv_fit_options *options, mkv_model **updated, mkv_error *error) {
     return with_climber(maximise, model, data, counts, options, updated, error);
+}
+
+static mkv_status update(mkv_climber *climber, const void *statistics, mkv_error *error) {
+    mkv_model *model = climber->model;
+    mkv_status status =
+        mkv_training_check_plain(&climber->training->options, "an update from statistics", error);
+    if (status || (status = mkv_statistics_check(model, statistics, error)) ||
+        (status = mkv_statistics_inform(statistics, climber->training, error)))
+        return status;
+    memcpy(model->scales, climber->training->scales, model->n_columns * sizeof *model->scales);
+    if ((status = mkv_model_prepare(model, error)))
+        return status;
+    mkv_statistics_sums(model, statistics, climber->statistics);
+    return mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS,
+                                climber->trial.parameters)
+               ? MKV_OK
+               : mkv_no_memory(error);
+}
+
+mkv_status mkv_update(const mkv_model *model, const double *statistics, const mkv_fit_options *options,
+                      mkv_model **updated, mkv_error *error) {
+    return with_climber(update, model, &(mkv_data){.n_columns = model->n_columns}, statistics, options,
+                        updated, error);
 }

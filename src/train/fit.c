@@ -5,6 +5,7 @@
 #include "train/longest_stay.h"
 #include "train/order.h"
 #include "train/search.h"
+#include "train/statistics.h"
 #include "train/summary.h"
 
 #include <string.h>
@@ -213,6 +214,51 @@ mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_f
     if (!status && report)
         *report = found;
     return status;
+}
+
+static mkv_status climb_in_parts(fitting *fit, mkv_data *outline, mkv_fit_report *report, mkv_error *error) {
+    mkv_training *training = &fit->training;
+    mkv_status status =
+        training->gather(training->options.run.context, fit->model, training->gathered, error);
+    if (status || (status = mkv_statistics_check(fit->model, training->gathered, error)) ||
+        (status = mkv_statistics_inform(training->gathered, training, error)))
+        return status;
+    const mkv_statistics_head *head = (const mkv_statistics_head *)training->gathered;
+    outline->n_rows = (size_t)head->n_rows;
+    fit->n_observations = head->n_observations;
+    memcpy(fit->model->scales, training->scales, fit->model->n_columns * sizeof(mkv_location));
+    status = mkv_search(&fit->race);
+    if (status == MKV_CANCELLED || status == MKV_NO_MEMORY)
+        return mkv_explain_failure(status, fit->model, outline, error);
+    if (!status && fit->race.candidates->at.objective == -INFINITY)
+        return mkv_fail(error, MKV_BAD_DATA, "the fit left the range of numbers that a model can hold");
+    return status ? status : take_winner(fit, report, error);
+}
+
+/* The race sees only an outline of the data, with its count of rows. */
+mkv_status mkv_fit_in_parts(const mkv_model *initial, mkv_gather gather, const mkv_fit_options *options,
+                            mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
+    *fitted = NULL;
+    mkv_status status = mkv_model_check_whole(initial, error);
+    if (status || (status = mkv_training_check_plain(options, "a fit in parts", error)) ||
+        (status = mkv_model_copy(initial, fitted, error)))
+        return status;
+    mkv_data outline = {.n_columns = initial->n_columns};
+    fitting fit = {*fitted, &outline, .race = {.training = &fit.training, .data = &outline}};
+    if (options && options->ties_start && !(status = mkv_model_tie_start(*fitted, error)))
+        status = mkv_model_prepare(*fitted, error);
+    if (!status && !(status = mkv_training_begin(&fit.training, *fitted, &outline, options, error))) {
+        fit.training.gather = gather;
+        fit.training.gather_error = error;
+        fit.training.gathered =
+            mkv_arena_zeros(&fit.training.arena, mkv_statistics_size(initial), sizeof(double));
+        status = fit.training.gathered
+                     ? climb_in_parts(&fit, &outline, report ? report : &(mkv_fit_report){0}, error)
+                     : mkv_no_memory(error);
+    }
+    mkv_race_free(&fit.race);
+    mkv_arena_free(&fit.training.arena);
+    return mkv_model_free_if_failed(status, fitted);
 }
 
 mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,

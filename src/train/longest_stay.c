@@ -24,6 +24,7 @@ static mkv_status find_longest_run(const mkv_model *model, const mkv_data *data,
     if (options) {
         brief.run = options->run;
         brief.seed = options->seed;
+        brief.journal = options->journal;
     }
     brief.starts = PILOT_STARTS;
     brief.max_iterations = PILOT_ITERATIONS;

@@ -13,6 +13,9 @@ enum { EXCERPT_ROWS = 20000, EXCERPT_ROWS_PER_PARAMETER = 20, EXCERPT_RUNS = 64,
 /* What a race may cost, by the model's own rough estimate. No clock is read, so a fit is repeatable. */
 static const double NANOSECONDS_PER_STATE = 70e6;
 
+/* A variation needs the best path in memory. Data this long has had its variations on an excerpt. */
+enum { MOST_VARIED_ROWS = 1 << 21 };
+
 enum { MOST_FORCED_VARIATIONS = 32, STEPS_TO_SNAP_BACK = 6, MOST_SEARCHES = 3 };
 
 /* A smaller gain does not earn another round of variations. */
@@ -70,7 +73,8 @@ static mkv_status search(mkv_race *race, const mkv_race *earlier) {
     mkv_status status = mkv_race_run(race, n_kept, NULL);
     /* Variations are for leaving an optimum, and they move states about. */
     bool is_varied = n_starts > 1 && race->candidates->converged && race->training->is_free &&
-                     !race->training->options.starts && model->n_states > 1;
+                     !race->training->options.starts && model->n_states > 1 &&
+                     race->data->n_rows <= MOST_VARIED_ROWS;
     return !status && is_varied ? vary_winner(race) : status;
 }
 

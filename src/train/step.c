@@ -1,6 +1,9 @@
 #include "train/step.h"
 
 #include "base/error.h"
+#include "base/hash.h"
+#include "base/sum.h"
+#include "train/statistics.h"
 #include "train/variational.h"
 
 #include <float.h>
@@ -8,6 +11,9 @@
 
 /* A substantial state has many steps, and either a large share of them or long stays. */
 static const double LARGE_SHARE = 1.0 / 3, MANY_STEPS = 50, LONG_STAY = 10;
+
+/* A journal has a pass's statistics and then these: its total and its margin. */
+enum { N_RESULTS = 2 };
 
 mkv_point mkv_point_new(const mkv_training *training, mkv_arena *arena) {
     return (mkv_point){.parameters = mkv_arena_doubles(arena, training->n_coordinates),
@@ -34,7 +40,7 @@ mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
     mkv_climber *climber = mkv_arena_take(&arena, 1, sizeof *climber);
     mkv_climber parts = {
         .training = training,
-        .statistics = mkv_arena_zeros(&arena, shape->n_statistics, sizeof(double)),
+        .statistics = mkv_arena_zeros(&arena, shape->n_statistics + N_RESULTS, sizeof(double)),
         .counts = mkv_arena_doubles(&arena, shape->n_parameters),
         .data = *data,
         .path = mkv_arena_take(&arena, training->options.by_viterbi ? data->n_rows : 0, sizeof(size_t)),
@@ -49,8 +55,9 @@ mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
     }
     *climber = parts;
     memcpy(parts.model->scales, training->scales, shape->n_columns * sizeof *training->scales);
-    climber->sweep = (mkv_sweep){parts.model, &climber->data,
-                                 .options = {training->options.run.threads, keep_going, climber}};
+    climber->sweep = (mkv_sweep){
+        parts.model, &climber->data,
+        .options = {training->options.run.threads, keep_going, climber, training->options.run.memory}};
     climber->arena = arena;
     return climber;
 }
@@ -68,10 +75,58 @@ bool mkv_climber_load(mkv_climber *climber, const double *parameters) {
     return mkv_model_prepare(climber->model, NULL) == MKV_OK;
 }
 
+/* The statistics of the first point are there already. */
+static mkv_status gather(mkv_climber *climber, mkv_job *job) {
+    const mkv_training *training = climber->training;
+    const mkv_model *model = climber->model;
+    mkv_status status = MKV_OK;
+    if (mkv_statistics_check(model, training->gathered, NULL)) {
+        mkv_fill(training->gathered, mkv_statistics_size(model), 0);
+        status = training->gather(training->options.run.context, model, training->gathered,
+                                  training->gather_error);
+    }
+    job->total = -INFINITY;
+    if (status || (status = mkv_statistics_check(model, training->gathered, training->gather_error)))
+        return status == MKV_IMPOSSIBLE ? MKV_OK : status;
+    job->total = *training->gathered;
+    if (job->statistics)
+        mkv_statistics_sums(model, training->gathered, job->statistics);
+    return keep_going(climber, 1) ? MKV_OK : MKV_CANCELLED;
+}
+
+/* The rows tell the data from an excerpt of it. */
+static mkv_status recall_or_run(mkv_climber *climber, mkv_job *job) {
+    const mkv_journal *journal = climber->training->options.journal;
+    size_t n_sums = job->statistics ? climber->model->n_statistics : 0;
+    const uint64_t about[] = {mkv_model_hash(climber->model), climber->data.n_rows,
+                              climber->data.labels == climber->path, job->margin, n_sums};
+    uint64_t key = mkv_hash_bytes(climber->training->journal_key, about, sizeof about);
+    double *results = climber->statistics + climber->model->n_statistics;
+    if (journal->recall(journal->context, key, results - n_sums, n_sums + N_RESULTS)) {
+        job->total = results[0];
+        job->margin = (size_t)results[1];
+        return MKV_OK;
+    }
+    mkv_status status = mkv_sweep_run(&climber->sweep, job, NULL);
+    results[0] = job->total;
+    results[1] = (double)job->margin;
+    if (!status)
+        journal->record(journal->context, key, results - n_sums, n_sums + N_RESULTS);
+    return status;
+}
+
 mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job) {
-    climber->training->passes++;
-    climber->training->steps += climber->sweep.data->n_rows;
-    return climber->training->is_cancelled ? MKV_CANCELLED : mkv_sweep_run(&climber->sweep, job, NULL);
+    mkv_training *training = climber->training;
+    training->passes++;
+    training->steps += climber->sweep.data->n_rows;
+    if (training->is_cancelled)
+        return MKV_CANCELLED;
+    if (training->gather)
+        return gather(climber, job);
+    bool is_recorded = training->journal_key && job->goal != MKV_GOAL_DECODE && !job->probabilities &&
+                       (!job->statistics || job->statistics == climber->statistics) &&
+                       mkv_is_worth_recording(climber->model, &climber->data);
+    return is_recorded ? recall_or_run(climber, job) : mkv_sweep_run(&climber->sweep, job, NULL);
 }
 
 mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score) {

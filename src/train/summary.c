@@ -91,6 +91,20 @@ mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
     return summary.is_constant && stride > 1 ? summarise(data, column, 1) : summary;
 }
 
+/* A family that only counts needs none, unless some part takes inputs. */
+bool mkv_needs_summary(const mkv_model *model, size_t column) {
+    MKV_EACH_PART (part, model)
+        if (part->inputs.count > 0)
+            return true;
+    return mkv_model_emission_of(model, column)->family->update;
+}
+
+void mkv_survey_columns(const mkv_model *model, const mkv_data *data, mkv_column_summary *summaries) {
+    for (size_t column = 0; column < model->n_columns; column++)
+        if (mkv_needs_summary(model, column))
+            summaries[column] = mkv_summarise(data, column);
+}
+
 double mkv_weighted_mean(const mkv_data *data, size_t column) {
     double mean = 0, total = 0;
     for (size_t s = 0, first = 0; s < mkv_data_n_sequences(data); first += mkv_data_length(data, s++))

@@ -11,4 +11,8 @@ double mkv_weighted_mean(const mkv_data *data, size_t column);
 
 bool mkv_has_values(const mkv_data *data, size_t column);
 
+/* Fills the summaries of the columns that need one. */
+void mkv_survey_columns(const mkv_model *model, const mkv_data *data, mkv_column_summary *summaries);
+bool mkv_needs_summary(const mkv_model *model, size_t column);
+
 #endif

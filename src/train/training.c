@@ -13,18 +13,13 @@ mkv_fit_options mkv_default_fit_options(void) {
         .run = mkv_default_options(), .max_iterations = 5000, .tolerance = 1e-6, .accelerate = true};
 }
 
-/* A family that only counts needs no scales, unless some part takes inputs. */
-static mkv_status survey(mkv_training *training, const mkv_data *data, mkv_error *error) {
+mkv_status mkv_training_take_scales(mkv_training *training, mkv_error *error) {
     const mkv_model *model = training->model;
-    bool has_inputs = false;
-    MKV_EACH_PART (part, model)
-        has_inputs |= part->inputs.count > 0;
     for (size_t column = 0; column < model->n_columns; column++) {
         mkv_column_summary *summary = &training->summaries[column];
         training->scales[column] = (mkv_location){0, 1};
-        if (!has_inputs && !mkv_model_emission_of(model, column)->family->update)
+        if (!mkv_needs_summary(model, column))
             continue;
-        *summary = mkv_summarise(data, column);
         if (summary->variance < FINEST_VARIANCE && model->columns[column].kind != MKV_COVARIATES)
             return mkv_fail(error, MKV_BAD_DATA, "column \"%s\" varies by under 1e-120 (use a smaller unit)",
                             model->columns[column].name);
@@ -35,6 +30,20 @@ static mkv_status survey(mkv_training *training, const mkv_data *data, mkv_error
     return MKV_OK;
 }
 
+mkv_status mkv_training_check_plain(const mkv_fit_options *options, const char *what, mkv_error *error) {
+    if (options && (options->variational || options->by_viterbi))
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "%s cannot learn by variational Bayes or Viterbi training",
+                        what);
+    return MKV_OK;
+}
+
+size_t mkv_count_labels(const mkv_data *data) {
+    size_t count = 0;
+    for (size_t row = 0; data->labels && row < data->n_rows; row++)
+        count += data->labels[row] != MKV_NOWHERE;
+    return count;
+}
+
 double mkv_weighted_rows(const mkv_data *data) {
     double total = 0;
     for (size_t s = 0; data->weights && s < mkv_data_n_sequences(data); s++)
@@ -43,9 +52,7 @@ double mkv_weighted_rows(const mkv_data *data) {
 }
 
 static void look_at_labels_and_weights(mkv_training *training, const mkv_data *data) {
-    size_t n_labels = 0;
-    for (size_t row = 0; data->labels && row < data->n_rows; row++)
-        n_labels += data->labels[row] != MKV_NOWHERE;
+    size_t n_labels = mkv_count_labels(data);
     training->tells_states_apart = n_labels > 0;
     training->is_supervised = n_labels > 0 && n_labels == data->n_rows;
     training->mean_weight = data->n_rows ? mkv_weighted_rows(data) / (double)data->n_rows : 1;
@@ -69,8 +76,12 @@ mkv_status mkv_training_begin(mkv_training *training, const mkv_model *model, co
     if (status)
         return status;
     look_at_labels_and_weights(training, data);
+    mkv_survey_columns(model, data, training->summaries);
+    const mkv_fit_options *chosen = &training->options;
+    if (chosen->journal && !chosen->variational && mkv_is_worth_recording(model, data))
+        training->journal_key = mkv_data_hash(data) | 1;
     status = mkv_training_apply_rules(training, error);
-    return status ? status : survey(training, data, error);
+    return status ? status : mkv_training_take_scales(training, error);
 }
 
 mkv_estimation mkv_estimation_for(const mkv_training *training, const mkv_emission *emission) {

@@ -4,6 +4,8 @@
 
 #include "infer/infer.h"
 
+#include <markovia/statistics.h>
+
 #include <stdatomic.h>
 
 typedef struct {
@@ -28,6 +30,12 @@ typedef struct {
     /* A point in the search is the parameters and, for variational Bayes, then their strengths. */
     size_t n_coordinates;
 
+    uint64_t journal_key; /* of the data, or 0 if no pass is recorded */
+    /* For data in parts: what stands in for a sweep, its statistics, and its last error. */
+    mkv_gather gather;
+    double *gathered;
+    mkv_error *gather_error;
+
     double expected_steps; /* a guess, for the progress report */
     atomic_size_t passes, steps;
     atomic_bool is_cancelled;
@@ -40,6 +48,21 @@ mkv_status mkv_training_begin(mkv_training *training, const mkv_model *model, co
                               const mkv_fit_options *options, mkv_error *error);
 
 mkv_estimation mkv_estimation_for(const mkv_training *training, const mkv_emission *emission);
+
+/* From training->summaries. It is the last part of mkv_training_begin. */
+mkv_status mkv_training_take_scales(mkv_training *training, mkv_error *error);
+
+/* Refuses the kinds of training that need the data itself. `what` is the subject of the message. */
+mkv_status mkv_training_check_plain(const mkv_fit_options *options, const char *what, mkv_error *error);
+
+size_t mkv_count_labels(const mkv_data *data);
+
+/* True if a pass takes a millisecond or more, and a journal of such passes grows by under a megabyte a
+ * second. */
+static inline bool mkv_is_worth_recording(const mkv_model *model, const mkv_data *data) {
+    return 3 * model->cost * (double)data->n_rows >
+           fmax(1e6, 1e3 * sizeof(double) * (double)model->n_statistics);
+}
 
 /* The rules for freezing and for priors. They are the first part of mkv_training_begin. */
 mkv_status mkv_training_apply_rules(mkv_training *training, mkv_error *error);

@@ -79,7 +79,7 @@ static void lay_out(mkv_emission *durations) {
 
 static mkv_status shape_poisson(mkv_emission *durations, const mkv_emission_spec *spec, mkv_error *error) {
     (void)spec, (void)error;
-    mkv_emission_add_field(durations, (mkv_field_layout)MKV_POSITIVE_FIELD("mean_stays", 1, 1e9));
+    mkv_emission_add_field(durations, (mkv_field_layout)MKV_TAIL_FIELD("mean_stays", 1, 1e9));
     lay_out(durations);
     return MKV_OK;
 }
@@ -88,7 +88,7 @@ static mkv_status shape_negative_binomial(mkv_emission *durations, const mkv_emi
                                           mkv_error *error) {
     shape_poisson(durations, spec, error);
     mkv_emission_add_field(durations,
-                           (mkv_field_layout)MKV_POSITIVE_FIELD("stay_sizes", SMALLEST_SIZE, LARGEST_SIZE));
+                           (mkv_field_layout)MKV_TAIL_FIELD("stay_sizes", SMALLEST_SIZE, LARGEST_SIZE));
     return MKV_OK;
 }
 

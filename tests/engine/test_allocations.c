@@ -157,6 +157,51 @@ static void long_sequences_fail_cleanly(void **unused) {
     }
 }
 
+static mkv_status stream_and_merge(const void *context, mkv_error *error) {
+    const problem *made = context;
+    mkv_stream *stream;
+    mkv_model *updated = NULL;
+    double total[256] = {0}, part[256], ahead[2];
+    mkv_status status =
+        mkv_stream_new(made->model, &(mkv_stream_options){3, true, .learns = true}, &stream, error);
+    if (!status && !(status = mkv_stream_push_rows(stream, &made->data, NULL, error)))
+        status = mkv_stream_forecast(stream, &(mkv_horizon){1}, ahead, NULL, error);
+    for (int i = 0; i < 2 && !status; i++)
+        if (!(status = mkv_collect(made->model, &made->data, &(mkv_options){.memory = 1}, part, error)))
+            status = mkv_merge(made->model, total, part, error);
+    if (!status)
+        status = mkv_update(made->model, total, NULL, &updated, error);
+    mkv_model_free(updated);
+    mkv_stream_free(stream);
+    return status;
+}
+
+static void streams_and_statistics_fail_cleanly(void **unused) {
+    (void)unused;
+    problem made = problem_new((recipe){2, IDENTITY, "d", 1, 1, 0, (size_t[]){3000}, 1, 3});
+    fail_each(stream_and_merge, &made);
+    problem_free(&made);
+}
+
+static void a_stream_allocates_nothing_as_it_runs(void **unused) {
+    (void)unused;
+    enum { N_STEPS = 20000, LAG = 7, N_STATES = 4 };
+    problem made = problem_new((recipe){N_STATES, DENSE, "fc", 2, 9, 0.05, (size_t[]){N_STEPS}, 1, 4});
+    mkv_stream *stream;
+    assert_ok(mkv_stream_new(made.model, &(mkv_stream_options){LAG, .decodes = true}, &stream, &error));
+    n_left = 0;
+    for (size_t t = 0, states[64]; t < N_STEPS; t++) {
+        double posterior[(LAG + 1) * N_STATES];
+        assert_ok(mkv_stream_push(stream, made.data.values + t * made.data.n_columns, &error));
+        mkv_stream_smooth(stream, posterior);
+        mkv_stream_take_path(stream, states, COUNT(states));
+    }
+    assert_int_equal(n_left, 0);
+    n_left = -1;
+    mkv_stream_free(stream);
+    problem_free(&made);
+}
+
 #ifdef EXAMPLES
 #include <markovia/io.h>
 
@@ -193,6 +238,8 @@ static void reading_and_saving_fail_cleanly(void **unused) {
         assert_true(file && fputs(texts[i], file) >= 0 && fclose(file) == 0);
         fail_each(read_files, "allocations.csv");
     }
+    remove("allocations.csv");
+    remove("allocations.json");
 }
 #endif
 
@@ -201,6 +248,8 @@ int main(void) {
         cmocka_unit_test(a_fit_and_a_decode_fail_cleanly),
         cmocka_unit_test(a_whole_search_fails_cleanly),
         cmocka_unit_test(long_sequences_fail_cleanly),
+        cmocka_unit_test(streams_and_statistics_fail_cleanly),
+        cmocka_unit_test(a_stream_allocates_nothing_as_it_runs),
 #ifdef EXAMPLES
         cmocka_unit_test(reading_and_saving_fail_cleanly),
 #endif

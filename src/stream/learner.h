@@ -1,0 +1,31 @@
+/* Online EM. */
+#ifndef MKV_STREAM_LEARNER_H
+#define MKV_STREAM_LEARNER_H
+
+#include "stream/cursor.h"
+#include "train/step.h"
+
+#include <markovia/stream.h>
+
+/* Steps are smoothed this many at a time, once as many again as half of them have followed. */
+enum { MKV_LEARNING_STRIDE = 128, MKV_LEARNING_ROWS = MKV_LEARNING_STRIDE * 3 / 2 + 1 };
+
+typedef struct {
+    mkv_training training;
+    mkv_climber
+        *climber; /* whose model is the stream's, and whose statistics are those of the block so far */
+    mkv_cursor cursor;
+    size_t n_counted; /* steps of the present sequence */
+    double n_learnt, n_in_block;
+    double *weights; /* of the evidence behind each state's numbers, then behind the start */
+} mkv_learner;
+
+mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const mkv_fit_options *options,
+                             mkv_error *error);
+void mkv_learner_free(mkv_learner *learner);
+
+/* How many more steps may come before it has to catch up. */
+size_t mkv_learner_patience(const mkv_stream *stream);
+void mkv_learner_catch_up(mkv_stream *stream);
+
+#endif
