@@ -2,7 +2,7 @@
 #ifndef MKV_CLI_CLI_H
 #define MKV_CLI_CLI_H
 
-#include <markovia/io.h>
+#include <markovia/blocks.h>
 #include <markovia/markovia.h>
 
 #include <stdlib.h>
@@ -23,6 +23,7 @@ typedef struct {
     word_list columns, covariates, transition_covariates, transition_columns, freeze;
     const char *states, *covariance, *transform, *trials, *init, *start, *topology, *durations;
     size_t lags, longest_stay, best, draws, components, starts, max_iterations, steps, length, threads, seed;
+    size_t lag, max_delay; /* the second is MKV_NOWHERE for none */
     double tolerance, level, pseudocount, sticky, memory;
     bool end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
@@ -32,7 +33,10 @@ typedef struct {
     settings given;
     mkv_model *model;
     mkv_table *table;
+    mkv_selection selection;
     mkv_observations observations;
+    mkv_blocks *blocks;      /* in their place, if the data is streamed */
+    size_t most_table_bytes; /* that a file may take in memory, or 0 for any */
     mkv_parameters parameters;
     mkv_options options;
     mkv_output output;
@@ -62,6 +66,8 @@ mkv_status run_report(job *run);
 /* Memory that lasts as long as the job. The command ends with a message if there is none. */
 void *own(job *run, void *block);
 void *allocate(job *run, size_t count, size_t size);
+/* Makes room for `count` items in an array that begins as NULL. New items are zero. */
+void reserve(job *run, void *array_pointer, size_t *capacity, size_t count, size_t size);
 char *formatted(job *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 _Noreturn void fail_for_memory(job *run);
 void job_clear(job *run);
@@ -90,6 +96,12 @@ mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_c
 
 /* Takes the steps that run->model needs from the table, which it first reads if there is none yet. */
 mkv_status read_data_for_model(job *run);
+
+/* A file whose table would take more bytes than this is better read in blocks. */
+size_t table_budget(const job *run);
+
+/* Opens run->blocks instead if the data is a pipe or a large file, or if it `must_stream`. */
+mkv_status read_or_stream_data(job *run, bool must_stream);
 
 /* Reads only the model's covariates from another file. `rows` has all its columns, with NaN in the others. */
 typedef struct {

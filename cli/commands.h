@@ -20,6 +20,9 @@ enum {
     READS_TABLES = 1 << 11,
     EXPLAINS = 1 << 12,
     SHOWS = 1 << 13,
+    MAY_STREAM = 1 << 14, /* and so reads the data itself */
+    DECODES = 1 << 15,
+    SMOOTHS = 1 << 16,
     ANY = ~0
 };
 

@@ -1,4 +1,8 @@
-#include "print.h"
+#include "backlog.h"
+
+enum { STATES_AT_ONCE = 4096 };
+
+static const char *const NAMES[] = {"state"};
 
 static void print_json(job *run, const size_t *path, const double *log_probability) {
     const mkv_data *data = &run->observations.data;
@@ -16,12 +20,21 @@ static void print_json(job *run, const size_t *path, const double *log_probabili
 }
 
 static void write_state(const job *run, size_t step, const void *path) {
-    csv_text(run, mkv_model_states(run->model)[((const size_t *)path)[step]]);
+    size_t state = ((const size_t *)path)[step];
+    csv_text(run, state == MKV_NOWHERE ? "" : mkv_model_states(run->model)[state]);
 }
 
-mkv_status run_decode(job *run) {
-    if (run->given.plot)
-        return plot_states(run);
+static mkv_status answer_piece(job *run, const piece *next, backlog *rows) {
+    mkv_status status = mkv_stream_push_rows(next->stream, &next->rows, NULL, &run->error);
+    if (!status && next->is_last)
+        status = mkv_stream_end(next->stream, &run->error);
+    size_t *states = room_for_answers(rows, STATES_AT_ONCE);
+    for (size_t count; !status && (count = mkv_stream_take_path(next->stream, states, STATES_AT_ONCE)) > 0;)
+        give_answers(rows, states, count);
+    return status;
+}
+
+static mkv_status decode_whole(job *run) {
     const mkv_data *data = &run->observations.data;
     size_t *path = allocate(run, data->n_rows, sizeof *path);
     double *log_probability = allocate(run, data->n_sequences, sizeof *log_probability);
@@ -32,6 +45,22 @@ mkv_status run_decode(job *run) {
     if (run->given.json)
         print_json(run, path, log_probability);
     else
-        csv_beside_input(run, (const char *[]){"state"}, 1, write_state, path);
+        csv_beside_input(run, NAMES, 1, write_state, path);
     return MKV_OK;
+}
+
+mkv_status run_decode(job *run) {
+    const settings *given = &run->given;
+    mkv_stream_options options = {
+        .decodes = true, .limits_delay = given->max_delay != MKV_NOWHERE, .longest_delay = given->max_delay};
+    if (options.limits_delay && (given->json || given->plot))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--max-delay does not go with --json or --plot");
+    mkv_status status = given->json || given->plot ? read_data_for_model(run)
+                                                   : read_or_stream_data(run, options.limits_delay);
+    if (status)
+        return status;
+    if (run->blocks)
+        return stream_beside_input(run, &options,
+                                   &(answering){NAMES, 1, sizeof(size_t), write_state, answer_piece});
+    return given->plot ? plot_states(run) : decode_whole(run);
 }

@@ -77,9 +77,10 @@ mkv_fit_options fit_options_of(job *run) {
 }
 
 /* Replaces the sketch in run->model by the fit. */
-static mkv_status fit_sketch(job *run, trial_fits *tried) {
+static mkv_status fit_sketch(job *run, const mkv_journal *journal, trial_fits *tried) {
     mkv_fit_options options = fit_options_of(run);
     options.keeps_best = true;
+    options.journal = journal->context ? journal : NULL;
     mkv_model *sketch = run->model;
     const mkv_data *data = &run->observations.data;
     mkv_status status = tried->n_counts == 1
@@ -179,45 +180,65 @@ static mkv_status save_model(job *run, const char *path) {
     return mkv_output_open(NULL, &run->output, &run->error);
 }
 
+/* The output's name with another ending, or NULL if the output is no file. */
+static const char *beside_output(job *run, const char *ending) {
+    const char *output = run->given.output;
+    struct stat existing;
+    if (!output || strcmp(output, "-") == 0 || (stat(output, &existing) == 0 && !S_ISREG(existing.st_mode)))
+        return NULL;
+    return formatted(run, "%.*s%s", (int)(strlen(output) - (output_ends_in(run, ".json") ? 5 : 0)), output,
+                     ending);
+}
+
 /* An unfinished model never takes the place that was meant for the finished one. */
 static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
-    const char *output = run->given.output, *path = NULL;
-    struct stat existing;
-    if (output && strcmp(output, "-") != 0 && (stat(output, &existing) != 0 || S_ISREG(existing.st_mode)))
-        path = formatted(run, "%.*s.interrupted.json",
-                         (int)(strlen(output) - (output_ends_in(run, ".json") ? 5 : 0)), output);
+    const char *path = beside_output(run, ".interrupted.json");
     run->out = stderr;
     run->given.json = false;
     mkv_status status = path ? save_model(run, path) : print_model(run);
     if (status)
         return status;
-    return mkv_fail(&run->error, MKV_CANCELLED,
-                    "interrupted: the best model so far, with a log-likelihood of %.4f, is %s",
-                    report->log_likelihood,
-                    path ? formatted(run, "in %s (go on from it with --init)", path)
-                         : "shown above (-o would have saved it)");
+    return mkv_fail(
+        &run->error, MKV_CANCELLED,
+        "interrupted: the best model so far, with a log-likelihood of %.4f, is %s", report->log_likelihood,
+        path ? formatted(run, "in %s (the same command goes on with the search, and --init with that model)",
+                         path)
+             : "shown above (-o would have saved it)");
 }
 
 /* Interruptions wait until the model is safe. */
 static mkv_status fit_and_save(job *run, trial_fits *tried) {
+    const char *journal_path = beside_output(run, ".journal");
+    mkv_journal journal = {0};
+    if (journal_path && mkv_journal_open(journal_path, &NOTES, &journal, &run->error))
+        return run->error.status;
     defer_interruptions(true);
-    mkv_status status = fit_sketch(run, tried);
+    mkv_status status = fit_sketch(run, &journal, tried);
     if (status == MKV_CANCELLED)
         mkv_fail(&run->error, status, "interrupted before there was any model");
     else if (!status && tried->best->was_cut_short)
         status = offer_unfinished(run, tried->best);
     else if (!status && run->given.output)
         status = save_model(run, run->given.output);
+    mkv_journal_close(&journal, status == MKV_OK);
     defer_interruptions(false);
     if (!status)
         pass_on_interruption();
     return status;
 }
 
+static bool is_piped(const job *run) {
+    const char *path = run->given.data_path;
+    struct stat about;
+    return path && (strcmp(path, "-") == 0 ? fstat(fileno(stdin), &about) : stat(path, &about)) == 0 &&
+           !S_ISREG(about.st_mode);
+}
+
 mkv_status run_fit(job *run) {
     const settings *given = &run->given;
     if (given->freeze.count && !given->init)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--freeze needs --init, to give the values to hold");
+    run->most_table_bytes = given->plot || is_piped(run) ? 0 : table_budget(run);
     trial_fits tried = {0};
     tried.best = tried.reports;
     mkv_status status = parse_states(run, &tried);

@@ -60,8 +60,10 @@ static mkv_status read_file(job *run, const char *path, const mkv_column *column
             return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                             "--header takes a line's number from 1, or none, not \"%s\"", given->header);
     }
-    return path ? mkv_table_read(path, &options, table, &run->error)
-                : mkv_table_from_words(given->observations, &options, table, &run->error);
+    if (!path)
+        return mkv_table_from_words(given->observations, &options, table, &run->error);
+    return run->most_table_bytes ? mkv_table_open(path, &options, run->most_table_bytes, table, &run->error)
+                                 : mkv_table_read(path, &options, table, &run->error);
 }
 
 mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns) {
@@ -77,18 +79,42 @@ mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_c
                            .time = keeps_order ? NULL : run->given.time, .keeps_order = keeps_order};
 }
 
-mkv_status read_data_for_model(job *run) {
+static mkv_status select_for_model(job *run) {
     const mkv_model *model = run->model;
     mkv_status status =
         run->table ? MKV_OK : read_table(run, mkv_model_columns(model), mkv_model_n_columns(model));
-    mkv_selection selection = selection_of(run, mkv_model_columns(model), mkv_model_n_columns(model));
-    selection.transform = mkv_model_transform(model);
-    selection.n_lags = mkv_model_n_lags(model);
-    selection.labels =
+    mkv_selection *selection = &run->selection;
+    *selection = selection_of(run, mkv_model_columns(model), mkv_model_n_columns(model));
+    selection->transform = mkv_model_transform(model);
+    selection->n_lags = mkv_model_n_lags(model);
+    selection->labels =
         (mkv_column){run->given.labels, MKV_SYMBOLS, mkv_model_n_states(model), mkv_model_states(model)};
-    selection.weights = run->given.weights;
-    return status ? status
-                  : mkv_observations_read(run->table, &selection, &NOTES, &run->observations, &run->error);
+    selection->weights = run->given.weights;
+    return status;
+}
+
+mkv_status read_data_for_model(job *run) {
+    mkv_status status = select_for_model(run);
+    return status
+               ? status
+               : mkv_observations_spool(run->table, &run->selection, &NOTES, &run->observations, &run->error);
+}
+
+size_t table_budget(const job *run) {
+    return (size_t)fmin(run->memory_limit / 8, 48e6);
+}
+
+/* A file in memory can use every lane and thread, but its results take room for each state too. */
+mkv_status read_or_stream_data(job *run, bool must_stream) {
+    run->most_table_bytes = 1 + table_budget(run) * 16 / (16 + mkv_model_n_states(run->model));
+    mkv_status status = select_for_model(run);
+    if (status ||
+        (status = mkv_blocks_open(run->table, &run->selection, &NOTES, &run->blocks, &run->error)) ||
+        must_stream || mkv_table_is_pipe(run->table) || mkv_table_has_more(run->table))
+        return status;
+    mkv_blocks_free(run->blocks);
+    run->blocks = NULL;
+    return read_data_for_model(run);
 }
 
 static void spread_covariates(job *run, const mkv_observations *read, covariate_rows *found) {
@@ -144,17 +170,23 @@ mkv_status placed(job *run, mkv_status status) {
 }
 
 const char *sequence_id(const job *run, size_t sequence) {
-    return run->observations.ids ? run->observations.ids[sequence] : "1";
+    if (!run->given.sequence)
+        return "1";
+    return run->blocks ? mkv_blocks_sequence(run->blocks, sequence).id : run->observations.ids[sequence];
 }
 
 size_t steps_in(const job *run, size_t sequence) {
-    size_t length = run->observations.data.lengths[sequence], n_lags = mkv_model_n_lags(run->model);
+    size_t n_lags = mkv_model_n_lags(run->model),
+           length = run->blocks ? mkv_blocks_sequence(run->blocks, sequence).n_rows -
+                                      mkv_transform_lag(run->selection.transform)
+                                : run->observations.data.lengths[sequence];
     return length > n_lags ? length - n_lags : 0;
 }
 
 size_t count_steps(const job *run) {
-    size_t count = 0;
-    for (size_t s = 0; s < run->observations.data.n_sequences; s++)
+    size_t count = 0, n_sequences = run->blocks ? mkv_blocks_n_sequences(run->blocks)
+                                                : run->observations.data.n_sequences;
+    for (size_t s = 0; s < n_sequences; s++)
         count += steps_in(run, s);
     return count;
 }

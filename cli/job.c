@@ -30,6 +30,18 @@ void *allocate(job *run, size_t count, size_t size) {
     return own(run, calloc(count ? count : 1, size ? size : 1));
 }
 
+/* An array that has been outgrown stays with the job, which at most doubles its cost. */
+void reserve(job *run, void *array_pointer, size_t *capacity, size_t count, size_t size) {
+    if (count <= *capacity)
+        return;
+    void *old, *larger = allocate(run, 2 * count, size);
+    memcpy(&old, array_pointer, sizeof old);
+    if (old)
+        memcpy(larger, old, *capacity * size);
+    memcpy(array_pointer, &larger, sizeof larger);
+    *capacity = 2 * count;
+}
+
 char *formatted(job *run, const char *format, ...) {
     char *text;
     va_list arguments;
@@ -41,6 +53,7 @@ char *formatted(job *run, const char *format, ...) {
 
 void job_clear(job *run) {
     mkv_output_abandon(&run->output);
+    mkv_blocks_free(run->blocks);
     mkv_observations_clear(&run->observations);
     mkv_parameters_clear(&run->parameters);
     mkv_table_free(run->table);

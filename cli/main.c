@@ -1,6 +1,8 @@
 #include "commands.h"
 #include "guard.h"
 
+#include <unistd.h>
+
 enum { EXIT_BAD_USAGE = 2 };
 
 static const command *command_named(const char *name) {
@@ -10,16 +12,25 @@ static const command *command_named(const char *name) {
     return NULL;
 }
 
+/* The library's own budget is ample, unless the threads' together would crowd a small limit. */
+static size_t trellis_budget(const job *run) {
+    double n_threads =
+        run->given.threads ? (double)run->given.threads : (double)sysconf(_SC_NPROCESSORS_ONLN);
+    double share = run->memory_limit / 8 / n_threads;
+    return share < 64e6 ? (size_t)share : 0;
+}
+
 static mkv_status execute(job *run, const command *chosen) {
     const settings *given = &run->given;
     if (check_not_input(run, given->output))
         return MKV_FILE_ERROR;
     guard_job(run);
-    run->options = (mkv_options){.threads = given->threads, .progress = show_progress};
+    run->options =
+        (mkv_options){.threads = given->threads, .progress = show_progress, .memory = trellis_budget(run)};
     mkv_status status = MKV_OK;
     if (chosen->traits & TAKES_MODEL)
         status = load_model(run, given->model_path, false);
-    if (!status && (chosen->traits & TAKES_MODEL) && (chosen->traits & TAKES_DATA))
+    if (!status && (chosen->traits & (TAKES_MODEL | TAKES_DATA | MAY_STREAM)) == (TAKES_MODEL | TAKES_DATA))
         status = read_data_for_model(run);
     if (!status)
         status =

@@ -92,7 +92,7 @@ const char *input_name(job *run, const char *name, const char *const *taken, siz
     return name;
 }
 
-static void write_header(job *run, const char *const *names, size_t n_names) {
+void csv_header_beside_input(job *run, const char *const *names, size_t n_names) {
     size_t n_inputs = mkv_table_n_columns(run->table), n_all = n_inputs + n_names;
     const char **header = allocate(run, n_all, sizeof *header);
     for (size_t c = 0; c < n_all; c++)
@@ -106,20 +106,31 @@ static void write_header(job *run, const char *const *names, size_t n_names) {
     putc_unlocked('\n', run->out);
 }
 
+void csv_empty_cells(const job *run, size_t count) {
+    for (; count > 0; count--)
+        putc_unlocked(',', run->out);
+}
+
+void csv_input_cells(const mkv_table *table, size_t row, FILE *file) {
+    for (size_t c = 0, n_inputs = mkv_table_n_columns(table); c < n_inputs; c++) {
+        if (c > 0)
+            putc_unlocked(',', file);
+        mkv_csv_write_cell(mkv_table_cell(table, row, c), file);
+    }
+}
+
 void csv_beside_input(job *run, const char *const *names, size_t n_names, step_writer write_step,
                       const void *results) {
-    size_t n_rows = mkv_table_n_rows(run->table), n_inputs = mkv_table_n_columns(run->table);
-    write_header(run, names, n_names);
+    size_t n_rows = mkv_table_n_rows(run->table);
+    csv_header_beside_input(run, names, n_names);
     for (size_t row = 0; row < n_rows && !ferror_unlocked(run->out); row++) {
         size_t step = run->observations.data_row[row];
         if (step == MKV_EMPTY_ROW)
             continue;
-        mkv_csv_write_cell(mkv_table_cell(run->table, row, 0), run->out);
-        for (size_t c = 1; c < n_inputs; c++)
-            csv_text(run, mkv_table_cell(run->table, row, c));
-        for (size_t i = 0; step == MKV_NO_PREDECESSOR && i < n_names; i++)
-            csv_text(run, "");
-        if (step != MKV_NO_PREDECESSOR)
+        csv_input_cells(run->table, row, run->out);
+        if (step == MKV_NO_PREDECESSOR)
+            csv_empty_cells(run, n_names);
+        else
             write_step(run, step, results);
         putc_unlocked('\n', run->out);
     }

@@ -24,6 +24,10 @@ const char *input_name(job *run, const char *name, const char *const *taken, siz
 /* Writes the cells of one step's result, each after a comma. */
 typedef void (*step_writer)(const job *run, size_t step, const void *results);
 
+void csv_empty_cells(const job *run, size_t count);
+void csv_input_cells(const mkv_table *table, size_t row, FILE *file);
+void csv_header_beside_input(job *run, const char *const *names, size_t n_names);
+
 /* The input table, with the columns `names` added. */
 void csv_beside_input(job *run, const char *const *names, size_t n_names, step_writer write_step,
                       const void *results);

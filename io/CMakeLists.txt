@@ -9,5 +9,5 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(io OBJECT ${sources})
-markovia_library(markovia-io OBJECTS $<TARGET_OBJECTS:io> BASE markovia LINKS ${libraries} m
+markovia_library(markovia-io OBJECTS $<TARGET_OBJECTS:io> BASE markovia LINKS ${libraries} m Threads::Threads
                  DESCRIPTION "Model files and tables for markovia" PRIVATE_FLAGS "-ljansson -lcsv -lutf8proc -lz")

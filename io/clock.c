@@ -158,7 +158,8 @@ static bool is_constant(const mkv_table *table, size_t column) {
     return true;
 }
 
-/* Among several columns of dates, such as of birth and of a visit, none is sure unless its name says so. */
+/* Among several columns of dates, such as of birth and of a visit, none is sure unless its name says so.
+ * One that has not moved in the rows so far is a last resort. */
 static size_t choose_column(const mkv_table *table, const bool *is_taken, mkv_time_trust *trust) {
     size_t best = MKV_NOWHERE, n_dated = 0, n_candidates = 0;
     int best_merit = 0;
@@ -171,10 +172,11 @@ static size_t choose_column(const mkv_table *table, const bool *is_taken, mkv_ti
         n_candidates++;
         mkv_clock parts = {.holds_dates = has_dates};
         add_finer_parts(table, column, is_taken, &parts);
-        if (parts.n_parts == 1 && is_constant(table, column))
+        bool is_still = parts.n_parts == 1 && is_constant(table, column);
+        if (is_still && !table->has_more)
             continue;
-        int merit = 4 * (int)own + 2 * has_dates + is_named;
-        n_dated += has_dates && !is_named;
+        int merit = 32 * !is_still + 4 * (int)own + 2 * has_dates + is_named;
+        n_dated += has_dates && !is_named && !is_still;
         if (merit > best_merit) {
             best = column;
             best_merit = merit;

@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 #include <strings.h>
+#include <time.h>
+#include <unistd.h>
 
 void mkv_io_note(const mkv_notes *notes, const char *format, ...) {
     if (!notes || !notes->say)
@@ -34,6 +36,22 @@ void mkv_list_name(char list[MKV_LIST_SIZE], const char *name) {
         snprintf(list + length, room, "%s\"%s\"", length ? ", " : "", name);
     else
         snprintf(list + length, room, "%s...", length ? ", " : "");
+}
+
+double mkv_seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+bool mkv_write_at(int file, const void *bytes, size_t size, size_t offset) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
 }
 
 const char *mkv_path_name(const char *path) {

@@ -35,6 +35,12 @@ static inline bool mkv_reserve(void *array_pointer, size_t *capacity, size_t cou
 enum { MKV_LIST_SIZE = 300 };
 void mkv_list_name(char list[MKV_LIST_SIZE], const char *name);
 
+/* On a clock that never goes back. */
+double mkv_seconds_now(void);
+
+/* False, with errno set, unless all of it is written. */
+bool mkv_write_at(int file, const void *bytes, size_t size, size_t offset);
+
 /* What to call a path in a message. */
 const char *mkv_path_name(const char *path);
 

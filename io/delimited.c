@@ -70,7 +70,8 @@ static mkv_status settle_empty_lines(mkv_reader *in) {
     mkv_table *table = in->table;
     size_t n_empty = table->n_columns == 1 ? in->n_empty : 0;
     in->n_empty = 0;
-    if (n_empty > 0 && in->options.empty_lines == MKV_EMPTY_LINES_REFUSED && table->n_rows > 0)
+    if (n_empty > 0 && in->options.empty_lines == MKV_EMPTY_LINES_REFUSED &&
+        table->n_passed + table->n_rows > 0)
         return mkv_fail(in->error, MKV_BAD_DATA,
                         "%s:%zu: in a file of one column, an empty line could be a missing value or just "
                         "spacing (write NA, or say which with --empty-lines missing or --empty-lines skip)",
@@ -105,9 +106,11 @@ static mkv_status refuse_width(const mkv_reader *in, size_t line, size_t width) 
 }
 
 /* Such as "Source: Eurostat". A row that was cut off begins as the rows do. */
-static bool is_prose(const mkv_table *table, const char *text) {
-    return table->n_rows > 0 && strchr(text, ' ') && !strchr(mkv_cell_of(table, table->n_rows - 1, 0), ' ') &&
-           !mkv_is_value(text);
+static bool is_prose(const mkv_reader *in, const char *text) {
+    const mkv_table *table = in->table;
+    bool follows_plain_row = table->n_rows > 0 ? !strchr(mkv_cell_of(table, table->n_rows - 1, 0), ' ')
+                                               : table->n_passed > 0 && !in->last_block_has_prose;
+    return follows_plain_row && strchr(text, ' ') && !mkv_is_value(text);
 }
 
 static mkv_status take_row(mkv_reader *in) {
@@ -117,7 +120,7 @@ static mkv_status take_row(mkv_reader *in) {
     size_t filled =
         width == table->n_columns && !in->footer_line ? width : mkv_splitter_filled(&in->splitter);
     bool is_short = width < table->n_columns;
-    if (is_short && filled > 0 && !in->footer_line && is_prose(table, mkv_cells_at(&table->cells, first))) {
+    if (is_short && filled > 0 && !in->footer_line && is_prose(in, mkv_cells_at(&table->cells, first))) {
         in->footer_line = line;
         in->footer_width = width;
     }
@@ -160,7 +163,14 @@ static bool is_total(const mkv_table *table, size_t row) {
     for (size_t earlier = 0; earlier < row; earlier++)
         if (strcmp(mkv_cell_of(table, earlier, column - 1), label) == 0)
             return false;
-    return row > 0;
+    return table->n_passed + row > 0;
+}
+
+bool mkv_last_row_is_sure(const mkv_reader *in) {
+    const mkv_table *table = in->table;
+    return !in->splitter.is_in_row &&
+           (table->n_columns == 1 || !mkv_row_is_empty(table, table->n_rows - 1)) &&
+           !is_total(table, table->n_rows - 1);
 }
 
 static void drop_last_empty_rows(mkv_table *table) {

@@ -17,6 +17,7 @@ static const mkv_dialect DIALECTS[N_DIALECTS] = {{'\t'}, {';'}, {','}, {'|'}, {'
 typedef struct {
     const char *name;
     const mkv_table_options *options;
+    bool is_impatient;
     mkv_glance *glances; /* [dialect] */
     mkv_error *error;
 } survey;
@@ -228,8 +229,34 @@ static void describe_table(const survey *file, const mkv_glance *glance, mkv_lay
                     header->line);
 }
 
+static bool is_expected_value(const mkv_table_options *options, const char *text, size_t length) {
+    char word[64] = "";
+    bool is_value = length < sizeof word && mkv_is_value(memcpy(word, text, length));
+    for (const mkv_column *column = options->columns; column < options->columns + options->n_columns;
+         column++) {
+        size_t n_letters = 0;
+        while (n_letters < length && is_symbol(column, text + n_letters, 1))
+            n_letters++;
+        is_value |= n_letters == length || is_symbol(column, text, length);
+    }
+    return is_value;
+}
+
+/* A first line could be a title with a number in it, so it must have nothing else. */
+static bool looks_like_data(const mkv_table_options *options, const mkv_line *line, bool is_first) {
+    size_t n_words = 0, n_values = 0;
+    for (size_t at = 0, length; at < line->length; at += length + 1) {
+        length = strcspn(line->text + at, ",;|\t \"\r\n");
+        n_words += length > 0;
+        n_values += length > 0 && is_expected_value(options, line->text + at, length);
+    }
+    return n_values > 0 && (!is_first || n_values == n_words);
+}
+
 /* Returns how many lines there are to glance at, or 0 for FASTA, whose lines may be of any length. */
-static size_t read_first_lines(mkv_source *source, const mkv_table_options *options, mkv_layout *layout) {
+static size_t read_first_lines(const survey *file, mkv_source *source, mkv_layout *layout) {
+    const mkv_table_options *options = file->options;
+    bool has_data = false;
     size_t n_lines = 0, n_bytes = 0,
            n_skipped = options->header_line == MKV_NO_HEADER ? 0 : options->header_line;
     bool may_be_fasta = !options->format && !options->separator && !options->header_line;
@@ -241,13 +268,17 @@ static size_t read_first_lines(mkv_source *source, const mkv_table_options *opti
             return 0;
         }
         n_bytes += line.length;
+        has_data = has_data || (file->is_impatient && n_lines >= n_skipped &&
+                                looks_like_data(options, &line, n_lines == 0));
         n_lines++;
+        if (has_data && mkv_source_is_idle(source))
+            break;
     }
     return n_lines;
 }
 
 static mkv_status look(survey *file, mkv_source *source, mkv_layout *layout) {
-    size_t n_lines = read_first_lines(source, file->options, layout);
+    size_t n_lines = read_first_lines(file, source, layout);
     if (mkv_source_status(source) || layout->format == MKV_FASTA)
         return mkv_source_status(source);
     bool ok = (file->glances = calloc(N_DIALECTS, sizeof(mkv_glance))) != NULL;
@@ -271,8 +302,8 @@ static mkv_status look(survey *file, mkv_source *source, mkv_layout *layout) {
 }
 
 mkv_status mkv_find_layout(mkv_source *source, const char *name, const mkv_table_options *options,
-                           mkv_layout *layout, mkv_error *error) {
-    survey file = {name, options, .error = error};
+                           bool is_impatient, mkv_layout *layout, mkv_error *error) {
+    survey file = {name, options, is_impatient, .error = error};
     *layout = (mkv_layout){options->format};
     mkv_status status = options->format > MKV_TABLE ? MKV_OK : look(&file, source, layout);
     for (size_t dialect = 0; file.glances && dialect < N_DIALECTS; dialect++)

@@ -13,8 +13,9 @@ typedef struct {
     bool has_row_names; /* so the header lacks its first cell */
 } mkv_layout;
 
-/* Leaves the source rewound for the last time. */
+/* Leaves the source rewound for the last time. If `is_impatient`, it judges by the lines that have come, once
+ * they have reached the data. */
 mkv_status mkv_find_layout(mkv_source *source, const char *name, const mkv_table_options *options,
-                           mkv_layout *layout, mkv_error *error);
+                           bool is_impatient, mkv_layout *layout, mkv_error *error);
 
 #endif

@@ -122,7 +122,7 @@ static mkv_status read_dressed_number(mkv_number_reader *reader, const mkv_table
         return MKV_OK;
     if (!mkv_read_amount(cell, mark, &amount) || !isfinite(amount.value))
         return mkv_refuse_cell(table, row, reader->column, error, "%s",
-                               why_not_a_number(cell, mark, row == 0 && *table->lines > 0));
+                               why_not_a_number(cell, mark, table->n_passed + row == 0 && *table->lines > 0));
     *value = amount.value;
     return has_same_unit(reader, &amount)
                ? MKV_OK

@@ -179,6 +179,17 @@ static mkv_status check_order(const ordering *work, mkv_error *error) {
     return MKV_OK;
 }
 
+void mkv_tell_of_ties(const mkv_table *table, const mkv_clock *clock, mkv_row_list list, size_t n_ties,
+                      const mkv_notes *notes) {
+    if (clock->trust == MKV_SURE_TIME && list.n_sequences == 1 && n_ties + 1 < list.n_rows &&
+        3 * n_ties >= list.n_rows)
+        mkv_io_note(
+            notes,
+            "%s: column \"%s\" has each time more than once (if there are several sequences, name their "
+            "column with --sequence)",
+            table->source, mkv_table_name(table, *clock->columns));
+}
+
 mkv_status mkv_put_in_time_order(const mkv_table *table, const mkv_clock *clock, mkv_row_list list,
                                  const mkv_notes *notes, mkv_error *error) {
     if (clock->trust == MKV_NO_TIME || list.n_rows == 0)
@@ -198,12 +209,8 @@ mkv_status mkv_put_in_time_order(const mkv_table *table, const mkv_clock *clock,
             table->source, table->lines[work.first_fall + 1], mkv_table_name(table, *clock->columns),
             work.worst == BACKWARDS ? "runs newest first" : "is out of order");
     }
-    if (!status && clock->trust == MKV_SURE_TIME && list.n_sequences == 1 && 3 * work.n_ties >= list.n_rows)
-        mkv_io_note(
-            notes,
-            "%s: column \"%s\" has each time more than once (if there are several sequences, name their "
-            "column with --sequence)",
-            table->source, mkv_table_name(table, *clock->columns));
+    if (!status)
+        mkv_tell_of_ties(table, clock, list, work.n_ties, notes);
     free(times);
     free(rows);
     return status;

@@ -6,16 +6,20 @@
 #include "layout.h"
 #include "table.h"
 
-typedef struct {
+typedef struct mkv_reader {
     mkv_table *table;
     mkv_table_options options;
+    char *path;
+    mkv_source *source;
+    size_t block_bytes;
     mkv_layout layout;
-    mkv_error *error;
+    mkv_error *error, failure; /* the first points to the second, since the source outlasts a call */
 
     mkv_splitter splitter;
     size_t n_empty, first_empty_line; /* since the last row */
 
     size_t footer_line, footer_width; /* if no row follows it */
+    bool last_block_has_prose;        /* in the first cell of its last row */
 
     mkv_dictionary records; /* the ids of FASTA */
     size_t position;        /* in the last record */
@@ -23,10 +27,19 @@ typedef struct {
     bool is_in_title;       /* of a record */
 } mkv_reader;
 
+void mkv_reader_free(mkv_reader *in);
+
 /* Each format takes every line in turn, and is then told that there are no more. */
 mkv_status mkv_take_table_line(mkv_reader *in, const mkv_line *line);
 mkv_status mkv_end_table(mkv_reader *in);
 mkv_status mkv_take_symbol_line(mkv_reader *in, const mkv_line *line);
 mkv_status mkv_end_symbols(mkv_reader *in);
+
+/* False while the last row is unfinished, or would be left out if the table ended with it. */
+bool mkv_last_row_is_sure(const mkv_reader *in);
+
+/* For table->unknown_letters, by its first rows. */
+enum { MKV_TELLING_LETTERS = 100000 };
+const char *mkv_unknown_letters(const mkv_table *table);
 
 #endif

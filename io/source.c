@@ -3,11 +3,15 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <utf8proc.h>
 #include <zlib.h>
 
-enum { BLOCK = 1 << 16, LONGEST_CHARACTER = 4 };
+enum { BLOCK = 1 << 16, LONGEST_CHARACTER = 4, LONG_LINE = 4096 };
+
+static const double PATIENCE_SECONDS = 0.2;
 
 /* What lies from `start` to `end` is not yet used. */
 typedef struct {
@@ -18,6 +22,8 @@ typedef struct {
 struct mkv_source {
     char *name, *encoding;
     int descriptor;
+    off_t offset; /* negative for a pipe */
+    double seconds_waited;
     buffer raw, unzipped, text;
     z_stream zip;
     iconv_t converter;
@@ -50,8 +56,11 @@ static bool top_up(mkv_source *source, buffer *filled, stage *produce) {
 
 static size_t read_file(mkv_source *source, char *out) {
     ssize_t count;
-    while ((count = read(source->descriptor, out, BLOCK)) < 0 && errno == EINTR)
-        continue;
+    do
+        count = source->offset < 0 ? read(source->descriptor, out, BLOCK)
+                                   : pread(source->descriptor, out, BLOCK, source->offset);
+    while (count < 0 && errno == EINTR);
+    source->offset += source->offset < 0 || count < 0 ? 0 : count;
     if (count < 0)
         source->status = mkv_io_failed(source->name, "read", source->error);
     return count > 0 ? (size_t)count : 0;
@@ -128,6 +137,10 @@ static mkv_status begin(mkv_source *source, const char *path) {
     source->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (source->descriptor < 0)
         return mkv_io_failed(source->name, "open", source->error);
+    struct stat about;
+    source->offset = fstat(source->descriptor, &about) == 0 && S_ISREG(about.st_mode)
+                         ? lseek(source->descriptor, 0, SEEK_CUR)
+                         : -1;
     if (source->encoding) {
         source->converter = iconv_open("UTF-8", source->encoding);
         source->converts = (intptr_t)source->converter != -1;
@@ -246,6 +259,41 @@ bool mkv_source_next(mkv_source *source, mkv_line *line) {
 
 mkv_status mkv_source_status(const mkv_source *source) {
     return source->status;
+}
+
+bool mkv_source_is_pipe(const mkv_source *source) {
+    return source->offset < 0;
+}
+
+static bool has_line(const mkv_source *source) {
+    const buffer *text = &source->text;
+    const char *start = text->bytes + text->start;
+    return text->end - text->start > LONG_LINE ||
+           strpbrk(start + (source->follows_return && *start == '\n'), "\r\n");
+}
+
+bool mkv_source_is_live(const mkv_source *source) {
+    return source->seconds_waited >= PATIENCE_SECONDS;
+}
+
+static bool has_bytes_soon(mkv_source *source) {
+    struct pollfd input = {source->descriptor, POLLIN};
+    bool has_bytes = source->raw.start < source->raw.end || poll(&input, 1, 0) != 0;
+    if (has_bytes || mkv_source_is_live(source))
+        return has_bytes;
+    double began = mkv_seconds_now();
+    has_bytes = poll(&input, 1, 1 + (int)(1000 * (PATIENCE_SECONDS - source->seconds_waited))) != 0;
+    source->seconds_waited += mkv_seconds_now() - began;
+    return has_bytes;
+}
+
+bool mkv_source_is_idle(mkv_source *source) {
+    while (!source->is_at_end && !source->status && !has_line(source)) {
+        if (!has_bytes_soon(source))
+            return true;
+        read_on(source);
+    }
+    return false;
 }
 
 void mkv_source_rewind(mkv_source *source, bool is_last_time) {

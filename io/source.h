@@ -20,6 +20,14 @@ void mkv_source_close(mkv_source *source);
 bool mkv_source_next(mkv_source *source, mkv_line *line);
 mkv_status mkv_source_status(const mkv_source *source);
 
+/* Anything but a regular file, which is read without moving its offset, so that it can be opened again. */
+bool mkv_source_is_pipe(const mkv_source *source);
+
+/* True if the next line of a pipe has yet to come. It waits, but only for a moment in all; once that has
+ * gone, the pipe is live. */
+bool mkv_source_is_idle(mkv_source *source);
+bool mkv_source_is_live(const mkv_source *source);
+
 /* A source keeps what it has read until it is rewound for the last time. */
 void mkv_source_rewind(mkv_source *source, bool is_last_time);
 

@@ -161,15 +161,16 @@ mkv_status mkv_take_symbol_line(mkv_reader *in, const mkv_line *line) {
 
 /* In a protein N is asparagine, but among bases it is any of them. */
 mkv_status mkv_end_symbols(mkv_reader *in) {
-    mkv_table *table = in->table;
-    if (table->format != MKV_FASTA)
-        return MKV_OK;
-    end_record(in);
-    size_t n_judged = table->n_rows < 100000 ? table->n_rows : 100000, n_bases = 0;
+    if (in->table->format == MKV_FASTA)
+        end_record(in);
+    return MKV_OK;
+}
+
+const char *mkv_unknown_letters(const mkv_table *table) {
+    size_t n_judged = table->n_rows < MKV_TELLING_LETTERS ? table->n_rows : MKV_TELLING_LETTERS, n_bases = 0;
     for (size_t row = 0; row < n_judged; row++)
         n_bases += strchr("ACGTUNacgtun-", *mkv_cell_of(table, row, 2)) != NULL;
-    table->unknown_letters = 4 * n_bases >= 3 * n_judged ? "NRYSWKMBDHVX-." : "XBZJ*-.";
-    return MKV_OK;
+    return 4 * n_bases >= 3 * n_judged ? "NRYSWKMBDHVX-." : "XBZJ*-.";
 }
 
 static mkv_status add_typed_step(mkv_table *table, word step, mkv_error *error) {

@@ -1,6 +1,7 @@
 /* Building a table, and finding things in it. */
 #include "table.h"
 
+#include "reader.h"
 #include "spelling.h"
 
 #include <stdarg.h>
@@ -21,6 +22,8 @@ void mkv_table_free(mkv_table *table) {
     if (!table)
         return;
     free(table->source);
+    mkv_reader_free(table->reader);
+    mkv_cells_clear(&table->names);
     mkv_cells_clear(&table->cells);
     free(table->lines);
     free(table);
@@ -33,10 +36,12 @@ bool mkv_table_add_text(mkv_table *table, const char *text) {
 bool mkv_table_end_row(mkv_table *table, size_t line) {
     if (!mkv_reserve(&table->lines, &table->line_capacity, table->n_rows + 2, sizeof(size_t)))
         return false;
-    if (table->n_columns == 0)
-        table->n_columns = table->cells.count;
-    else
+    if (table->n_columns > 0) {
         table->n_rows++;
+    } else if ((table->n_columns = table->cells.count) > 0) {
+        table->names = table->cells;
+        table->cells = (mkv_cells){0};
+    }
     table->lines[table->n_rows] = line;
     return true;
 }
@@ -50,7 +55,7 @@ size_t mkv_table_n_columns(const mkv_table *table) {
 }
 
 const char *mkv_table_name(const mkv_table *table, size_t column) {
-    return mkv_cells_at(&table->cells, column);
+    return mkv_cells_at(&table->names, column);
 }
 
 const char *mkv_table_cell(const mkv_table *table, size_t row, size_t column) {
@@ -68,9 +73,12 @@ bool mkv_row_is_empty(const mkv_table *table, size_t row) {
     return true;
 }
 
+void mkv_table_place_line(const mkv_table *table, size_t line, mkv_error *error) {
+    mkv_error_within(error, "%s%s%zu", table->source, table->is_typed ? ", step " : ":", line);
+}
+
 void mkv_table_place_error(const mkv_table *table, size_t row, mkv_error *error) {
-    mkv_error_within(error, "%s%s%zu", table->source, table->is_typed ? ", step " : ":",
-                     table->lines[row + 1]);
+    mkv_table_place_line(table, table->lines[row + 1], error);
 }
 
 /* As many bytes as fit, short of any character that would be cut. */

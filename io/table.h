@@ -4,6 +4,8 @@
 
 #include "split.h"
 
+#include <markovia/blocks.h>
+
 struct mkv_table {
     char *source; /* its name in messages */
     mkv_format format;
@@ -18,9 +20,13 @@ struct mkv_table {
 
     unsigned proven_marks; /* the decimal marks that its columns of numbers are seen to use */
 
+    struct mkv_reader *reader; /* NULL once a table has been read whole */
+    bool is_pipe, has_more;
+    size_t n_passed; /* rows of earlier blocks */
+
     size_t n_rows, n_columns;
-    mkv_cells cells; /* the header's, then each row's */
-    size_t *lines;   /* of the header, then of each row */
+    mkv_cells names, cells;
+    size_t *lines; /* of the header, then of each row */
     size_t line_capacity;
 };
 
@@ -30,9 +36,16 @@ mkv_table *mkv_table_new(const char *source, const mkv_table_options *options);
 bool mkv_table_add_text(mkv_table *table, const char *text);
 bool mkv_table_end_row(mkv_table *table, size_t line);
 
+/* Replaces the rows by the next block, which has none at the end. */
+mkv_status mkv_table_read_on(mkv_table *table, mkv_error *error);
+
+/* Opens the file of a table that has more rows again, at its first block. */
+mkv_status mkv_table_reopen(const mkv_table *table, const mkv_notes *notes, mkv_table **again,
+                            mkv_error *error);
+
 /* mkv_table_cell, for loops. */
 static inline const char *mkv_cell_of(const mkv_table *table, size_t row, size_t column) {
-    return mkv_cells_at(&table->cells, (row + 1) * table->n_columns + column);
+    return mkv_cells_at(&table->cells, row * table->n_columns + column);
 }
 
 bool mkv_row_is_empty(const mkv_table *table, size_t row);

@@ -20,7 +20,7 @@ typedef struct {
     mkv_model *model;
 } model_object;
 
-extern PyType_Spec model_spec;
+extern PyType_Spec model_spec, stream_spec;
 
 static inline bool has_memory(bool ok) {
     if (!ok)
@@ -38,7 +38,7 @@ typedef struct {
     PyObject *held; /* a list of memory views, which keep the arrays' memory in place */
     mkv_data data;
     mkv_options options;
-    PyObject *progress, *watch; /* borrowed, or NULL */
+    PyObject *progress, *watch, *gather; /* borrowed, or NULL */
     PyThreadState *paused;
     double next_poll;
     mkv_error error;
@@ -71,6 +71,14 @@ bool succeeded(const call *work, mkv_status status);
 /* From a FitOptions tuple. Call release_options afterwards, whatever the result. */
 bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options);
 void release_options(const mkv_fit_options *options);
+
+/* Releases the options, and wraps the model or, after a failure, frees it. */
+PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options);
+
+/* Takes over `fitted`, which may be NULL, and pairs it with a list of reports. `counts` may be NULL for one.
+ */
+PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
+                       const mkv_fit_report *reports);
 
 /* A NumPy array of indexes, with the length that is expected unless that is MKV_NOWHERE. None gives NULL. */
 bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count);

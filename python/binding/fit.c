@@ -65,8 +65,7 @@ void release_options(const mkv_fit_options *options) {
     PyMem_Free((void *)options->freeze);
 }
 
-/* Releases the options, and wraps the model or, after a failure, frees it. */
-static PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options) {
+PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options) {
     release_options(options);
     if (!ok)
         mkv_model_free(model);
@@ -85,8 +84,8 @@ static PyObject *report_of(PyObject *fitted, const mkv_fit_report *report) {
         (Py_ssize_t)report->passes, warnings, report->collapsed_state == MKV_NOWHERE ? Py_False : Py_True);
 }
 
-static PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
-                              const mkv_fit_report *reports) {
+PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
+                       const mkv_fit_report *reports) {
     PyObject *list = fitted ? PyList_New((Py_ssize_t)n_reports) : NULL;
     for (size_t i = 0; list && i < n_reports; i++) {
         PyObject *item = report_of(

@@ -35,6 +35,15 @@ static void model_dealloc(PyObject *self) {
     Py_DECREF(type);
 }
 
+bool is_model(PyObject *object) {
+    return PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == model_dealloc;
+}
+
+static PyObject *model_is_whole(PyObject *self, PyObject *unused) {
+    (void)unused;
+    return PyBool_FromLong(mkv_model_is_whole(model_in(self)));
+}
+
 static PyObject *model_tree(PyObject *self, PyObject *unused) {
     (void)unused;
     call work = begin_method(self);
@@ -50,8 +59,8 @@ static PyObject *model_reduce(PyObject *self, PyObject *unused) {
     return Py_BuildValue("O(N)", Py_TYPE(self), model_tree(self, unused));
 }
 
-static PyObject *copy_of(PyObject *self, const double *values, size_t count) {
-    call work = begin_method(self);
+PyObject *copy_of(const module_state *state, const double *values, size_t count) {
+    call work = begin_call(state);
     double *copy;
     PyObject *array = new_array(&work, "d", 1, &count, &copy);
     if (array)
@@ -61,7 +70,7 @@ static PyObject *copy_of(PyObject *self, const double *values, size_t count) {
 
 static PyObject *model_start(PyObject *self, PyObject *unused) {
     (void)unused;
-    return copy_of(self, mkv_model_start(model_in(self)), mkv_model_n_states(model_in(self)));
+    return copy_of(state_of(self), mkv_model_start(model_in(self)), mkv_model_n_states(model_in(self)));
 }
 
 static PyObject *model_field(PyObject *self, PyObject *arguments) {
@@ -71,7 +80,7 @@ static PyObject *model_field(PyObject *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "ns", &emission, &name))
         return NULL;
     const double *values = mkv_model_field(model_in(self), (size_t)emission, name, &count);
-    return values ? copy_of(self, values, count)
+    return values ? copy_of(state_of(self), values, count)
                   : PyErr_Format(PyExc_KeyError, "emission %zd has no \"%s\"", emission, name);
 }
 
@@ -176,6 +185,12 @@ static PyMethodDef methods[] = {
     {"parameters", model_parameters, METH_VARARGS},
     {"score_and_count", model_score_and_count, METH_O},
     {"sample", model_sample, METH_VARARGS},
+    {"is_whole", model_is_whole, METH_NOARGS},
+    {"with_numbers", model_with_numbers, METH_O},
+    {"collect", model_collect, METH_O},
+    {"merge", model_merge, METH_O},
+    {"update", model_update, METH_VARARGS},
+    {"fit_in_parts", model_fit_in_parts, METH_VARARGS},
     {0},
 };
 

@@ -82,6 +82,9 @@ static int set_up(PyObject *module) {
               PyModule_AddIntConstant(module, "MAX_ITERATIONS", (long)defaults.max_iterations) == 0;
     PyObject *tolerance = ok ? PyFloat_FromDouble(defaults.tolerance) : NULL;
     ok = tolerance && PyModule_AddObjectRef(module, "TOLERANCE", tolerance) == 0;
+    PyObject *stream_type = ok ? PyType_FromModuleAndSpec(module, &stream_spec, NULL) : NULL;
+    ok = stream_type && PyModule_AddObjectRef(module, "Stream", stream_type) == 0;
+    Py_XDECREF(stream_type);
     Py_XDECREF(tolerance);
     Py_XDECREF(numpy);
     return ok ? 0 : -1;

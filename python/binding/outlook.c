@@ -1,31 +1,30 @@
 /* The methods that look ahead: forecasts, one-step predictions and samples. */
 #include "model.h"
 
+bool make_outlook(call *work, const mkv_model *model, size_t n_sequences, PyObject *future, outlook *ahead) {
+    size_t n_steps = ahead->horizon.n_steps, n_columns = mkv_model_n_columns(model);
+    return (ahead->arrays[0] = new_array(
+                work, "d", 3, (size_t[]){n_sequences, n_steps, mkv_model_n_states(model)}, &ahead->states)) &&
+           (ahead->arrays[1] =
+                new_array(work, "d", 4, (size_t[]){n_sequences, n_steps, n_columns, 3}, &ahead->intervals)) &&
+           borrow_exactly(work, future, n_sequences * n_steps * n_columns, (double **)&ahead->horizon.future);
+}
+
 PyObject *model_forecast(PyObject *self, PyObject *arguments) {
-    const mkv_model *model = model_in(self);
     call work = begin_method(self);
     PyObject *request, *future;
     Py_ssize_t n_steps;
-    mkv_horizon horizon;
-    double *states;
-    mkv_interval *intervals;
-    if (!PyArg_ParseTuple(arguments, "OndO", &request, &n_steps, &horizon.level, &future) ||
-        !borrow_data(&work, request))
-        return finish_call(&work, NULL);
-    size_t n_sequences = work.data.n_sequences, n_columns = mkv_model_n_columns(model);
-    horizon.n_steps = (size_t)n_steps;
-    PyObject *first = new_array(&work, "d", 3,
-                                (size_t[]){n_sequences, horizon.n_steps, mkv_model_n_states(model)}, &states);
-    PyObject *second =
-        first ? new_array(&work, "d", 4, (size_t[]){n_sequences, horizon.n_steps, n_columns, 3}, &intervals)
-              : NULL;
-    if (!second ||
-        !borrow_exactly(&work, future, n_sequences * horizon.n_steps * n_columns, (double **)&horizon.future))
+    double level;
+    if (!PyArg_ParseTuple(arguments, "OndO", &request, &n_steps, &level, &future))
+        return NULL;
+    outlook ahead = {{(size_t)n_steps, level}};
+    if (!borrow_data(&work, request) ||
+        !make_outlook(&work, model_in(self), work.data.n_sequences, future, &ahead))
         return finish_call(&work, NULL);
     release_python(&work);
-    bool ok = resume_python(
-        &work, mkv_forecast(model, &work.data, &work.options, &horizon, states, intervals, &work.error));
-    return finish_call(&work, ok ? PyTuple_Pack(2, first, second) : NULL);
+    bool ok = resume_python(&work, mkv_forecast(model_in(self), &work.data, &work.options, &ahead.horizon,
+                                                ahead.states, ahead.intervals, &work.error));
+    return finish_call(&work, ok ? PyTuple_Pack(2, ahead.arrays[0], ahead.arrays[1]) : NULL);
 }
 
 PyObject *model_expect_symbols(PyObject *self, PyObject *arguments) {

@@ -6,6 +6,8 @@
 from . import base, hmm, stats, utils, vhmm
 from ._core import VERSION, instruction_set
 from ._engine import Report
+from ._statistics import Statistics
+from ._stream import Stream
 from .errors import DataError, FitWarning, ImpossibleError, ModelError
 from .general import HMM, Prior, load
 from .results import Forecast, Parameter, Path, Paths, Sample
@@ -25,6 +27,8 @@ __all__ = [
     "Prior",
     "Report",
     "Sample",
+    "Statistics",
+    "Stream",
     "base",
     "hmm",
     "instruction_set",

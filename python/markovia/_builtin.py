@@ -58,9 +58,6 @@ class BuiltInHMM(BaseHMM):
         """The emissions, with the numbers of the attributes that `letters` names."""
         raise NotImplementedError
 
-    def _emission_rules(self) -> tuple[Rule, ...]:
-        raise NotImplementedError
-
     def _take_emissions(self, model: _core.Model) -> None:
         raise NotImplementedError
 

@@ -11,6 +11,7 @@ from ._engine import FitOptions, Floats, RandomSource, Request, floats, seed_fro
 from ._estimator import Estimator
 from ._labels import encode_labels, names_column, one_for_each_row, weights_of_sequences
 from ._plot import plot_states
+from ._statistics import Statistics
 from ._steps import Column, Steps, encode
 from ._table import Table, array_positions, read_table
 from .errors import DataError, FitWarning
@@ -62,7 +63,7 @@ class Compiled:
         """-1 is None."""
         return np.array([*self.states, None], dtype=object).take(path)
 
-    def prepare(self, data: Data, n_jobs: int | None) -> tuple[Steps, Request]:
+    def prepare(self, data: Data, n_jobs: int | None, *, transforms: bool = True) -> tuple[Steps, Request]:
         """Log-likelihoods in a frame whose columns name the states go by those names."""
         columns, states = self.columns, self.states
         if (
@@ -71,7 +72,7 @@ class Compiled:
             and set(states) <= set(data.table.names)
         ):
             columns = [column._replace(name=state) for column, state in zip(columns, states, strict=True)]
-        steps = Steps(data.table, columns, self.transform)
+        steps = Steps(data.table, columns, self.transform if transforms else None)
         labels = None if data.labels is None else steps.of_steps(encode_labels(data.labels, states))
         return steps, Request(steps.values, steps.lengths, threads_for(n_jobs), None, labels, data.weights)
 
@@ -89,6 +90,27 @@ class Compiled:
             wanted = [column._replace(name=f"x{i + 1}") for i, column in enumerate(wanted)]
         given = floats(encode(Table(table.cells), wanted))
         return np.column_stack([np.full((len(given), len(self.columns) - len(wanted)), np.nan), given])
+
+    def horizon(
+        self, steps: int | None, level: float, future: Any, n_sequences: int
+    ) -> tuple[int, float, Floats | None]:
+        rows = None if future is None else self.rows_from(future)
+        if steps is None:
+            steps = 1 if rows is None else len(rows) // max(n_sequences, 1)
+        if rows is not None and len(rows) != steps * n_sequences:
+            raise DataError(f"future has {len(rows)} rows, not {steps} for each of {n_sequences} sequences")
+        return _positive(steps, "steps"), level, rows
+
+    def forecast_from(self, states: Floats, intervals: Floats) -> Forecast:
+        result = Forecast(states, {}, {}, {}, {})
+        for index, (name, kind, symbols) in enumerate(self.columns):
+            if self.columns[index].is_numeric:
+                result.mean[name], result.lower[name], result.upper[name] = np.moveaxis(intervals[..., index, :], -1, 0)
+            elif kind == "symbols":
+                result.symbols[name] = self.model.expect_symbols(states, index).reshape(
+                    *states.shape[:-1], len(symbols)
+                )
+        return result
 
 
 class Inference(Estimator):
@@ -183,6 +205,10 @@ class Inference(Estimator):
         """How often the data is expected to have moved from each state to each."""
         return np.asarray(self._run(_core.Model.expect_counts, X, lengths, about, True)[1][2])
 
+    def statistics(self, X: Any, lengths: Lengths = None, **about: Unpack[About]) -> Statistics:
+        """The E-step. Statistics of separate sequences add up, and `updated` takes the M-step from them."""
+        return Statistics(self._compiled().model, self._run(_core.Model.collect, X, lengths, about)[1])
+
     def trellis(self, X: Any) -> NDArray[np.void]:
         """The working for one sequence, by step and state: `log_emission`, `log_forward`, `log_best`, `came_from`."""
         return np.asarray(self._run(_core.Model.trellis, X, None, {})[1]).view(_CELL)
@@ -217,25 +243,12 @@ class Inference(Estimator):
         """
         compiled = self._compiled()
         seen, request = compiled.prepare(Data(X, lengths, len(compiled.columns), about), self.n_jobs)
-        rows = None if future is None else compiled.rows_from(future)
-        n_sequences = 1 if seen.lengths is None else len(seen.lengths)
-        if steps is None:
-            steps = 1 if rows is None else len(rows) // max(n_sequences, 1)
-        if rows is not None and len(rows) != steps * n_sequences:
-            raise DataError(f"future has {len(rows)} rows, not {steps} for each of {n_sequences} sequences")
+        horizon = compiled.horizon(steps, level, future, 1 if seen.lengths is None else len(seen.lengths))
         with seen:
-            states, intervals = compiled.model.forecast(request, _positive(steps, "steps"), level, rows)
+            states, intervals = compiled.model.forecast(request, *horizon)
         if seen.table.lengths is None:
             states, intervals = states[0], intervals[0]
-        result = Forecast(states, {}, {}, {}, {})
-        for index, (name, kind, symbols) in enumerate(compiled.columns):
-            if compiled.columns[index].is_numeric:
-                result.mean[name], result.lower[name], result.upper[name] = np.moveaxis(intervals[..., index, :], -1, 0)
-            elif kind == "symbols":
-                result.symbols[name] = compiled.model.expect_symbols(states, index).reshape(
-                    *states.shape[:-1], len(symbols)
-                )
-        return result
+        return compiled.forecast_from(states, intervals)
 
     def sample(self, length: int | None = None, seed: RandomSource = None, *, covariates: Any = None) -> Sample:
         """Draws `length` steps or, for a model with covariates, a row for each row of those. It stops at an end.

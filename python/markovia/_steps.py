@@ -58,9 +58,9 @@ def symbols_in(values: NDArray[Any]) -> list[str]:
 
 
 def _refusal(table: Table, row: int, cause: str) -> DataError:
-    row = row if table.order is None else int(table.order[row])
-    error = DataError(f"row {row} (counting from 0): {cause}")
-    error._place(row, cause)
+    error = DataError()
+    error.cause = cause
+    error._move_to(row if table.order is None else int(table.order[row]))
     return error
 
 
@@ -136,8 +136,7 @@ class Steps:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if isinstance(error, DataError) and error.row is not None and self._rows is not None:
-            error.row = int(self._rows[error.row])
-            error.args = (f"row {error.row} (counting from 0): {error.cause}",)
+            error._move_to(int(self._rows[error.row]))
 
     def of_steps(self, per_row: NDArray[Any]) -> NDArray[Any]:
         """Something for each of the caller's rows, as one for each step."""

@@ -31,6 +31,7 @@ from ._engine import (
 from ._estimator import Estimator
 from ._lattice import lattices
 from ._monitor import ConvergenceMonitor
+from ._stream import Settings, Stream
 from .errors import DataError, ModelError, not_fitted
 from .general import HMM
 from .results import Forecast
@@ -275,6 +276,21 @@ class BaseHMM(Estimator):
         general, values = self._general(X, lengths)
         return general.plot(values, lengths, column=f"x{column + 1}")
 
+    def stream(
+        self,
+        *,
+        lag: int = 0,
+        decode: bool = False,
+        max_delay: int | None = None,
+        learn: bool = False,
+        memory: float | None = None,
+    ) -> Stream:
+        """As `markovia.HMM.stream`, with states as indexes. It learns what `params` names, with no priors."""
+        settings = Settings(lag, decode, max_delay, learn, memory, is_numbered=True)
+        model = self.to_hmm()._compiled().model
+        rules = (*self._chain_rules(), *self._emission_rules()) if learn or memory else ()
+        return Stream(model, settings, FitOptions(rules=tuple(Rule(*rule[:3]) for rule in rules)))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, for `markovia.load` and the markovia command."""
         self.to_hmm().save(path)
@@ -314,6 +330,9 @@ class BaseHMM(Estimator):
         return self._dirichlet_rule("start", "s", "startprob_prior", (n,)), self._dirichlet_rule(
             "transitions", "t", "transmat_prior", (n, n)
         )
+
+    def _emission_rules(self) -> tuple[Rule, ...]:
+        return ()
 
     def _do_estep(self, rows: NDArray[Any], lengths: Indexes | None) -> tuple[dict[str, Any], float]:
         stats, chain = self._initialize_sufficient_statistics(), self._chain()

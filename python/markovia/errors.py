@@ -16,6 +16,9 @@ class DataError(ValueError):
     def _place(self, row: int, cause: str) -> None:
         self.row, self.cause = row, cause
 
+    def _move_to(self, row: int) -> None:
+        self.row, self.args = row, (f"row {row} (counting from 0): {self.cause}",)
+
 
 class ImpossibleError(DataError):
     """No path of the model can produce a sequence."""

@@ -1,12 +1,13 @@
 """The general model."""
 
+import copy
 import dataclasses
 import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _shape
 from ._engine import (
@@ -19,12 +20,15 @@ from ._engine import (
     Tree,
     compile_tree,
     filled,
+    floats,
     search,
     seed_from,
 )
 from ._files import read_tree, write_tree
 from ._inference import About, Compiled, Data, Inference, Lengths
 from ._labels import as_observations, states_for
+from ._statistics import Statistics
+from ._stream import Settings, Stream
 from ._table import is_pandas
 from .errors import ModelError, not_fitted
 
@@ -283,12 +287,12 @@ class HMM(Inference):
             rules[key] = Rule(index, name, False, sums, weights, np.zeros(shape) if self.variational else None)
         return rules
 
-    def _sketch(self, data: Data, n_states: int | None) -> Compiled:
-        is_named = self.states is not None or self._told_states() is not None
-        if is_named or data.labels is None:
-            states = self._states(n_states)
-        else:
-            states = states_for(data.labels, n_states, in_time_order=isinstance(self.transitions, str))
+    def _states_for(self, labels: NDArray[Any] | None, n_states: int | None) -> list[str]:
+        if labels is None or self.states is not None or self._told_states() is not None:
+            return self._states(n_states)
+        return states_for(labels, n_states, in_time_order=isinstance(self.transitions, str))
+
+    def _sketch_tree(self, states: list[str], data: Data) -> Tree:
         moving = self._moves_that_vary()
         driving = [*moving.get("transition_columns", ()), *moving.get("effects", {}).get("covariates", ())]
         inputs = _shape.Inputs(
@@ -296,14 +300,14 @@ class HMM(Inference):
         )
         others = [*driving, *(str(name) for name in (data.label_column, data.weight_column) if name is not None)]
         emissions = _shape.complete(self.emissions, data.table, inputs, others, data.label_column, states)
-        return Compiled(compile_tree(self._tree(states, emissions), is_sketch=True))
+        return self._tree(states, emissions)
 
     def fit(self, X: Any = None, lengths: Lengths = None, **about: Unpack[About]) -> Self:
         """Searches for the best model. `report_` then says how it went. Labels alone give a plain Markov chain."""
         if X is None:
             return self._fit_chain(lengths, about)
         data = Data(X, lengths, _shape.declared_width(self.emissions), about)
-        return self._fit(data, self._sketch(data, self._counts()[0]))
+        return self._fit(data)
 
     def _fit_chain(self, lengths: Lengths, about: About) -> Self:
         if about.get("labels") is None:
@@ -312,7 +316,7 @@ class HMM(Inference):
         if data.labels is not None and isinstance(data.table.cells, np.ndarray):
             data.table = dataclasses.replace(data.table, cells=as_observations(data.labels))
         data.label_column = data.table.names[0]
-        return self._fit(data, self._sketch(data, self._counts()[0]))
+        return self._fit(data)
 
     def _counts(self) -> list[Any]:
         counts = list(self.n_states) if isinstance(self.n_states, Collection) else [self.n_states]
@@ -320,29 +324,68 @@ class HMM(Inference):
             raise ModelError(f"a model has from 1 to 1,000,000 states, not {self.n_states}")
         return counts
 
-    def _fit(self, data: Data, sketch: Compiled) -> Self:
-        steps, request = sketch.prepare(data, self.n_jobs)
-        rules, counts = self._rules(sketch.model), self._counts()
-        options = self._fit_options()._replace(
+    def _all_fit_options(self, sketch: _core.Model, rules: Mapping[_Key, Rule] | None = None) -> FitOptions:
+        return self._fit_options()._replace(
             seed=seed_from(self.seed),
             starts=self.starts or 0,
             max_iterations=self.max_iterations,
             tolerance=self.tolerance,
             variational=self.variational,
-            rules=tuple(rules.values()),
+            rules=tuple((rules or self._rules(sketch)).values()),
             pseudocount=self.pseudocount,
             stickiness=self.stickiness,
             by_viterbi=self.viterbi,
         )
+
+    def _take_fit(self, model: _core.Model, reports: dict[int, Report], rules: Mapping[_Key, Rule]) -> Self:
+        self._fitted = Compiled(model)
+        self.candidates_, self.report_ = reports, reports[len(self._fitted.states)]
+        self.strengths_ = {key: rule.strength for key, rule in rules.items() if rule.strength is not None}
+        return self
+
+    def _fit(self, data: Data) -> Self:
+        counts = self._counts()
+        states = self._states_for(data.labels, counts[0])
+        sketch = Compiled(compile_tree(self._sketch_tree(states, data), is_sketch=True))
+        steps, request = sketch.prepare(data, self.n_jobs)
+        rules = self._rules(sketch.model)
+        options = self._all_fit_options(sketch.model, rules)
         with steps:
             model, reports = search(
                 sketch.model, request, options, self.progress, np.array(counts, np.intp) if len(counts) > 1 else None
             )
-        self._fitted = Compiled(model)
-        self.candidates_ = dict(zip(counts if len(counts) > 1 else [len(sketch.states)], reports, strict=True))
-        self.report_ = self.candidates_[len(self._fitted.states)]
-        self.strengths_ = {key: rule.strength for key, rule in rules.items() if rule.strength is not None}
-        return self
+        return self._take_fit(
+            model, dict(zip(counts if len(counts) > 1 else [len(states)], reports, strict=True)), rules
+        )
+
+    def updated(self, statistics: Statistics) -> Self:
+        """A copy after the M-step from this model's `statistics`. It heeds what is frozen, and the priors."""
+        model, stepped = self._compiled().model, copy.copy(self)
+        stepped._fitted = Compiled(model.update(floats(statistics._values), self._all_fit_options(model)))
+        for outdated in ("report_", "candidates_", "strengths_"):
+            vars(stepped).pop(outdated, None)
+        return stepped
+
+    def stream(
+        self,
+        *,
+        lag: int = 0,
+        decode: bool = False,
+        max_delay: int | None = None,
+        learn: bool = False,
+        memory: float | None = None,
+    ) -> Stream:
+        """A `Stream`, which takes rows as they arrive.
+
+        lag : How far back `smoothed` reaches.
+        decode : Keep the best path, whose states `take_path` gives as soon as they are certain.
+        max_delay : Or else once this many rows have followed, by the best path so far.
+        learn : Online EM, on the stream's own copy of the model. It heeds what is frozen, and the priors.
+        memory : About how many steps that copy rests on, for data that drifts. By default ever more.
+        """
+        model = self._compiled().model
+        options = self._all_fit_options(model) if learn or memory else FitOptions()
+        return Stream(model, Settings(lag, decode, max_delay, learn, memory), options)
 
 
 def _read_only(copy: Floats) -> Floats:

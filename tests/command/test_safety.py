@@ -75,10 +75,11 @@ def test_other_limits_are_named(command, write):
     assert "depth" in command("show", write("deep.json", "[" * 100000), status=1).err
 
 
-def test_a_job_that_needs_too_much_memory_says_so(capped, write):
+def test_a_job_that_needs_too_much_memory_says_so(capped, write, levels):
+    write("model.json", levels)
     write("bomb.gz", gzip.compress(b"x\n" + b"1\n" * (20 * MEGABYTE), 1))
-    assert "limit of 50 MB" in capped("markovia fit bomb.gz --memory 50M")
-    assert "limit of 200 MB" in capped("markovia fit bomb.gz --memory 1G")
+    assert "limit of 50 MB" in capped("markovia smooth model.json bomb.gz --memory 50M")
+    assert "limit of 200 MB" in capped("markovia smooth model.json bomb.gz --memory 1G")
     assert "out of memory" in capped(f"markovia paths {UMBRELLA} --observations U --draws {10**12}")
 
 
@@ -166,7 +167,9 @@ def test_an_interrupted_result_leaves_no_file(program, write, folder):
     assert (folder / "old").read_text() == "good"
 
 
-@pytest.mark.parametrize("verb", ["fit --starts 1 --max-iterations 2 -c SKY -c x", "decode model.json"])
+@pytest.mark.parametrize(
+    "verb", ["fit --starts 1 --max-iterations 2 -c SKY -c x", "decode model.json", "decode model.json --max-delay 1"]
+)
 def test_each_allocation_of_the_command_may_fail(program, write, folder, levels, verb):
     """The C library's own may fail harmlessly, and the result is then the usual one."""
     shim = program.parent / "tests" / "libfailing-malloc.so"

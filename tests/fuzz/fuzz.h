@@ -2,7 +2,7 @@
 #ifndef MKV_TESTS_FUZZ_H
 #define MKV_TESTS_FUZZ_H
 
-#include <markovia/io.h>
+#include <markovia/blocks.h>
 #include <markovia/markovia.h>
 
 #include <math.h>

@@ -2,7 +2,21 @@
  */
 #include "fuzz.h"
 
-static void check_steps(const mkv_table *table, mkv_selection selection) {
+/* `first_rows` is of the same file, or NULL. */
+static void check_blocks(mkv_table *first_rows, const mkv_selection *selection, size_t n_table_rows) {
+    mkv_blocks *blocks = NULL;
+    mkv_error error;
+    size_t n_rows = 0;
+    if (first_rows && succeeds(mkv_blocks_open(first_rows, selection, NULL, &blocks, &error), &error))
+        for (mkv_block block;
+             succeeds(mkv_blocks_next(blocks, &block, &error), &error) && block.rows.data.n_rows > 0;)
+            n_rows += block.rows.data.n_rows;
+    REQUIRE(n_rows <= n_table_rows + 1);
+    mkv_blocks_free(blocks);
+}
+
+static void check_steps(const mkv_table *table, mkv_table *first_rows, mkv_selection selection) {
+    check_blocks(first_rows, &selection, mkv_table_n_rows(table));
     mkv_observations steps;
     mkv_error error;
     if (!succeeds(mkv_observations_read(table, &selection, NULL, &steps, &error), &error))
@@ -20,7 +34,7 @@ static void check_steps(const mkv_table *table, mkv_selection selection) {
     mkv_observations_clear(&steps);
 }
 
-static void check_column(const mkv_table *table, size_t place, uint8_t choices) {
+static void check_column(const mkv_table *table, mkv_table *first_rows, size_t place, uint8_t choices) {
     size_t n_columns = mkv_table_n_columns(table);
     mkv_column column = {mkv_table_name(table, place), MKV_REALS};
     const char **symbols = NULL, *next = mkv_table_name(table, (place + 1) % n_columns);
@@ -29,12 +43,12 @@ static void check_column(const mkv_table *table, size_t place, uint8_t choices) 
         succeeds(mkv_table_symbols(table, place, &symbols, &column.n_symbols, &error), &error))
         column = (mkv_column){column.name, MKV_SYMBOLS, column.n_symbols, symbols};
     column.n_symbols = symbols ? column.n_symbols : 0;
-    check_steps(table, (mkv_selection){&column, 1, choices % 8 == 1 ? MKV_DIFFERENCE : MKV_AS_IS,
-                                       .sequence = choices % 5 == 1 && mkv_table_is_index(table, 0)
-                                                       ? mkv_table_name(table, 0)
-                                                       : NULL,
-                                       .weights = choices % 11 == 1 ? next : NULL,
-                                       .time = choices % 7 == 1 ? next : NULL});
+    check_steps(
+        table, first_rows,
+        (mkv_selection){
+            &column, 1, choices % 8 == 1 ? MKV_DIFFERENCE : MKV_AS_IS,
+            .sequence = choices % 5 == 1 && mkv_table_is_index(table, 0) ? mkv_table_name(table, 0) : NULL,
+            .weights = choices % 11 == 1 ? next : NULL, .time = choices % 7 == 1 ? next : NULL});
     mkv_table_is_index(table, place);
     free(symbols);
 }
@@ -59,14 +73,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     mkv_error error;
     if (succeeds(mkv_table_read(file_with(bytes, size), &options, &table, &error), &error)) {
         REQUIRE(mkv_table_n_rows(table) > 0 && mkv_table_n_columns(table) > 0);
-        for (size_t column = 0; column < mkv_table_n_columns(table) && column < 4; column++)
-            check_column(table, column, choice[3]);
+        for (size_t column = 0; column < mkv_table_n_columns(table) && column < 4; column++) {
+            mkv_table *first_rows = NULL;
+            if (column == choice[3] % 2U)
+                succeeds(mkv_table_open(file_with(bytes, size), &options, 1 + choice[3], &first_rows, &error),
+                         &error);
+            check_column(table, first_rows, column, choice[3]);
+            mkv_table_free(first_rows);
+        }
     }
     mkv_table_free(table);
     char *words = strndup((const char *)bytes, size);
     options.n_columns += options.n_columns == 0;
     if (succeeds(mkv_table_from_words(words, &options, &table, &error), &error))
-        check_column(table, 0, choice[3]);
+        check_column(table, NULL, 0, choice[3]);
     mkv_table_free(table);
     free(words);
     return 0;

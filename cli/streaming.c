@@ -1,0 +1,98 @@
+#include "streaming.h"
+
+typedef struct {
+    void *bytes; /* NULL before its first row, and after its last */
+    size_t size;
+    bool has_ended;
+} parked;
+
+typedef struct {
+    job *run;
+    const follower *user;
+    mkv_stream *stream;
+    parked blank, *sequences;
+    size_t capacity, current;
+} relay;
+
+static void park(relay *work, parked *place) {
+    size_t room = place->size;
+    if ((place->size = mkv_stream_save(work->stream, place->bytes, room)) <= room)
+        return;
+    free(place->bytes);
+    if (!(place->bytes = malloc(place->size)))
+        fail_for_memory(work->run);
+    mkv_stream_save(work->stream, place->bytes, place->size);
+}
+
+static mkv_status switch_to(relay *work, size_t sequence) {
+    if (sequence == work->current)
+        return MKV_OK;
+    if (work->current != MKV_NOWHERE)
+        park(work, &work->sequences[work->current]);
+    const parked *next = work->sequences[sequence].bytes ? &work->sequences[sequence] : &work->blank;
+    work->current = sequence;
+    return mkv_stream_restore(work->stream, next->bytes, next->size, &work->run->error);
+}
+
+static void place_error(const relay *work, const mkv_observations *rows, const piece *failed) {
+    mkv_error *error = &work->run->error;
+    if (error->row != MKV_NOWHERE) {
+        error->row += failed->first_step;
+        mkv_observations_place_error(rows, error);
+    } else if (error->status == MKV_IMPOSSIBLE) {
+        mkv_table_place_line(rows->table, mkv_blocks_sequence(work->run->blocks, failed->sequence).last_line,
+                             error);
+    }
+}
+
+static mkv_status take_piece(relay *work, const mkv_observations *rows, piece next) {
+    next.is_last = mkv_blocks_sequence(work->run->blocks, next.sequence).has_ended;
+    mkv_status status = switch_to(work, next.sequence);
+    if (!status && (status = work->user->take_piece(work->run, &next, work->user->context)))
+        place_error(work, rows, &next);
+    if (next.is_last) {
+        free(work->sequences[next.sequence].bytes);
+        work->sequences[next.sequence] = (parked){.has_ended = true};
+        work->current = MKV_NOWHERE;
+    }
+    return status;
+}
+
+static mkv_status take_block(relay *work, const mkv_block *block) {
+    const mkv_data *data = &block->rows.data;
+    size_t n_sequences = mkv_blocks_n_sequences(work->run->blocks),
+           width = mkv_model_n_columns(work->run->model);
+    reserve(work->run, &work->sequences, &work->capacity, n_sequences, sizeof(parked));
+    mkv_status status = MKV_OK;
+    for (size_t i = 0, first = 0; !status && i < data->n_sequences; first += data->lengths[i++]) {
+        mkv_data rows = {data->values + first * width, data->lengths[i], width,
+                         .labels = data->labels ? data->labels + first : NULL};
+        status = take_piece(work, &block->rows, (piece){work->stream, rows, block->sequences[i], first});
+    }
+    for (size_t s = 0; !status && data->n_rows == 0 && s < n_sequences; s++)
+        if (!work->sequences[s].has_ended)
+            status = take_piece(work, &block->rows, (piece){work->stream, {.n_columns = width}, s});
+    if (!status && work->user->end_block)
+        work->user->end_block(work->run, &block->rows, work->user->context);
+    return status;
+}
+
+/* Once the output has failed there is no point in reading on, and committing it will say why. */
+mkv_status follow_blocks(job *run, const mkv_stream_options *options, const follower *user) {
+    relay work = {run, user, .current = MKV_NOWHERE};
+    mkv_status status = mkv_stream_new(run->model, options, &work.stream, &run->error);
+    if (!status)
+        park(&work, &work.blank);
+    for (mkv_block block = {.rows.data.n_rows = 1};
+         !status && block.rows.data.n_rows > 0 && !ferror(run->out);) {
+        if (!(status = mkv_blocks_next(run->blocks, &block, &run->error)))
+            status = take_block(&work, &block);
+        if (mkv_table_is_pipe(run->table))
+            fflush(run->out);
+    }
+    for (size_t s = 0; s < work.capacity; s++)
+        free(work.sequences[s].bytes);
+    free(work.blank.bytes);
+    mkv_stream_free(work.stream);
+    return status;
+}
