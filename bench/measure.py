@@ -48,6 +48,7 @@ def timed_in_turn(calls: list[Callable[[], Any]], rounds: int = 6, budget: float
 
 def duration(seconds: float) -> str:
     unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    unit, size = ("ns", 1e-9) if seconds < 1e-6 else (unit, size)
     return f"{seconds / size:.3g} {unit}"
 
 

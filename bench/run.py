@@ -13,6 +13,7 @@ import families
 import grid
 import report
 import scenarios
+import streams
 from measure import BUILD, ROOT, Figure, output_of, use_cores
 from peers import PEERS, pomegranate
 from threadpoolctl import threadpool_limits
@@ -47,6 +48,9 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         figures = scenario_figures(Path(folder), options.seed)
+        large = streams.stream_steps(Path(folder), options.seed) + streams.pipes(Path(folder), options.seed)
+        large += streams.long_sequences(options.seed)
+        on_dask = streams.dask_table(options.seed)
         family_costs, chain_costs = families.time_families(options.seed)
         figures += families.dearest_family(family_costs) + families.switching_regressions()
         general, left_to_right = (
@@ -61,13 +65,15 @@ def main() -> int:
     parts = {
         "run": describe_run(options.seed, ["hmmlearn", "dynamax", "jax", "statsmodels", *extra]),
         "figures": report.figure_table(figures),
+        "streams": report.figure_table(large),
+        "dask": report.table(["partitions x rows", "on 2 workers", "in one thread"], "|---|--:|--:|", on_dask),
         "cells": report.cell_table(general + left_to_right),
         "families": report.cost_table(family_costs + chain_costs),
     }
     print(*parts.values(), sep="\n\n")
     report.fill_in(ROOT / "docs" / "performance.md", parts)
     report.draw_chart(general, ROOT / "docs" / "performance.png")
-    return not all(figure.holds for figure in figures)
+    return not all(figure.holds for figure in figures + large)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
  *     time_calls MODEL DATA THREADS [CALL]
  *
  * The table's column "sequence" tells sequences apart. Naming one call times it for longer, for a profiler.
+ * "stream" is timed only if it is named.
  */
 #include <markovia/io.h>
 #include <markovia/markovia.h>
@@ -44,6 +45,18 @@ static mkv_status em_steps(workload *work) {
     return status;
 }
 
+/* A row at a time, as if all were one sequence. */
+static mkv_status stream_steps(workload *work) {
+    mkv_stream *stream;
+    mkv_status status = mkv_stream_new(work->model, NULL, &stream, &work->error);
+    for (size_t row = 0; !status && row < work->data.n_rows; row++) {
+        status = mkv_stream_push(stream, work->data.values + row * work->data.n_columns, &work->error);
+        mkv_stream_belief(stream, work->posterior);
+    }
+    mkv_stream_free(stream);
+    return status;
+}
+
 static double now(void) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
@@ -70,10 +83,11 @@ static bool time_calls(workload *work, const char *only) {
     } calls[] = {{"likelihood", likelihood, 1},
                  {"viterbi", viterbi, 1},
                  {"posteriors", posteriors, 1},
-                 {"em", em_steps, EM_STEPS}};
+                 {"em", em_steps, EM_STEPS},
+                 {"stream", stream_steps, 1}};
     const char *before = "{";
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (only && strcmp(only, calls[i].name) != 0)
+        if (only ? strcmp(only, calls[i].name) != 0 : calls[i].call == stream_steps)
             continue;
         double seconds = best_seconds(calls[i].call, work, only ? 3 : 0.2);
         if (isnan(seconds))

@@ -17,7 +17,7 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_runs_and_its_links_lead_somewhere(command, write, page):
-    variables = {"__name__": "docs"}
+    variables = {"__name__": "__main__"}
     for language, text in blocks(page):
         if language == "sh":
             for line in text.replace("\\\n", "").splitlines():

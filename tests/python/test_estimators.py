@@ -28,7 +28,7 @@ ESTIMATORS = [
     *(
         (kind(2, covariance_type=form), REALS)
         for kind in (hmm.GaussianHMM, vhmm.VariationalGaussianHMM)
-        for form in hmm.COVARIANCE_TYPES
+        for form in sorted(hmm.COVARIANCE_TYPES)
     ),
     (hmm.GMMHMM(2, n_mix=2), REALS),
 ]
@@ -137,7 +137,7 @@ def test_a_state_with_no_data_keeps_its_mean():
     np.testing.assert_allclose(levels((0, 1e6), n_iter=5).fit([1.0, 2.0, 6.0]).means_.ravel(), [3, 1e6])
 
 
-@pytest.mark.parametrize("kind", hmm.COVARIANCE_TYPES)
+@pytest.mark.parametrize("kind", sorted(hmm.COVARIANCE_TYPES))
 def test_covariances_can_be_set_to_themselves(kind):
     model = hmm.GaussianHMM(2, kind, random_state=0).fit(REALS)
     before = model.score(REALS)
