@@ -4,6 +4,7 @@ import sys
 
 import hmmlearn
 import markovia
+import numpy as np
 
 for name in ("base", "hmm", "stats", "utils", "vhmm"):
     module = getattr(markovia, name)
@@ -13,3 +14,8 @@ for name in ("base", "hmm", "stats", "utils", "vhmm"):
 
 def pytest_report_header():
     return f"hmmlearn.hmm is {hmmlearn.hmm.__name__}"
+
+
+def pytest_runtest_setup():
+    """Some draw their data with no seed, and expect the likelihood to rise under variational Bayes, which it need not."""
+    np.random.seed(1)  # noqa: NPY002

@@ -37,7 +37,7 @@ def test_only_the_documented_differences_fail():
     done = subprocess.run(
         [sys.executable, "-m", "pytest", *options, *LISTED],
         cwd=Path(hmmlearn.__file__).parent / "tests",
-        env=os.environ | {"HMMLEARN_SEED": "1", "PYTHONPATH": paths},
+        env=os.environ | {"PYTHONPATH": paths},
         capture_output=True,
         text=True,
     )
