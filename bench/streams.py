@@ -66,7 +66,7 @@ def peak_of(process: int | str) -> float:
 def piped_peaks(verb: str, model: Path, million_rows: bytes) -> tuple[float, float, float]:
     """The peak memory after 10 and after 100 million rows, and the seconds for all."""
     began, peaks = time.perf_counter(), []
-    arguments = [BUILD / "markovia", verb, model, "-", "--header", "none"]
+    arguments: list[str | Path] = [BUILD / "markovia", verb, model, "-", "--header", "none"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
         for _ in range(100):
             assert process.stdin is not None

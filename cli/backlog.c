@@ -24,7 +24,7 @@ struct backlog {
     const answering *form;
     TAILQ_HEAD(, held_row) held;
     size_t held_bytes;
-    bool has_header, overtakes;
+    bool has_header, has_told_of_file, overtakes;
     owed_rows *owed; /* [sequence] */
 
     /* Of the block. `debtors` has the sequence of each step that is still owed an answer, or else
@@ -57,6 +57,7 @@ static void release(backlog *rows, held_row *row) {
 }
 
 static void release_answered(backlog *rows) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that removing the first row moves the head. */
     for (held_row *row = TAILQ_FIRST(&rows->held), *next; row && (row->is_answered || rows->overtakes);
          row = next) {
         next = TAILQ_NEXT(row, link);
@@ -153,6 +154,11 @@ static void end_block(job *run, const mkv_observations *block, void *context) {
         write_answer(rows, rows->answers + step * rows->form->answer_size);
     }
     consider_overtaking(rows);
+    if (!rows->has_told_of_file && run->output.temporary && mkv_table_is_live(run->table)) {
+        note("note: %s is written only if the pipe ends (for one that does not, redirect standard output)",
+             run->given.output);
+        rows->has_told_of_file = true;
+    }
 }
 
 mkv_status stream_beside_input(job *run, const mkv_stream_options *options, const answering *form) {

@@ -2,6 +2,8 @@
 #include "print.h"
 #include "shape.h"
 
+#include <markovia/journal.h>
+
 #include <sys/stat.h>
 
 enum { DEFAULT_STATES = 2, WIDEST_RANGE = 100 };

@@ -37,20 +37,24 @@ static void print_text(job *run, const scores *found) {
     grid_print(&table);
 }
 
-/* Rows after an impossible one are still pushed, so that a bad value among them is found. */
+/* Rows after an impossible one are still pushed, so that a bad value among them is found. They go alone,
+ * since a block is slow to fail. */
 static mkv_status score_piece(job *run, const piece *next, void *context) {
     scores *found = context;
     reserve(run, &found->each, &found->capacity, next->sequence + 1, sizeof(double));
     double *score = &found->each[next->sequence];
-    mkv_data rows = next->rows;
-    mkv_status status;
-    while ((status = mkv_stream_push_rows(next->stream, &rows, NULL, &run->error)) == MKV_IMPOSSIBLE) {
-        size_t n_passed = run->error.row + 1;
-        rows = (mkv_data){rows.values + n_passed * rows.n_columns, rows.n_rows - n_passed, rows.n_columns};
+    const mkv_data *rows = &next->rows;
+    mkv_status status =
+        *score == 0 ? mkv_stream_push_rows(next->stream, rows, NULL, &run->error) : MKV_IMPOSSIBLE;
+    if (status == MKV_IMPOSSIBLE) {
+        size_t row = *score == 0 ? run->error.row : 0;
         *score = -INFINITY;
+        for (status = MKV_OK; !status && row < rows->n_rows; row++) {
+            status = mkv_stream_push(next->stream, rows->values + row * rows->n_columns, &run->error);
+            status = status == MKV_IMPOSSIBLE ? MKV_OK : status;
+            run->error.row = row;
+        }
     }
-    if (status == MKV_BAD_DATA)
-        run->error.row += next->rows.n_rows - rows.n_rows;
     if (!status && next->is_last)
         *score += mkv_stream_end(next->stream, NULL) ? -INFINITY : mkv_stream_log_likelihood(next->stream);
     return status;

@@ -1,37 +1,57 @@
 #include "streaming.h"
 
+/* A sequence whose state has grown this large keeps the stream, since copying it at each turn would cost
+ * more. */
+enum { MOST_PARKED_BYTES = 1 << 16 };
+
+/* Both pointers are NULL before a sequence's first row, and after its last. */
 typedef struct {
-    void *bytes; /* NULL before its first row, and after its last */
+    void *bytes;
     size_t size;
+    mkv_stream *own;
     bool has_ended;
 } parked;
 
 typedef struct {
     job *run;
+    const mkv_stream_options *options;
     const follower *user;
-    mkv_stream *stream;
+    mkv_stream *shared;
     parked blank, *sequences;
-    size_t capacity, current;
+    size_t capacity, current; /* the second is the sequence that has the shared stream */
 } relay;
 
 static void park(relay *work, parked *place) {
     size_t room = place->size;
-    if ((place->size = mkv_stream_save(work->stream, place->bytes, room)) <= room)
+    if ((place->size = mkv_stream_save(work->shared, place->bytes, room)) <= room)
         return;
     free(place->bytes);
     if (!(place->bytes = malloc(place->size)))
         fail_for_memory(work->run);
-    mkv_stream_save(work->stream, place->bytes, place->size);
+    mkv_stream_save(work->shared, place->bytes, place->size);
+}
+
+static void forget(parked *place) {
+    free(place->bytes);
+    mkv_stream_free(place->own);
+    *place = (parked){.has_ended = true};
 }
 
 static mkv_status switch_to(relay *work, size_t sequence) {
-    if (sequence == work->current)
+    parked *next = &work->sequences[sequence],
+           *last = work->current == MKV_NOWHERE ? NULL : &work->sequences[work->current];
+    if (next == last || next->own)
         return MKV_OK;
-    if (work->current != MKV_NOWHERE)
-        park(work, &work->sequences[work->current]);
-    const parked *next = work->sequences[sequence].bytes ? &work->sequences[sequence] : &work->blank;
     work->current = sequence;
-    return mkv_stream_restore(work->stream, next->bytes, next->size, &work->run->error);
+    if (last && mkv_stream_save(work->shared, NULL, 0) <= MOST_PARKED_BYTES) {
+        park(work, last);
+    } else if (last) {
+        last->own = work->shared;
+        if (mkv_stream_new(work->run->model, work->options, &work->shared, &work->run->error))
+            return work->run->error.status;
+    }
+    next = next->bytes ? next : &work->blank;
+    return mkv_stream_restore(work->shared, next->bytes, next->size, &work->run->error);
 }
 
 static void place_error(const relay *work, const mkv_observations *rows, const piece *failed) {
@@ -48,12 +68,13 @@ static void place_error(const relay *work, const mkv_observations *rows, const p
 static mkv_status take_piece(relay *work, const mkv_observations *rows, piece next) {
     next.is_last = mkv_blocks_sequence(work->run->blocks, next.sequence).has_ended;
     mkv_status status = switch_to(work, next.sequence);
+    parked *place = &work->sequences[next.sequence];
+    next.stream = place->own ? place->own : work->shared;
     if (!status && (status = work->user->take_piece(work->run, &next, work->user->context)))
         place_error(work, rows, &next);
     if (next.is_last) {
-        free(work->sequences[next.sequence].bytes);
-        work->sequences[next.sequence] = (parked){.has_ended = true};
-        work->current = MKV_NOWHERE;
+        forget(place);
+        work->current = work->current == next.sequence ? MKV_NOWHERE : work->current;
     }
     return status;
 }
@@ -67,11 +88,11 @@ static mkv_status take_block(relay *work, const mkv_block *block) {
     for (size_t i = 0, first = 0; !status && i < data->n_sequences; first += data->lengths[i++]) {
         mkv_data rows = {data->values + first * width, data->lengths[i], width,
                          .labels = data->labels ? data->labels + first : NULL};
-        status = take_piece(work, &block->rows, (piece){work->stream, rows, block->sequences[i], first});
+        status = take_piece(work, &block->rows, (piece){NULL, rows, block->sequences[i], first});
     }
     for (size_t s = 0; !status && data->n_rows == 0 && s < n_sequences; s++)
         if (!work->sequences[s].has_ended)
-            status = take_piece(work, &block->rows, (piece){work->stream, {.n_columns = width}, s});
+            status = take_piece(work, &block->rows, (piece){NULL, {.n_columns = width}, s});
     if (!status && work->user->end_block)
         work->user->end_block(work->run, &block->rows, work->user->context);
     return status;
@@ -79,8 +100,8 @@ static mkv_status take_block(relay *work, const mkv_block *block) {
 
 /* Once the output has failed there is no point in reading on, and committing it will say why. */
 mkv_status follow_blocks(job *run, const mkv_stream_options *options, const follower *user) {
-    relay work = {run, user, .current = MKV_NOWHERE};
-    mkv_status status = mkv_stream_new(run->model, options, &work.stream, &run->error);
+    relay work = {run, options, user, .current = MKV_NOWHERE};
+    mkv_status status = mkv_stream_new(run->model, options, &work.shared, &run->error);
     if (!status)
         park(&work, &work.blank);
     for (mkv_block block = {.rows.data.n_rows = 1};
@@ -91,8 +112,8 @@ mkv_status follow_blocks(job *run, const mkv_stream_options *options, const foll
             fflush(run->out);
     }
     for (size_t s = 0; s < work.capacity; s++)
-        free(work.sequences[s].bytes);
-    free(work.blank.bytes);
-    mkv_stream_free(work.stream);
+        forget(&work.sequences[s]);
+    forget(&work.blank);
+    mkv_stream_free(work.shared);
     return status;
 }

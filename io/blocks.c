@@ -2,18 +2,24 @@
  * answered from rows that turn out to be in the wrong order. A pipe is checked as it passes. */
 #include "blocks.h"
 
+enum { TELLING_ROWS = 32 };
+
 static mkv_status begin(mkv_blocks *blocks, mkv_table *table, const mkv_selection *selection,
                         const mkv_notes *notes, mkv_error *error) {
     bool is_large_file = table->has_more && !table->is_pipe;
     mkv_status status = is_large_file ? mkv_table_reopen(table, notes, &blocks->own_table, error) : MKV_OK;
     blocks->table = is_large_file ? blocks->own_table : table;
-    return status ? status : mkv_conversion_begin(&blocks->work, blocks->table, selection, notes, error);
+    if (!status && !(status = mkv_conversion_begin(&blocks->work, blocks->table, selection, notes, error)) &&
+        is_large_file)
+        mkv_conversion_preview(&blocks->work, table);
+    return status;
 }
 
 static void clear(mkv_blocks *blocks) {
     mkv_conversion_clear(&blocks->work);
     mkv_timeline_clear(&blocks->line);
     mkv_table_free(blocks->own_table);
+    mkv_table_free(blocks->opening);
     free(blocks->lengths);
 }
 
@@ -23,10 +29,32 @@ static mkv_status read_on(mkv_blocks *blocks, mkv_error *error) {
     return is_first ? MKV_OK : mkv_table_read_on(blocks->table, error);
 }
 
+/* The first block of a live pipe may be one row, which shows little of which column is the time. So for a
+ * while the rows are kept, and judged afresh with each block. */
+static mkv_status judge_opening(mkv_blocks *blocks, mkv_error *error) {
+    if (!mkv_table_append(&blocks->opening, blocks->table))
+        return mkv_io_no_memory(error);
+    mkv_conversion all;
+    bool has_told = blocks->line.has_told;
+    mkv_status status = mkv_conversion_begin(&all, blocks->opening, blocks->work.selection, NULL, error);
+    if (!status && !(status = mkv_list_rows(&all, error))) {
+        mkv_timeline_clear(&blocks->line);
+        status = mkv_timeline_begin(&blocks->line, &all, error);
+        blocks->line.has_told = has_told;
+        all.notes = blocks->work.notes;
+    }
+    if (!status)
+        status = mkv_timeline_follow(&blocks->line, &all, error);
+    mkv_conversion_clear(&all);
+    return status;
+}
+
 static mkv_status list_in_order(mkv_blocks *blocks, mkv_error *error) {
     mkv_status status = mkv_list_rows(&blocks->work, error);
     if (status)
         return status;
+    if (blocks->table->is_pipe && blocks->table->n_passed < TELLING_ROWS)
+        return judge_opening(blocks, error);
     return !blocks->own_table && !blocks->table->is_pipe
                ? mkv_sort_rows(&blocks->work, &(size_t){0}, error)
                : mkv_timeline_follow(&blocks->line, &blocks->work, error);
@@ -65,6 +93,11 @@ static mkv_status survey(mkv_blocks *blocks, mkv_table *table, const mkv_selecti
         mkv_timeline_end(&scout.line, &scout.work, notes);
         status = keep_lengths(&scout.work, blocks, error);
     }
+    if (!status && needs_sorting)
+        mkv_io_note(notes,
+                    "%s: column \"%s\" goes back in time, so the whole file is read into memory (if it need "
+                    "not be sorted, see --sequence and --time none)",
+                    table->source, mkv_table_name(table, *scout.line.clock.columns));
     mkv_conversion_clear(&first);
     clear(&scout);
     return status || !needs_sorting ? status : mkv_table_read_rest(table, error);
@@ -76,8 +109,8 @@ mkv_status mkv_blocks_open(mkv_table *table, const mkv_selection *selection, con
     mkv_status status = !made                                ? mkv_io_no_memory(error)
                         : table->has_more && !table->is_pipe ? survey(made, table, selection, notes, error)
                                                              : MKV_OK;
-    if (!status && !(status = begin(made, table, selection, notes, error)) && table->is_pipe)
-        status = mkv_timeline_begin(&made->line, &made->work, error);
+    if (!status)
+        status = begin(made, table, selection, notes, error);
     if (status)
         mkv_blocks_free(made);
     *blocks = status ? NULL : made;
@@ -133,8 +166,8 @@ size_t mkv_blocks_n_sequences(const mkv_blocks *blocks) {
 
 mkv_sequence_so_far mkv_blocks_sequence(const mkv_blocks *blocks, size_t sequence) {
     const mkv_tally *tally = &blocks->work.tallies[sequence];
-    return (mkv_sequence_so_far){blocks->work.ids.count ? blocks->work.ids.texts[sequence] : NULL,
-                                 tally->n_rows, tally->last_line, tally->weight,
-                                 !blocks->table->has_more ||
-                                     (blocks->lengths && tally->n_rows == blocks->lengths[sequence])};
+    return (mkv_sequence_so_far){
+        blocks->work.sequence_column != MKV_NOWHERE ? blocks->work.ids.texts[sequence] : NULL, tally->n_rows,
+        tally->last_line, tally->weight,
+        !blocks->table->has_more || (blocks->lengths && tally->n_rows == blocks->lengths[sequence])};
 }

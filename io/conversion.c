@@ -40,6 +40,13 @@ mkv_status mkv_conversion_begin(mkv_conversion *work, const mkv_table *table, co
     return work->readers && work->table_column ? find_columns(work, error) : mkv_io_no_memory(error);
 }
 
+void mkv_conversion_preview(mkv_conversion *work, const mkv_table *first_rows) {
+    for (mkv_column_reader *reader = work->readers;
+         reader < work->readers + work->selection->n_columns + N_EXTRAS; reader++)
+        if (reader->about->name && reader->about->kind != MKV_SYMBOLS)
+            mkv_find_mark(&reader->numbers, first_rows, NULL);
+}
+
 static void free_block(mkv_conversion *work) {
     free(work->list);
     free(work->places);
@@ -104,19 +111,26 @@ static bool is_spacing(mkv_conversion *work, size_t row) {
     return has_other_columns;
 }
 
-/* A last row with no date or number of its own, where every other has one, is most likely a sum or a mean. */
-static mkv_status refuse_summary(const mkv_conversion *work, mkv_error *error) {
+static bool is_numbered(const mkv_conversion *work, size_t n_rows) {
     const mkv_table *table = work->table;
-    size_t last = table->n_rows - 1;
-    if (table->has_more || table->n_rows < 3 || mkv_is_value(mkv_cell_of(table, last, 0)))
-        return MKV_OK;
     for (size_t c = 0; c < work->selection->n_columns; c++)
         if (work->table_column[c] == 0)
-            return MKV_OK;
-    for (size_t row = 0; row < last; row++)
-        if (!mkv_row_is_empty(table, row) && !mkv_is_value(mkv_cell_of(table, row, 0)))
-            return MKV_OK;
-    if (work->selection->keeps_order || !mkv_table_is_index(table, 0))
+            return false;
+    for (size_t row = 0; row < n_rows; row++)
+        if (!mkv_is_value(mkv_cell_of(table, row, 0)) && !mkv_row_is_empty(table, row))
+            return false;
+    return n_rows > 1 && !work->selection->keeps_order && mkv_table_is_index(table, 0);
+}
+
+/* A last row with no date or number of its own, where the others have one, is most likely a sum or a mean.
+ * The first block speaks for the others. */
+static mkv_status refuse_summary(mkv_conversion *work, mkv_error *error) {
+    const mkv_table *table = work->table;
+    size_t last = table->n_rows - 1;
+    if (table->n_passed == 0 && table->has_more)
+        work->was_numbered = is_numbered(work, table->n_rows);
+    if (table->has_more || mkv_is_value(mkv_cell_of(table, last, 0)) ||
+        !(table->n_passed ? work->was_numbered : is_numbered(work, last)))
         return MKV_OK;
     return mkv_refuse_cell(
         table, last, 0, error,
@@ -179,12 +193,12 @@ static mkv_status find_runs(mkv_conversion *work, mkv_error *error) {
         work->places[row] = MKV_EMPTY_ROW;
         if (is_spacing(work, row))
             continue;
-        const char *id = column == MKV_NOWHERE ? NULL : mkv_cell_of(work->table, row, column);
-        if (id && !*id)
+        const char *id = column == MKV_NOWHERE ? "1" : mkv_cell_of(work->table, row, column);
+        if (!*id)
             return mkv_refuse_cell(work->table, row, column, error,
                                    "is empty, so the row belongs to no sequence");
-        if ((id ? strcmp(id, last) != 0 : run == MKV_NOWHERE) &&
-            (run = run_of(work, id ? number_id(&work->ids, id) : 0)) == MKV_NOWHERE)
+        if (id != last && strcmp(id, last) != 0 &&
+            (run = run_of(work, number_id(&work->ids, id))) == MKV_NOWHERE)
             return mkv_io_no_memory(error);
         work->lengths[work->places[row] = run]++;
         last = id;

@@ -28,7 +28,7 @@ typedef struct {
     mkv_column weights;
     mkv_column_reader *readers; /* for the selection's columns, its labels and its weights */
     size_t *table_column, sequence_column;
-    bool has_told_of_empty_row;
+    bool has_told_of_empty_row, was_numbered;
 
     mkv_dictionary ids;
     mkv_tally *tallies; /* [sequence] */
@@ -46,6 +46,9 @@ typedef struct {
 mkv_status mkv_conversion_begin(mkv_conversion *work, const mkv_table *table, const mkv_selection *selection,
                                 const mkv_notes *notes, mkv_error *error);
 void mkv_conversion_clear(mkv_conversion *work);
+
+/* Settles the style of numbers from more of the same file than a block has. */
+void mkv_conversion_preview(mkv_conversion *work, const mkv_table *first_rows);
 
 /* The three stages of a block. The first may be left out with the last, and the list reordered before the
  * last. */

@@ -133,6 +133,17 @@ static bool take_word(const char **text, mkv_date *date) {
                "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday");
 }
 
+/* Without marks between them, 2020.5 or 1 2 3 would pass. */
+static bool has_enough_parts(const mkv_date *date, bool has_marks, int n_points) {
+    int n = date->n_numbers, longest = date->digits[0] > date->digits[1] ? date->digits[0] : date->digits[1];
+    if (date->month)
+        return n == 1 || n == 2;
+    if (n == 0)
+        return date->has_clock;
+    return n == 3 ? (has_marks || n_points >= 2) && (date->digits[0] == 4 || date->digits[2] > 1)
+                  : n == 2 && has_marks && longest == 4 && date->digits[0] != date->digits[1];
+}
+
 bool mkv_read_date(const char *text, mkv_date *date) {
     *date = (mkv_date){0};
     bool ok = mkv_is_digit(*text) || mkv_is_letter(*text), has_slash = false;
@@ -155,16 +166,7 @@ bool mkv_read_date(const char *text, mkv_date *date) {
             text++;
         }
     }
-    int n = date->n_numbers, longest = date->digits[0] > date->digits[1] ? date->digits[0] : date->digits[1];
-    if (!ok || (n == 0 && !date->month))
-        return ok && date->has_clock;
-    if (date->month)
-        return n == 1 || n == 2;
-    /* Without these, 2020.5 or 1 2 3 would pass. */
-    return n == 3 ? (date->has_dash || has_slash || n_points >= 2) &&
-                        (date->digits[0] == 4 || date->digits[2] > 1)
-                  : n == 2 && (date->has_dash || has_slash) && longest == 4 &&
-                        date->digits[0] != date->digits[1];
+    return ok && has_enough_parts(date, date->has_dash || has_slash, n_points);
 }
 
 bool mkv_date_is_clear(const mkv_date *date) {

@@ -147,9 +147,16 @@ mkv_status mkv_take_table_line(mkv_reader *in, const mkv_line *line) {
         status = make_up_header(in);
     if (status || (in->n_empty > 0 && (status = settle_empty_lines(in))))
         return status;
-    return mkv_split(&in->splitter, line) ? take_row(in) : check_split(in);
+    if (mkv_split(&in->splitter, line))
+        return take_row(in);
+    if (line->number == in->splitter.first_line + 2 && mkv_source_is_live(in->source))
+        mkv_io_note(in->options.notes,
+                    "%s:%zu: a quotation mark is still open, so later lines are part of this row",
+                    in->table->source, in->splitter.first_line);
+    return check_split(in);
 }
 
+/* A live pipe has none. */
 static bool is_total(const mkv_table *table, size_t row) {
     const char *label = "";
     size_t column = 0;
@@ -170,7 +177,7 @@ bool mkv_last_row_is_sure(const mkv_reader *in) {
     const mkv_table *table = in->table;
     return !in->splitter.is_in_row &&
            (table->n_columns == 1 || !mkv_row_is_empty(table, table->n_rows - 1)) &&
-           !is_total(table, table->n_rows - 1);
+           (mkv_source_is_live(in->source) || !is_total(table, table->n_rows - 1));
 }
 
 static void drop_last_empty_rows(mkv_table *table) {
@@ -186,7 +193,7 @@ mkv_status mkv_end_table(mkv_reader *in) {
         mkv_io_note(in->options.notes, "%s:%zu: this is taken as a footer, and left out", table->source,
                     in->footer_line);
     drop_last_empty_rows(table);
-    if (table->n_rows > 0 && is_total(table, table->n_rows - 1)) {
+    if (table->n_rows > 0 && !mkv_source_is_live(in->source) && is_total(table, table->n_rows - 1)) {
         mkv_io_note(in->options.notes, "%s:%zu: this row is a total, so it is left out", table->source,
                     table->lines[table->n_rows--]);
         drop_last_empty_rows(table);

@@ -2,7 +2,7 @@
  * of the last entry is simply written over. It is locked against another fit with the same output. */
 #include "common.h"
 
-#include <markovia/blocks.h>
+#include <markovia/journal.h>
 
 #include <fcntl.h>
 #include <pthread.h>

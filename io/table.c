@@ -46,6 +46,26 @@ bool mkv_table_end_row(mkv_table *table, size_t line) {
     return true;
 }
 
+bool mkv_table_append(mkv_table **copy, const mkv_table *table) {
+    bool is_new = !*copy,
+         ok = !is_new ||
+              (*copy = mkv_table_new(table->source, &(mkv_table_options){.decimal_mark = table->decimal_mark,
+                                                                         .date_order = table->date_order}));
+    for (size_t line = !is_new; ok && line <= table->n_rows; line++) {
+        for (size_t c = 0; ok && c < table->n_columns; c++)
+            ok = mkv_table_add_text(*copy, line ? mkv_cell_of(table, line - 1, c) : mkv_table_name(table, c));
+        ok = ok && mkv_table_end_row(*copy, table->lines[line]);
+    }
+    if (ok) {
+        (*copy)->format = table->format;
+        (*copy)->separator = table->separator;
+        (*copy)->proven_marks = table->proven_marks;
+        (*copy)->is_pipe = table->is_pipe;
+        (*copy)->has_more = table->has_more;
+    }
+    return ok;
+}
+
 size_t mkv_table_n_rows(const mkv_table *table) {
     return table->n_rows;
 }

@@ -36,6 +36,9 @@ mkv_table *mkv_table_new(const char *source, const mkv_table_options *options);
 bool mkv_table_add_text(mkv_table *table, const char *text);
 bool mkv_table_end_row(mkv_table *table, size_t line);
 
+/* Adds a table's rows to a copy of earlier ones, which begins as NULL. False if out of memory. */
+bool mkv_table_append(mkv_table **copy, const mkv_table *table);
+
 /* Replaces the rows by the next block, which has none at the end. */
 mkv_status mkv_table_read_on(mkv_table *table, mkv_error *error);
 

@@ -78,11 +78,13 @@ static const mkv_time_track *best_track(const mkv_timeline *line) {
     return best;
 }
 
-/* A doubtful column that comes back to a value, as the hours of a day do, is no time. */
+/* A doubtful column that comes back to a value, as the hours of a day do, or that dips just once, is no time.
+ */
 bool mkv_timeline_needs_sorting(const mkv_timeline *line, bool *is_sure) {
     const mkv_time_track *best = best_track(line);
     *is_sure = line->clock.trust > MKV_POSSIBLE_TIME;
-    return best && best->n_falls > 0 && (*is_sure || !best->has_repeat);
+    return best && best->n_falls > 0 &&
+           (*is_sure || (!best->has_repeat && (best->n_falls > 1 || !best->has_rise)));
 }
 
 static mkv_status refuse_unreadable(const mkv_timeline *line, const mkv_table *table, mkv_error *error) {

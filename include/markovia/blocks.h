@@ -3,7 +3,6 @@
 #ifndef MARKOVIA_BLOCKS_H
 #define MARKOVIA_BLOCKS_H
 
-#include <markovia/fit.h>
 #include <markovia/io.h>
 
 /* As mkv_table_read, but it holds only the first rows: of a file, those that fit in about `most_bytes`; of a
@@ -55,12 +54,5 @@ MKV_API void mkv_table_place_line(const mkv_table *table, size_t line, mkv_error
 MKV_API mkv_status mkv_observations_spool(mkv_table *table, const mkv_selection *selection,
                                           const mkv_notes *notes, mkv_observations *observations,
                                           mkv_error *error);
-
-/* A fit's journal in a file, which is made once the fit has taken a second. One that cannot be written, or
- * that is no journal, is left alone and does not stop the fit. The caller closes it, and says if the file has
- * served. */
-MKV_API mkv_status mkv_journal_open(const char *path, const mkv_notes *notes, mkv_journal *journal,
-                                    mkv_error *error);
-MKV_API void mkv_journal_close(mkv_journal *journal, bool removes_file);
 
 #endif

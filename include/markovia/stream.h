@@ -19,16 +19,17 @@ typedef struct {
     /* Online Viterbi. A state is settled as soon as all surviving paths agree on it, and is then that of
      * mkv_decode. Until then its step takes memory; a left-to-right model may never agree. */
     bool decodes;
-    /* If `limits_delay`, a state is settled by the best path so far once `longest_delay` steps have followed
-     * it. States settled so need not be on the best path, nor make a possible one. */
+    /* If `limits_delay`, which implies `decodes`, a state is settled by the best path so far once
+     * `longest_delay` steps have followed it. States settled so need not be on the best path, nor make a
+     * possible one. While paths stay apart, each step then costs as many as the delay. */
     bool limits_delay;
     size_t longest_delay;
 
     /* Online EM, on the stream's own copy of the model. Of `fit`, which may be NULL, it heeds what is frozen
      * and the priors. */
     bool learns;
-    double
-        memory; /* about how many steps the model rests on; 0 lets that grow, for data that does not drift */
+    double memory; /* about how many steps the model rests on; 0 lets that grow, for data that does not drift.
+                      Above 0 it implies `learns`. */
     const mkv_fit_options *fit;
 } mkv_stream_options;
 
@@ -54,7 +55,7 @@ MKV_API mkv_status mkv_stream_push_rows(mkv_stream *stream, const mkv_data *rows
                                         const mkv_stream_results *results, mkv_error *error);
 
 /* Ends the sequence. That settles the rest of its path and, if the model has ends, weighs them in. Its
- * results stand until the next row, which begins another sequence. */
+ * results stand until the next row, which begins another sequence even if it is refused. */
 MKV_API mkv_status mkv_stream_end(mkv_stream *stream, mkv_error *error);
 
 /* These four are of the present sequence. belief[n_states] = P(state at the last row | the rows so far). */
@@ -80,8 +81,8 @@ MKV_API mkv_status mkv_stream_forecast(const mkv_stream *stream, const mkv_horiz
 MKV_API mkv_status mkv_stream_model(const mkv_stream *stream, mkv_model **model, mkv_error *error);
 
 /* Returns the size of the stream's state, and writes it if it fits in `room`. It restores into any stream
- * made from the same model and options, by this version on a machine of the same byte order. One stream can
- * so serve many sequences in turn. A failed restore changes nothing. */
+ * made from the same model and options (`fit` is not checked), by this version on a machine of the same byte
+ * order. One stream can so serve many sequences in turn. A failed restore changes nothing. */
 MKV_API size_t mkv_stream_save(mkv_stream *stream, void *bytes, size_t room);
 MKV_API mkv_status mkv_stream_restore(mkv_stream *stream, const void *bytes, size_t size, mkv_error *error);
 

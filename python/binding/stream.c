@@ -188,9 +188,10 @@ static PyObject *stream_smoothed(PyObject *object, void *unused) {
     double *posterior;
     PyObject *array = new_array(
         &work, "d", 2, (size_t[]){self->lag + 1, mkv_model_n_states(model_in(self->model))}, &posterior);
-    if (array && ready(object))
-        mkv_stream_smooth(self->stream, posterior);
-    return finish_call(&work, PyErr_Occurred() ? NULL : Py_NewRef(array));
+    if (!array || !ready(object))
+        return finish_call(&work, NULL);
+    mkv_stream_smooth(self->stream, posterior);
+    return finish_call(&work, Py_NewRef(array));
 }
 
 static PyObject *stream_take_path(PyObject *object, PyObject *unused) {

@@ -19,7 +19,6 @@ from ._engine import (
     ProgressBar,
     RandomSource,
     Request,
-    Rule,
     Tree,
     compile_tree,
     floats,

@@ -111,7 +111,7 @@ class Partitions:
                 if homes.setdefault(name, number) != number:
                     raise DataError(
                         f'sequence "{name}" is in partitions {homes[name]} and {number} (bring each sequence into '
-                        "one, in time order)"
+                        f"one, as with shuffle({column!r}) and then a sort of each partition by time)"
                     )
 
     def map(self, function: Callable[..., Any], *arguments: Any, only: Sequence[int] | None = None) -> "Partitions":

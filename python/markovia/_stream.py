@@ -97,14 +97,20 @@ class Stream(_core.Stream):
         """Takes a block of rows, and gives what each would have shown had it been pushed alone.
 
         For "smoothed", that is of the row `lag` earlier. If a row is refused, those before the error's `row` have
-        been taken, unless it is no number or symbol at all; then none has.
+        been taken.
         """
         if give not in (*_RESULTS, None):
             raise ValueError(f"give must be one of {_RESULTS} or None, not {give!r}")
         data = Data(X, None, len(self._compiled.columns), {"labels": labels})
         if data.table.is_list:
             raise DataError("a stream takes one sequence at a time (call end between them)")
-        steps, request = self._compiled.prepare(data, 1, transforms=False)
+        try:
+            steps, request = self._compiled.prepare(data, 1, transforms=False)
+        except DataError as error:
+            if error.row:
+                cells, known = data.table.cells, None if data.labels is None else data.labels[: error.row]
+                self.extend(getattr(cells, "iloc", cells)[: error.row], labels=known, give=None)
+            raise
         n_rows, states = len(request.values), self._compiled.states
         results = None if give is None else np.empty(n_rows if give == "surprises" else (n_rows, len(states)))
         for first in range(0, n_rows, _RUN):

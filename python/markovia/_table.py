@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import itertools
 import numbers
 import re
 import sys
@@ -156,17 +157,29 @@ def _is_date(value: object) -> bool:
     return isinstance(value, datetime.date | sys.modules["pandas"].Period)
 
 
+def _dates_in(frame: Any) -> Any:
+    """Those of the index, or else of the first column that has any; or None."""
+    levels = (frame.index.get_level_values(level) for level in range(frame.index.nlevels))
+    columns = (column.array for _, column in frame.items() if column.dtype.kind in "MO")
+    candidates = (each for each in itertools.chain(levels, columns) if all(map(_is_date, each[:100])))
+    return next(candidates, None)
+
+
 def _in_time_order(table: Table) -> Table:
-    """Refuses a frame whose first dates, in its index or else its columns, run newest first."""
-    if isinstance(table.cells, np.ndarray) or len(table.cells) < 2:
+    """Refuses a frame whose dates go back within a sequence."""
+    if isinstance(table.cells, np.ndarray) or len(table.cells) < 2 or (dates := _dates_in(table.cells)) is None:
         return table
-    head = table.cells.iloc[: 100 if table.lengths is None else min(table.lengths[table.lengths > 0][:1].sum(), 100)]
-    levels = [head.index.get_level_values(level) for level in range(head.index.nlevels)]
-    for dates in (*levels, *(column.array for _, column in head.items() if column.dtype.kind in "MO")):
-        if len(dates) > 1 and all(map(_is_date, dates)):
-            if dates[0] > dates[-1] and all(dates[:-1] >= dates[1:]):
-                raise DataError("the dates run newest first (sort the data from oldest to newest)")
-            break
+    try:
+        falls = np.flatnonzero(sys.modules["pandas"].array(dates[1:] < dates[:-1], "boolean").fillna(False)) + 1
+    except TypeError:  # of several kinds, which have no order
+        return table
+    falls = falls if table.lengths is None else np.setdiff1d(falls, np.cumsum(table.lengths))
+    if len(falls):
+        row = falls[0] if table.order is None else table.order[falls[0]]
+        raise DataError(
+            f"row {row} (counting from 0): the dates go back here, or run newest first (sort the data from oldest to "
+            "newest, name its sequences or, if these are not the times of the rows, leave them out)"
+        )
     return table
 
 

@@ -36,7 +36,7 @@ def _aligned(arrived: Any) -> Any:
     """Dask leaves an array wherever it lay in a message. This goes through named tuples."""
     if isinstance(arrived, tuple):
         return getattr(arrived, "_make", tuple)(map(_aligned, arrived))
-    return np.require(arrived, requirements="AC") if isinstance(arrived, np.ndarray) else arrived
+    return np.require(arrived, requirements=["A", "C"]) if isinstance(arrived, np.ndarray) else arrived
 
 
 # On the workers.
@@ -140,11 +140,9 @@ def _race(tree: Tree, parts: Partitions, largest: list[int], options: FitOptions
         raise found[0]
     brief = options._replace(max_iterations=min(options.max_iterations, _TRIAL_ITERATIONS))
     trials = sorted((_climb(start, parts, brief) for start in starts), key=_merit, reverse=True)
-    rest = options._replace(max_iterations=options.max_iterations - brief.max_iterations)
-    finals = [(_climb(model, parts, rest), trial) for model, trial in trials[:_FINALISTS]]
-    (model, report), trial = max(finals, key=lambda final: _merit(final[0]))
-    passes = sum(each.passes for _, each in (*trials, *(final for final, _ in finals)))
-    return model, report._replace(iterations=trial.iterations + report.iterations, starts=len(starts), passes=passes)
+    finals = [_climb(model, parts, options) for model, _ in trials[:_FINALISTS]]
+    model, report = max(finals, key=_merit)
+    return model, report._replace(starts=len(starts), passes=sum(each.passes for _, each in trials + finals))
 
 
 def _fit_count(model: HMM, parts: Partitions, states: list[str], sizes: list[int]) -> _Fit:

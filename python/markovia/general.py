@@ -381,7 +381,7 @@ class HMM(Inference):
         decode : Keep the best path, whose states `take_path` gives as soon as they are certain.
         max_delay : Or else once this many rows have followed, by the best path so far.
         learn : Online EM, on the stream's own copy of the model. It heeds what is frozen, and the priors.
-        memory : About how many steps that copy rests on, for data that drifts. By default ever more.
+        memory : About how many steps that copy rests on, for data that drifts. It implies `learn`.
         """
         model = self._compiled().model
         options = self._all_fit_options(model) if learn or memory else FitOptions()

@@ -122,7 +122,7 @@ mkv_status mkv_sample_given(const mkv_model *model, size_t n_steps, uint64_t see
     }
     mkv_status status =
         arena.failed ? mkv_no_memory(error) : check_model_and_covariates(model, &work.data, error);
-    if (!status)
+    if (!status && values)
         status = draw(&work, values, states, error);
     mkv_arena_free(&arena);
     return status;

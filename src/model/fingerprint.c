@@ -9,8 +9,8 @@ static uint64_t hash_shape(const mkv_model *model) {
         mkv_hash_bytes(hash, transitions->row_start, (model->n_states + 1) * sizeof *transitions->row_start);
     hash = mkv_hash_bytes(hash, transitions->target, transitions->n_moves * sizeof *transitions->target);
     MKV_EACH_PART (part, model) {
-        const size_t sizes[] = {part->n_columns, part->n_symbols, part->n_lags, part->n_trials,
-                                part->n_parameters};
+        const size_t sizes[] = {part->n_columns, part->n_symbols,    part->n_lags,
+                                part->n_trials,  part->n_parameters, part->longest_stay};
         hash = mkv_hash_text(mkv_hash_text(hash, part->family->name), part->form);
         hash = mkv_hash_bytes(hash, sizes, sizeof sizes);
         hash = mkv_hash_bytes(hash, part->input_columns, part->inputs.count * sizeof *part->input_columns);
@@ -35,9 +35,9 @@ uint64_t mkv_data_hash(const mkv_data *data) {
     size_t n_cells = data->n_rows * data->n_columns, n_sequences = mkv_data_n_sequences(data);
     uint64_t hash = data->n_columns;
     double values[RUN];
-    for (size_t cell = 0; cell < n_cells; cell += RUN) {
-        size_t count = mkv_smaller(RUN, n_cells - cell);
-        mkv_data_copy_cells(data, cell, count, values);
+    for (size_t first = 0; first < n_cells; first += RUN) {
+        size_t count = mkv_smaller(RUN, n_cells - first);
+        mkv_data_copy_cells(data, first, count, values);
         hash = mkv_hash_bytes(hash, values, count * sizeof *values);
     }
     hash = mkv_hash_bytes(hash, data->lengths, n_sequences > 1 ? n_sequences * sizeof *data->lengths : 0);

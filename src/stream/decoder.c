@@ -26,13 +26,14 @@ bool mkv_decoder_begin(mkv_decoder *decoder, const mkv_model *model, const mkv_d
 
 void mkv_decoder_free(mkv_decoder *decoder) {
     mkv_pass_free(decoder->cursor.pass);
-    mkv_arena_free(&decoder->backlog_memory);
+    mkv_arena_free(&decoder->path_memory);
     mkv_arena_free(&decoder->arena);
 }
 
 /* What is in hand moves to the front, or to larger arrays if it would still fill over half. */
 bool mkv_decoder_reserve(mkv_decoder *decoder, size_t count) {
-    size_t n_in_hand = decoder->at.n_settled + decoder->at.n_pending, needed = n_in_hand + count + 1;
+    size_t n_in_hand = decoder->in_hand.n_settled + decoder->in_hand.n_pending,
+           needed = n_in_hand + count + 1;
     if (decoder->first + needed <= decoder->capacity)
         return true;
     mkv_arena larger = {0};
@@ -45,13 +46,13 @@ bool mkv_decoder_reserve(mkv_decoder *decoder, size_t count) {
         return false;
     }
     if (decoder->capacity > 0) {
-        memmove(states, decoder->states + decoder->first, decoder->at.n_settled * sizeof *states);
-        memmove(trail + decoder->at.n_settled * decoder->n_words, mkv_decoder_trail(decoder, 0),
-                (decoder->at.n_pending + 1) * decoder->n_words * sizeof *trail);
+        memmove(states, decoder->states + decoder->first, decoder->in_hand.n_settled * sizeof *states);
+        memmove(trail + decoder->in_hand.n_settled * decoder->n_words, mkv_decoder_trail(decoder, 0),
+                (decoder->in_hand.n_pending + 1) * decoder->n_words * sizeof *trail);
     }
     if (grows) {
-        mkv_arena_free(&decoder->backlog_memory);
-        decoder->backlog_memory = larger;
+        mkv_arena_free(&decoder->path_memory);
+        decoder->path_memory = larger;
         decoder->capacity = 2 * needed;
     }
     decoder->states = states;
@@ -116,9 +117,9 @@ static void note_origins(mkv_decoder *decoder, size_t n_listed) {
 
 /* Settles `count` steps by the path from a node at pending step `end` - 1. */
 static void settle(mkv_decoder *decoder, size_t state, size_t age, size_t end, size_t count) {
-    follow(decoder, state, age, end, end, decoder->states + decoder->first + decoder->at.n_settled);
-    decoder->at.n_settled += count;
-    decoder->at.n_pending -= count;
+    follow(decoder, state, age, end, end, decoder->states + decoder->first + decoder->in_hand.n_settled);
+    decoder->in_hand.n_settled += count;
+    decoder->in_hand.n_pending -= count;
 }
 
 /* At the step that was last looked at, do all the survivors have one origin? If not, their origins are noted.
@@ -137,7 +138,7 @@ static bool merge_earlier(mkv_decoder *decoder, size_t n_listed) {
 
 /* `n_known` pending steps have been looked at before. Returns how many steps it settled. */
 static size_t settle_merged(mkv_decoder *decoder, size_t n_known) {
-    size_t n_listed = list_survivors(decoder), n_apart = n_listed, step = decoder->at.n_pending - 1;
+    size_t n_listed = list_survivors(decoder), n_apart = n_listed, step = decoder->in_hand.n_pending - 1;
     for (; n_apart > 1 && step > 0; step--) {
         if (step + 1 == n_known && !merge_earlier(decoder, n_listed))
             break;
@@ -161,38 +162,38 @@ static void settle_by_best(mkv_decoder *decoder, size_t count, const mkv_emissio
         best = score > top ? k : best;
         top = fmax(top, score);
     }
-    settle(decoder, best, SIZE_MAX, decoder->at.n_pending, count);
+    settle(decoder, best, SIZE_MAX, decoder->in_hand.n_pending, count);
 }
 
 void mkv_decoder_run(mkv_decoder *decoder, size_t first_row, size_t count) {
     mkv_pass *pass = decoder->cursor.pass;
-    size_t n_known = decoder->at.n_pending;
+    size_t n_known = decoder->in_hand.n_pending;
     pass->trail = mkv_decoder_trail(decoder, n_known);
     pass->windows.first_kept = first_row;
     mkv_cursor_run(&decoder->cursor, first_row, count, NULL);
-    decoder->at.n_pending += count;
-    size_t n_settled = settle_merged(decoder, n_known), n_pending = decoder->at.n_pending;
+    decoder->in_hand.n_pending += count;
+    size_t n_settled = settle_merged(decoder, n_known), n_pending = decoder->in_hand.n_pending;
     if (n_pending > decoder->longest_delay)
         settle_by_best(decoder, n_pending - decoder->longest_delay, NULL);
     /* The first pending step has moved, and the origins with it. */
-    if (decoder->at.n_pending > 0 && (n_settled > 0 || decoder->at.n_pending < n_pending))
+    if (decoder->in_hand.n_pending > 0 && (n_settled > 0 || decoder->in_hand.n_pending < n_pending))
         settle_merged(decoder, 0);
 }
 
 void mkv_decoder_pass_over(mkv_decoder *decoder) {
-    decoder->states[decoder->first + decoder->at.n_settled++] = MKV_NOWHERE;
+    decoder->states[decoder->first + decoder->in_hand.n_settled++] = MKV_NOWHERE;
 }
 
 void mkv_decoder_end(mkv_decoder *decoder) {
-    if (decoder->at.n_pending > 0)
-        settle_by_best(decoder, decoder->at.n_pending, decoder->cursor.pass->feed.model->ends);
+    if (decoder->in_hand.n_pending > 0)
+        settle_by_best(decoder, decoder->in_hand.n_pending, decoder->cursor.pass->feed.model->ends);
 }
 
 size_t mkv_decoder_take(mkv_decoder *decoder, size_t *states, size_t most) {
-    size_t count = mkv_smaller(most, decoder->at.n_settled);
+    size_t count = mkv_smaller(most, decoder->in_hand.n_settled);
     for (size_t i = 0; i < count; i++)
         states[i] = decoder->states[decoder->first + i];
     decoder->first += count;
-    decoder->at.n_settled -= count;
+    decoder->in_hand.n_settled -= count;
     return count;
 }

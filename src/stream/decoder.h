@@ -9,17 +9,17 @@
 /* The steps in hand: first those that are settled but not yet taken, then those that are pending. */
 typedef struct {
     size_t n_settled, n_pending;
-} mkv_backlog;
+} mkv_in_hand;
 
 typedef struct {
     mkv_cursor cursor;
     size_t longest_delay;
-    mkv_backlog at;
+    mkv_in_hand in_hand;
 
     size_t *states;  /* [step in hand], from `first` on */
     uint64_t *trail; /* as long, and one step more */
     size_t first, capacity, n_words;
-    mkv_arena backlog_memory;
+    mkv_arena path_memory;
 
     /* A node is a state or, with durations, a state and the steps of its stay so far, or 0 for the best stay
      * that ends. `origins` has, for each node at the last step, its path's node at the first pending one. */
@@ -41,7 +41,7 @@ void mkv_decoder_end(mkv_decoder *decoder);
 size_t mkv_decoder_take(mkv_decoder *decoder, size_t *states, size_t most);
 
 static inline uint64_t *mkv_decoder_trail(const mkv_decoder *decoder, size_t pending_step) {
-    return decoder->trail + (decoder->first + decoder->at.n_settled + pending_step) * decoder->n_words;
+    return decoder->trail + (decoder->first + decoder->in_hand.n_settled + pending_step) * decoder->n_words;
 }
 
 #endif

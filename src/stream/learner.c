@@ -13,6 +13,8 @@ static const double LEAST_STEPS = 10, LEAST_SEQUENCES = 2;
 
 static const double BLOCKS_IN_MEMORY = 4;
 
+enum { MOST_CUTS = 24 };
+
 mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const mkv_fit_options *options,
                              mkv_error *error) {
     mkv_training *training = &learner->training;
@@ -22,7 +24,11 @@ mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const
         return status;
     learner->climber = mkv_climber_new(training, &none);
     learner->weights = mkv_arena_zeros(&training->arena, model->n_states + 1, sizeof(double));
-    return learner->climber && learner->weights ? MKV_OK : mkv_no_memory(error);
+    learner->sample =
+        mkv_arena_zeros(&training->arena, MKV_LEARNING_STRIDE * model->n_columns, sizeof(double));
+    learner->locations =
+        mkv_arena_take(&training->arena, model->n_states, model->n_columns * sizeof(mkv_location));
+    return learner->climber && !training->arena.failed ? MKV_OK : mkv_no_memory(error);
 }
 
 void mkv_learner_free(mkv_learner *learner) {
@@ -55,88 +61,145 @@ static void find_shares(mkv_learner *learner, double kept, double *shares) {
     shares[n] = share_of(&learner->weights[n], kept, LEAST_SEQUENCES, mkv_total(statistics, n));
 }
 
-static void blend(const double *from, double *to, size_t first, size_t end, double share) {
+static void blend(const mkv_climber *climber, size_t first, size_t end, double share) {
+    const double *old = climber->previous, *target = climber->trial.parameters;
     for (size_t i = first; i < end; i++)
-        to[i] = from[i] + share * (to[i] - from[i]);
+        climber->model->parameters[i] = old[i] + share * (target[i] - old[i]);
 }
 
 /* Numbers that are tied stay so, and an angle goes the short way round. */
-static void blend_part(const mkv_model *model, const mkv_emission *part, const double *shares,
-                       double *target) {
-    const double *old = model->parameters;
+static void blend_part(const mkv_climber *climber, const mkv_emission *part, const double *shares) {
+    const mkv_model *model = climber->model;
+    double *blended = model->parameters;
     MKV_EACH_FIELD (field, part) {
         size_t first = part->parameters_at + field->offset;
         bool is_angle = part->domain.is_circular && field == part->fields;
         for (size_t i = first; i < first + model->n_states * field->size; i++) {
-            double share = shares[(i - first) / field->size];
+            double share = shares[(i - first) / field->size], old = climber->previous[i],
+                   target = climber->trial.parameters[i];
             size_t original =
                 mkv_model_original_of(model, part->fields_at + (size_t)(field - part->fields), i);
-            if (is_angle)
-                target[i] = remainder(old[i] + share * remainder(target[i] - old[i], 2 * M_PI), 2 * M_PI);
+            if (original < i)
+                blended[i] = blended[original];
+            else if (is_angle)
+                blended[i] = remainder(old + share * remainder(target - old, 2 * M_PI), 2 * M_PI);
             else if (field->can_diverge)
-                target[i] = old[i] + share * old[i] * (target[i] - old[i]) /
-                                         (share * old[i] + (1 - share) * target[i]);
+                blended[i] = old + share * old * (target - old) / (share * old + (1 - share) * target);
             else
-                target[i] = old[i] + share * (target[i] - old[i]);
-            target[i] = original < i ? target[original] : target[i];
+                blended[i] = old + share * (target - old);
         }
     }
 }
 
-/* Floors come from the rows at hand. While a column is stuck they cannot, so its spread is not learnt. */
-static unsigned survey_window(mkv_stream *stream, const mkv_data *recent) {
-    const mkv_model *model = stream->model;
-    mkv_training *training = &stream->learner.training;
-    unsigned parts = MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS;
-    mkv_survey_columns(model, recent, training->summaries);
-    for (size_t column = 0; column < model->n_columns; column++)
-        if (model->columns[column].kind == MKV_REALS && training->summaries[column].is_constant)
-            parts = MKV_START | MKV_TRANSITIONS;
-    return mkv_training_take_scales(training, NULL) ? 0 : parts;
+/* While a column is stuck, its emission would only collapse. */
+static bool is_stuck(const mkv_learner *learner, const mkv_emission *part) {
+    for (size_t column = part->first_column; column < part->first_column + part->n_columns; column++)
+        if (learner->climber->model->columns[column].kind == MKV_REALS &&
+            learner->training.summaries[column].is_constant)
+            return true;
+    return false;
+}
+
+static bool move_model(mkv_learner *learner, const double *shares) {
+    mkv_climber *climber = learner->climber;
+    const mkv_model *model = climber->model;
+    const size_t *row_start = model->transitions.row_start;
+    size_t n = model->n_states;
+    blend(climber, 0, n, shares[n]);
+    for (size_t k = 0; k < n; k++)
+        blend(climber, n + row_start[k], n + row_start[k + 1], shares[k]);
+    MKV_EACH_PART (part, model)
+        if (!is_stuck(learner, part))
+            blend_part(climber, part, shares);
+    return mkv_model_prepare(climber->model, NULL) == MKV_OK;
+}
+
+/* NaN for a column that has no scale. */
+static mkv_location location_of(const mkv_model *model, size_t state, size_t column) {
+    const mkv_emission *part =
+        model->columns[column].kind <= MKV_COUNTS ? mkv_model_emission_of(model, column) : NULL;
+    return part && part->family->locate && !part->domain.is_circular &&
+                   (!part->custom || part->custom->locate)
+               ? part->family->locate(part, state, column - part->first_column, NULL)
+               : (mkv_location){NAN, NAN};
+}
+
+/* One wild reading could throw a state so far that it never saw data again. So in one block a state moves by
+ * its sd at most, and at most doubles that. Cuts the shares of those that went further; true if there were
+ * any. */
+static bool rein_in(const mkv_learner *learner, double *shares) {
+    const mkv_model *model = learner->climber->model;
+    bool has_cut = false;
+    for (size_t k = 0; k < model->n_states; k++) {
+        double excess = 0;
+        for (size_t column = 0; column < model->n_columns; column++) {
+            mkv_location old = learner->locations[k * model->n_columns + column],
+                         now = location_of(model, k, column);
+            excess = old.sd > 0 ? fmax(excess, fmax(fabs(now.mean - old.mean), now.sd / 2) / old.sd) : excess;
+        }
+        shares[k] /= excess > 1 ? 1.5 * excess : 1;
+        has_cut |= excess > 1;
+    }
+    return has_cut;
+}
+
+static bool move_safely(mkv_learner *learner, double *shares) {
+    const mkv_model *model = learner->climber->model;
+    for (size_t i = 0; i < model->n_states * model->n_columns; i++)
+        learner->locations[i] = location_of(model, i / model->n_columns, i % model->n_columns);
+    for (int cuts = 0; cuts < MOST_CUTS && move_model(learner, shares); cuts++)
+        if (!rein_in(learner, shares))
+            return true;
+    return false;
+}
+
+/* Scales and floors come from the last rows that counted, whichever sequences they were in. */
+static bool survey_sample(mkv_learner *learner) {
+    const mkv_model *model = learner->climber->model;
+    mkv_data sample = {learner->sample, mkv_smaller(learner->n_sampled, MKV_LEARNING_STRIDE),
+                       model->n_columns};
+    mkv_survey_columns(model, &sample, learner->training.summaries);
+    return mkv_training_take_scales(&learner->training, NULL) == MKV_OK;
 }
 
 /* A step that fails, for want of memory or by leaving the range of a model, is not taken. */
-static void learn_from_block(mkv_stream *stream, unsigned parts) {
+static void learn_from_block(mkv_stream *stream) {
     mkv_learner *learner = &stream->learner;
     mkv_climber *climber = learner->climber;
     mkv_model *model = climber->model;
-    size_t n = model->n_states;
-    double *target = climber->trial.parameters, *shares = climber->trial.next;
+    double *shares = climber->trial.next;
     learner->n_learnt += learner->n_in_block;
     if (model->ends)
-        mkv_ends_complete(&model->transitions.links, climber->statistics + n,
+        mkv_ends_complete(&model->transitions.links, climber->statistics + model->n_states,
                           climber->statistics + model->ends->statistics_at);
-    if (mkv_climber_maximise(climber, parts, target)) {
+    if (survey_sample(learner) && mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS,
+                                                       climber->trial.parameters)) {
         find_shares(learner, fmax(1 - learner->n_in_block / memory_of(stream), 0), shares);
-        blend(model->parameters, target, 0, n, shares[n]);
-        for (size_t k = 0; k < n; k++)
-            blend(model->parameters, target, n + model->transitions.row_start[k],
-                  n + model->transitions.row_start[k + 1], shares[k]);
-        MKV_EACH_PART (part, model)
-            blend_part(model, part, shares, target);
         memcpy(climber->previous, model->parameters, model->n_parameters * sizeof(double));
-        if (!mkv_climber_load(climber, target))
+        if (!move_safely(learner, shares))
             mkv_climber_load(climber, climber->previous);
     }
     mkv_fill(climber->statistics, model->n_statistics, 0);
     learner->n_in_block = 0;
 }
 
-size_t mkv_learner_patience(const mkv_stream *stream) {
+size_t mkv_learner_steps_to_go(const mkv_stream *stream) {
     return stream->learner.n_counted + MKV_LEARNING_ROWS - 1 - stream->filter.done.n_steps;
 }
 
 /* Smoothing starts a step early, so that the move into the first step counts. */
 void mkv_learner_catch_up(mkv_stream *stream) {
     mkv_learner *learner = &stream->learner;
-    if (!stream->course.has_ended && mkv_learner_patience(stream) > 0)
+    if (!stream->course.has_ended && mkv_learner_steps_to_go(stream) > 0)
         return;
     size_t begin = learner->n_counted,
            end = stream->course.has_ended ? stream->filter.done.n_steps : begin + MKV_LEARNING_STRIDE;
-    size_t first_row = mkv_stream_row_of(stream, begin);
-    mkv_data recent = mkv_data_slice(&stream->window, first_row, stream->window.n_rows - first_row);
+    for (size_t step = begin; step < end; step++)
+        mkv_data_copy_rows(&stream->window, mkv_stream_row_of(stream, step), 1,
+                           learner->sample +
+                               learner->n_sampled++ % MKV_LEARNING_STRIDE * stream->window.n_columns);
     if (learner->n_in_block == 0) {
-        survey_window(stream, &recent);
+        survey_sample(learner);
         memcpy(learner->climber->model->scales, learner->training.scales,
                stream->model->n_columns * sizeof(mkv_location));
         mkv_model_prepare(learner->climber->model, NULL);
@@ -147,5 +210,5 @@ void mkv_learner_catch_up(mkv_stream *stream) {
     learner->n_in_block += (double)(end - begin);
     learner->n_counted = end;
     if (learner->n_in_block >= fmax(MKV_LEARNING_STRIDE, memory_of(stream) / BLOCKS_IN_MEMORY))
-        learn_from_block(stream, survey_window(stream, &recent));
+        learn_from_block(stream);
 }

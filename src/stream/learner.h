@@ -18,6 +18,9 @@ typedef struct {
     size_t n_counted; /* steps of the present sequence */
     double n_learnt, n_in_block;
     double *weights; /* of the evidence behind each state's numbers, then behind the start */
+    double *sample;  /* a ring of MKV_LEARNING_STRIDE rows */
+    size_t n_sampled;
+    mkv_location *locations; /* [state][column], before a step */
 } mkv_learner;
 
 mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const mkv_fit_options *options,
@@ -25,7 +28,7 @@ mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const
 void mkv_learner_free(mkv_learner *learner);
 
 /* How many more steps may come before it has to catch up. */
-size_t mkv_learner_patience(const mkv_stream *stream);
+size_t mkv_learner_steps_to_go(const mkv_stream *stream);
 void mkv_learner_catch_up(mkv_stream *stream);
 
 #endif

@@ -114,7 +114,7 @@ void mkv_stream_smooth_oldest(mkv_stream *stream, double *posterior) {
 }
 
 size_t mkv_stream_n_settled(const mkv_stream *stream) {
-    return stream->decoder.at.n_settled;
+    return stream->decoder.in_hand.n_settled;
 }
 
 size_t mkv_stream_take_path(mkv_stream *stream, size_t *states, size_t most) {

@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t checksum, identity; /* the first covers all that follows it */
     size_t size, n_window_rows;
-    mkv_backlog backlog;
+    mkv_in_hand in_hand;
 } header;
 
 typedef struct {
@@ -39,9 +39,9 @@ static void visit_cursor(walk *work, mkv_cursor *cursor) {
 
 static void visit_decoder(walk *work, mkv_decoder *decoder) {
     visit_cursor(work, &decoder->cursor);
-    visit(work, decoder->states + decoder->first, decoder->at.n_settled * sizeof(size_t));
+    visit(work, decoder->states + decoder->first, decoder->in_hand.n_settled * sizeof(size_t));
     visit(work, mkv_decoder_trail(decoder, 0),
-          (decoder->at.n_pending + 1) * decoder->n_words * sizeof(uint64_t));
+          (decoder->in_hand.n_pending + 1) * decoder->n_words * sizeof(uint64_t));
     visit(work, decoder->origins, decoder->n_nodes * sizeof(size_t));
 }
 
@@ -51,6 +51,8 @@ static void visit_learner(walk *work, mkv_learner *learner) {
     visit(work, &learner->n_counted, sizeof learner->n_counted);
     visit(work, &learner->n_learnt, sizeof learner->n_learnt);
     visit(work, &learner->n_in_block, sizeof learner->n_in_block);
+    visit(work, &learner->n_sampled, sizeof learner->n_sampled);
+    visit(work, learner->sample, MKV_LEARNING_STRIDE * model->n_columns * sizeof(double));
     visit(work, learner->weights, (model->n_states + 1) * sizeof(double));
     visit(work, learner->climber->statistics, model->n_statistics * sizeof(double));
     visit(work, model->parameters, model->n_parameters * sizeof(double));
@@ -84,7 +86,7 @@ size_t mkv_stream_save(mkv_stream *stream, void *bytes, size_t room) {
            first_row = stream->window.n_rows - n_rows;
     walk work = {MEASURE, bytes, sizeof(header)};
     visit_stream(&work, stream, first_row);
-    header head = {0, stream->identity, work.at, n_rows, stream->decoder.at};
+    header head = {0, stream->identity, work.at, n_rows, stream->decoder.in_hand};
     if (head.size > room)
         return head.size;
     visit_stream(&(walk){WRITE, bytes, sizeof head}, stream, first_row);
@@ -105,9 +107,9 @@ mkv_status mkv_stream_restore(mkv_stream *stream, const void *bytes, size_t size
                         "another version of markovia");
     mkv_decoder *decoder = &stream->decoder;
     if (stream->options.decodes &&
-        !mkv_decoder_reserve(decoder, head.backlog.n_settled + head.backlog.n_pending))
+        !mkv_decoder_reserve(decoder, head.in_hand.n_settled + head.in_hand.n_pending))
         return mkv_no_memory(error);
-    decoder->at = head.backlog;
+    decoder->in_hand = head.in_hand;
     stream->window.n_rows = head.n_window_rows;
     visit_stream(&(walk){READ, (char *)bytes, sizeof head}, stream, 0);
     stream->window.labels = stream->course.has_labels ? stream->labels : NULL;

@@ -52,13 +52,16 @@ static mkv_status make_parts(mkv_stream *stream, mkv_error *error) {
 
 static uint64_t identity_of(const mkv_model *model, const mkv_stream_options *options) {
     const size_t choices[] = {options->lag, options->decodes,
-                              options->limits_delay ? options->longest_delay : SIZE_MAX, options->learns};
+                              options->limits_delay ? options->longest_delay : SIZE_MAX, options->learns,
+                              (size_t)fmin(options->memory, 1e18)};
     return mkv_hash_text(mkv_hash_bytes(mkv_model_hash(model), choices, sizeof choices), MKV_VERSION);
 }
 
 mkv_status mkv_stream_new(const mkv_model *model, const mkv_stream_options *options, mkv_stream **stream,
                           mkv_error *error) {
     mkv_stream_options chosen = options ? *options : (mkv_stream_options){0};
+    chosen.decodes |= chosen.limits_delay;
+    chosen.learns |= chosen.memory > 0;
     *stream = NULL;
     if (mkv_model_check_whole(model, error))
         return MKV_BAD_MODEL;
@@ -129,7 +132,8 @@ static size_t run_length(const mkv_stream *stream, const intake *in) {
         stream->course.n_rows < rows_before_steps(stream))
         return 1;
     size_t count = mkv_smaller(in->rows->n_rows - in->next - 1, stream->capacity - stream->window.n_rows);
-    return mkv_larger(stream->options.learns ? mkv_smaller(count, mkv_learner_patience(stream)) : count, 1);
+    return mkv_larger(stream->options.learns ? mkv_smaller(count, mkv_learner_steps_to_go(stream)) : count,
+                      1);
 }
 
 /* Puts rows after the window's last. The row before them may still owe a move. */

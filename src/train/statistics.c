@@ -114,12 +114,12 @@ static column_part merged_column(column_part a, column_part b) {
     if (a.weight == 0 || b.weight == 0)
         return a.weight == 0 ? b : a;
     double weight = a.weight + b.weight, share = b.weight / weight, gap = b.mean - a.mean;
-    if (a.is_constant && b.is_constant && gap == 0)
+    bool a_varies = a.is_constant == 0, b_varies = b.is_constant == 0;
+    if (!a_varies && !b_varies && gap == 0)
         return (column_part){weight, a.mean, a.variance, a.least_variance, true};
-    double variance = (1 - share) * (a.is_constant ? 0 : a.variance) +
-                      share * (b.is_constant ? 0 : b.variance) + share * (1 - share) * gap * gap;
-    double least =
-        fmin(a.is_constant ? INFINITY : a.least_variance, b.is_constant ? INFINITY : b.least_variance);
+    double variance = (1 - share) * (a_varies ? a.variance : 0) + share * (b_varies ? b.variance : 0) +
+                      share * (1 - share) * gap * gap;
+    double least = fmin(a_varies ? a.least_variance : INFINITY, b_varies ? b.least_variance : INFINITY);
     return (column_part){weight, a.mean + share * gap, variance, isinf(least) ? gap * gap / 100 : least};
 }
 

@@ -124,7 +124,7 @@ mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job) {
     if (training->gather)
         return gather(climber, job);
     bool is_recorded = training->journal_key && job->goal != MKV_GOAL_DECODE && !job->probabilities &&
-                       (!job->statistics || job->statistics == climber->statistics) &&
+                       (job->statistics == climber->statistics || !job->statistics) && climber->statistics &&
                        mkv_is_worth_recording(climber->model, &climber->data);
     return is_recorded ? recall_or_run(climber, job) : mkv_sweep_run(&climber->sweep, job, NULL);
 }

@@ -169,7 +169,8 @@ SHAPES = [
 def test_every_kind_of_model_gets_a_whole_report(command, write, options):
     draw = random.Random(3)
     rows = [
-        f"{i // 50},{draw.gauss(0, 1) if i % 17 else ''},{draw.random()},{draw.gauss(0, 1)},{draw.randrange(5)},s{draw.randrange(20)},0.5,0.5,0.5,0.5"
+        f"{i // 50},{draw.gauss(0, 1) if i % 17 else ''},{draw.random()},{draw.gauss(0, 1)},"
+        f"{draw.randrange(5)},s{draw.randrange(20)},0.5,0.5,0.5,0.5"
         for i in range(1, 150)
     ]
     data = write("data.csv", "\n".join(["who,x,y,z,n,sky,half,b,c,d", *rows]))

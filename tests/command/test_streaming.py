@@ -105,6 +105,12 @@ def test_a_large_file_is_sorted_though_only_its_end_is_out_of_order(command, wri
     assert large.out == command("filter", model, data).out
 
 
+def test_a_large_file_is_read_in_the_style_that_its_first_megabytes_show(command, write, levels):
+    model, text = write("model.json", levels), "a;x\n" + "a;1.234\n" * 20_000 + "a;0,5\n" * 2 * N_ROWS
+    whole, large = (command("score", model, write("data.csv", text), "--json", *more).json() for more in ((), LARGE))
+    assert large["log_likelihood"] == pytest.approx(whole["log_likelihood"], rel=1e-12)
+
+
 def test_the_end_of_a_large_export_is_left_out(command, write, levels):
     text = "site,x\n" + "a,1\n" * (2 * N_ROWS) + ",\nTotal,9\n,\nSource: the weather office\n"
     score = command("score", write("model.json", levels), write("data.csv", text), "--json", *LARGE)
@@ -165,7 +171,8 @@ class Live:
         answer = b""
         while answer.count(b"\n") < n_lines:
             assert select.select([self.process.stdout], [], [], 30)[0], answer
-            assert (more := os.read(self.process.stdout.fileno(), 9999)), self.process.stderr.read()
+            more = os.read(self.process.stdout.fileno(), 9999)
+            assert more, self.process.stderr.read()
             answer += more
         return answer.decode().splitlines()
 
@@ -191,12 +198,32 @@ def test_a_live_pipe_of_symbols_needs_no_header(program, folder):
     assert live.end() == []
 
 
-def test_a_live_pipe_stops_when_time_goes_back(program, write, levels):
+@pytest.mark.parametrize(
+    "log",
+    [
+        "time,x 10,1 11,1 9,1",
+        "timestamp,x ,1 11,1 9,1",
+        "created,seen,x 2020-01-01,2024-01-05,1 2020-01-01,2024-01-04,1",
+        "when,x 1700000003,1 1700000002,1 1700000001,1",
+    ],
+)
+def test_a_live_pipe_stops_when_time_goes_back(program, write, levels, log):
+    header, first, *others, last = log.split()
     live = Live(program, "filter", write("model.json", levels), "-")
-    live.exchange("time,x\n10,1\n", 2)
-    live.exchange("11,1\n", 1)
-    live.process.stdin.write(b"9,1\n")
-    assert live.process.wait(30) == 1 and b"standard input:4: " in live.process.stderr.read()
+    live.exchange(f"{header}\n{first}\n", 2)
+    for row in others:
+        live.exchange(f"{row}\n", 1)
+    live.process.stdin.write(f"{last}\n".encode())
+    assert live.process.wait(30) == 1 and b"goes back in time" in live.process.stderr.read()
+
+
+def test_sequences_whose_paths_never_agree_take_turns(command, write, levels):
+    model = write("model.json", levels | {"transitions": [[1, 0], [0, 1]]})
+    text = "id,x\n" + "a,0\nb,3\nc,0\n" * 30_000 + "d,3\n"
+    piped = command("decode", model, "-", "--sequence", "id", stdin=text.encode())
+    assert sorted(piped.out.splitlines()) == sorted(
+        command("decode", model, write("data.csv", text), "--sequence", "id").out.splitlines()
+    )
 
 
 def test_a_live_pipe_gets_each_state_once_it_is_certain_even_if_another_sequence_is_silent(program, write, levels):

@@ -108,7 +108,7 @@ def test_an_unknown_symbol_is_named(command, write):
     assert "data.txt:2: " in command("decode", UMBRELLA, write("data.txt", "UUNUN\nUUXN\n"), status=1).err
 
 
-@pytest.mark.parametrize("variant", ["Rain", "RAIN", "ｒａｉｎ", "rain."])
+@pytest.mark.parametrize("variant", ["Rain", "RAIN", "\uff52\uff41\uff49\uff4e", "rain."])
 def test_symbols_that_differ_only_in_case_must_be_explained(command, write, variant):
     data = write("data.csv", f"sky\nrain\nsun\nrain\n{variant}\n")
     refusal = command("fit", data, status=1).err

@@ -111,7 +111,7 @@ def test_an_ordinary_form_reads_as_the_clean_file(command, write, model, form):
     assert command("fit", other, "-k", 1, "--json").out == command("fit", clean, "-k", 1, "--json").out
 
 
-@pytest.mark.parametrize("name", ["FLOW", " Flow ", '"flow "', "flow\u00a0", "ｆｌｏｗ"])
+@pytest.mark.parametrize("name", ["FLOW", " Flow ", '"flow "', "flow\u00a0", "\uff46\uff4c\uff4f\uff57"])
 def test_a_name_matches_in_any_case_and_padding(command, write, model, name):
     other = write("other.csv", table(header=("day", name)))
     assert command("score", model, other).out == command("score", model, write("clean.csv", CLEAN)).out

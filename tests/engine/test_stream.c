@@ -265,7 +265,7 @@ static void a_saved_state_fits_only_its_own_stream(void **unused) {
         assert_fails(mkv_stream_restore(streams[0], bytes, size, &error), MKV_BAD_DATA, "damaged");
         bytes[i] ^= 4;
     }
-    for (size_t i = 0; i < COUNT(streams); i++)
+    for (size_t i = 0; i < 3; i++)
         mkv_stream_free(streams[i]);
     problem_free(&made);
     problem_free(&other);

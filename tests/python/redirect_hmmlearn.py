@@ -17,5 +17,5 @@ def pytest_report_header():
 
 
 def pytest_runtest_setup():
-    """Some draw their data with no seed, and expect the likelihood to rise under variational Bayes, which it need not."""
+    """Some draw data with no seed, and expect the likelihood to rise under variational Bayes, which it need not."""
     np.random.seed(1)  # noqa: NPY002

@@ -93,6 +93,9 @@ def test_a_fault_in_a_long_block_names_its_row(levels):
     with pytest.raises(DataError, match=r"^row 70000 "):
         stream.extend(values)
     assert stream.n_rows == 70_000
+    with pytest.raises(DataError, match=r"^row 2 "):
+        stream.extend([0, 1, "err", 2])
+    assert stream.n_rows == 70_002
     with pytest.raises(ImpossibleError):
         HMM.from_dict(levels | {"start": [1, 0]}).stream().extend([0.0], labels=["high"])
 
@@ -142,6 +145,41 @@ def test_online_em_follows_a_drift(levels):
     for shift in [*np.linspace(0, 2, 20), 2, 2]:
         stream.extend(truth.sample(2000, seed=int(100 * shift)).observations + shift, give=None)
     assert_allclose(stream.model.emissions_[0]["means"].ravel(), [2, 5], atol=0.2)
+
+
+@pytest.mark.parametrize("glitch", [9999, 1e90])
+def test_online_em_shrugs_off_a_wild_reading(levels, glitch):
+    truth = HMM.from_dict(levels)
+    stream, values = truth.stream(memory=1000), truth.sample(6000, seed=1).observations
+    values[1500] = glitch
+    stream.extend(values, give=None)
+    assert stream.model.score(values[2000:]) > truth.score(values[2000:]) - 40
+
+
+@pytest.mark.parametrize("length", [1, 4000])
+def test_online_em_learns_beside_a_stuck_column_and_from_lone_rows(levels, length):
+    levels["emissions"][0]["means"] = [[0], [8]]
+    levels["emissions"].append(
+        levels["emissions"][0] | {"columns": ["y"], "means": [[0], [0]], "variances": [[1], [1]]}
+    )
+    stream = HMM.from_dict(levels).stream(learn=True)
+    rows = HMM.from_dict(levels).sample(4000, seed=1).observations * [1, 0] + [1, 0]
+    for first in range(0, len(rows), length):
+        stream.extend(rows[first : first + length])
+        stream.end()
+    assert_allclose(stream.model.emissions_[0]["means"].ravel(), [1, 9], atol=0.2)
+    assert stream.model.to_dict()["emissions"][1] == HMM.from_dict(levels).to_dict()["emissions"][1]
+
+
+@pytest.mark.parametrize(
+    "spell", [lambda dates: dates, lambda dates: dates.strftime("%F"), lambda dates: dates.to_period("D")]
+)
+def test_shuffled_dates_are_refused_within_a_sequence_only(levels, spell):
+    dates = spell(pd.date_range("2020", periods=200)[[*range(150), 152, 151, *range(48)]])
+    frame, model = pd.DataFrame({"when": dates, "x": 0.0, "id": np.arange(200) >= 152}), HMM.from_dict(levels)
+    with pytest.raises(DataError, match=r"^row 151 .* go back"):
+        model.score(frame, sequence="id")
+    model.score(frame.drop(151), sequence="id")
 
 
 def test_merged_statistics_give_hmmlearns_step():
