@@ -13,7 +13,7 @@ WITH_PYTHON := -DMARKOVIA_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 # $(call compile,FOLDER,CMAKE OPTIONS)
 compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null \
 	&& cmake --build $(1) --parallel $(JOBS)
-ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error)
+ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(2))
 
 .PHONY: all demo install test sanitize fuzz portable lint format bench clean strict
 .NOTPARALLEL:
@@ -48,12 +48,13 @@ test: strict
 CHECKED = -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=$(if $(shell grep -sw avx512vl /proc/cpuinfo),avx512,avx2)
 ADDRESS := -DMARKOVIA_SANITIZE=address,undefined
 
+# The tests that TSan leaves out are slow under it, and run threads in no way that the others do not.
 sanitize: $(VENV)/ready
 	@$(call compile,build/address,$(STRICT) $(CHECKED) $(ADDRESS))
 	@$(call ctest,build/address)
 	MARKOVIA=build/address/markovia $(BIN)/pytest -n $(JOBS) tests/command
 	@$(call compile,build/thread,$(STRICT) $(CHECKED) -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF)
-	@$(call ctest,build/thread)
+	@$(call ctest,build/thread,--exclude-regex 'allocations|stream')
 
 # Each target runs this long, from the seeds and a fixed random seed. Its findings go in build/fuzz.
 FUZZ_SECONDS ?= 10

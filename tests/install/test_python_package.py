@@ -14,6 +14,14 @@ def run(*command, cwd=None):
     subprocess.run(list(map(str, command)), cwd=cwd, check=True)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def few_kernels():
+    """The main build shows that they all compile."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKBUILD_CMAKE_DEFINE", "MARKOVIA_WIDEST=baseline;MARKOVIA_COMMAND=OFF;MARKOVIA_PYTHON=ON")
+        yield
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     """The sdist, and the wheel that is built from it."""
@@ -36,16 +44,10 @@ def test_from_the_wheel(built, tmp_path):
     check_quick_start(next(built.glob("markovia-*-cp311-abi3-*.whl")), tmp_path)
 
 
-@pytest.fixture
-def few_kernels(monkeypatch):
-    """The wheel shows that they all build."""
-    monkeypatch.setenv("SKBUILD_CMAKE_DEFINE", "MARKOVIA_WIDEST=baseline;MARKOVIA_COMMAND=OFF;MARKOVIA_PYTHON=ON")
-
-
-def test_from_the_sdist(built, tmp_path, few_kernels):
+def test_from_the_sdist(built, tmp_path):
     check_quick_start(next(built.glob("markovia-*.tar.gz")), tmp_path)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_from_a_git_url(tmp_path, few_kernels):
+def test_from_a_git_url(tmp_path):
     check_quick_start(f"git+{ROOT.as_uri()}", tmp_path)
