@@ -25,7 +25,8 @@ static bool may_end_block(mkv_reader *in, size_t most_bytes) {
     bool is_full = bytes_held(table) >= most_bytes &&
                    (table->format != MKV_FASTA || table->n_passed + table->n_rows >= MKV_TELLING_LETTERS);
     return table->n_rows > 0 &&
-           (is_full || (table->is_pipe && most_bytes < SIZE_MAX && mkv_source_is_idle(in->source))) &&
+           (is_full || (table->is_pipe && most_bytes < SIZE_MAX && in->rest.length == 0 &&
+                        mkv_source_is_idle(in->source))) &&
            (table->format != MKV_TABLE || mkv_last_row_is_sure(in));
 }
 
@@ -43,13 +44,22 @@ static mkv_status end_file(mkv_reader *in) {
                                        : "is empty");
 }
 
+static mkv_status take_next(mkv_reader *in) {
+    mkv_line line = in->rest;
+    if (line.length == 0 && !mkv_source_next(in->source, &line))
+        return end_file(in);
+    if (in->table->format == MKV_TABLE)
+        return mkv_take_table_line(in, &line);
+    size_t length = mkv_symbol_piece(in, &line);
+    in->rest = (mkv_line){line.text + length, line.length - length, line.number};
+    return mkv_take_symbol_line(in, &(mkv_line){line.text, length, line.number});
+}
+
 static mkv_status read_lines(mkv_reader *in, size_t most_bytes) {
     mkv_table *table = in->table;
     mkv_status status = MKV_OK;
-    for (mkv_line line; !status && table->has_more && !may_end_block(in, most_bytes);)
-        status = !mkv_source_next(in->source, &line) ? end_file(in)
-                 : table->format == MKV_TABLE        ? mkv_take_table_line(in, &line)
-                                                     : mkv_take_symbol_line(in, &line);
+    while (!status && table->has_more && !may_end_block(in, most_bytes))
+        status = take_next(in);
     if (status || table->n_passed > 0)
         return status;
     table->proven_marks = mkv_proven_marks(table);

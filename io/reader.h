@@ -23,6 +23,7 @@ typedef struct mkv_reader {
 
     mkv_dictionary records; /* the ids of FASTA */
     size_t position;        /* in the last record */
+    mkv_line rest;          /* of a long line of symbols */
     size_t last_line;       /* that had symbols, or named a record */
     bool is_in_title;       /* of a record */
 } mkv_reader;
@@ -34,6 +35,9 @@ mkv_status mkv_take_table_line(mkv_reader *in, const mkv_line *line);
 mkv_status mkv_end_table(mkv_reader *in);
 mkv_status mkv_take_symbol_line(mkv_reader *in, const mkv_line *line);
 mkv_status mkv_end_symbols(mkv_reader *in);
+
+/* How much of a line of symbols to take at once, so that a block may end within it. */
+size_t mkv_symbol_piece(const mkv_reader *in, const mkv_line *line);
 
 /* False while the last row is unfinished, or would be left out if the table ended with it. */
 bool mkv_last_row_is_sure(const mkv_reader *in);

@@ -149,6 +149,21 @@ static mkv_status take_fasta_line(mkv_reader *in, const mkv_line *line) {
     return add_letters(in, line);
 }
 
+/* Words are cut at a space if they have any, since commas may then lie within them. */
+size_t mkv_symbol_piece(const mkv_reader *in, const mkv_line *line) {
+    enum { USUAL = 4096 };
+    if (line->length < 2 * (size_t)USUAL || in->table->format == MKV_FASTA)
+        return line->length;
+    bool is_letters = in->table->format == MKV_LETTERS,
+         has_spaces = !is_letters && (memchr(line->text, ' ', USUAL) || memchr(line->text, '\t', USUAL));
+    for (size_t at = USUAL; at + USUAL < line->length; at++)
+        if (is_letters   ? !(line->text[at] & 0x80)
+            : has_spaces ? is_space(line->text[at])
+                         : line->text[at - 1] == ',')
+            return at;
+    return line->length;
+}
+
 mkv_status mkv_take_symbol_line(mkv_reader *in, const mkv_line *line) {
     if (in->table->n_columns == 0 && !add_header(in))
         return mkv_io_no_memory(in->error);

@@ -266,6 +266,13 @@ def test_a_pipe_and_a_file_far_larger_than_memory_pass_through(program, write, l
         assert done.returncode == 0 and b"6000000" in done.stdout, done.stderr
 
 
+@pytest.mark.parametrize("joint", ["", " ", ",", ", "])
+def test_one_long_line_of_symbols_is_streamed(command, write, joint):
+    symbols, model = "UUNUN" * 200_000, "examples/umbrella.json"
+    expected = command("score", model, write("table.csv", "\n".join(["umbrella", *symbols]))).out
+    assert command("score", model, "-", *LARGE, stdin=joint.join(symbols).encode()).out == expected
+
+
 def test_a_killed_fit_goes_on_to_the_same_model(program, command, write, levels, folder):
     command("sample", write("truth.json", levels), "-n", 60_000, "-o", "data.csv")
     arguments = ["fit", "data.csv", "-c", "x", "-k", "12", "--starts", "1", "--threads", "1", "-o", "model.json"]
