@@ -13,7 +13,7 @@ void mkv_backtrack(mkv_pass *pass) {
     size_t state[MKV_LANES] = {0}, *path[MKV_LANES], *discarded = (size_t *)pass->posterior;
     for (mkv_span span = {.begin = batch->n_steps}; mkv_batch_needs_earlier(batch, span.begin);) {
         span = mkv_span_before(batch, span.begin);
-        mkv_kept_recall(pass, span);
+        mkv_kept_recall(pass, span, *state);
         for (size_t c = 0; c < batch->width; c++) {
             const mkv_chain *chain = &batch->chains[c];
             if (span.end == chain->length)

@@ -87,7 +87,7 @@ bool mkv_backward(mkv_pass *pass) {
     mkv_fill(pass->front.evidence, pass->feed.model->n_states * pass->batch.width, 0);
     for (mkv_span span = {.begin = pass->batch.n_steps}; mkv_batch_needs_earlier(&pass->batch, span.begin);) {
         span = mkv_span_before(&pass->batch, span.begin);
-        mkv_kept_recall(pass, span);
+        mkv_kept_recall(pass, span, MKV_NOWHERE);
         retreat(pass, span);
         if (!mkv_pass_may_go_on(pass, span))
             return false;

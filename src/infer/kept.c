@@ -69,28 +69,74 @@ bool mkv_kept_reserve(mkv_pass *pass) {
         return true;
     size_t most = 2 + pass->batch.n_steps / (windows->length - pass->batch.tile_steps);
     windows->front_size = mkv_front_size(pass->feed.model, pass->batch.width);
-    windows->fronts = mkv_scratch_reserve(&windows->memory, most, (windows->front_size + 1) * sizeof(double));
-    windows->first_steps = windows->fronts ? (size_t *)(windows->fronts + most * windows->front_size) : NULL;
-    return windows->fronts;
+    bool has_digests = pass->job->goal == MKV_GOAL_DECODE && pass->batch.width == 1 &&
+                       !pass->feed.model->durations && pass->viterbi == pass->batch.recursions->by_pointers;
+    windows->fronts = mkv_scratch_reserve(
+        &windows->memory, most,
+        (windows->front_size + 1 + (has_digests ? 2 * doubles_per_step(pass) : 0)) * sizeof(double));
+    if (!windows->fronts)
+        return false;
+    windows->first_steps = (size_t *)(windows->fronts + most * windows->front_size);
+    windows->digests = has_digests ? (uint64_t *)(windows->first_steps + most) : NULL;
+    return true;
+}
+
+static void digest_window(mkv_pass *pass, size_t n_steps) {
+    size_t n_words = doubles_per_step(pass);
+    uint64_t *all = pass->windows.digests + 2 * n_words * pass->windows.n_digested++, *any = all + n_words;
+    for (size_t word = 0; word < n_words; word++) {
+        all[word] = UINT64_MAX;
+        any[word] = 0;
+        for (size_t t = 1; t <= n_steps; t++) {
+            all[word] &= pass->trail[t * n_words + word];
+            any[word] |= pass->trail[t * n_words + word];
+        }
+    }
+}
+
+/* A long left-to-right path spends most windows in one state. If that state points to itself at every step up
+ * to `end`, a digest serves as each step's pointers, and the window need not be run again. */
+static bool recall_from_digest(mkv_pass *pass, size_t end, size_t state) {
+    const mkv_windows *windows = &pass->windows;
+    size_t n_words = doubles_per_step(pass), first = windows->count - 1, last = first, unused;
+    while (last < windows->n_digested && windows->first_steps[last + 1] < end)
+        last++;
+    if (last >= windows->n_digested)
+        return false;
+    for (size_t row = 2 * first; row <= 2 * last + 1; row++) {
+        size_t source = state;
+        pass->viterbi->trace(&pass->feed.model->transitions.links, &pass->front,
+                             windows->digests + row * n_words, 1, &source, (size_t *[]){&unused});
+        if (source != state)
+            return false;
+    }
+    for (size_t cell = n_words; cell < (end - windows->first_kept + 1) * n_words; cell += n_words)
+        for (size_t word = 0; word < n_words; word++)
+            pass->trail[cell + word] = windows->digests[2 * first * n_words + word];
+    return true;
 }
 
 void mkv_kept_make_room(mkv_pass *pass, mkv_span span) {
     mkv_windows *windows = &pass->windows;
     if (span.begin == 0)
-        windows->count = windows->first_kept = 0;
+        windows->count = windows->first_kept = windows->n_digested = 0;
     if (!windows->fronts || (span.begin > 0 && span.end - windows->first_kept <= windows->length))
         return;
+    if (windows->digests && span.begin > 0)
+        digest_window(pass, span.begin - windows->first_kept);
     windows->first_steps[windows->count] = windows->first_kept = span.begin;
     mkv_front_save(pass, windows->fronts + windows->count++ * windows->front_size);
 }
 
-void mkv_kept_recall(mkv_pass *pass, mkv_span wanted) {
+void mkv_kept_recall(mkv_pass *pass, mkv_span wanted, size_t state) {
     mkv_windows *windows = &pass->windows;
     if (windows->first_kept == 0 || wanted.begin > windows->first_kept)
         return;
     while (windows->count > 1 && windows->first_steps[windows->count - 1] >= wanted.begin)
         windows->count--;
     windows->first_kept = windows->first_steps[windows->count - 1];
+    if (recall_from_digest(pass, wanted.end, state))
+        return;
     mkv_front_save(pass, pass->aside);
     mkv_front_restore(pass, windows->fronts + (windows->count - 1) * windows->front_size);
     for (mkv_span span = {.end = windows->first_kept}; span.end < wanted.end;) {

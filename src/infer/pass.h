@@ -52,6 +52,9 @@ typedef struct {
     size_t length, count, front_size;
     double *fronts; /* NULL if it is kept whole */
     size_t *first_steps;
+    uint64_t
+        *digests; /* for the pointers of a chain alone, or NULL: [window][2][word], their AND and their OR */
+    size_t n_digested;
     mkv_scratch memory;
 } mkv_windows;
 
@@ -104,7 +107,8 @@ bool mkv_kept_reserve(mkv_pass *pass);
 
 /* Before each span: of the forward pass, and of the way back. */
 void mkv_kept_make_room(mkv_pass *pass, mkv_span span);
-void mkv_kept_recall(mkv_pass *pass, mkv_span wanted);
+/* `state` is that of the first chain's best path where `wanted` ends, or MKV_NOWHERE. */
+void mkv_kept_recall(mkv_pass *pass, mkv_span wanted, size_t state);
 
 /* True if the model is not run in scaled arithmetic, in a batch of this width. */
 bool mkv_needs_wide(const mkv_model *model, size_t width);
