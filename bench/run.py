@@ -44,13 +44,11 @@ def main() -> int:
     extra = {"pomegranate": pomegranate} if options.pomegranate else {}
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore", RuntimeWarning)  # of the peers that underflow
+    warnings.filterwarnings("ignore", "the fit stopped at the limit")
     use_cores(1)
 
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         figures = scenario_figures(Path(folder), options.seed)
-        large = streams.stream_steps(Path(folder), options.seed) + streams.pipes(Path(folder), options.seed)
-        large += streams.long_sequences(options.seed)
-        on_dask = streams.dask_table(options.seed)
         family_costs, chain_costs = families.time_families(options.seed)
         figures += families.dearest_family(family_costs) + families.switching_regressions()
         general, left_to_right = (
@@ -61,6 +59,10 @@ def main() -> int:
             ]
             for shapes in (STANDARD + odd_shapes(options.seed), LEFT_TO_RIGHT)
         )
+        # Last, since gigabytes of arrays change what later allocations cost.
+        large = streams.stream_steps(Path(folder), options.seed) + streams.pipes(Path(folder), options.seed)
+        large += streams.long_sequences(options.seed)
+        on_dask = streams.dask_table(options.seed)
     figures = grid.general_figures(general) + grid.left_to_right_figures(left_to_right) + figures
     parts = {
         "run": describe_run(options.seed, ["hmmlearn", "dynamax", "jax", "statsmodels", *extra]),
