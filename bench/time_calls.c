@@ -2,7 +2,7 @@
  *
  *     time_calls MODEL DATA THREADS [CALL]
  *
- * The table's column "sequence" tells sequences apart. Naming one call times it for longer, for a profiler.
+ * Any column "sequence" tells sequences apart. Naming one call times it for longer, for a profiler.
  * "stream" is timed only if it is named.
  */
 #include <markovia/io.h>
@@ -17,9 +17,10 @@ enum { EM_STEPS = 5 };
 
 typedef struct {
     mkv_model *model;
+    mkv_system *system; /* in its place, if the file has continuous states */
     mkv_data data;
     mkv_options options;
-    double *posterior;
+    double *posterior, *covariances;
     size_t *path;
     mkv_error error;
 } workload;
@@ -57,6 +58,22 @@ static mkv_status stream_steps(workload *work) {
     return status;
 }
 
+static mkv_status score_system(workload *work) {
+    double total;
+    return mkv_system_score(work->system, &work->data, &(mkv_track_options){work->options}, &total, NULL,
+                            &work->error);
+}
+
+static mkv_status filter_system(workload *work) {
+    return mkv_system_filter(work->system, &work->data, &(mkv_track_options){work->options},
+                             &(mkv_beliefs){work->posterior, work->covariances}, &work->error);
+}
+
+static mkv_status smooth_system(workload *work) {
+    return mkv_system_smooth(work->system, &work->data, &(mkv_track_options){work->options},
+                             &(mkv_beliefs){work->posterior, work->covariances}, &work->error);
+}
+
 static double now(void) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
@@ -80,14 +97,15 @@ static bool time_calls(workload *work, const char *only) {
         const char *name;
         mkv_status (*call)(workload *);
         double passes;
-    } calls[] = {{"likelihood", likelihood, 1},
-                 {"viterbi", viterbi, 1},
-                 {"posteriors", posteriors, 1},
-                 {"em", em_steps, EM_STEPS},
-                 {"stream", stream_steps, 1}};
+        bool is_continuous;
+    } calls[] = {{"likelihood", likelihood, 1},      {"viterbi", viterbi, 1},
+                 {"posteriors", posteriors, 1},      {"em", em_steps, EM_STEPS},
+                 {"stream", stream_steps, 1},        {"score", score_system, 1, true},
+                 {"filter", filter_system, 1, true}, {"smooth", smooth_system, 1, true}};
     const char *before = "{";
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (only ? strcmp(only, calls[i].name) != 0 : calls[i].call == stream_steps)
+        if (calls[i].is_continuous != (work->system != NULL) ||
+            (only ? strcmp(only, calls[i].name) != 0 : calls[i].call == stream_steps))
             continue;
         double seconds = best_seconds(calls[i].call, work, only ? 3 : 0.2);
         if (isnan(seconds))
@@ -100,6 +118,14 @@ static bool time_calls(workload *work, const char *only) {
     return true;
 }
 
+static mkv_selection select_columns(const workload *work, const mkv_table *table) {
+    const char *sequence = mkv_table_find(table, "sequence", &(size_t){0}, NULL) ? NULL : "sequence";
+    return work->model ? (mkv_selection){mkv_model_columns(work->model), mkv_model_n_columns(work->model),
+                                         .sequence = sequence}
+                       : (mkv_selection){mkv_system_columns(work->system), mkv_system_n_columns(work->system),
+                                         .sequence = sequence};
+}
+
 int main(int argc, char **argv) {
     if (argc < 4) {
         fputs("usage: time_calls MODEL DATA THREADS [CALL]\n", stderr);
@@ -108,24 +134,26 @@ int main(int argc, char **argv) {
     workload work = {.options.threads = strtoul(argv[3], NULL, 10), .error.message = "out of memory"};
     mkv_table *table = NULL;
     mkv_observations observations = {0};
-    bool ok = !mkv_model_load(argv[1], NULL, &work.model, &work.error) &&
-              !mkv_table_read(argv[2], NULL, &table, &work.error) &&
-              !mkv_observations_read(table,
-                                     &(mkv_selection){mkv_model_columns(work.model),
-                                                      mkv_model_n_columns(work.model), MKV_AS_IS, "sequence"},
-                                     NULL, &observations, &work.error);
-    if (ok) {
+    bool ok = (!mkv_system_load(argv[1], &work.system, NULL) ||
+               !mkv_model_load(argv[1], NULL, &work.model, &work.error)) &&
+              !mkv_table_read(argv[2], NULL, &table, &work.error);
+    mkv_selection selection = ok ? select_columns(&work, table) : (mkv_selection){0};
+    if ((ok = ok && !mkv_observations_read(table, &selection, NULL, &observations, &work.error))) {
+        size_t n = work.model ? mkv_model_n_states(work.model) : mkv_system_n_states(work.system);
         work.data = observations.data;
-        work.posterior = calloc(work.data.n_rows, mkv_model_n_states(work.model) * sizeof(double));
+        work.posterior = calloc(work.data.n_rows, n * sizeof(double));
+        work.covariances = calloc(work.system ? work.data.n_rows : 1, n * n * sizeof(double));
         work.path = calloc(work.data.n_rows, sizeof(size_t));
-        ok = work.posterior && work.path && time_calls(&work, argv[4]);
+        ok = work.posterior && work.covariances && work.path && time_calls(&work, argv[4]);
     }
     if (!ok)
         fprintf(stderr, "time_calls: %s\n", work.error.message);
     free(work.posterior);
+    free(work.covariances);
     free(work.path);
     mkv_observations_clear(&observations);
     mkv_table_free(table);
     mkv_model_free(work.model);
+    mkv_system_free(work.system);
     return !ok;
 }

@@ -86,6 +86,9 @@ static void append_each(job *run, word_list *list, const char *text) {
 
 static mkv_status store(job *run, const option *about, const char *text) {
     void *field = (char *)&run->given + about->offset;
+    if (about->traits & (DISCRETE | CONTINUOUS))
+        *(about->traits & DISCRETE ? &run->given.discrete_option : &run->given.continuous_option) =
+            about->name;
     switch (about->kind) {
     case FLAG:
         *(bool *)field = true;

@@ -175,3 +175,21 @@ mkv_status stream_beside_input(job *run, const mkv_stream_options *options, cons
     free(rows.draft_text);
     return status;
 }
+
+/* A filter is a smoother with no lag. Each row brings the answer for the one `lag` before it. */
+mkv_status answer_with_beliefs(job *run, const piece *next, backlog *rows) {
+    size_t lag = run->given.lag, size = belief_size(run), count = next->rows.n_rows;
+    size_t n_before = mkv_stream_n_rows(next->stream), n_early = lag > n_before ? lag - n_before : 0;
+    double *answers = room_for_answers(rows, count > lag ? count : lag + 1);
+    mkv_stream_results results =
+        lag ? (mkv_stream_results){.smoothed = answers} : (mkv_stream_results){answers};
+    mkv_status status = mkv_stream_push_rows(next->stream, &next->rows, &results, &run->error);
+    if (!status && count > n_early)
+        give_answers(rows, answers + n_early * size, count - n_early);
+    if (status || !next->is_last || (status = mkv_stream_end(next->stream, &run->error)) || lag == 0)
+        return status;
+    size_t n_owed = n_before + count < lag ? n_before + count : lag;
+    mkv_stream_smooth(next->stream, answers);
+    give_answers(rows, answers + (lag + 1 - n_owed) * size, n_owed);
+    return MKV_OK;
+}

@@ -17,6 +17,9 @@ typedef struct {
 
 mkv_status stream_beside_input(job *run, const mkv_stream_options *options, const answering *form);
 
+/* An `answer` that gives the filtered beliefs or, with --lag, the smoothed ones. */
+mkv_status answer_with_beliefs(job *run, const piece *next, backlog *rows);
+
 /* Room for some answers, which lasts until the next call. */
 void *room_for_answers(backlog *rows, size_t count);
 

@@ -25,6 +25,12 @@ typedef struct {
     size_t lags, longest_stay, best, draws, components, starts, max_iterations, steps, length, threads, seed;
     size_t lag, max_delay; /* the second is MKV_NOWHERE for none */
     double tolerance, level, pseudocount, sticky, memory;
+    const char *kind, *sensor;
+    word_list controls;
+    size_t angles, bearing_from, method, resampling; /* each a choice from 1, or 0 */
+    size_t particles;
+    double resample_below;
+    const char *discrete_option, *continuous_option; /* one that was given, and suits only such states */
     bool end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
 
@@ -32,6 +38,7 @@ typedef struct {
 typedef struct {
     settings given;
     mkv_model *model;
+    mkv_system *system; /* in its place, for continuous states */
     mkv_table *table;
     mkv_selection selection;
     mkv_observations observations;
@@ -39,6 +46,7 @@ typedef struct {
     size_t most_table_bytes; /* that a file may take in memory, or 0 for any */
     mkv_parameters parameters;
     mkv_options options;
+    mkv_track_options tracking;
     mkv_output output;
     FILE *out; /* its file */
     mkv_error error;
@@ -46,6 +54,36 @@ typedef struct {
     void **owned;
     size_t n_owned;
 } job;
+
+/* Of the model or the system. */
+static inline size_t count_states(const job *run) {
+    return run->system ? mkv_system_n_states(run->system) : mkv_model_n_states(run->model);
+}
+
+static inline const char *const *states_of(const job *run) {
+    return run->system ? mkv_system_states(run->system) : mkv_model_states(run->model);
+}
+
+static inline size_t count_columns(const job *run) {
+    return run->system ? mkv_system_n_columns(run->system) : mkv_model_n_columns(run->model);
+}
+
+static inline const mkv_column *columns_of(const job *run) {
+    return run->system ? mkv_system_columns(run->system) : mkv_model_columns(run->model);
+}
+
+static inline mkv_transform transform_of(const job *run) {
+    return run->system ? mkv_system_transform(run->system) : mkv_model_transform(run->model);
+}
+
+static inline size_t count_lags(const job *run) {
+    return run->system ? 0 : mkv_model_n_lags(run->model);
+}
+
+/* The numbers in a stream's belief. */
+static inline size_t belief_size(const job *run) {
+    return count_states(run) * (run->system ? 1 + count_states(run) : 1);
+}
 
 /* MKV_BAD_ARGUMENT is bad usage. */
 mkv_status run_fit(job *run);
@@ -85,8 +123,9 @@ bool output_ends_in(const job *run, const char *ending);
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern const mkv_notes NOTES, WARNINGS;
 
-/* Into run->model. */
+/* Into run->model or run->system, and checks that the options suit it. */
 mkv_status load_model(job *run, const char *path, bool may_be_sketch);
+mkv_status check_options_suit(job *run, bool is_continuous);
 
 /* Reads the data file or --observations, which should have `columns`. */
 mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns);
@@ -125,7 +164,8 @@ static inline bool holds_numbers(const mkv_column *column) {
 /* The options of a fit that the command line gives. */
 mkv_fit_options fit_options_of(job *run);
 
-/* Standard errors for run->model, with a warning if it is no maximum. The list lasts as long as the job. */
+/* Standard errors, into run->parameters. The second places an error, and warns if the model is no maximum. */
+mkv_status assess_parameters(job *run);
 mkv_status find_errors(job *run);
 int digits_of_estimate(const mkv_parameter *item);
 void print_errors(job *run);

@@ -23,13 +23,17 @@ enum {
     MAY_STREAM = 1 << 14, /* and so reads the data itself */
     DECODES = 1 << 15,
     SMOOTHS = 1 << 16,
-    ANY = ~0
+    TRACKS = 1 << 17,
+    ANY = (1 << 18) - 1,
+    /* No command has these. An option that does suits only such states. */
+    DISCRETE = 1 << 18,
+    CONTINUOUS = 1 << 19
 };
 
 typedef struct {
     const char *name, *summary, *details, *example;
     int traits;
-    mkv_status (*run)(job *run);
+    mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be NULL */
 } command;
 
 /* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. A NUMBERED_CHOICE is stored as its

@@ -1,3 +1,4 @@
+#include "continuous/continuous.h"
 #include "guard.h"
 #include "print.h"
 #include "shape.h"
@@ -42,7 +43,8 @@ static bool shapes_model(const settings *given) {
     return given->columns.count || given->covariance || given->components || given->transform ||
            given->covariates.count || given->lags || given->trials || given->topology || given->end ||
            given->transition_covariates.count || given->transition_columns.count || given->durations ||
-           given->longest_stay;
+           given->longest_stay || given->kind || given->controls.count || given->sensor || given->angles ||
+           given->bearing_from;
 }
 
 static mkv_status sketch_from_file(job *run, size_t n_states) {
@@ -52,12 +54,12 @@ static mkv_status sketch_from_file(job *run, size_t n_states) {
             &run->error, MKV_BAD_ARGUMENT,
             "with --init the file sets the columns, families, transform and form of the transitions");
     mkv_status status = load_model(run, given->init, true);
-    if (!status && given->starts && mkv_model_is_whole(run->model))
+    if (!status && run->model && given->starts && mkv_model_is_whole(run->model))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "with --init the model is the only start, unless it leaves numbers out");
-    if (!status && given->states && n_states != mkv_model_n_states(run->model))
+    if (!status && given->states && n_states != count_states(run))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--states is %zu, but %s has %zu", n_states,
-                        given->init, mkv_model_n_states(run->model));
+                        given->init, count_states(run));
     return status;
 }
 
@@ -78,11 +80,21 @@ mkv_fit_options fit_options_of(job *run) {
     return options;
 }
 
-/* Replaces the sketch in run->model by the fit. */
+static mkv_status fit_system(job *run, const mkv_fit_options *options, mkv_fit_report *report) {
+    mkv_system *initial = run->system;
+    mkv_status status =
+        mkv_system_fit(initial, &run->observations.data, options, &run->system, report, &run->error);
+    mkv_system_free(initial);
+    return placed(run, status);
+}
+
+/* Replaces the sketch in the job by the fit. */
 static mkv_status fit_sketch(job *run, const mkv_journal *journal, trial_fits *tried) {
     mkv_fit_options options = fit_options_of(run);
     options.keeps_best = true;
     options.journal = journal->context ? journal : NULL;
+    if (run->system)
+        return fit_system(run, &options, tried->reports);
     mkv_model *sketch = run->model;
     const mkv_data *data = &run->observations.data;
     mkv_status status = tried->n_counts == 1
@@ -91,7 +103,7 @@ static mkv_status fit_sketch(job *run, const mkv_journal *journal, trial_fits *t
                                                 &run->model, tried->reports, &run->error);
     mkv_model_free(sketch);
     if (!status && tried->n_counts > 1)
-        tried->best = tried->reports + (mkv_model_n_states(run->model) - *tried->counts);
+        tried->best = tried->reports + (count_states(run) - *tried->counts);
     return placed(run, status);
 }
 
@@ -106,7 +118,7 @@ static void print_scores_as_json(const job *run, size_t n_states, const mkv_fit_
 }
 
 static void print_json(job *run, const trial_fits *tried) {
-    print_scores_as_json(run, mkv_model_n_states(run->model), tried->best);
+    print_scores_as_json(run, count_states(run), tried->best);
     fprintf(run->out, ", \"steps\": %zu, \"starts\": %zu", count_steps(run), tried->best->starts);
     for (size_t i = 0; tried->n_counts > 1 && i < tried->n_counts; i++) {
         fputs(i ? ",\n  " : ", \"candidates\": [\n  ", run->out);
@@ -146,7 +158,8 @@ static const char *counted(job *run, size_t count, const char *noun) {
 
 static mkv_status print_summary(job *run, const mkv_fit_report *report) {
     const mkv_data *data = &run->observations.data;
-    fprintf(run->out, "Fitted %s to %s", counted(run, mkv_model_n_states(run->model), "state"),
+    fprintf(run->out, "Fitted %s to %s",
+            counted(run, count_states(run), run->system ? "continuous state" : "state"),
             counted(run, count_steps(run), "step"));
     if (run->given.sequence)
         fprintf(run->out, " in %s", counted(run, data->n_sequences, "sequence"));
@@ -176,7 +189,8 @@ static mkv_status check_writable(job *run) {
 static mkv_status save_model(job *run, const char *path) {
     mkv_status status = check_not_input(run, path);
     if (status || (status = mkv_output_open(path, &run->output, &run->error)) ||
-        (status = mkv_model_write(run->model, run->output.file, &run->error)) ||
+        (status = run->system ? mkv_system_write(run->system, run->output.file, &run->error)
+                              : mkv_model_write(run->model, run->output.file, &run->error)) ||
         (status = mkv_output_commit(&run->output, &run->error)))
         return status;
     return mkv_output_open(NULL, &run->output, &run->error);
@@ -203,14 +217,15 @@ static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
     return mkv_fail(
         &run->error, MKV_CANCELLED,
         "interrupted: the best model so far, with a log-likelihood of %.4f, is %s", report->log_likelihood,
-        path ? formatted(run, "in %s (the same command goes on with the search, and --init with that model)",
-                         path)
+        path ? formatted(run, "in %s (%s)", path,
+                         run->system ? "--init goes on from it"
+                                     : "the same command goes on with the search, and --init with that model")
              : "shown above (-o would have saved it)");
 }
 
 /* Interruptions wait until the model is safe. */
 static mkv_status fit_and_save(job *run, trial_fits *tried) {
-    const char *journal_path = beside_output(run, ".journal");
+    const char *journal_path = run->system ? NULL : beside_output(run, ".journal");
     mkv_journal journal = {0};
     if (journal_path && mkv_journal_open(journal_path, &NOTES, &journal, &run->error))
         return run->error.status;
@@ -236,19 +251,28 @@ static bool is_piped(const job *run) {
            !S_ISREG(about.st_mode);
 }
 
+static mkv_status make_sketch(job *run, size_t n_states) {
+    if (run->given.init)
+        return sketch_from_file(run, n_states);
+    mkv_status status = check_options_suit(run, run->given.kind != NULL);
+    return status ? status : run->given.kind ? sketch_from_kind(run) : sketch_from_options(run, n_states);
+}
+
 mkv_status run_fit(job *run) {
     const settings *given = &run->given;
     if (given->freeze.count && !given->init)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--freeze needs --init, to give the values to hold");
-    run->most_table_bytes = given->plot || is_piped(run) ? 0 : table_budget(run);
+    run->most_table_bytes = given->plot || given->kind || is_piped(run) ? 0 : table_budget(run);
     trial_fits tried = {0};
     tried.best = tried.reports;
     mkv_status status = parse_states(run, &tried);
-    if (status || (status = check_writable(run)) ||
-        (status = (given->init ? sketch_from_file : sketch_from_options)(run, *tried.counts)) ||
+    if (status || (status = check_writable(run)) || (status = make_sketch(run, *tried.counts)) ||
         (status = read_data_for_model(run)) || (status = fit_and_save(run, &tried)))
         return status;
-    mkv_fit_warnings(run->model, tried.best, &WARNINGS);
+    if (run->system)
+        mkv_system_fit_warnings(tried.best, &WARNINGS);
+    else
+        mkv_fit_warnings(run->model, tried.best, &WARNINGS);
     if ((given->output && strcmp(given->output, "-") == 0) || (given->errors && (status = find_errors(run))))
         return status;
     if (given->json) {

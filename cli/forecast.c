@@ -3,9 +3,8 @@
 #include <math.h>
 
 static void write_header(job *run) {
-    const mkv_column *columns = mkv_model_columns(run->model);
-    size_t n_columns = mkv_model_n_columns(run->model), n_states = mkv_model_n_states(run->model),
-           count = 1 + n_states;
+    const mkv_column *columns = columns_of(run);
+    size_t n_columns = count_columns(run), n_states = count_states(run), count = 1 + n_states;
     for (size_t c = 0; c < n_columns; c++)
         count += holds_numbers(&columns[c]) ? 3 : columns[c].n_symbols;
     const char **names = allocate(run, count, sizeof *names), **name = names + 1 + n_states;
@@ -18,25 +17,17 @@ static void write_header(job *run) {
             *name++ = formatted(run, "%s_%s", (const char *[]){"mean", "lower", "upper"}[i],
                                 quantity_name(run, column));
     }
-    if (run->given.sequence) {
-        mkv_csv_write_cell(input_name(run, run->given.sequence, names, count), run->out);
-        fputc(',', run->out);
-    }
-    fputs(names[0], run->out);
-    for (size_t i = 1; i < count; i++)
-        csv_text(run, names[i]);
-    fputc('\n', run->out);
+    csv_forecast_header(run, names, count);
 }
 
 static void write_step(job *run, const double *states, const mkv_interval *intervals, double *symbols) {
-    csv_probabilities(run, states, mkv_model_n_states(run->model));
-    for (size_t c = 0; c < mkv_model_n_columns(run->model); c++) {
-        const mkv_column *about = &mkv_model_columns(run->model)[c];
+    csv_probabilities(run, states, count_states(run));
+    for (size_t c = 0; c < count_columns(run); c++) {
+        const mkv_column *about = &columns_of(run)[c];
         if (about->kind == MKV_SYMBOLS && mkv_expect_symbols(run->model, states, c, symbols, NULL) == MKV_OK)
             csv_probabilities(run, symbols, about->n_symbols);
         if (holds_numbers(about))
-            fprintf(run->out, ",%.15g,%.15g,%.15g", intervals[c].mean, intervals[c].lower,
-                    intervals[c].upper);
+            csv_interval(run, intervals[c]);
     }
     fputc('\n', run->out);
 }
@@ -47,7 +38,7 @@ mkv_status read_future(job *run, mkv_horizon *horizon) {
     mkv_status status = read_covariates(run, run->given.future, &given);
     if (status)
         return status;
-    size_t width = mkv_model_n_columns(run->model), n_sequences = run->observations.data.n_sequences;
+    size_t width = count_columns(run), n_sequences = run->observations.data.n_sequences;
     horizon->n_steps = run->given.steps ? run->given.steps : *given.lengths;
     double *future = allocate(run, horizon->n_steps, n_sequences * width * sizeof *future);
     horizon->future = future;
@@ -65,15 +56,14 @@ mkv_status read_future(job *run, mkv_horizon *horizon) {
 
 mkv_status run_forecast(job *run) {
     const mkv_data *data = &run->observations.data;
-    size_t n_states = mkv_model_n_states(run->model), n_columns = mkv_model_n_columns(run->model),
-           most_symbols = 0;
+    size_t n_states = count_states(run), n_columns = count_columns(run), most_symbols = 0;
     mkv_horizon horizon = {run->given.steps ? run->given.steps : 1, run->given.level};
     mkv_status status = run->given.future ? read_future(run, &horizon) : MKV_OK;
     if (status)
         return status;
     for (size_t c = 0; c < n_columns; c++)
-        if (mkv_model_columns(run->model)[c].n_symbols > most_symbols)
-            most_symbols = mkv_model_columns(run->model)[c].n_symbols;
+        if (columns_of(run)[c].n_symbols > most_symbols)
+            most_symbols = columns_of(run)[c].n_symbols;
     double *symbols = allocate(run, most_symbols, sizeof *symbols);
     double *states = allocate(run, horizon.n_steps, data->n_sequences * n_states * sizeof *states);
     mkv_interval *intervals =
@@ -83,11 +73,7 @@ mkv_status run_forecast(job *run) {
         return status;
     write_header(run);
     for (size_t row = 0; row < data->n_sequences * horizon.n_steps; row++) {
-        if (run->given.sequence) {
-            mkv_csv_write_cell(sequence_id(run, row / horizon.n_steps), run->out);
-            fputc(',', run->out);
-        }
-        fprintf(run->out, "%zu", row % horizon.n_steps + 1);
+        csv_forecast_step(run, row, horizon.n_steps);
         write_step(run, states + row * n_states, intervals + row * n_columns, symbols);
     }
     return MKV_OK;

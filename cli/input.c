@@ -14,23 +14,32 @@ static void *allocate_for_json(size_t size) {
     return block;
 }
 
-static mkv_status load_sketch(job *run, const char *path) {
-    mkv_value tree;
-    mkv_status status = mkv_json_read(path, &tree, &run->error);
-    if (!status && (status = mkv_model_sketch_from_tree(&tree, NULL, 0, &NOTES, &run->model, &run->error)))
-        mkv_error_within(&run->error, "%s", path);
-    mkv_value_clear(&tree);
-    return status;
+mkv_status check_options_suit(job *run, bool is_continuous) {
+    const char *other = is_continuous ? run->given.discrete_option : run->given.continuous_option;
+    return other ? mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s is for %s states, and this model's are %s",
+                            other, is_continuous ? "discrete" : "continuous",
+                            is_continuous ? "continuous" : "discrete (see --kind)")
+                 : MKV_OK;
+}
+
+static mkv_status take_tree(job *run, const mkv_value *tree, bool may_be_sketch) {
+    if (mkv_tree_has_system(tree))
+        return mkv_system_from_tree(tree, NULL, &run->system, &run->error);
+    return may_be_sketch ? mkv_model_sketch_from_tree(tree, NULL, 0, &NOTES, &run->model, &run->error)
+                         : mkv_model_from_tree(tree, &NOTES, &run->model, &run->error);
 }
 
 /* jansson's parser goes on with a token that it failed to store, so it is never told of a failure. */
 mkv_status load_model(job *run, const char *path, bool may_be_sketch) {
+    mkv_value tree;
     loading = run;
     json_set_alloc_funcs(allocate_for_json, free);
-    mkv_status status =
-        may_be_sketch ? load_sketch(run, path) : mkv_model_load(path, &NOTES, &run->model, &run->error);
+    mkv_status status = mkv_json_read(path, &tree, &run->error);
     json_set_alloc_funcs(malloc, free);
-    return status;
+    if (!status && (status = take_tree(run, &tree, may_be_sketch)))
+        mkv_error_within(&run->error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    mkv_value_clear(&tree);
+    return status ? status : check_options_suit(run, run->system != NULL);
 }
 
 static bool says_none(const char *text) {
@@ -79,16 +88,29 @@ mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_c
                            .time = keeps_order ? NULL : run->given.time, .keeps_order = keeps_order};
 }
 
+/* --time may name the column of a model's own time afresh. */
+static const mkv_column *columns_to_read(job *run) {
+    size_t count = count_columns(run);
+    mkv_column *columns =
+        memcpy(allocate(run, count, sizeof *columns), columns_of(run), count * sizeof *columns);
+    if (columns[count - 1].kind == MKV_TIMES && run->given.time && !says_none(run->given.time))
+        columns[count - 1].name = run->given.time;
+    return columns;
+}
+
 static mkv_status select_for_model(job *run) {
-    const mkv_model *model = run->model;
-    mkv_status status =
-        run->table ? MKV_OK : read_table(run, mkv_model_columns(model), mkv_model_n_columns(model));
+    const mkv_column *columns = columns_to_read(run), *last = &columns[count_columns(run) - 1];
+    if (last->kind == MKV_TIMES && says_none(run->given.time))
+        return mkv_fail(
+            &run->error, MKV_BAD_ARGUMENT,
+            "this model takes the length of each step from column \"%s\", so --time cannot be none",
+            last->name);
+    mkv_status status = run->table ? MKV_OK : read_table(run, columns, count_columns(run));
     mkv_selection *selection = &run->selection;
-    *selection = selection_of(run, mkv_model_columns(model), mkv_model_n_columns(model));
-    selection->transform = mkv_model_transform(model);
-    selection->n_lags = mkv_model_n_lags(model);
-    selection->labels =
-        (mkv_column){run->given.labels, MKV_SYMBOLS, mkv_model_n_states(model), mkv_model_states(model)};
+    *selection = selection_of(run, columns, count_columns(run));
+    selection->transform = transform_of(run);
+    selection->n_lags = count_lags(run);
+    selection->labels = (mkv_column){run->given.labels, MKV_SYMBOLS, count_states(run), states_of(run)};
     selection->weights = run->given.weights;
     return status;
 }
@@ -106,7 +128,7 @@ size_t table_budget(const job *run) {
 
 /* A file in memory can use every lane and thread, but its results take room for each state too. */
 mkv_status read_or_stream_data(job *run, bool must_stream) {
-    run->most_table_bytes = 1 + table_budget(run) * 16 / (16 + mkv_model_n_states(run->model));
+    run->most_table_bytes = 1 + table_budget(run) * 16 / (16 + belief_size(run));
     mkv_status status = select_for_model(run);
     if (status ||
         (status = mkv_blocks_open(run->table, &run->selection, &NOTES, &run->blocks, &run->error)) ||
@@ -117,14 +139,13 @@ mkv_status read_or_stream_data(job *run, bool must_stream) {
     return read_data_for_model(run);
 }
 
-static void spread_covariates(job *run, const mkv_observations *read, covariate_rows *found) {
-    size_t width = mkv_model_n_columns(run->model), first = width - read->data.n_columns,
-           n = read->data.n_sequences;
+static void spread_covariates(job *run, const mkv_observations *read, size_t first, covariate_rows *found) {
+    size_t width = count_columns(run), n = read->data.n_sequences;
     *found = (covariate_rows){allocate(run, read->data.n_rows, width * sizeof(double)), n,
                               allocate(run, n, sizeof(size_t)), allocate(run, n, sizeof(char *))};
     for (size_t cell = 0; cell < read->data.n_rows * width; cell++)
         found->rows[cell] =
-            cell % width < first
+            cell % width < first || cell % width >= first + read->data.n_columns
                 ? NAN
                 : read->data.values[cell / width * read->data.n_columns + cell % width - first];
     for (size_t s = 0; s < n; s++) {
@@ -133,22 +154,26 @@ static void spread_covariates(job *run, const mkv_observations *read, covariate_
     }
 }
 
-/* A model's covariates are its last columns. */
+/* A model's covariates are its last columns. Its time may be left out, unless that is all of them. */
 mkv_status read_covariates(job *run, const char *path, covariate_rows *found) {
-    mkv_selection selection =
-        selection_of(run, mkv_model_columns(run->model), mkv_model_n_columns(run->model));
-    for (; selection.n_columns > 0 && selection.columns->kind != MKV_COVARIATES; selection.n_columns--)
+    mkv_selection selection = selection_of(run, columns_to_read(run), count_columns(run));
+    for (; selection.n_columns > 0 && selection.columns->kind < MKV_COVARIATES; selection.n_columns--)
         selection.columns++;
     if (selection.n_columns == 0)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model has no covariates to read from %s", path);
+    size_t first = count_columns(run) - selection.n_columns;
+    const mkv_column *last = &selection.columns[selection.n_columns - 1];
     mkv_table *table = NULL;
     mkv_observations read = {0};
     mkv_status status = read_file(run, path, selection.columns, selection.n_columns, &table);
+    if (!status && last->kind == MKV_TIMES && selection.n_columns > 1 &&
+        mkv_table_find(table, last->name, &(size_t){0}, NULL))
+        selection.n_columns--;
     /* The steps ahead of the data need not have its column of times. */
     if (!status && run->table && selection.time && mkv_table_find(table, selection.time, &(size_t){0}, NULL))
         selection.time = NULL;
     if (!status && !(status = mkv_observations_read(table, &selection, &NOTES, &read, &run->error)))
-        spread_covariates(run, &read, found);
+        spread_covariates(run, &read, first, found);
     mkv_observations_clear(&read);
     mkv_table_free(table);
     return status;
@@ -159,7 +184,7 @@ const char *quantity_name(job *run, const mkv_column *column) {
                                            [MKV_LOG] = "log_",
                                            [MKV_DIFFERENCE] = "difference_",
                                            [MKV_LOG_RETURN] = "log_return_"};
-    return formatted(run, "%s%s", prefixes[mkv_model_transform(run->model)], column->name);
+    return formatted(run, "%s%s", prefixes[transform_of(run)], column->name);
 }
 
 mkv_status placed(job *run, mkv_status status) {
@@ -176,10 +201,10 @@ const char *sequence_id(const job *run, size_t sequence) {
 }
 
 size_t steps_in(const job *run, size_t sequence) {
-    size_t n_lags = mkv_model_n_lags(run->model),
-           length = run->blocks ? mkv_blocks_sequence(run->blocks, sequence).n_rows -
-                                      mkv_transform_lag(run->selection.transform)
-                                : run->observations.data.lengths[sequence];
+    size_t n_lags = count_lags(run), length = run->blocks
+                                                  ? mkv_blocks_sequence(run->blocks, sequence).n_rows -
+                                                        mkv_transform_lag(run->selection.transform)
+                                                  : run->observations.data.lengths[sequence];
     return length > n_lags ? length - n_lags : 0;
 }
 

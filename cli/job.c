@@ -58,6 +58,7 @@ void job_clear(job *run) {
     mkv_parameters_clear(&run->parameters);
     mkv_table_free(run->table);
     mkv_model_free(run->model);
+    mkv_system_free(run->system);
     for (size_t i = 0; i < run->n_owned; i++)
         free(run->owned[i]);
     free(run->owned);

@@ -27,9 +27,19 @@ static mkv_status execute(job *run, const command *chosen) {
     guard_job(run);
     run->options =
         (mkv_options){.threads = given->threads, .progress = show_progress, .memory = trellis_budget(run)};
+    run->tracking = (mkv_track_options){run->options,
+                                        (mkv_method)given->method,
+                                        given->particles,
+                                        (mkv_resampling)(given->resampling - (given->resampling > 0)),
+                                        given->resample_below,
+                                        given->seed,
+                                        &WARNINGS};
     mkv_status status = MKV_OK;
     if (chosen->traits & TAKES_MODEL)
         status = load_model(run, given->model_path, false);
+    if (!status && run->system && !chosen->run_continuous)
+        status = mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                          "%s is for discrete states, and this model's are continuous", chosen->name);
     if (!status && (chosen->traits & (TAKES_MODEL | TAKES_DATA | MAY_STREAM)) == (TAKES_MODEL | TAKES_DATA))
         status = read_data_for_model(run);
     if (!status)
@@ -38,7 +48,7 @@ static mkv_status execute(job *run, const command *chosen) {
     if (status)
         return status;
     run->out = run->output.file;
-    status = chosen->run(run);
+    status = (run->system ? chosen->run_continuous : chosen->run)(run);
     return status ? status : mkv_output_commit(&run->output, &run->error);
 }
 

@@ -3,10 +3,17 @@
 
 #include <math.h>
 
-mkv_status find_errors(job *run) {
+mkv_status assess_parameters(job *run) {
+    const mkv_data *data = &run->observations.data;
     mkv_fit_options options = fit_options_of(run);
-    mkv_status status = placed(run, mkv_standard_errors(run->model, &run->observations.data, &options,
-                                                        run->given.level, &run->parameters, &run->error));
+    return run->system ? mkv_system_standard_errors(run->system, data, &options, run->given.level,
+                                                    &run->parameters, &run->error)
+                       : mkv_standard_errors(run->model, data, &options, run->given.level, &run->parameters,
+                                             &run->error);
+}
+
+mkv_status find_errors(job *run) {
+    mkv_status status = placed(run, assess_parameters(run));
     if (!status)
         mkv_parameters_warnings(&run->parameters, &WARNINGS);
     return status;

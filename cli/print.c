@@ -1,64 +1,51 @@
 #include "print.h"
 
+#include "digits.h"
+
 #include <math.h>
 #include <utf8proc.h>
+
+enum { FEW_DIGITS = 10 };
 
 void csv_text(const job *run, const char *text) {
     putc_unlocked(',', run->out);
     mkv_csv_write_cell(text, run->out);
 }
 
-/* In the form of "%.10g", several times as fast; the last digit can differ by one. The bounds lie just under
- * what would round up to the next power of ten. */
-static void write_probability(double probability, FILE *file) {
-    enum { N_DIGITS = 10, MOST_ZEROS = 3 };
-    if (probability == 0 || fabs(probability - 1) < 5e-11) {
-        putc_unlocked(probability == 0 ? '0' : '1', file);
-        return;
-    }
-    if (!(probability > 1e-98 && probability < 0.99999999994)) {
-        fprintf(file, "%.*g", N_DIGITS, probability);
-        return;
-    }
-    int n_zeros = 0;
-    for (; probability < 0.9999999999e-8; n_zeros += 8)
-        probability *= 1e8;
-    for (; probability < 0.099999999994; n_zeros++)
-        probability *= 10;
-    char digits[N_DIGITS], *end = digits + N_DIGITS;
-    for (long long left = llrint(probability * 1e10), i = N_DIGITS; i-- > 0; left /= 10)
-        digits[i] = (char)('0' + left % 10);
-    while (end[-1] == '0')
-        end--;
-    for (int i = 0; n_zeros <= MOST_ZEROS && i < 2 + n_zeros; i++)
-        putc_unlocked("0.000"[i], file);
-    for (const char *digit = digits; digit < end; digit++) {
-        if (n_zeros > MOST_ZEROS && digit == digits + 1)
-            putc_unlocked('.', file);
-        putc_unlocked(*digit, file);
-    }
-    const char exponent[] = {'e', '-', (char)('0' + (n_zeros + 1) / 10), (char)('0' + (n_zeros + 1) % 10), 0};
-    if (n_zeros > MOST_ZEROS)
-        fputs_unlocked(exponent, file);
+static void write_digits(double number, int n_digits, FILE *file) {
+    char text[DIGITS_SIZE];
+    fwrite_unlocked(text, 1, format_digits(number, n_digits, text), file);
 }
 
 void csv_probabilities(const job *run, const double *probabilities, size_t count) {
     for (size_t i = 0; i < count; i++) {
         putc_unlocked(',', run->out);
-        write_probability(probabilities[i], run->out);
+        write_digits(probabilities[i], FEW_DIGITS, run->out);
     }
 }
 
 void csv_number(const job *run, double number) {
     putc_unlocked(',', run->out);
     if (!isnan(number))
-        fprintf(run->out, "%.10g", number);
+        write_digits(number, FEW_DIGITS, run->out);
+}
+
+void csv_real(const job *run, double number) {
+    putc_unlocked(',', run->out);
+    if (!isnan(number))
+        write_digits(number, MOST_DIGITS, run->out);
+}
+
+void csv_interval(const job *run, mkv_interval interval) {
+    csv_real(run, interval.mean);
+    csv_real(run, interval.lower);
+    csv_real(run, interval.upper);
 }
 
 const char **json_states(job *run) {
-    const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
-    for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
-        names[k] = json_text(run, mkv_model_states(run->model)[k]);
+    const char **names = allocate(run, count_states(run), sizeof *names);
+    for (size_t k = 0; k < count_states(run); k++)
+        names[k] = json_text(run, states_of(run)[k]);
     return names;
 }
 
@@ -73,9 +60,9 @@ void json_path(job *run, const char *const *quoted_states, const size_t *path, s
 }
 
 const char **state_names_after(job *run, const char *prefix) {
-    const char **names = allocate(run, mkv_model_n_states(run->model), sizeof *names);
-    for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
-        names[k] = formatted(run, "%s%s", prefix, mkv_model_states(run->model)[k]);
+    const char **names = allocate(run, count_states(run), sizeof *names);
+    for (size_t k = 0; k < count_states(run); k++)
+        names[k] = formatted(run, "%s%s", prefix, states_of(run)[k]);
     return names;
 }
 
@@ -134,6 +121,25 @@ void csv_beside_input(job *run, const char *const *names, size_t n_names, step_w
             write_step(run, step, results);
         putc_unlocked('\n', run->out);
     }
+}
+
+void csv_forecast_header(job *run, const char *const *names, size_t count) {
+    if (run->given.sequence) {
+        mkv_csv_write_cell(input_name(run, run->given.sequence, names, count), run->out);
+        fputc(',', run->out);
+    }
+    fputs(names[0], run->out);
+    for (size_t i = 1; i < count; i++)
+        csv_text(run, names[i]);
+    fputc('\n', run->out);
+}
+
+void csv_forecast_step(const job *run, size_t row, size_t n_steps) {
+    if (run->given.sequence) {
+        mkv_csv_write_cell(sequence_id(run, row / n_steps), run->out);
+        fputc(',', run->out);
+    }
+    fprintf(run->out, "%zu", row % n_steps + 1);
 }
 
 const char *json_text(job *run, const char *text) {

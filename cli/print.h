@@ -8,8 +8,15 @@
 void csv_text(const job *run, const char *text);
 void csv_probabilities(const job *run, const double *probabilities, size_t count);
 
-/* A comma, then the number, or nothing for NaN. */
+/* A comma, then the number to 10 digits, or nothing for NaN. A real has 15, since it may lie far from zero.
+ */
 void csv_number(const job *run, double number);
+void csv_real(const job *run, double number);
+void csv_interval(const job *run, mkv_interval interval);
+
+/* A forecast's header, and the first cells of one of its rows. Both add any column of sequences. */
+void csv_forecast_header(job *run, const char *const *names, size_t count);
+void csv_forecast_step(const job *run, size_t row, size_t n_steps);
 
 /* The prefix and then the name, for each state. */
 const char **state_names_after(job *run, const char *prefix);

@@ -6,37 +6,36 @@
 enum { DEFAULT_LENGTH = 100 };
 
 static void write_header(job *run) {
-    size_t width = mkv_model_n_columns(run->model);
-    const char **names = allocate(run, width + 1, sizeof *names);
-    names[width] = "state";
+    size_t width = count_columns(run), n_results = run->system ? count_states(run) : 1;
+    const char **names = allocate(run, width + n_results, sizeof *names);
+    memcpy(names + width, run->system ? state_names_after(run, "state_") : (const char *[]){"state"},
+           n_results * sizeof *names);
     for (size_t c = 0; c < width; c++)
-        names[c] = mkv_model_columns(run->model)[c].name;
-    for (size_t c = 0; c < width; c++) {
-        mkv_csv_write_cell(strcmp(names[c], "state") == 0 ? input_name(run, names[c], names, width + 1)
-                                                          : names[c],
+        names[c] = columns_of(run)[c].name;
+    for (size_t c = 0; c < width + n_results; c++) {
+        bool is_taken = c < width && input_name(run, names[c], names + width, n_results) != names[c];
+        mkv_csv_write_cell(is_taken ? input_name(run, names[c], names, width + n_results) : names[c],
                            run->out);
-        fputc(',', run->out);
+        fputc(c + 1 < width + n_results ? ',' : '\n', run->out);
     }
-    fputs("state\n", run->out);
 }
 
-static void write_row(const job *run, const double *values, const char *state) {
-    for (size_t c = 0; c < mkv_model_n_columns(run->model); c++) {
-        const mkv_column *column = &mkv_model_columns(run->model)[c];
+static void write_values(const job *run, const double *values) {
+    for (size_t c = 0; c < count_columns(run); c++) {
+        const mkv_column *column = &columns_of(run)[c];
         char number[MKV_NUMBER_SIZE];
+        if (c > 0)
+            fputc(',', run->out);
         if (!isnan(values[c]))
             mkv_csv_write_cell(column->kind == MKV_SYMBOLS ? column->symbols[(size_t)values[c]]
                                                            : mkv_format_number(values[c], number),
                                run->out);
-        fputc(',', run->out);
     }
-    mkv_csv_write_cell(state, run->out);
-    fputc('\n', run->out);
 }
 
 /* The rows to fill, with any covariates. A transform and lags use up the first ones. */
 static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t *n_rows) {
-    size_t width = mkv_model_n_columns(run->model);
+    size_t width = count_columns(run);
     covariate_rows given;
     if (!run->given.covariates_path) {
         size_t length = run->given.length ? run->given.length : DEFAULT_LENGTH;
@@ -46,7 +45,8 @@ static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t 
         *values = allocate(run, *n_rows, width * sizeof **values);
         for (size_t cell = 0; cell < *n_rows * width; cell++)
             (*values)[cell] = NAN;
-        return mkv_model_columns(run->model)[width - 1].kind != MKV_COVARIATES
+        return columns_of(run)[width - 1 - (columns_of(run)[width - 1].kind == MKV_TIMES)].kind !=
+                       MKV_COVARIATES
                    ? MKV_OK
                    : mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                               "this model needs a table of its covariates, from --covariates");
@@ -63,22 +63,44 @@ static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t 
                                           run->given.covariates_path);
 }
 
+/* The rows, of which the first `n_used_up` have no state, and the states of either sort. */
+typedef struct {
+    double *values, *coordinates;
+    size_t *states, n_rows, n_used_up;
+} drawing;
+
+static mkv_status draw(job *run, drawing *drawn) {
+    size_t width = count_columns(run), lag = mkv_transform_lag(transform_of(run)), n = count_states(run);
+    double *steps = drawn->values + lag * width;
+    if (run->system) {
+        drawn->coordinates = allocate(run, drawn->n_rows, n * sizeof(double));
+        return mkv_system_sample(run->system, drawn->n_rows - lag, run->given.seed, steps,
+                                 drawn->coordinates + lag * n, &run->error);
+    }
+    drawn->states = allocate(run, drawn->n_rows, sizeof(size_t));
+    mkv_status status = mkv_sample_given(run->model, drawn->n_rows - lag, run->given.seed, steps,
+                                         drawn->states + lag, &run->error);
+    while (!status && drawn->states[drawn->n_rows - 1] == MKV_NOWHERE)
+        drawn->n_rows--;
+    return status;
+}
+
 mkv_status run_sample(job *run) {
-    size_t width = mkv_model_n_columns(run->model), lag = mkv_transform_lag(mkv_model_transform(run->model));
-    size_t n_used_up = lag + mkv_model_n_lags(run->model), n_rows = 0;
-    double *values = NULL;
-    mkv_status status = make_room(run, n_used_up, &values, &n_rows);
-    size_t *states = allocate(run, n_rows, sizeof *states);
-    if (status || (status = mkv_sample_given(run->model, n_rows - lag, run->given.seed, values + lag * width,
-                                             states + lag, &run->error)))
-        return status;
-    while (states[n_rows - 1] == MKV_NOWHERE)
-        n_rows--;
-    if ((status = mkv_untransform(run->model, values, n_rows, &run->error)))
+    size_t width = count_columns(run), n = count_states(run);
+    drawing drawn = {.n_used_up = mkv_transform_lag(transform_of(run)) + count_lags(run)};
+    mkv_status status = make_room(run, drawn.n_used_up, &drawn.values, &drawn.n_rows);
+    if (status || (status = draw(run, &drawn)) ||
+        (status = mkv_untransform(transform_of(run), columns_of(run), width, drawn.values, drawn.n_rows,
+                                  &run->error)))
         return status;
     write_header(run);
-    for (size_t row = 0; row < n_rows && !ferror(run->out); row++)
-        write_row(run, values + row * width,
-                  row < n_used_up ? "" : mkv_model_states(run->model)[states[row]]);
+    for (size_t row = 0; row < drawn.n_rows && !ferror(run->out); row++) {
+        write_values(run, drawn.values + row * width);
+        for (size_t i = 0; drawn.coordinates && i < n; i++)
+            csv_real(run, row < drawn.n_used_up ? NAN : drawn.coordinates[row * n + i]);
+        if (drawn.states)
+            csv_text(run, row < drawn.n_used_up ? "" : states_of(run)[drawn.states[row]]);
+        fputc('\n', run->out);
+    }
     return MKV_OK;
 }

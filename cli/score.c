@@ -46,7 +46,7 @@ static mkv_status score_piece(job *run, const piece *next, void *context) {
     const mkv_data *rows = &next->rows;
     mkv_status status =
         *score == 0 ? mkv_stream_push_rows(next->stream, rows, NULL, &run->error) : MKV_IMPOSSIBLE;
-    if (status == MKV_IMPOSSIBLE) {
+    if (status == MKV_IMPOSSIBLE && !run->system) {
         size_t row = *score == 0 ? run->error.row : 0;
         *score = -INFINITY;
         for (status = MKV_OK; !status && row < rows->n_rows; row++) {
@@ -74,7 +74,10 @@ static mkv_status score_blocks(job *run, scores *found) {
 static mkv_status score_whole(job *run, scores *found) {
     const mkv_data *data = &run->observations.data;
     found->each = allocate(run, found->n_sequences = data->n_sequences, sizeof(double));
-    return placed(run, mkv_score(run->model, data, &run->options, &found->total, found->each, &run->error));
+    return placed(run, run->system ? mkv_system_score(run->system, data, &run->tracking, &found->total,
+                                                      found->each, &run->error)
+                                   : mkv_score(run->model, data, &run->options, &found->total, found->each,
+                                               &run->error));
 }
 
 mkv_status run_score(job *run) {

@@ -32,6 +32,7 @@ static bool has_other_role(const job *run, size_t column) {
                  (const char *[]){given->sequence, given->labels, given->weights, given->trials, given->time},
                  5) ||
            is_in(run, column, given->covariates.items, given->covariates.count) ||
+           is_in(run, column, given->controls.items, given->controls.count) ||
            is_in(run, column, given->transition_covariates.items, given->transition_covariates.count) ||
            is_in(run, column, given->transition_columns.items, given->transition_columns.count);
 }
@@ -75,7 +76,7 @@ static mkv_status choose_column(job *run, word_list *columns) {
     return MKV_OK;
 }
 
-static mkv_status read_table_and_columns(job *run, word_list *columns) {
+mkv_status read_table_and_columns(job *run, word_list *columns) {
     if (columns->count == 0)
         columns->items = allocate(run, 1, sizeof *columns->items);
     if (run->given.observations && columns->count == 0)
@@ -115,8 +116,7 @@ static bool are_joint(const request *a, const request *b) {
     return a == b || ((a->traits & MKV_TAKES_COLUMNS) && strcasecmp(a->family, b->family) == 0);
 }
 
-/* The table's own spelling of each name, so that a column that is mentioned twice is one column. */
-static mkv_status respell(job *run, word_list *names) {
+mkv_status respell(job *run, word_list *names) {
     for (size_t i = 0, found; i < names->count; i++) {
         if (mkv_table_find(run->table, names->items[i], &found, &run->error))
             return MKV_BAD_DATA;

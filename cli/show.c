@@ -1,4 +1,5 @@
 /* A model for a person to read. Emissions are printed from the model's tree, so any family shows. */
+#include "continuous/continuous.h"
 #include "print.h"
 
 #include <math.h>
@@ -259,6 +260,8 @@ static void print_chain(job *run, const mkv_value *tree) {
 }
 
 mkv_status print_model(job *run) {
+    if (run->system)
+        return print_system(run);
     mkv_value tree;
     mkv_status status = mkv_model_to_tree(run->model, &tree, &run->error);
     if (status)
@@ -277,6 +280,9 @@ mkv_status print_model(job *run) {
 
 mkv_status run_show(job *run) {
     bool draws = run->given.graphviz || output_ends_in(run, ".dot") || output_ends_in(run, ".gv");
+    if (draws && run->system)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "Graphviz draws discrete states, and this model's are continuous");
     if (draws && run->given.json)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and Graphviz cannot be combined");
     return draws ? print_graphviz(run) : print_model(run);

@@ -31,6 +31,13 @@ static void park(relay *work, parked *place) {
     mkv_stream_save(work->shared, place->bytes, place->size);
 }
 
+static mkv_status open_stream(relay *work) {
+    job *run = work->run;
+    return run->system ? mkv_system_stream(run->system, &run->tracking,
+                                           work->options ? work->options->lag : 0, &work->shared, &run->error)
+                       : mkv_stream_new(run->model, work->options, &work->shared, &run->error);
+}
+
 static void forget(parked *place) {
     free(place->bytes);
     mkv_stream_free(place->own);
@@ -47,7 +54,7 @@ static mkv_status switch_to(relay *work, size_t sequence) {
         park(work, last);
     } else if (last) {
         last->own = work->shared;
-        if (mkv_stream_new(work->run->model, work->options, &work->shared, &work->run->error))
+        if (open_stream(work))
             return work->run->error.status;
     }
     next = next->bytes ? next : &work->blank;
@@ -81,8 +88,7 @@ static mkv_status take_piece(relay *work, const mkv_observations *rows, piece ne
 
 static mkv_status take_block(relay *work, const mkv_block *block) {
     const mkv_data *data = &block->rows.data;
-    size_t n_sequences = mkv_blocks_n_sequences(work->run->blocks),
-           width = mkv_model_n_columns(work->run->model);
+    size_t n_sequences = mkv_blocks_n_sequences(work->run->blocks), width = count_columns(work->run);
     reserve(work->run, &work->sequences, &work->capacity, n_sequences, sizeof(parked));
     mkv_status status = MKV_OK;
     for (size_t i = 0, first = 0; !status && i < data->n_sequences; first += data->lengths[i++]) {
@@ -101,7 +107,7 @@ static mkv_status take_block(relay *work, const mkv_block *block) {
 /* Once the output has failed there is no point in reading on, and committing it will say why. */
 mkv_status follow_blocks(job *run, const mkv_stream_options *options, const follower *user) {
     relay work = {run, options, user, .current = MKV_NOWHERE};
-    mkv_status status = mkv_stream_new(run->model, options, &work.shared, &run->error);
+    mkv_status status = open_stream(&work);
     if (!status)
         park(&work, &work.blank);
     for (mkv_block block = {.rows.data.n_rows = 1};

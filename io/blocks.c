@@ -56,7 +56,7 @@ static mkv_status list_in_order(mkv_blocks *blocks, mkv_error *error) {
     if (blocks->table->is_pipe && blocks->table->n_passed < TELLING_ROWS)
         return judge_opening(blocks, error);
     return !blocks->own_table && !blocks->table->is_pipe
-               ? mkv_sort_rows(&blocks->work, &(size_t){0}, error)
+               ? mkv_sort_rows(&blocks->work, &(mkv_observations){0}, error)
                : mkv_timeline_follow(&blocks->line, &blocks->work, error);
 }
 

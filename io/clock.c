@@ -95,6 +95,10 @@ mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column) {
     return is_possible || kind == TIMES_OF_DAY ? MKV_POSSIBLE_TIME : MKV_NO_TIME;
 }
 
+bool mkv_table_is_sure_time(const mkv_table *table, size_t column) {
+    return mkv_time_trust_of(table, column) >= MKV_LIKELY_TIME;
+}
+
 static void add_part(mkv_clock *clock, size_t column, double unit) {
     clock->columns[clock->n_parts] = column;
     clock->units[clock->n_parts] = unit;

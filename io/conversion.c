@@ -27,6 +27,20 @@ static mkv_status find_columns(mkv_conversion *work, mkv_error *error) {
     return sequence ? mkv_table_find(work->table, sequence, &work->sequence_column, error) : MKV_OK;
 }
 
+static const mkv_column *model_time_of(const mkv_selection *selection) {
+    const mkv_column *last = selection->n_columns ? &selection->columns[selection->n_columns - 1] : NULL;
+    return last && last->kind == MKV_TIMES ? last : NULL;
+}
+
+static mkv_status begin_times(mkv_conversion *work, mkv_error *error) {
+    const mkv_column *about = model_time_of(work->selection);
+    mkv_clock clock;
+    mkv_status status = about ? mkv_conversion_find_clock(work, &clock, error) : MKV_OK;
+    if (about && !status)
+        work->times = mkv_time_reader_new(about, &clock, work->table);
+    return status;
+}
+
 mkv_status mkv_conversion_begin(mkv_conversion *work, const mkv_table *table, const mkv_selection *selection,
                                 const mkv_notes *notes, mkv_error *error) {
     size_t n_readers = selection->n_columns + N_EXTRAS;
@@ -37,7 +51,9 @@ mkv_status mkv_conversion_begin(mkv_conversion *work, const mkv_table *table, co
                              calloc(n_readers, sizeof(mkv_column_reader)),
                              calloc(n_readers, sizeof(size_t)),
                              MKV_NOWHERE};
-    return work->readers && work->table_column ? find_columns(work, error) : mkv_io_no_memory(error);
+    mkv_status status =
+        work->readers && work->table_column ? find_columns(work, error) : mkv_io_no_memory(error);
+    return status ? status : begin_times(work, error);
 }
 
 void mkv_conversion_preview(mkv_conversion *work, const mkv_table *first_rows) {
@@ -85,6 +101,8 @@ static bool reserve_block(mkv_conversion *work) {
 static mkv_status read_column(mkv_conversion *work, size_t c, double *values, size_t stride,
                               mkv_error *error) {
     mkv_column_reader *reader = &work->readers[c];
+    if (reader->about->kind == MKV_TIMES)
+        return mkv_read_model_times(&work->times, work->table, values, stride, error);
     return reader->about->kind == MKV_SYMBOLS
                ? mkv_read_symbols(&reader->symbols, work->table, values, stride, error)
                : mkv_read_numbers(&reader->numbers, work->table, work->notes, values, stride, error);
@@ -234,28 +252,33 @@ mkv_status mkv_list_rows(mkv_conversion *work, mkv_error *error) {
     return MKV_OK;
 }
 
-/* What is modelled is not the time, but a covariate may be. */
+/* What is modelled is not the time, but a covariate may be. A model's own time is sure, though it does not
+ * say that rows out of order are one sequence, as naming it does. */
 mkv_status mkv_conversion_find_clock(const mkv_conversion *work, mkv_clock *clock, mkv_error *error) {
+    const mkv_column *own = model_time_of(work->selection);
     *clock = (mkv_clock){MKV_NO_TIME};
-    if (work->selection->keeps_order)
+    if (work->selection->keeps_order && !own)
         return MKV_OK;
     bool *is_taken = calloc(work->table->n_columns, sizeof *is_taken);
     if (!is_taken)
         return mkv_io_no_memory(error);
     for (size_t c = 0; c < work->selection->n_columns + N_EXTRAS; c++)
         is_taken[work->table_column[c]] |=
-            work->readers[c].about->name && work->readers[c].about->kind != MKV_COVARIATES;
+            work->readers[c].about->name && work->readers[c].about->kind < MKV_COVARIATES;
     if (work->sequence_column != MKV_NOWHERE)
         is_taken[work->sequence_column] = true;
-    mkv_status status = mkv_find_clock(work->table, work->selection->time, is_taken, clock, error);
+    mkv_status status =
+        mkv_find_clock(work->table, own ? own->name : work->selection->time, is_taken, clock, error);
+    clock->trust = own && !work->selection->time ? MKV_SURE_TIME : clock->trust;
     free(is_taken);
     return status;
 }
 
-mkv_status mkv_sort_rows(mkv_conversion *work, size_t *time_column, mkv_error *error) {
+mkv_status mkv_sort_rows(mkv_conversion *work, mkv_observations *rows, mkv_error *error) {
     mkv_clock clock;
     mkv_status status = mkv_conversion_find_clock(work, &clock, error);
-    *time_column = clock.n_parts > 0 ? *clock.columns : MKV_NOWHERE;
+    rows->time_column = clock.n_parts > 0 ? *clock.columns : MKV_NOWHERE;
+    rows->has_dates = mkv_clock_counts_seconds(&clock);
     mkv_row_list list = {work->list, work->lengths, work->n_listed, work->n_runs};
     return status ? status : mkv_put_in_time_order(work->table, &clock, list, work->notes, error);
 }

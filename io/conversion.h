@@ -3,9 +3,9 @@
 #ifndef MKV_IO_CONVERSION_H
 #define MKV_IO_CONVERSION_H
 
-#include "clock.h"
 #include "numbers.h"
 #include "symbols.h"
+#include "times.h"
 
 #include <markovia/blocks.h>
 
@@ -28,6 +28,7 @@ typedef struct {
     mkv_column weights;
     mkv_column_reader *readers; /* for the selection's columns, its labels and its weights */
     size_t *table_column, sequence_column;
+    mkv_time_reader times; /* for a last column of times */
     bool has_told_of_empty_row, was_numbered;
 
     mkv_dictionary ids;
@@ -58,8 +59,8 @@ mkv_status mkv_gather_rows(mkv_conversion *work, mkv_observations *rows, mkv_err
 
 mkv_status mkv_conversion_find_clock(const mkv_conversion *work, mkv_clock *clock, mkv_error *error);
 
-/* Puts the list of a whole table in time order. */
-mkv_status mkv_sort_rows(mkv_conversion *work, size_t *time_column, mkv_error *error);
+/* Puts the list of a whole table in time order, and tells `rows` of its clock. */
+mkv_status mkv_sort_rows(mkv_conversion *work, mkv_observations *rows, mkv_error *error);
 
 /* After the last block, every sequence must have had its weight, and some sequence a step. */
 mkv_status mkv_conversion_end(const mkv_conversion *work, mkv_error *error);

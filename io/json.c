@@ -81,6 +81,16 @@ mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **
     return status;
 }
 
+mkv_status mkv_system_load(const char *path, mkv_system **system, mkv_error *error) {
+    mkv_value tree;
+    *system = NULL;
+    mkv_status status = mkv_json_read(path, &tree, error);
+    if (!status && (status = mkv_system_from_tree(&tree, NULL, system, error)))
+        mkv_error_within(error, "%s", mkv_path_name(path));
+    mkv_value_clear(&tree);
+    return status;
+}
+
 char *mkv_json_quote(const char *text) {
     json_t *json = json_string(text);
     char *quoted = json ? json_dumps(json, JSON_ENCODE_ANY) : NULL;
@@ -145,20 +155,38 @@ mkv_status mkv_json_write(const mkv_value *tree, FILE *file, mkv_error *error) {
     return MKV_OK;
 }
 
-mkv_status mkv_model_write(const mkv_model *model, FILE *file, mkv_error *error) {
-    mkv_value tree;
-    mkv_status status = mkv_model_to_tree(model, &tree, error);
-    if (!status)
-        status = mkv_json_write(&tree, file, error);
-    mkv_value_clear(&tree);
+/* These two clear the tree, whose making gave `status`. */
+static mkv_status write_tree(mkv_status status, mkv_value *tree, FILE *file, mkv_error *error) {
+    status = status ? status : mkv_json_write(tree, file, error);
+    mkv_value_clear(tree);
     return status;
 }
 
-mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error) {
-    mkv_output output;
-    mkv_status status = mkv_output_open(path, &output, error);
-    if (!status && !(status = mkv_model_write(model, output.file, error)))
+static mkv_status save_tree(mkv_status status, mkv_value *tree, const char *path, mkv_error *error) {
+    mkv_output output = {0};
+    status = status ? status : mkv_output_open(path, &output, error);
+    if (!(status = write_tree(status, tree, output.file, error)))
         status = mkv_output_commit(&output, error);
     mkv_output_abandon(&output);
     return status;
+}
+
+mkv_status mkv_model_write(const mkv_model *model, FILE *file, mkv_error *error) {
+    mkv_value tree;
+    return write_tree(mkv_model_to_tree(model, &tree, error), &tree, file, error);
+}
+
+mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error) {
+    mkv_value tree;
+    return save_tree(mkv_model_to_tree(model, &tree, error), &tree, path, error);
+}
+
+mkv_status mkv_system_write(const mkv_system *system, FILE *file, mkv_error *error) {
+    mkv_value tree;
+    return write_tree(mkv_system_to_tree(system, &tree, error), &tree, file, error);
+}
+
+mkv_status mkv_system_save(const mkv_system *system, const char *path, mkv_error *error) {
+    mkv_value tree;
+    return save_tree(mkv_system_to_tree(system, &tree, error), &tree, path, error);
 }

@@ -68,7 +68,7 @@ mkv_status mkv_observations_read(const mkv_table *table, const mkv_selection *se
     mkv_conversion work;
     mkv_status status = mkv_conversion_begin(&work, table, selection, notes, error);
     if (!status && !(status = mkv_read_cells(&work, error)) && !(status = mkv_list_rows(&work, error)) &&
-        !(status = mkv_sort_rows(&work, &observations->time_column, error)))
+        !(status = mkv_sort_rows(&work, observations, error)))
         status = make_steps(&work, observations, error);
     mkv_conversion_clear(&work);
     if (status)

@@ -4,8 +4,6 @@
 
 #include "conversion.h"
 
-enum { MKV_N_DATE_ORDERS = 3 };
-
 /* The times as one order of day, month and year would have them. */
 typedef struct {
     mkv_time_reading reading;

@@ -3,7 +3,7 @@
 
 enum { N_LAGS = 20, N_QUANTILES = 120, N_CLASSES = 10, MOST_JUDGED_ROWS = 50000 };
 
-static double normal_quantile(double probability) {
+double normal_quantile(double probability) {
     double low = -10, high = 10;
     while (high - low > 1e-6) {
         double middle = (low + high) / 2;
@@ -82,14 +82,14 @@ static void draw_correlations(const report *about, double *values, size_t count,
 }
 
 /* A residual is infinite for a value that the model all but rules out. */
-static void check_numbers(const report *about, const double *residuals, size_t column) {
+static void check_numbers(const report *about, const double *residuals, size_t stride, size_t column) {
     job *run = about->run;
     size_t n_rows = about->data->n_rows, count = 0, n_far = 0;
     double *sorted = allocate(run, 3 * n_rows, sizeof *sorted), *values = sorted + n_rows,
            *sizes = values + n_rows;
     double sum = 0, squares = 0;
     for (size_t row = 0; row < n_rows; row++) {
-        double residual = residuals[row * about->data->n_columns + column];
+        double residual = residuals[row * stride + column];
         values[row] = residual = isnan(residual) ? NAN : fmin(fmax(residual, -40), 40);
         sizes[row] = fabs(residual);
         if (isnan(residual))
@@ -160,14 +160,18 @@ mkv_status report_residuals(const report *about) {
                   "Each step is compared with its forecast from the steps before. Under the right model, "
                   "points follow the "
                   "dashed line, and about one bar in twenty crosses a dashed limit.");
-    mkv_surprises found = {.predicted = allocate(run, data->n_rows, about->n_states * sizeof(double)),
-                           .residuals = allocate(run, data->n_rows, data->n_columns * sizeof(double))};
-    mkv_status status = mkv_predict_each(run->model, data, &run->options, &found, &run->error);
+    size_t stride = run->system ? mkv_system_n_observed(run->system) : data->n_columns;
+    mkv_surprises found = {
+        .predicted = run->system ? NULL : allocate(run, data->n_rows, about->n_states * sizeof(double)),
+        .residuals = allocate(run, data->n_rows, stride * sizeof(double))};
+    mkv_status status = run->system
+                            ? mkv_system_predict_each(run->system, data, &run->tracking, &found, &run->error)
+                            : mkv_predict_each(run->model, data, &run->options, &found, &run->error);
     if (status)
         return explain_absence(about, status);
     for (const size_t *column = about->drawn; column < about->drawn + about->n_drawn; column++) {
         if (holds_numbers(column_of(about, *column)))
-            check_numbers(about, found.residuals, *column);
+            check_numbers(about, found.residuals, stride, *column);
         else
             check_symbols(about, found.predicted, *column);
     }

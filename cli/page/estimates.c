@@ -22,21 +22,36 @@ static void list_parameter(job *run, const mkv_parameter *item, bool has_errors)
     fputc('\n', run->out);
 }
 
+/* They take a pass for each pair of entries. */
+static bool system_takes_long(const report *about) {
+    const mkv_system *system = about->run->system;
+    size_t n = about->n_states, m = mkv_system_n_observed(system);
+    double n_free = 0, size = (double)(n + m),
+           row = mkv_system_kind_of(system) == MKV_STOCHASTIC_VOLATILITY ? 1000 : size * size * size;
+    for (size_t i = 0; i < n * n; i++)
+        n_free += (mkv_system_matrix(system, MKV_TRANSITION_MATRIX)[i] != 0) +
+                  (mkv_system_matrix(system, MKV_TRANSITION_COVARIANCE)[i] != 0);
+    n_free += (double)(m * m);
+    return n_free * n_free * row * (double)about->data->n_rows > MOST_WORK / 4;
+}
+
 mkv_status report_parameters(const report *about) {
     job *run = about->run;
-    double n_free = (double)mkv_model_n_parameters(run->model, false);
-    bool has_errors =
-        n_free <= MKV_MAX_STANDARD_ERRORS && n_free * n_free * (double)about->data->n_rows <= MOST_WORK;
+    double n_free = run->system ? 0 : (double)mkv_model_n_parameters(run->model, false);
+    bool has_errors = run->system ? !system_takes_long(about)
+                                  : n_free <= MKV_MAX_STANDARD_ERRORS &&
+                                        n_free * n_free * (double)about->data->n_rows <= MOST_WORK;
     begin_section(
         run, "Parameters",
         has_errors
             ? "Intervals hold if the model was fitted to this data. A parameter on its boundary has none."
             : "Intervals would take long at this size, so they are left to <code>markovia "
               "parameters</code>.");
-    mkv_fit_options options = fit_options_of(run);
+
+    if (run->system && !has_errors)
+        return MKV_OK;
     mkv_parameters *found = &run->parameters;
-    mkv_status status = has_errors ? mkv_standard_errors(run->model, about->data, &options, run->given.level,
-                                                         found, &run->error)
+    mkv_status status = has_errors ? assess_parameters(run)
                                    : mkv_gradient(run->model, about->data, &run->options, found, &run->error);
     if (status)
         return explain_absence(about, status);

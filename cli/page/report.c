@@ -1,12 +1,11 @@
 #include "report.h"
 
 const char *label_of_state(const report *about, size_t state) {
-    return state_label(about->run, about->colour_of[state], mkv_model_states(about->run->model)[state]);
+    return state_label(about->run, about->colour_of[state], states_of(about->run)[state]);
 }
 
 const char *column_title(const report *about, size_t column) {
-    mkv_transform transform =
-        holds_numbers(column_of(about, column)) ? mkv_model_transform(about->run->model) : MKV_AS_IS;
+    mkv_transform transform = holds_numbers(column_of(about, column)) ? transform_of(about->run) : MKV_AS_IS;
     return formatted(about->run, "%s%s%s", transform ? mkv_transform_name(transform) : "",
                      transform ? " of " : "", clipped(about->run, column_of(about, column)->name, 80));
 }
@@ -24,6 +23,21 @@ const char *time_of(const report *about, size_t row) {
     return about->data->n_sequences > 1
                ? formatted(run, "%s: %s", clipped(run, sequence_id(run, sequence), 8), time)
                : time;
+}
+
+void label_row(const report *about, const chart *picture, double place, size_t row) {
+    job *run = about->run;
+    double x = x_at(picture, place);
+    fprintf(run->out, "<path class=\"line faint\" d=\"M%.1f %.0fv4\"/>", x, picture->bottom);
+    draw_text(run, x, picture->bottom + 17, x > picture->right - 50 ? "end" : "middle", time_of(about, row));
+}
+
+const bool *mark_first_rows(job *run) {
+    const mkv_data *data = &run->observations.data;
+    bool *is_first = allocate(run, data->n_rows + 1, sizeof *is_first);
+    for (size_t s = 0, row = 0; s < data->n_sequences; row += data->lengths[s++])
+        is_first[row] = true;
+    return is_first;
 }
 
 size_t choose_largest(const double *weights, size_t count, size_t most, size_t *chosen) {
@@ -140,16 +154,13 @@ mkv_status run_report(job *run) {
                                                              report_transitions, report_forecast,
                                                              report_residuals,   report_parameters};
     const mkv_data *data = &run->observations.data;
-    size_t n_states = mkv_model_n_states(run->model), *path = allocate(run, data->n_rows, sizeof *path);
+    size_t n_states = count_states(run), *path = allocate(run, data->n_rows, sizeof *path);
     double log_likelihood, *posterior = allocate(run, data->n_rows, n_states * sizeof *posterior);
-    bool *is_first = allocate(run, data->n_rows + 1, sizeof *is_first);
     mkv_status status = mkv_decode(run->model, data, &run->options, path, NULL, &run->error);
     if (status || (status = mkv_expect_counts(run->model, data, &run->options, &(mkv_counts){posterior},
                                               &log_likelihood, &run->error)))
         return placed(run, status);
-    for (size_t s = 0, row = 0; s < data->n_sequences; row += data->lengths[s++])
-        is_first[row] = true;
-    report about = {run, data, n_states, path, posterior, is_first};
+    report about = {run, data, n_states, path, posterior, mark_first_rows(run)};
     choose_colours(&about);
     size_t n_drawable = choose_columns(&about);
     begin_page(run, formatted(run, "Hidden states of %s", file_title(run->given.data_path)));

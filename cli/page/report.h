@@ -23,7 +23,7 @@ typedef struct {
 } report;
 
 static inline const mkv_column *column_of(const report *about, size_t column) {
-    return &mkv_model_columns(about->run->model)[column];
+    return &columns_of(about->run)[column];
 }
 
 static inline double value_at(const report *about, size_t row, size_t column) {
@@ -51,6 +51,11 @@ symbol_choice choose_symbols(const report *about, size_t column);
  */
 size_t choose_largest(const double *weights, size_t count, size_t most, size_t *chosen);
 
+/* Marks a place on a chart's x axis with the time of a row. */
+void label_row(const report *about, const chart *picture, double place, size_t row);
+
+const bool *mark_first_rows(job *run);
+double normal_quantile(double probability);
 int ascending(const void *left, const void *right);
 
 /* What is drawn over time: values[row * stride] for `count` rows from `first`. */

@@ -85,14 +85,10 @@ static chart begin_time_chart(const report *about, series shown, double height, 
 }
 
 static void end_time_chart(const report *about, const chart *picture, series shown) {
-    job *run = about->run;
     size_t n_times = shown.count < N_TIMES ? shown.count : N_TIMES;
     for (size_t i = 0; i < n_times; i++) {
         size_t row = shown.first + (i ? i * (shown.count - 1) / (n_times - 1) : 0);
-        double x = x_at(picture, (double)row);
-        fprintf(run->out, "<path class=\"line faint\" d=\"M%.1f %.0fv4\"/>", x, picture->bottom);
-        draw_text(run, x, picture->bottom + 17, x > picture->right - 50 ? "end" : "middle",
-                  time_of(about, row));
+        label_row(about, picture, (double)row, row);
     }
     draw_line(picture, "line faint", picture->x, (range){picture->y.low, picture->y.low});
     for (size_t row = shown.first + 1;

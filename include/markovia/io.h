@@ -4,7 +4,7 @@
 #ifndef MARKOVIA_IO_H
 #define MARKOVIA_IO_H
 
-#include <markovia/model.h>
+#include <markovia/system.h>
 
 #include <stdio.h>
 
@@ -14,6 +14,10 @@ MKV_API mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_
 MKV_API mkv_status mkv_model_save(const mkv_model *model, const char *path, mkv_error *error);
 
 MKV_API mkv_status mkv_model_write(const mkv_model *model, FILE *file, mkv_error *error);
+
+MKV_API mkv_status mkv_system_load(const char *path, mkv_system **system, mkv_error *error);
+MKV_API mkv_status mkv_system_save(const mkv_system *system, const char *path, mkv_error *error);
+MKV_API mkv_status mkv_system_write(const mkv_system *system, FILE *file, mkv_error *error);
 
 /* Reads a JSON file, such as a sketch or a model with a custom family. The caller clears `tree`. */
 MKV_API mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error);
@@ -105,6 +109,9 @@ MKV_API bool mkv_table_is_numeric(const mkv_table *table, size_t column);
 /* True if a column only names its rows, as ids, dates and row numbers do, or never changes. */
 MKV_API bool mkv_table_is_index(const mkv_table *table, size_t column);
 
+/* True if a column's name or cells leave little doubt that it tells the time. */
+MKV_API bool mkv_table_is_sure_time(const mkv_table *table, size_t column);
+
 /* The distinct values of a column, with numbers in numeric order. The caller frees `*symbols`, which
  * holds the strings too. */
 MKV_API mkv_status mkv_table_symbols(const mkv_table *table, size_t column, const char ***symbols,
@@ -131,6 +138,7 @@ typedef struct {
     size_t *table_column; /* [column of the data] */
     size_t *table_row;    /* [row of the data] */
     size_t *data_row;     /* [row of the table], or one of the two values below */
+    bool has_dates;       /* or times of day, in its column of times */
 } mkv_observations;
 
 #define MKV_NO_PREDECESSOR (SIZE_MAX - 1) /* the transform or the lags use this row up */

@@ -13,6 +13,8 @@
 #include <markovia/parameters.h>
 #include <markovia/statistics.h>
 #include <markovia/stream.h>
+#include <markovia/system.h>
+#include <markovia/track.h>
 #include <markovia/value.h>
 
 #endif

@@ -111,14 +111,22 @@ MKV_API mkv_status mkv_model_sketch_from_tree(const mkv_value *tree, const mkv_c
 /* False for a sketch that lacks some numbers. One that lacks none is a model like any other. */
 MKV_API bool mkv_model_is_whole(const mkv_model *model);
 
-/* The model says nothing of its covariates, and no transform touches them. */
-typedef enum { MKV_REALS, MKV_COUNTS, MKV_SYMBOLS, MKV_LOG_LIKELIHOODS, MKV_COVARIATES } mkv_column_kind;
+/* The model says nothing of its covariates or times, and no transform touches them. */
+typedef enum {
+    MKV_REALS,
+    MKV_COUNTS,
+    MKV_SYMBOLS,
+    MKV_LOG_LIKELIHOODS,
+    MKV_COVARIATES,
+    MKV_TIMES
+} mkv_column_kind;
 
 typedef struct {
     const char *name;
     mkv_column_kind kind;
     size_t n_symbols;
     const char *const *symbols;
+    double time_unit; /* in seconds, for times that are written as dates */
 } mkv_column;
 
 /* What an emission of a family may be given. */
@@ -140,9 +148,10 @@ MKV_API mkv_status mkv_family_observes(const char *family, mkv_column_kind *kind
 MKV_API mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns, const mkv_data *raw,
                                       double *values, size_t *lengths, mkv_data *steps, mkv_error *error);
 
-/* Undoes the model's transform on one sequence, in place. If the transform has a lag, the steps begin at the
+/* Undoes a transform on one sequence, in place. If the transform has a lag, the steps begin at the
  * second row, and the first is filled with 100 for log-returns or 0 for differences. */
-MKV_API mkv_status mkv_untransform(const mkv_model *model, double *values, size_t n_rows, mkv_error *error);
+MKV_API mkv_status mkv_untransform(mkv_transform transform, const mkv_column *columns, size_t n_columns,
+                                   double *values, size_t n_rows, mkv_error *error);
 
 /* Pointers from these calls last as long as the model. */
 MKV_API size_t mkv_model_n_states(const mkv_model *model);

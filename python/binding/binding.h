@@ -20,7 +20,7 @@ typedef struct {
     mkv_model *model;
 } model_object;
 
-extern PyType_Spec model_spec, stream_spec;
+extern PyType_Spec model_spec, stream_spec, system_spec;
 
 static inline bool has_memory(bool ok) {
     if (!ok)
@@ -79,6 +79,9 @@ PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit
  */
 PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
                        const mkv_fit_report *reports);
+
+/* As a Report. It takes over `warnings`. */
+PyObject *tuple_of_report(const mkv_fit_report *report, PyObject *warnings);
 
 /* A NumPy array of indexes, with the length that is expected unless that is MKV_NOWHERE. None gives NULL. */
 bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count);

@@ -150,7 +150,7 @@ void release_python(call *work) {
 
 bool resume_python(call *work, mkv_status status) {
     PyEval_RestoreThread(work->paused);
-    return !PyErr_Occurred() && succeeded(work, status);
+    return succeeded(work, status);
 }
 
 /* A message may have been cut within a character. */
@@ -161,8 +161,8 @@ static PyObject *text_of(const char *message) {
 bool succeeded(const call *work, mkv_status status) {
     static const char *const names[] = {
         [MKV_BAD_MODEL] = "ModelError", [MKV_BAD_DATA] = "DataError", [MKV_IMPOSSIBLE] = "ImpossibleError"};
-    if (status == MKV_OK)
-        return true;
+    if (status == MKV_OK || PyErr_Occurred())
+        return !PyErr_Occurred();
     if (status == MKV_NO_MEMORY)
         return has_memory(false);
     const char *name = (size_t)status < sizeof names / sizeof *names ? names[status] : NULL;

@@ -72,16 +72,20 @@ PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit
     return ok ? wrap_model(work->state, model) : NULL;
 }
 
+PyObject *tuple_of_report(const mkv_fit_report *report, PyObject *warnings) {
+    return Py_BuildValue(
+        "dddnnOnnNO", report->log_likelihood, report->aic, report->bic, (Py_ssize_t)report->n_parameters,
+        (Py_ssize_t)report->iterations, report->converged ? Py_True : Py_False, (Py_ssize_t)report->starts,
+        (Py_ssize_t)report->passes, warnings, report->collapsed_state == MKV_NOWHERE ? Py_False : Py_True);
+}
+
 /* Only the model that was kept can have warnings. */
 static PyObject *report_of(PyObject *fitted, const mkv_fit_report *report) {
     PyObject *warnings = PyList_New(0);
     mkv_notes notes = notes_into(warnings);
     if (warnings && fitted)
         mkv_fit_warnings(model_in(fitted), report, &notes);
-    return Py_BuildValue(
-        "dddnnOnnNO", report->log_likelihood, report->aic, report->bic, (Py_ssize_t)report->n_parameters,
-        (Py_ssize_t)report->iterations, report->converged ? Py_True : Py_False, (Py_ssize_t)report->starts,
-        (Py_ssize_t)report->passes, warnings, report->collapsed_state == MKV_NOWHERE ? Py_False : Py_True);
+    return tuple_of_report(report, warnings);
 }
 
 PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,

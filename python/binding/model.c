@@ -117,24 +117,31 @@ void append_to(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
-static PyObject *list_of_names(const char *const *names, size_t count) {
+PyObject *list_of_names(const char *const *names, size_t count) {
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)
         append_to(&list, PyUnicode_FromString(names[i]));
     return list;
 }
 
+PyObject *list_of_columns(const mkv_column *columns, size_t count) {
+    PyObject *list = PyList_New(0);
+    for (const mkv_column *column = columns; list && column < columns + count; column++)
+        append_to(&list, Py_BuildValue("sNN", column->name, name_of_kind(column->kind),
+                                       list_of_names(column->symbols, column->n_symbols)));
+    return list;
+}
+
+PyObject *name_of_transform(mkv_transform transform) {
+    return Py_BuildValue("z", transform ? mkv_transform_name(transform) : NULL);
+}
+
 static PyObject *model_outline(PyObject *self, PyObject *unused) {
     (void)unused;
     const mkv_model *model = model_in(self);
-    PyObject *columns = PyList_New(0);
-    for (const mkv_column *column = mkv_model_columns(model);
-         columns && column < mkv_model_columns(model) + mkv_model_n_columns(model); column++)
-        append_to(&columns, Py_BuildValue("sNN", column->name, name_of_kind(column->kind),
-                                          list_of_names(column->symbols, column->n_symbols)));
-    return Py_BuildValue("NNzn", list_of_names(mkv_model_states(model), mkv_model_n_states(model)), columns,
-                         mkv_model_transform(model) ? mkv_transform_name(mkv_model_transform(model)) : NULL,
-                         (Py_ssize_t)mkv_model_n_lags(model));
+    return Py_BuildValue("NNNn", list_of_names(mkv_model_states(model), mkv_model_n_states(model)),
+                         list_of_columns(mkv_model_columns(model), mkv_model_n_columns(model)),
+                         name_of_transform(mkv_model_transform(model)), (Py_ssize_t)mkv_model_n_lags(model));
 }
 
 static PyObject *model_field_shapes(PyObject *self, PyObject *unused) {

@@ -28,10 +28,18 @@ typedef struct {
     mkv_interval *intervals;
 } outlook;
 
-bool make_outlook(call *work, const mkv_model *model, size_t n_sequences, PyObject *future, outlook *ahead);
+bool make_outlook(call *work, size_t n_states, size_t n_columns, size_t n_sequences, PyObject *future,
+                  outlook *ahead);
 
 /* Takes over `item`, and clears the list on failure. */
 void append_to(PyObject **list, PyObject *item);
+
+PyObject *list_of_names(const char *const *names, size_t count);
+PyObject *list_of_columns(const mkv_column *columns, size_t count);
+PyObject *name_of_transform(mkv_transform transform); /* None for none */
+
+/* With a list of its warnings. */
+PyObject *list_of_parameters(const mkv_parameters *found);
 
 /* The methods that take data. _core.pyi gives their signatures. */
 PyObject *model_score(PyObject *self, PyObject *request);

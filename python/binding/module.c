@@ -1,11 +1,10 @@
 #include "binding.h"
 
 PyObject *name_of_kind(mkv_column_kind kind) {
-    static const char *const kinds[] = {[MKV_REALS] = "reals",
-                                        [MKV_COUNTS] = "counts",
-                                        [MKV_SYMBOLS] = "symbols",
-                                        [MKV_LOG_LIKELIHOODS] = "log-likelihoods",
-                                        [MKV_COVARIATES] = "covariates"};
+    static const char *const kinds[] = {
+        [MKV_REALS] = "reals",           [MKV_COUNTS] = "counts",
+        [MKV_SYMBOLS] = "symbols",       [MKV_LOG_LIKELIHOODS] = "log-likelihoods",
+        [MKV_COVARIATES] = "covariates", [MKV_TIMES] = "times"};
     return PyUnicode_FromString(kinds[kind]);
 }
 
@@ -70,6 +69,13 @@ static PyObject *instruction_set(PyObject *module, PyObject *unused) {
     return Py_BuildValue("z", mkv_instruction_set());
 }
 
+static bool add_type(PyObject *module, PyType_Spec *spec) {
+    PyObject *type = PyType_FromModuleAndSpec(module, spec, NULL);
+    bool ok = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
+    Py_XDECREF(type);
+    return ok;
+}
+
 static int set_up(PyObject *module) {
     module_state *state = PyModule_GetState(module);
     PyObject *numpy = PyImport_ImportModule("numpy");
@@ -82,9 +88,7 @@ static int set_up(PyObject *module) {
               PyModule_AddIntConstant(module, "MAX_ITERATIONS", (long)defaults.max_iterations) == 0;
     PyObject *tolerance = ok ? PyFloat_FromDouble(defaults.tolerance) : NULL;
     ok = tolerance && PyModule_AddObjectRef(module, "TOLERANCE", tolerance) == 0;
-    PyObject *stream_type = ok ? PyType_FromModuleAndSpec(module, &stream_spec, NULL) : NULL;
-    ok = stream_type && PyModule_AddObjectRef(module, "Stream", stream_type) == 0;
-    Py_XDECREF(stream_type);
+    ok = ok && add_type(module, &stream_spec) && add_type(module, &system_spec);
     Py_XDECREF(tolerance);
     Py_XDECREF(numpy);
     return ok ? 0 : -1;

@@ -1,10 +1,11 @@
 /* The methods that look ahead: forecasts, one-step predictions and samples. */
 #include "model.h"
 
-bool make_outlook(call *work, const mkv_model *model, size_t n_sequences, PyObject *future, outlook *ahead) {
-    size_t n_steps = ahead->horizon.n_steps, n_columns = mkv_model_n_columns(model);
-    return (ahead->arrays[0] = new_array(
-                work, "d", 3, (size_t[]){n_sequences, n_steps, mkv_model_n_states(model)}, &ahead->states)) &&
+bool make_outlook(call *work, size_t n_states, size_t n_columns, size_t n_sequences, PyObject *future,
+                  outlook *ahead) {
+    size_t n_steps = ahead->horizon.n_steps;
+    return (ahead->arrays[0] =
+                new_array(work, "d", 3, (size_t[]){n_sequences, n_steps, n_states}, &ahead->states)) &&
            (ahead->arrays[1] =
                 new_array(work, "d", 4, (size_t[]){n_sequences, n_steps, n_columns, 3}, &ahead->intervals)) &&
            borrow_exactly(work, future, n_sequences * n_steps * n_columns, (double **)&ahead->horizon.future);
@@ -19,7 +20,8 @@ PyObject *model_forecast(PyObject *self, PyObject *arguments) {
         return NULL;
     outlook ahead = {{(size_t)n_steps, level}};
     if (!borrow_data(&work, request) ||
-        !make_outlook(&work, model_in(self), work.data.n_sequences, future, &ahead))
+        !make_outlook(&work, mkv_model_n_states(model_in(self)), mkv_model_n_columns(model_in(self)),
+                      work.data.n_sequences, future, &ahead))
         return finish_call(&work, NULL);
     release_python(&work);
     bool ok = resume_python(&work, mkv_forecast(model_in(self), &work.data, &work.options, &ahead.horizon,
@@ -90,6 +92,9 @@ PyObject *model_sample(PyObject *self, PyObject *arguments) {
         mkv_sample_given(model, n_rows - lag, seed, values + lag * width, states + lag, &work.error);
     while (!status && n_rows > lag && states[n_rows - 1] == MKV_NOWHERE)
         n_rows--;
-    bool ok = resume_python(&work, status ? status : mkv_untransform(model, values, n_rows, &work.error));
+    bool ok = resume_python(
+        &work, status ? status
+                      : mkv_untransform(mkv_model_transform(model), mkv_model_columns(model),
+                                        mkv_model_n_columns(model), values, n_rows, &work.error));
     return finish_call(&work, ok ? PySequence_GetSlice(path, 0, (Py_ssize_t)n_rows) : NULL);
 }

@@ -1,7 +1,7 @@
 /* What the data says of a model's parameters. */
 #include "model.h"
 
-static PyObject *list_of(const mkv_parameters *found) {
+PyObject *list_of_parameters(const mkv_parameters *found) {
     PyObject *list = PyList_New(0), *warnings = PyList_New(0);
     for (const mkv_parameter *item = found->items; list && item < found->items + found->count; item++)
         append_to(&list,
@@ -31,7 +31,7 @@ PyObject *model_parameters(PyObject *self, PyObject *arguments) {
                        ? mkv_standard_errors(model_in(self), &work.data, &options, level, &found, &work.error)
                        : mkv_gradient(model_in(self), &work.data, &work.options, &found, &work.error));
     }
-    PyObject *result = ok ? list_of(&found) : NULL;
+    PyObject *result = ok ? list_of_parameters(&found) : NULL;
     release_options(&options);
     mkv_parameters_clear(&found);
     return finish_call(&work, result);

@@ -1,6 +1,6 @@
 /* The type Stream: an mkv_stream. A plain row is read here, since a step costs less than a line of Python.
  * The subclass's `_encode` turns any other into a list of floats. */
-#include "model.h"
+#include "system.h"
 
 typedef struct {
     PyObject ob_base;
@@ -8,10 +8,12 @@ typedef struct {
     mkv_stream *stream;
     PyObject *model;  /* which must outlive it */
     PyObject *layout; /* for each column: its place in a caller's row, and a dict of its codes or None */
-    PyObject *n_states;
-    size_t n_columns, lag;
+    PyObject *method; /* of a system, which must outlive it too */
+    mkv_notes notes;
+    PyObject *belief_size;
+    size_t n_columns, width, lag; /* the second is that of a belief */
     double *row;
-    bool is_busy; /* while it runs without the GIL */
+    bool is_busy; /* while it runs without the GIL, or may call back */
 } stream_object;
 
 /* NULL, with an exception set, if it cannot be used now. */
@@ -19,13 +21,44 @@ static stream_object *ready(PyObject *object) {
     stream_object *self = (stream_object *)object;
     if (self->stream && !self->is_busy)
         return self;
-    PyErr_SetString(PyExc_RuntimeError,
-                    self->stream ? "another thread is using this stream" : "this stream has not begun");
+    PyErr_SetString(PyExc_RuntimeError, self->stream
+                                            ? "this stream is in use, by another thread or its own model"
+                                            : "this stream has not begun");
     return NULL;
 }
 
 static PyObject *none_if(const call *work, mkv_status status) {
     return succeeded(work, status) ? Py_NewRef(Py_None) : NULL;
+}
+
+static bool adopt(stream_object *self, PyObject *model, PyObject *layout, size_t width, Py_ssize_t lag) {
+    self->state = state_of(model);
+    self->model = Py_NewRef(model);
+    self->layout = Py_NewRef(layout);
+    self->n_columns =
+        is_model(model) ? mkv_model_n_columns(model_in(model)) : mkv_system_n_columns(system_in(model));
+    self->width = width;
+    self->lag = (size_t)lag;
+    return (self->belief_size = PyLong_FromSize_t(width)) &&
+           has_memory((self->row = PyMem_Calloc(self->n_columns, sizeof(double))) != NULL);
+}
+
+static PyObject *stream_begin_system(PyObject *object, PyObject *arguments) {
+    stream_object *self = (stream_object *)object;
+    PyObject *system, *layout, *method;
+    Py_ssize_t lag;
+    mkv_track_options options;
+    if (!PyArg_ParseTuple(arguments, "OO!nO", &system, &PyTuple_Type, &layout, &lag, &method))
+        return NULL;
+    if (self->model || !is_system(system))
+        return PyErr_Format(PyExc_TypeError, "a stream begins once, with a model");
+    call work = begin_method(system);
+    size_t n = mkv_system_n_states(system_in(system));
+    self->method = Py_NewRef(method);
+    return adopt(self, system, layout, n + n * n, lag) && borrow_method(&work, method, &options, &self->notes)
+               ? none_if(&work, mkv_system_stream(system_in(system), &options, self->lag, &self->stream,
+                                                  &work.error))
+               : NULL;
 }
 
 static PyObject *stream_begin(PyObject *object, PyObject *arguments) {
@@ -41,14 +74,8 @@ static PyObject *stream_begin(PyObject *object, PyObject *arguments) {
         return PyErr_Format(PyExc_TypeError, "a stream begins once, with a model");
     call work = begin_method(model);
     mkv_fit_options fit = {0};
-    self->state = work.state;
-    self->model = Py_NewRef(model);
-    self->layout = Py_NewRef(layout);
-    self->n_columns = mkv_model_n_columns(model_in(model));
-    self->lag = (size_t)lag;
-    mkv_stream_options options = {self->lag, decodes, delay >= 0, (size_t)delay, learns, memory, &fit};
-    bool ok = (self->n_states = PyLong_FromSize_t(mkv_model_n_states(model_in(model)))) &&
-              has_memory((self->row = PyMem_Calloc(self->n_columns, sizeof(double))) != NULL) &&
+    mkv_stream_options options = {(size_t)lag, decodes, delay >= 0, (size_t)delay, learns, memory, &fit};
+    bool ok = adopt(self, model, layout, mkv_model_n_states(model_in(model)), lag) &&
               borrow_options(&work, settings, &fit);
     PyObject *result =
         ok ? none_if(&work, mkv_stream_new(model_in(model), &options, &self->stream, &work.error)) : NULL;
@@ -63,7 +90,8 @@ static void stream_dealloc(PyObject *object) {
     PyMem_Free(self->row);
     Py_XDECREF(self->model);
     Py_XDECREF(self->layout);
-    Py_XDECREF(self->n_states);
+    Py_XDECREF(self->method);
+    Py_XDECREF(self->belief_size);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);
     Py_DECREF(type);
 }
@@ -114,8 +142,12 @@ static PyObject *stream_push(PyObject *object, PyObject *row) {
     if (!self || !read_row(self, row))
         return NULL;
     mkv_error error;
+    self->is_busy = true;
     mkv_status status = mkv_stream_push(self->stream, self->row, &error);
-    return status ? none_if(&(call){self->state, .error = error}, status) : Py_NewRef(Py_None);
+    self->is_busy = false;
+    return status || (self->method && PyErr_Occurred())
+               ? none_if(&(call){self->state, .error = error}, status)
+               : Py_NewRef(Py_None);
 }
 
 /* `which` is the place of one result in an mkv_stream_results, and `array` has room for it, or is None. */
@@ -128,7 +160,7 @@ static PyObject *stream_push_rows(PyObject *object, PyObject *arguments) {
     call work = begin_call(self->state);
     mkv_stream_results results = {0};
     double **wanted = which == 0 ? &results.beliefs : which == 1 ? &results.surprises : &results.smoothed;
-    size_t width = which == 1 ? 1 : mkv_model_n_states(model_in(self->model));
+    size_t width = which == 1 ? 1 : self->width;
     if (!borrow_data(&work, request) || !borrow_exactly(&work, array, work.data.n_rows * width, wanted) ||
         !ready(object))
         return finish_call(&work, NULL);
@@ -150,7 +182,7 @@ static PyObject *stream_belief(PyObject *object, void *unused) {
     (void)unused;
     stream_object *self = ready(object);
     PyObject *array =
-        self ? PyObject_CallFunctionObjArgs(self->state->new_array, self->n_states, NULL) : NULL;
+        self ? PyObject_CallFunctionObjArgs(self->state->new_array, self->belief_size, NULL) : NULL;
     Py_buffer view;
     if (!array || PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) != 0) {
         Py_XDECREF(array);
@@ -186,12 +218,13 @@ static PyObject *stream_smoothed(PyObject *object, void *unused) {
         return NULL;
     call work = begin_call(self->state);
     double *posterior;
-    PyObject *array = new_array(
-        &work, "d", 2, (size_t[]){self->lag + 1, mkv_model_n_states(model_in(self->model))}, &posterior);
+    PyObject *array = new_array(&work, "d", 2, (size_t[]){self->lag + 1, self->width}, &posterior);
     if (!array || !ready(object))
         return finish_call(&work, NULL);
+    self->is_busy = true;
     mkv_stream_smooth(self->stream, posterior);
-    return finish_call(&work, Py_NewRef(array));
+    self->is_busy = false;
+    return finish_call(&work, PyErr_Occurred() ? NULL : Py_NewRef(array));
 }
 
 static PyObject *stream_take_path(PyObject *object, PyObject *unused) {
@@ -212,7 +245,7 @@ static PyObject *stream_forecast(PyObject *object, PyObject *arguments) {
         return NULL;
     call work = begin_call(self->state);
     outlook ahead = {{(size_t)n_steps, level}};
-    bool ok = make_outlook(&work, model_in(self->model), 1, future, &ahead) && ready(object) &&
+    bool ok = make_outlook(&work, self->width, self->n_columns, 1, future, &ahead) && ready(object) &&
               succeeded(&work, mkv_stream_forecast(self->stream, &ahead.horizon, ahead.states,
                                                    ahead.intervals, &work.error));
     return finish_call(&work, ok ? PyTuple_Pack(2, ahead.arrays[0], ahead.arrays[1]) : NULL);
@@ -254,6 +287,7 @@ static PyMethodDef methods[] = {
     {"end", stream_end, METH_NOARGS,
      "end($self, /)\n--\n\nEnds the sequence and settles its path. The next row begins another."},
     {"_begin", stream_begin, METH_VARARGS},
+    {"_begin_system", stream_begin_system, METH_VARARGS},
     {"_push_rows", stream_push_rows, METH_VARARGS},
     {"_take_path", stream_take_path, METH_NOARGS},
     {"_forecast", stream_forecast, METH_VARARGS},

@@ -1,12 +1,14 @@
 """Pictures, through matplotlib."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._engine import Floats
+from .results import Belief
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#777777"]
@@ -18,6 +20,15 @@ def _plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def _pyplot() -> Any:
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError('plot needs matplotlib: pip install "markovia[plot]"') from error
+
+    return pyplot
+
+
 def plot_states(
     times: NDArray[Any],
     values: Floats,
@@ -27,11 +38,7 @@ def plot_states(
     posterior: Floats,
     states: Sequence[str],
 ) -> Any:
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise ImportError('plot needs matplotlib: pip install "markovia[plot]"') from error
-
+    pyplot = _pyplot()
     colours = [COLOURS[k % len(COLOURS)] for k in range(len(states))]
     figure, (series, bands) = pyplot.subplots(
         2, sharex=True, figsize=(10, 5), height_ratios=(3, 1), layout="constrained"
@@ -63,4 +70,24 @@ def plot_states(
     shares = sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-9)
     bands.stackplot(times[firsts], shares.T, colors=colours, step="mid", linewidth=0)
     bands.set(ylabel="probability", ylim=(0, 1))
+    return figure
+
+
+def plot_beliefs(
+    times: NDArray[Any], belief: Belief, states: Sequence[str], readings: Mapping[int, tuple[str, Floats]], level: float
+) -> Any:
+    figure, panels = _pyplot().subplots(
+        len(states), sharex=True, figsize=(10, 1 + 2 * len(states)), layout="constrained", squeeze=False
+    )
+    reach, is_crowded = NormalDist().inv_cdf((1 + level) / 2) * belief.sd, len(times) > MOST_BANDS
+    for k, (panel, mean, margin) in enumerate(zip(panels[:, 0], belief.mean.T, reach.T, strict=True)):
+        if k in readings:
+            panel.plot(
+                times, readings[k][1], ".", color="0.6", markersize=1 if is_crowded else 4, rasterized=is_crowded
+            )
+        panel.fill_between(
+            times, mean - margin, mean + margin, color=COLOURS[0], alpha=0.25, linewidth=0, rasterized=is_crowded
+        )
+        panel.plot(times, mean, color=COLOURS[0])
+        panel.set(ylabel=_plain(states[k]), title=f"with {_plain(readings[k][0])}" if k in readings else None)
     return figure

@@ -16,7 +16,7 @@ from .errors import DataError
 
 class Column(NamedTuple):
     name: str
-    kind: str  # reals, counts, symbols, log-likelihoods or covariates
+    kind: str  # reals, counts, symbols, log-likelihoods, covariates or times
     symbols: Sequence[str] = ()
 
     @property
@@ -76,7 +76,7 @@ def _encode_symbols(table: Table, values: NDArray[Any], column: Column) -> Float
     return floats(encoded)
 
 
-def _encode_numbers(table: Table, values: NDArray[Any], column: Column) -> Floats:
+def encode_numbers(table: Table, values: NDArray[Any], column: Column) -> Floats:
     if values.dtype.kind in "cmM":
         raise DataError(f'column "{column.name}" is of type {values.dtype}, which cannot be modelled (leave it out)')
     if values.dtype.kind in "biuf":
@@ -106,7 +106,7 @@ def encode(table: Table, columns: Sequence[Column]) -> Floats:
         return observed(table.cells)
     values = np.empty((len(table.cells), len(columns)))
     for i, (position, column) in enumerate(zip(positions, columns, strict=True)):
-        values[:, i] = (_encode_symbols if column.kind == "symbols" else _encode_numbers)(
+        values[:, i] = (_encode_symbols if column.kind == "symbols" else encode_numbers)(
             table, table.column(position), column
         )
     return values
@@ -118,8 +118,11 @@ class Steps:
     As a context, it makes an error name the caller's row where that differs from the step.
     """
 
-    def __init__(self, table: Table, columns: Sequence[Column], transform: str | None) -> None:
-        self.table, self.values, self.lengths = table, encode(table, columns), table.lengths
+    def __init__(
+        self, table: Table, columns: Sequence[Column], transform: str | None, values: Floats | None = None
+    ) -> None:
+        self.table, self.lengths = table, table.lengths
+        self.values = encode(table, columns) if values is None else values
         self._rows: Indexes | None = table.order  # the caller's row for each step, unless it is the same
         if transform is None:
             return

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from . import _core
-from ._engine import FitOptions, Rule, Tree, compile_tree, floats
+from ._engine import FitOptions, Floats, Request, Rule, Tree, compile_tree, floats
 from ._files import read_tree, write_tree
 from ._inference import Compiled, Data
 from ._steps import encode
@@ -20,7 +20,7 @@ from .results import Forecast
 if TYPE_CHECKING:
     from .general import HMM
 
-_FORMAT = "markovia-stream/1"
+FORMAT = "markovia-stream/1"
 
 # In the order of an mkv_stream_results.
 _RESULTS = ("beliefs", "surprises", "smoothed")
@@ -99,8 +99,6 @@ class Stream(_core.Stream):
         For "smoothed", that is of the row `lag` earlier. If a row is refused, those before the error's `row` have
         been taken.
         """
-        if give not in (*_RESULTS, None):
-            raise ValueError(f"give must be one of {_RESULTS} or None, not {give!r}")
         data = Data(X, None, len(self._compiled.columns), {"labels": labels})
         if data.table.is_list:
             raise DataError("a stream takes one sequence at a time (call end between them)")
@@ -111,8 +109,19 @@ class Stream(_core.Stream):
                 cells, known = data.table.cells, None if data.labels is None else data.labels[: error.row]
                 self.extend(getattr(cells, "iloc", cells)[: error.row], labels=known, give=None)
             raise
-        n_rows, states = len(request.values), self._compiled.states
-        results = None if give is None else np.empty(n_rows if give == "surprises" else (n_rows, len(states)))
+        states = self._compiled.states
+        results = self._take_runs(request, give, len(states))
+        return (
+            None
+            if results is None
+            else steps.like_input(results, np.nan, ["surprise"] if give == "surprises" else states)
+        )
+
+    def _take_runs(self, request: Request, give: str | None, width: int) -> Floats | None:
+        if give not in (*_RESULTS, None):
+            raise ValueError(f"give must be one of {_RESULTS} or None, not {give!r}")
+        n_rows = len(request.values)
+        results = None if give is None else np.empty(n_rows if give == "surprises" else (n_rows, width))
         for first in range(0, n_rows, _RUN):
             run = slice(first, first + _RUN)
             part = request._replace(
@@ -124,11 +133,7 @@ class Stream(_core.Stream):
                 if error.row is not None:
                     error._move_to(first + error.row)
                 raise
-        return (
-            None
-            if results is None
-            else steps.like_input(results, np.nan, ["surprise"] if give == "surprises" else states)
-        )
+        return results
 
     def take_path(self) -> list[Any]:
         """The states that have been settled since the last call, one for each row in turn."""
@@ -157,7 +162,7 @@ class Stream(_core.Stream):
             [*rule[:3], *(None if each is None else each.tolist() for each in rule[3:5])] for rule in options.rules
         ]
         return {
-            "format": _FORMAT,
+            "format": FORMAT,
             "model": self._model().tree(),
             "initial": self._compiled.model.tree() if self._settings.learn else None,
             "settings": self._settings._asdict(),
@@ -184,11 +189,13 @@ class Stream(_core.Stream):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Stream":
         """Goes on from `save`, under the same version of markovia."""
-        stream = cls.__new__(cls)
+        from ._tracker import Tracker
+
         try:
             saved = read_tree(path)
-            if saved["format"] != _FORMAT:
-                raise KeyError(_FORMAT)
+            if saved["format"] != FORMAT:
+                raise KeyError(FORMAT)
+            stream = Stream.__new__(Tracker if "kind" in saved["model"] else cls)
             stream.__setstate__(saved)
         except (KeyError, TypeError):
             raise ModelError(f"{path}: this is not a saved stream") from None

@@ -151,17 +151,19 @@ def _group(frame: Any, sequence: Hashable) -> Table:
     return Table(frame.drop(columns=[sequence]).iloc[order], np.bincount(numbers), order, frame.index)
 
 
-def _is_date(value: object) -> bool:
+def is_date(value: object) -> bool:
     if isinstance(value, str):
         return re.match(r"\d{4}-\d\d-\d\d", value) is not None
-    return isinstance(value, datetime.date | sys.modules["pandas"].Period)
+    return isinstance(
+        value, datetime.date | np.datetime64 | getattr(sys.modules.get("pandas"), "Period", datetime.date)
+    )
 
 
 def _dates_in(frame: Any) -> Any:
     """Those of the index, or else of the first column that has any; or None."""
     levels = (frame.index.get_level_values(level) for level in range(frame.index.nlevels))
     columns = (column.array for _, column in frame.items() if column.dtype.kind in "MO")
-    candidates = (each for each in itertools.chain(levels, columns) if all(map(_is_date, each[:100])))
+    candidates = (each for each in itertools.chain(levels, columns) if all(map(is_date, each[:100])))
     return next(candidates, None)
 
 

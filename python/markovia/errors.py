@@ -21,7 +21,7 @@ class DataError(ValueError):
 
 
 class ImpossibleError(DataError):
-    """No path of the model can produce a sequence."""
+    """No path of the model, or no particle, can produce a sequence."""
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -30,6 +30,10 @@ class NotFittedError(ValueError, AttributeError):
 
 class FitWarning(UserWarning):
     """A fit ended, but something about it needs a look."""
+
+
+class ParticleWarning(UserWarning):
+    """A result rests on only a few particles."""
 
 
 def not_fitted(message: str) -> Exception:

@@ -24,7 +24,7 @@ from ._engine import (
     search,
     seed_from,
 )
-from ._files import read_tree, write_tree
+from ._files import write_tree
 from ._inference import About, Compiled, Data, Inference, Lengths
 from ._labels import as_observations, states_for
 from ._statistics import Statistics
@@ -412,11 +412,3 @@ def _with_arrays(part: Tree) -> Tree:
         return _read_only(np.array(value)) if isinstance(value, list) else int(value)
 
     return {key: convert(key, value) for key, value in part.items()}
-
-
-def load(path: str | os.PathLike[str]) -> HMM:
-    """Reads a model file, whether Python or the markovia command wrote it."""
-    try:
-        return HMM.from_dict(read_tree(path))
-    except ModelError as error:
-        raise ModelError(f"{path}: {error}") from None

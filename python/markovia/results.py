@@ -1,7 +1,8 @@
-"""What the general model's methods give back."""
+"""What the models' methods give back."""
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ._engine import Floats
@@ -15,7 +16,7 @@ class Path(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """`observations` has a row for each step and the model's columns. `states` are names."""
+    """`observations` has a row for each step and the model's columns. `states` are names, or continuous states."""
 
     observations: NDArray[Any]
     states: NDArray[Any]
@@ -33,6 +34,30 @@ class Forecast(NamedTuple):
     lower: dict[str, Floats]
     upper: dict[str, Floats]
     symbols: dict[str, Floats]
+
+
+class Belief(NamedTuple):
+    """A continuous state: its mean and its covariance matrix, or those for each row."""
+
+    mean: Any
+    covariance: Any
+
+    @property
+    def sd(self) -> Any:
+        """Each coordinate's standard deviation, in the form of the mean."""
+        if isinstance(self.mean, list):
+            return [Belief(*each).sd for each in zip(*self, strict=True)]
+        return 0 * self.mean + np.sqrt(np.diagonal(self.covariance, axis1=-2, axis2=-1))
+
+
+class Projection(NamedTuple):
+    """A `Forecast` of continuous states. `times` are those of its steps, in the model's unit, if it has times."""
+
+    states: Belief
+    mean: dict[str, Floats]
+    lower: dict[str, Floats]
+    upper: dict[str, Floats]
+    times: Floats | None
 
 
 class Paths(NamedTuple):

@@ -6,6 +6,7 @@
 #ifndef MKV_KERNEL_KERNEL_H
 #define MKV_KERNEL_KERNEL_H
 
+#include "kernel/systems.h"
 #include "kernel/terms.h"
 
 #include <stdbool.h>
@@ -357,6 +358,8 @@ typedef struct {
     mkv_recursions together, alone;
     mkv_recursions stays;          /* for a chain alone; it has only wide arithmetic and pointers */
     const mkv_sum_kernels *banded; /* wide, for a chain alone */
+    const mkv_root_kernels *roots;
+    const mkv_cloud_kernels *clouds;
 } mkv_kernels;
 
 /* The best that the processor runs and MARKOVIA_ISA allows; NULL if that names no instruction set. */

@@ -22,6 +22,7 @@ typedef uint64_t part_bits;
 #define part_if_greater(a, b, yes, no) ((a) > (b) ? (yes) : (no))
 #define part_bits_if_greater part_if_greater
 #define part_total(value) (value)
+#define part_sqrt sqrt
 #define part_load(from) (*(from))
 #define part_store(to, value) (*(to) = (value))
 
@@ -38,6 +39,7 @@ typedef vec_bits part_bits;
 #define part_if_greater vec_if_greater
 #define part_bits_if_greater(a, b, yes, no) ((vec_bits)vec_if_greater(a, b, (vec)(yes), (vec)(no)))
 #define part_total vec_total
+#define part_sqrt vec_sqrt
 #define part_load vec_load
 #define part_store vec_store
 
@@ -81,6 +83,10 @@ INLINE lanes mul(lanes a, lanes b) {
 
 INLINE lanes divide(lanes a, lanes b) {
     RETURN_EACH_PART(lanes, a.part[p] / b.part[p]);
+}
+
+INLINE lanes square_root(lanes a) {
+    RETURN_EACH_PART(lanes, part_sqrt(a.part[p]));
 }
 
 INLINE lanes mul_add(lanes a, lanes b, lanes c) {
@@ -156,6 +162,10 @@ INLINE words words_or(words a, words b) {
 
 INLINE words words_xor(words a, words b) {
     RETURN_EACH_PART(words, a.part[p] ^ b.part[p]);
+}
+
+INLINE words words_add(words a, words b) {
+    RETURN_EACH_PART(words, a.part[p] + b.part[p]);
 }
 
 INLINE words words_sub(words a, words b) {

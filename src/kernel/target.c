@@ -29,4 +29,6 @@ const mkv_kernels TARGETED(mkv_kernels) = {
     .alone = {&TARGETED(mkv_scaled_alone), &TARGETED(mkv_wide_alone), &TARGETED(mkv_pointers_alone),
               &TARGETED(mkv_scores_alone)},
     .banded = &TARGETED(mkv_banded),
+    .roots = &TARGETED(mkv_roots),
+    .clouds = &TARGETED(mkv_clouds),
 };

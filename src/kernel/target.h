@@ -21,6 +21,8 @@ extern const mkv_count_kernels TARGETED(mkv_counts);
 extern const mkv_law_kernels TARGETED(mkv_student), TARGETED(mkv_gamma), TARGETED(mkv_log_normal),
     TARGETED(mkv_exponential), TARGETED(mkv_beta), TARGETED(mkv_von_mises), TARGETED(mkv_bernoulli),
     TARGETED(mkv_binomial), TARGETED(mkv_negative_binomial);
+extern const mkv_root_kernels TARGETED(mkv_roots);
+extern const mkv_cloud_kernels TARGETED(mkv_clouds);
 extern const mkv_zero_kernels TARGETED(mkv_zeros);
 extern const mkv_regression_kernels TARGETED(mkv_regression);
 extern const mkv_logit_kernels TARGETED(mkv_logit);

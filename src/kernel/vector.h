@@ -93,6 +93,18 @@ INLINE vec vec_mul_add(vec a, vec b, vec c) {
 #endif
 }
 
+INLINE vec vec_sqrt(vec value) {
+#if defined(X86)
+    return X86(sqrt)(value);
+#elif defined(NEON)
+    return NEON(sqrt)(value);
+#else
+    for (size_t i = 0; i < WIDTH; i++)
+        value[i] = __builtin_sqrt(value[i]);
+    return value;
+#endif
+}
+
 INLINE double scalar_mul_add(double a, double b, double c) {
 #if defined(__AVX2__) || defined(NEON)
     return __builtin_fma(a, b, c);

@@ -33,6 +33,15 @@ static mkv_status refuse_at(const mkv_data *data, size_t row, size_t column, mkv
     return MKV_BAD_DATA;
 }
 
+mkv_status mkv_data_check_weights(const mkv_data *data, mkv_error *error) {
+    for (size_t s = 0; data->weights && s < mkv_data_n_sequences(data); s++)
+        if (!(data->weights[s] >= 0 && data->weights[s] <= MKV_LARGEST_COUNT))
+            return mkv_fail(error, MKV_BAD_DATA,
+                            "the weight of sequence %zu (counting from 0) must be from 0 to 1e15, not %g", s,
+                            data->weights[s]);
+    return MKV_OK;
+}
+
 static mkv_status check_labels_and_weights(const mkv_model *model, const mkv_data *data, mkv_error *error) {
     for (size_t row = 0; data->labels && row < data->n_rows; row++)
         if (data->labels[row] >= model->n_states && data->labels[row] != MKV_NOWHERE) {
@@ -40,12 +49,7 @@ static mkv_status check_labels_and_weights(const mkv_model *model, const mkv_dat
                      model->n_states);
             return refuse_at(data, row, MKV_NOWHERE, error);
         }
-    for (size_t s = 0; data->weights && s < mkv_data_n_sequences(data); s++)
-        if (!(data->weights[s] >= 0 && data->weights[s] <= MKV_LARGEST_COUNT))
-            return mkv_fail(error, MKV_BAD_DATA,
-                            "the weight of sequence %zu (counting from 0) must be from 0 to 1e15, not %g", s,
-                            data->weights[s]);
-    return MKV_OK;
+    return mkv_data_check_weights(data, error);
 }
 
 static mkv_status check_trials(const mkv_model *model, const mkv_emission *emission, const mkv_data *data,

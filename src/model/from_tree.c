@@ -2,76 +2,24 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "model/model.h"
-#include "model/schema.h"
+#include "model/reading.h"
+
+#include <markovia/system.h>
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-/* The first error sticks, so a run of reads needs one check. */
-typedef struct {
-    mkv_arena arena;
-    mkv_status status;
-    mkv_error *error;
-    bool is_sketch;
-    const mkv_custom_family *const *customs;
-    size_t n_customs;
-} reader;
-
-#define REFUSE(in, ...) \
-    ((in)->status = (in)->status ? (in)->status : mkv_fail((in)->error, MKV_BAD_MODEL, __VA_ARGS__))
-
-static void *take(reader *in, size_t count, size_t size) {
-    void *block = in->status ? NULL : mkv_arena_zeros(&in->arena, count, size);
-    if (!block && !in->status)
-        in->status = mkv_no_memory(in->error);
-    return block;
+/* Like `mkv_require`, but a sketch may leave numbers out. */
+static const mkv_value *find_numbers(mkv_tree_reader *in, const mkv_value *map, const char *key) {
+    return in->is_sketch ? mkv_value_find(map, key) : mkv_require(in, map, key);
 }
 
-static bool is_among(const char *key, const char *const *keys) {
-    for (; *keys; keys++)
-        if (strcmp(key, *keys) == 0)
-            return true;
-    return false;
-}
-
-static const mkv_value *require(reader *in, const mkv_value *map, const char *key) {
-    static const mkv_value nothing = {.key = ""};
-    const mkv_value *value = mkv_value_find(map, key);
-    if (!value)
-        REFUSE(in, "\"%s\" is missing", key);
-    return value ? value : &nothing;
-}
-
-static const char *read_text(reader *in, const mkv_value *value) {
-    if (value && value->kind != MKV_TEXT)
-        REFUSE(in, "\"%s\" must be text in quotes", value->key);
-    return value ? value->text : NULL;
-}
-
-static const char **read_names(reader *in, const mkv_value *list, size_t *count) {
-    if (list->kind != MKV_LIST || list->n_items == 0)
-        REFUSE(in, "\"%s\" must be a list of names, such as [\"a\", \"b\"]", list->key);
-    const char **names = take(in, list->n_items, sizeof *names);
-    for (size_t i = 0; !in->status && i < list->n_items; i++) {
-        if (list->items[i].kind != MKV_TEXT)
-            REFUSE(in, "entry %zu of \"%s\" must be a name in quotes", i + 1, list->key);
-        names[i] = list->items[i].text;
-    }
-    *count = list->n_items;
-    return names;
-}
-
-/* Like `require`, but a sketch may leave numbers out. */
-static const mkv_value *find_numbers(reader *in, const mkv_value *map, const char *key) {
-    return in->is_sketch ? mkv_value_find(map, key) : require(in, map, key);
-}
-
-static size_t read_count(reader *in, const mkv_value *value) {
+static size_t read_count(mkv_tree_reader *in, const mkv_value *value) {
     bool is_count = value && value->kind == MKV_NUMBER && value->number >= 1 &&
                     value->number <= MKV_LARGEST_COUNT && value->number == floor(value->number);
     if (value && !is_count)
-        REFUSE(in, "\"%s\" must be a whole number from 1", value->key);
+        MKV_REFUSE(in, "\"%s\" must be a whole number from 1", value->key);
     return is_count ? (size_t)value->number : 0;
 }
 
@@ -94,11 +42,11 @@ static bool flatten(const mkv_value *value, size_t rank, const size_t *extents, 
 }
 
 /* Reads one entry for each state into `out` or, if that is NULL, only checks their shapes. */
-static void read_per_state(reader *in, const mkv_value *list, const mkv_model_spec *spec,
+static void read_per_state(mkv_tree_reader *in, const mkv_value *list, const mkv_model_spec *spec,
                            mkv_field_layout entry, double *out) {
     if ((list->kind != MKV_LIST && list->kind != MKV_NUMBERS) || list->n_items != spec->n_states) {
-        REFUSE(in, "\"%s\" must be a list with an entry for each of the %zu states", list->key,
-               spec->n_states);
+        MKV_REFUSE(in, "\"%s\" must be a list with an entry for each of the %zu states", list->key,
+                   spec->n_states);
         return;
     }
     for (size_t k = 0; !in->status && k < list->n_items; k++) {
@@ -111,23 +59,24 @@ static void read_per_state(reader *in, const mkv_value *list, const mkv_model_sp
                                        level ? "" : "a list", entry.extents[level],
                                        level + 1 < entry.rank ? "list" : "number",
                                        entry.extents[level] == 1 ? "" : "s");
-        REFUSE(in, "\"%s\" of state \"%s\" must be %s", list->key, spec->states[k], shape);
+        MKV_REFUSE(in, "\"%s\" of state \"%s\" must be %s", list->key, spec->states[k], shape);
     }
 }
 
-static size_t state_named(reader *in, const mkv_name_entry *index, size_t n_states, const char *name) {
+static size_t state_named(mkv_tree_reader *in, const mkv_name_entry *index, size_t n_states,
+                          const char *name) {
     size_t state = mkv_names_find(index, n_states, name);
     if (state == MKV_NOWHERE)
-        REFUSE(in, "\"transitions\": \"%s\" is not one of the states", name);
+        MKV_REFUSE(in, "\"transitions\": \"%s\" is not one of the states", name);
     return state;
 }
 
 /* {"from": {"to": probability, ...}, ...} */
-static void read_sparse_transitions(reader *in, const mkv_value *rows, mkv_model_spec *spec) {
+static void read_sparse_transitions(mkv_tree_reader *in, const mkv_value *rows, mkv_model_spec *spec) {
     size_t n_moves = 0;
     for (size_t r = 0; r < rows->n_items; r++)
         n_moves += rows->items[r].n_items;
-    mkv_move *moves = take(in, n_moves, sizeof *moves);
+    mkv_move *moves = mkv_reader_take(in, n_moves, sizeof *moves);
     const mkv_name_entry *index =
         in->status ? NULL : mkv_names_index(&in->arena, spec->states, spec->n_states);
     if (!in->status && !index)
@@ -135,10 +84,10 @@ static void read_sparse_transitions(reader *in, const mkv_value *rows, mkv_model
     for (const mkv_value *row = rows->items; !in->status && row < rows->items + rows->n_items; row++) {
         size_t from = state_named(in, index, spec->n_states, row->key);
         if (row->kind != MKV_MAP)
-            REFUSE(in, "\"transitions\" of state \"%s\" must map states to probabilities", row->key);
+            MKV_REFUSE(in, "\"transitions\" of state \"%s\" must map states to probabilities", row->key);
         for (const mkv_value *entry = row->items; !in->status && entry < row->items + row->n_items; entry++) {
             if (entry->kind != MKV_NUMBER)
-                REFUSE(in, "the transition from \"%s\" to \"%s\" must be a number", row->key, entry->key);
+                MKV_REFUSE(in, "the transition from \"%s\" to \"%s\" must be a number", row->key, entry->key);
             moves[spec->n_moves++] =
                 (mkv_move){from, state_named(in, index, spec->n_states, entry->key), entry->number};
         }
@@ -146,7 +95,7 @@ static void read_sparse_transitions(reader *in, const mkv_value *rows, mkv_model
     spec->moves = moves;
 }
 
-static void read_transitions(reader *in, const mkv_value *rows, mkv_model_spec *spec) {
+static void read_transitions(mkv_tree_reader *in, const mkv_value *rows, mkv_model_spec *spec) {
     if (!rows)
         return;
     if (rows->kind == MKV_MAP) {
@@ -156,39 +105,35 @@ static void read_transitions(reader *in, const mkv_value *rows, mkv_model_spec *
     /* The shape comes first, so that a short file cannot ask for a vast matrix. */
     mkv_field_layout row = {.rank = 1, .extents = {spec->n_states}};
     read_per_state(in, rows, spec, row, NULL);
-    double *matrix = take(in, mkv_times(spec->n_states, spec->n_states), sizeof *matrix);
+    double *matrix = mkv_reader_take(in, mkv_times(spec->n_states, spec->n_states), sizeof *matrix);
     read_per_state(in, rows, spec, row, matrix);
     spec->transitions = matrix;
 }
 
-static const char **read_optional_names(reader *in, const mkv_value *list, size_t *count) {
-    return list ? read_names(in, list, count) : NULL;
-}
-
 /* Any key that is not about a part's shape names a field, which its family then checks. */
-static void list_fields(const reader *in, const mkv_value *map, const char *const *shape_keys,
+static void list_fields(const mkv_tree_reader *in, const mkv_value *map, const char *const *shape_keys,
                         mkv_field *fields) {
     for (size_t i = 0, n_fields = 0; !in->status && i < map->n_items; i++)
-        if (!is_among(map->items[i].key, shape_keys))
+        if (!mkv_is_among(map->items[i].key, shape_keys))
             fields[mkv_smaller(n_fields++, MKV_MAX_FIELDS - 1)].name = map->items[i].key;
 }
 
-static void read_emission_shape(reader *in, const mkv_value *map, mkv_emission_spec *spec) {
+static void read_emission_shape(mkv_tree_reader *in, const mkv_value *map, mkv_emission_spec *spec) {
     static const char *const shape_keys[] = {"family", "columns",    "symbols", "covariance", "components",
                                              "trials", "covariates", "lags",    NULL};
     if (map->kind != MKV_MAP)
-        REFUSE(in, "it must be an object with \"family\" and \"columns\"");
+        MKV_REFUSE(in, "it must be an object with \"family\" and \"columns\"");
     list_fields(in, map, shape_keys, spec->fields);
-    spec->family = read_text(in, require(in, map, "family"));
+    spec->family = mkv_read_text(in, mkv_require(in, map, "family"));
     for (size_t i = 0; spec->family && i < in->n_customs; i++)
         if (strcmp(spec->family, in->customs[i]->name) == 0)
             spec->custom = in->customs[i];
-    spec->covariance = read_text(in, mkv_value_find(map, "covariance"));
+    spec->covariance = mkv_read_text(in, mkv_value_find(map, "covariance"));
     spec->n_components = read_count(in, mkv_value_find(map, "components"));
     spec->n_lags = read_count(in, mkv_value_find(map, "lags"));
-    spec->columns = read_names(in, require(in, map, "columns"), &spec->n_columns);
-    spec->symbols = read_optional_names(in, mkv_value_find(map, "symbols"), &spec->n_symbols);
-    spec->covariates = read_optional_names(in, mkv_value_find(map, "covariates"), &spec->n_covariates);
+    spec->columns = mkv_read_names(in, mkv_require(in, map, "columns"), &spec->n_columns);
+    spec->symbols = mkv_read_optional_names(in, mkv_value_find(map, "symbols"), &spec->n_symbols);
+    spec->covariates = mkv_read_optional_names(in, mkv_value_find(map, "covariates"), &spec->n_covariates);
     const mkv_value *trials = mkv_value_find(map, "trials");
     if (!trials || trials->kind != MKV_TEXT) {
         spec->n_trials = read_count(in, trials);
@@ -196,81 +141,63 @@ static void read_emission_shape(reader *in, const mkv_value *map, mkv_emission_s
     }
     const mkv_family *family = mkv_family_named(spec->family, NULL);
     if (spec->covariates || (family && !(family->traits & MKV_TAKES_TRIALS_COLUMN)))
-        REFUSE(in, "only a binomial takes its \"trials\" from a column");
+        MKV_REFUSE(in, "only a binomial takes its \"trials\" from a column");
     spec->covariates = (const char *const *)&trials->text;
     spec->n_covariates = 1;
 }
 
-static void refuse_other_keys(reader *in, const mkv_value *map, const char *const *keys, const char *owner) {
-    char known[256] = "";
-    for (const char *const *key = keys; *key; key++)
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? ", " : "", *key);
-    if (map->kind != MKV_MAP)
-        REFUSE(in, "%s must be an object (it has: %s)", owner, known);
-    for (size_t i = 0; !in->status && i < map->n_items; i++)
-        if (!is_among(map->items[i].key, keys))
-            REFUSE(in, "unknown key \"%s\" (%s has: %s)", map->items[i].key, owner, known);
-}
-
-static void read_effects_shape(reader *in, const mkv_value *tree, mkv_effects_spec *spec) {
+static void read_effects_shape(mkv_tree_reader *in, const mkv_value *tree, mkv_effects_spec *spec) {
     static const char *const keys[] = {"covariates", "centres", "slopes", NULL};
     const mkv_value *map = mkv_value_find(tree, "effects"),
                     *columns = mkv_value_find(tree, "transition_columns");
     spec->are_probabilities = columns != NULL;
-    spec->covariates = read_optional_names(in, columns, &spec->n_covariates);
+    spec->covariates = mkv_read_optional_names(in, columns, &spec->n_covariates);
     if (!map)
         return;
     if (columns)
-        REFUSE(in, "\"effects\" and \"transition_columns\" cannot be combined");
-    refuse_other_keys(in, map, keys, "\"effects\"");
-    spec->covariates = read_names(in, require(in, map, "covariates"), &spec->n_covariates);
+        MKV_REFUSE(in, "\"effects\" and \"transition_columns\" cannot be combined");
+    mkv_refuse_other_keys(in, map, keys, "\"effects\"");
+    spec->covariates = mkv_read_names(in, mkv_require(in, map, "covariates"), &spec->n_covariates);
     const mkv_value *list = mkv_value_find(map, "centres");
-    double *centres = list ? take(in, spec->n_covariates, sizeof *centres) : NULL;
+    double *centres = list ? mkv_reader_take(in, spec->n_covariates, sizeof *centres) : NULL;
     spec->centres = centres;
     if (centres && !flatten(list, 1, &spec->n_covariates, &centres))
-        REFUSE(in, "\"centres\" must have a number for each covariate");
+        MKV_REFUSE(in, "\"centres\" must have a number for each covariate");
 }
 
-static void read_durations_shape(reader *in, const mkv_value *map, mkv_durations_spec *spec) {
+static void read_durations_shape(mkv_tree_reader *in, const mkv_value *map, mkv_durations_spec *spec) {
     static const char *const shape_keys[] = {"family", "longest", NULL};
     if (!map)
         return;
     if (map->kind != MKV_MAP)
-        REFUSE(in, "\"durations\" must be an object with a \"family\"");
+        MKV_REFUSE(in, "\"durations\" must be an object with a \"family\"");
     list_fields(in, map, shape_keys, spec->fields);
-    spec->family = read_text(in, require(in, map, "family"));
+    spec->family = mkv_read_text(in, mkv_require(in, map, "family"));
     spec->longest = read_count(in, mkv_value_find(map, "longest"));
 }
 
-/* True for `word`, which is the only text that the value may be. */
-static bool says(reader *in, const mkv_value *value, const char *word) {
-    bool is_word = value && value->kind == MKV_TEXT && strcmp(value->text, word) == 0;
-    if (value && value->kind == MKV_TEXT && !is_word)
-        REFUSE(in, "\"%s\" cannot be \"%s\" (its only word is \"%s\")", value->key, value->text, word);
-    return is_word;
-}
-
-static void read_chain_shape(reader *in, const mkv_value *tree, mkv_model_spec *spec) {
+static void read_chain_shape(mkv_tree_reader *in, const mkv_value *tree, mkv_model_spec *spec) {
     const mkv_value *transitions = mkv_value_find(tree, "transitions"),
                     *rule = mkv_value_find(tree, "start_is");
-    read_text(in, rule);
+    mkv_read_text(in, rule);
     spec->has_stationary_start =
-        says(in, rule, "stationary") || says(in, mkv_value_find(tree, "start"), "stationary");
+        mkv_says(in, rule, "stationary") || mkv_says(in, mkv_value_find(tree, "start"), "stationary");
     spec->has_end = mkv_value_find(tree, "end") != NULL;
     read_effects_shape(in, tree, &spec->effects);
     read_durations_shape(in, mkv_value_find(tree, "durations"), &spec->durations);
-    spec->topology = says(in, transitions, "left-to-right") ? MKV_LEFT_TO_RIGHT : MKV_ALL_MOVES;
+    spec->topology = mkv_says(in, transitions, "left-to-right") ? MKV_LEFT_TO_RIGHT : MKV_ALL_MOVES;
     if (spec->topology == MKV_LEFT_TO_RIGHT && !in->is_sketch)
-        REFUSE(in, "its \"transitions\" have no numbers yet, so this is a sketch that a fit must complete");
+        MKV_REFUSE(in,
+                   "its \"transitions\" have no numbers yet, so this is a sketch that a fit must complete");
     if (spec->topology == MKV_ALL_MOVES)
         read_transitions(
             in, spec->effects.are_probabilities ? transitions : find_numbers(in, tree, "transitions"), spec);
 }
 
-static void read_emission_shapes(reader *in, const mkv_value *list, mkv_model_spec *spec) {
+static void read_emission_shapes(mkv_tree_reader *in, const mkv_value *list, mkv_model_spec *spec) {
     if (list->kind != MKV_LIST)
-        REFUSE(in, "\"emissions\" must be a list");
-    mkv_emission_spec *emissions = take(in, list->n_items, sizeof *emissions);
+        MKV_REFUSE(in, "\"emissions\" must be a list");
+    mkv_emission_spec *emissions = mkv_reader_take(in, list->n_items, sizeof *emissions);
     for (size_t e = 0; !in->status && e < list->n_items; e++) {
         read_emission_shape(in, &list->items[e], &emissions[e]);
         if (in->status)
@@ -280,38 +207,33 @@ static void read_emission_shapes(reader *in, const mkv_value *list, mkv_model_sp
     spec->n_emissions = list->n_items;
 }
 
-static void read_header(reader *in, const mkv_value *tree, mkv_model_spec *spec) {
+static void read_header(mkv_tree_reader *in, const mkv_value *tree, mkv_model_spec *spec) {
     static const char *const keys[] = {
         "format",  "transform", "states", "start",     "start_is", "transitions", "transition_columns",
         "effects", "durations", "end",    "emissions", NULL};
-    if (!mkv_value_find(tree, "format"))
-        REFUSE(in, "a model must be an object that has \"format\": \"" MKV_FORMAT "\"");
-    const char *format = read_text(in, mkv_value_find(tree, "format"));
-    if (!in->status && strcmp(format, MKV_FORMAT) != 0)
-        REFUSE(in, "format \"%s\" is unknown: this version reads \"" MKV_FORMAT "\"", format);
-    refuse_other_keys(in, tree, keys, "a model");
-    const char *transform = read_text(in, mkv_value_find(tree, "transform"));
-    if (!in->status && transform && mkv_transform_named(transform, &spec->transform, NULL))
-        REFUSE(in, "\"transform\" must be log-return, difference or log, not \"%s\"", transform);
+    if (mkv_tree_has_system(tree))
+        MKV_REFUSE(in, "it has a \"kind\", so its states are continuous, and this needs discrete ones");
+    spec->transform = mkv_read_heading(in, tree, keys);
 }
 
-static void read_field(reader *in, const mkv_value *map, const mkv_model_spec *spec, mkv_field_layout layout,
-                       mkv_model *model, size_t field) {
+static void read_field(mkv_tree_reader *in, const mkv_value *map, const mkv_model_spec *spec,
+                       mkv_field_layout layout, mkv_model *model, size_t field) {
     mkv_parameter_field *entry = &model->fields[field];
     const mkv_value *list =
         entry->is_implied ? mkv_value_find(map, entry->name) : find_numbers(in, map, entry->name);
     bool is_word =
-        list && list->kind == MKV_TEXT && (entry->is_implied || (in->is_sketch && says(in, list, "fit")));
+        list && list->kind == MKV_TEXT && (entry->is_implied || (in->is_sketch && mkv_says(in, list, "fit")));
     entry->is_given |= list && !is_word;
     if (list && !is_word)
         read_per_state(in, list, spec, layout, model->parameters + entry->offset);
 }
 
-static void read_numbers(reader *in, const mkv_value *tree, const mkv_model_spec *spec, mkv_model *model) {
+static void read_numbers(mkv_tree_reader *in, const mkv_value *tree, const mkv_model_spec *spec,
+                         mkv_model *model) {
     read_field(in, tree, spec, (mkv_field_layout){0}, model, MKV_START_FIELD);
     for (size_t p = 0; !in->status && p < model->n_parts; p++) {
         const mkv_emission *part = &model->emissions[p];
-        const mkv_value *map = p < model->n_emissions     ? &require(in, tree, "emissions")->items[p]
+        const mkv_value *map = p < model->n_emissions     ? &mkv_require(in, tree, "emissions")->items[p]
                                : part == model->effects   ? mkv_value_find(tree, "effects")
                                : part == model->durations ? mkv_value_find(tree, "durations")
                                                           : tree;
@@ -335,13 +257,14 @@ static size_t most_numbers_from(const mkv_value *tree) {
     return 4 * count_numbers(tree) + MKV_MAX_STATES;
 }
 
-static mkv_status read_tree(reader in, const mkv_value *tree, const mkv_notes *notes, mkv_model **model) {
+static mkv_status read_tree(mkv_tree_reader in, const mkv_value *tree, const mkv_notes *notes,
+                            mkv_model **model) {
     mkv_model_spec spec = {0};
     *model = NULL;
     read_header(&in, tree, &spec);
-    spec.states = read_names(&in, require(&in, tree, "states"), &spec.n_states);
+    spec.states = mkv_read_names(&in, mkv_require(&in, tree, "states"), &spec.n_states);
     read_chain_shape(&in, tree, &spec);
-    read_emission_shapes(&in, require(&in, tree, "emissions"), &spec);
+    read_emission_shapes(&in, mkv_require(&in, tree, "emissions"), &spec);
     if (!in.status)
         in.status =
             mkv_model_shell(&spec, in.is_sketch ? SIZE_MAX : most_numbers_from(tree), model, in.error);
@@ -356,11 +279,12 @@ static mkv_status read_tree(reader in, const mkv_value *tree, const mkv_notes *n
 mkv_status mkv_model_sketch_from_tree(const mkv_value *tree, const mkv_custom_family *const *customs,
                                       size_t n_customs, const mkv_notes *notes, mkv_model **sketch,
                                       mkv_error *error) {
-    return read_tree((reader){.error = error, .is_sketch = true, .customs = customs, .n_customs = n_customs},
-                     tree, notes, sketch);
+    return read_tree(
+        (mkv_tree_reader){.error = error, .is_sketch = true, .customs = customs, .n_customs = n_customs},
+        tree, notes, sketch);
 }
 
 mkv_status mkv_model_from_tree(const mkv_value *tree, const mkv_notes *notes, mkv_model **model,
                                mkv_error *error) {
-    return read_tree((reader){.error = error}, tree, notes, model);
+    return read_tree((mkv_tree_reader){.error = error}, tree, notes, model);
 }

@@ -5,6 +5,7 @@
 #ifndef MKV_MODEL_MODEL_H
 #define MKV_MODEL_MODEL_H
 
+#include "model/data.h"
 #include "transition/parts.h"
 
 #include <markovia/fit.h>
@@ -116,16 +117,11 @@ const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column)
  * cannot. */
 mkv_status mkv_data_check_shape(const mkv_model *model, const mkv_data *data, mkv_error *error);
 
-mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error);
-
 /* Checks that a row has what it takes to drive a move that varies. */
 mkv_status mkv_data_check_move(const mkv_model *model, const mkv_data *data, size_t row, mkv_error *error);
 
 /* Finds the first value that its column cannot hold. */
 mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, mkv_error *error);
-
-/* Adds a row's sequence and step to an error. */
-void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define MKV_EACH_EMISSION(emission, model)            \
@@ -140,48 +136,13 @@ void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
          (row) < (model)->distributions + (model)->n_distributions; (row)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-void mkv_data_copy_cells(const mkv_data *data, size_t first_cell, size_t n_cells, double *values);
-
-static inline void mkv_data_copy_rows(const mkv_data *data, size_t first_row, size_t n_rows, double *values) {
-    mkv_data_copy_cells(data, first_row * data->n_columns, n_rows * data->n_columns, values);
-}
-
-static inline double mkv_data_value(const mkv_data *data, size_t row, size_t column) {
-    size_t cell = row * data->n_columns + column;
-    if (data->values || data->integers)
-        return data->values ? data->values[cell] : (double)data->integers[cell];
-    double value;
-    mkv_data_copy_cells(data, cell, 1, &value);
-    return value;
-}
-
 static inline bool mkv_domain_holds(mkv_domain domain, double value) {
     return isnan(value) || (value >= domain.lowest && value <= domain.highest &&
                             (!domain.whole || value == (double)(int64_t)value));
 }
 
-/* Transforms rows of one sequence that follow the row `before`. If that is NULL and they need it, the first
- * is NaN. */
-mkv_status mkv_transform_rows(const mkv_model *model, const mkv_data *raw, const double *before,
-                              double *values, mkv_error *error);
-
 /* Of a model's structure and numbers, and of all that data holds. */
 uint64_t mkv_model_hash(const mkv_model *model);
 uint64_t mkv_data_hash(const mkv_data *data);
-
-/* Some rows as one sequence, with their labels. */
-mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows);
-
-static inline size_t mkv_data_n_sequences(const mkv_data *data) {
-    return data->lengths ? data->n_sequences : 1;
-}
-
-static inline double mkv_data_weight(const mkv_data *data, size_t sequence) {
-    return data->weights ? data->weights[sequence] : 1;
-}
-
-static inline size_t mkv_data_length(const mkv_data *data, size_t sequence) {
-    return data->lengths ? data->lengths[sequence] : data->n_rows;
-}
 
 #endif

@@ -1,67 +1,17 @@
 /* Writing the tree of a model file. Every helper returns false if memory runs out. */
 #include "base/error.h"
 #include "model/model.h"
-#include "model/schema.h"
+#include "model/writing.h"
 
 /* A small model is easier to read as a matrix, however many zeros it has. */
 enum { MOST_STATES_ALWAYS_A_MATRIX = 16 };
-
-/* No map of a model has more keys than this. */
-enum { MOST_KEYS = 12 };
-
-/* A map that add_item then fills. */
-static bool write_map(mkv_value *map) {
-    bool ok = map && mkv_value_set_items(map, MKV_MAP, MOST_KEYS);
-    if (ok)
-        map->n_items = 0;
-    return ok;
-}
-
-static mkv_value *add_item(mkv_value *map, const char *key) {
-    mkv_value *item = &map->items[map->n_items++];
-    return mkv_value_set_key(item, key) ? item : NULL;
-}
-
-static bool write_text(mkv_value *value, const char *text) {
-    return value && mkv_value_set_text(value, text);
-}
-
-static bool write_count(mkv_value *value, size_t count) {
-    if (value)
-        mkv_value_set_number(value, (double)count);
-    return value != NULL;
-}
-
-static bool write_list(mkv_value *value, size_t count) {
-    return value && mkv_value_set_items(value, MKV_LIST, count);
-}
-
-static bool write_names(mkv_value *list, const char *const *names, size_t count) {
-    bool ok = write_list(list, count);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = write_text(&list->items[i], names[i]);
-    return ok;
-}
-
-/* A list of `count` entries, each of `rank` levels with these extents. */
-static bool write_numbers(mkv_value *list, size_t count, size_t rank, const size_t *extents,
-                          const double **numbers) {
-    bool ok = write_list(list, count);
-    for (size_t i = 0; ok && i < count; i++) {
-        if (rank == 0)
-            mkv_value_set_number(&list->items[i], *(*numbers)++);
-        else
-            ok = write_numbers(&list->items[i], *extents, rank - 1, extents + 1, numbers);
-    }
-    return ok;
-}
 
 static bool write_row(mkv_value *row, const mkv_model *model, size_t from, bool as_matrix) {
     const mkv_transitions *transitions = &model->transitions;
     size_t first = transitions->row_start[from],
            count = as_matrix ? model->n_states : transitions->row_start[from + 1] - first;
     bool ok = as_matrix
-                  ? write_list(row, count)
+                  ? mkv_write_list(row, count)
                   : mkv_value_set_key(row, model->states[from]) && mkv_value_set_items(row, MKV_MAP, count);
     for (size_t i = 0; ok && i < count; i++) {
         size_t to = as_matrix ? i : transitions->target[first + i];
@@ -79,19 +29,12 @@ static bool write_transitions(mkv_value *rows, const mkv_model *model) {
     return ok;
 }
 
-static bool write_columns(mkv_value *list, const mkv_column *columns, size_t count) {
-    bool ok = write_list(list, count);
-    for (size_t d = 0; ok && d < count; d++)
-        ok = write_text(&list->items[d], columns[d].name);
-    return ok;
-}
-
 static bool write_fields(mkv_value *map, const mkv_emission *part) {
     bool ok = true;
     MKV_EACH_FIELD (field, part) {
         const double *numbers = part->parameters + field->offset;
-        ok = ok &&
-             write_numbers(add_item(map, field->name), part->n_states, field->rank, field->extents, &numbers);
+        ok = ok && mkv_write_numbers(mkv_add_item(map, field->name), part->n_states, field->rank,
+                                     field->extents, &numbers);
     }
     return ok;
 }
@@ -99,51 +42,54 @@ static bool write_fields(mkv_value *map, const mkv_emission *part) {
 static bool write_covariates(mkv_value *map, const char *key, const mkv_emission *part) {
     const char *const *names = part->input_names + part->inputs.count - part->n_covariates;
     if (part->family->traits & MKV_TAKES_TRIALS_COLUMN)
-        return write_text(add_item(map, "trials"), *names);
-    return write_names(add_item(map, key), names, part->n_covariates);
+        return mkv_write_text(mkv_add_item(map, "trials"), *names);
+    return mkv_write_names(mkv_add_item(map, key), names, part->n_covariates);
 }
 
 static bool write_emission(mkv_value *map, const mkv_model *model, const mkv_emission *emission) {
     const mkv_column *columns = model->columns + emission->first_column;
-    return write_map(map) && write_text(add_item(map, "family"), emission->family->name) &&
-           write_columns(add_item(map, "columns"), columns, emission->n_columns) &&
+    return mkv_write_map(map) && mkv_write_text(mkv_add_item(map, "family"), emission->family->name) &&
+           mkv_write_columns(mkv_add_item(map, "columns"), columns, emission->n_columns) &&
            (!emission->n_symbols ||
-            write_names(add_item(map, "symbols"), columns->symbols, emission->n_symbols)) &&
-           (!emission->n_lags || write_count(add_item(map, "lags"), emission->n_lags)) &&
+            mkv_write_names(mkv_add_item(map, "symbols"), columns->symbols, emission->n_symbols)) &&
+           (!emission->n_lags || mkv_write_count(mkv_add_item(map, "lags"), emission->n_lags)) &&
            (!emission->n_covariates || write_covariates(map, "covariates", emission)) &&
-           (!emission->form || write_text(add_item(map, "covariance"), emission->form)) &&
-           (!emission->n_components || write_count(add_item(map, "components"), emission->n_components)) &&
-           (!emission->n_trials || write_count(add_item(map, "trials"), emission->n_trials)) &&
+           (!emission->form || mkv_write_text(mkv_add_item(map, "covariance"), emission->form)) &&
+           (!emission->n_components ||
+            mkv_write_count(mkv_add_item(map, "components"), emission->n_components)) &&
+           (!emission->n_trials || mkv_write_count(mkv_add_item(map, "trials"), emission->n_trials)) &&
            write_fields(map, emission);
 }
 
 static bool write_effects(mkv_value *map, const mkv_emission *effects) {
     const double *centres = mkv_effects_centres(effects);
-    return write_map(map) && write_covariates(map, "covariates", effects) &&
-           write_numbers(add_item(map, "centres"), effects->n_covariates, 0, NULL, &centres) &&
+    return mkv_write_map(map) && write_covariates(map, "covariates", effects) &&
+           mkv_write_numbers(mkv_add_item(map, "centres"), effects->n_covariates, 0, NULL, &centres) &&
            write_fields(map, effects);
 }
 
 static bool write_durations(mkv_value *map, const mkv_emission *durations) {
-    return write_map(map) && write_text(add_item(map, "family"), durations->family->name) &&
-           write_count(add_item(map, "longest"), durations->longest_stay) && write_fields(map, durations);
+    return mkv_write_map(map) && mkv_write_text(mkv_add_item(map, "family"), durations->family->name) &&
+           mkv_write_count(mkv_add_item(map, "longest"), durations->longest_stay) &&
+           write_fields(map, durations);
 }
 
 static bool write_chain(mkv_value *tree, const mkv_model *model) {
     const double *start = mkv_model_start(model);
     bool has_given_moves = model->fields[MKV_TRANSITIONS_FIELD].is_implied;
-    return write_numbers(add_item(tree, "start"), model->n_states, 0, NULL, &start) &&
+    return mkv_write_numbers(mkv_add_item(tree, "start"), model->n_states, 0, NULL, &start) &&
            (!model->fields[MKV_START_FIELD].is_implied ||
-            write_text(add_item(tree, "start_is"), "stationary")) &&
+            mkv_write_text(mkv_add_item(tree, "start_is"), "stationary")) &&
            (has_given_moves ? write_covariates(tree, "transition_columns", model->effects)
-                            : write_transitions(add_item(tree, "transitions"), model)) &&
-           (!model->effects || has_given_moves || write_effects(add_item(tree, "effects"), model->effects)) &&
-           (!model->durations || write_durations(add_item(tree, "durations"), model->durations)) &&
+                            : write_transitions(mkv_add_item(tree, "transitions"), model)) &&
+           (!model->effects || has_given_moves ||
+            write_effects(mkv_add_item(tree, "effects"), model->effects)) &&
+           (!model->durations || write_durations(mkv_add_item(tree, "durations"), model->durations)) &&
            (!model->ends || write_fields(tree, model->ends));
 }
 
 static bool write_emissions(mkv_value *list, const mkv_model *model) {
-    bool ok = write_list(list, model->n_emissions);
+    bool ok = mkv_write_list(list, model->n_emissions);
     for (size_t e = 0; ok && e < model->n_emissions; e++)
         ok = write_emission(&list->items[e], model, &model->emissions[e]);
     return ok;
@@ -153,11 +99,9 @@ mkv_status mkv_model_to_tree(const mkv_model *model, mkv_value *tree, mkv_error 
     *tree = (mkv_value){0};
     if (mkv_model_check_whole(model, error))
         return MKV_BAD_MODEL;
-    if (write_map(tree) && write_text(add_item(tree, "format"), MKV_FORMAT) &&
-        (model->transform == MKV_AS_IS ||
-         write_text(add_item(tree, "transform"), mkv_transform_name(model->transform))) &&
-        write_names(add_item(tree, "states"), model->states, model->n_states) && write_chain(tree, model) &&
-        write_emissions(add_item(tree, "emissions"), model))
+    if (mkv_write_heading(tree, NULL, model->transform) &&
+        mkv_write_names(mkv_add_item(tree, "states"), model->states, model->n_states) &&
+        write_chain(tree, model) && write_emissions(mkv_add_item(tree, "emissions"), model))
         return MKV_OK;
     mkv_value_clear(tree);
     return mkv_no_memory(error);

@@ -1,4 +1,4 @@
-#include "model/model.h"
+#include "model/data.h"
 
 #include <math.h>
 #include <strings.h>
@@ -74,24 +74,28 @@ mkv_status mkv_transform_data(mkv_transform transform, const mkv_column *columns
     return MKV_OK;
 }
 
-mkv_status mkv_transform_rows(const mkv_model *model, const mkv_data *raw, const double *before,
-                              double *values, mkv_error *error) {
-    size_t width = model->n_columns;
+mkv_status mkv_transform_rows(mkv_transform transform, const mkv_column *columns, const mkv_data *raw,
+                              const double *before, double *values, mkv_error *error) {
+    size_t width = raw->n_columns;
     mkv_data_copy_rows(raw, 0, raw->n_rows, values);
-    for (size_t row = model->transform ? raw->n_rows : 0; row-- > 0;)
+    for (size_t row = transform ? raw->n_rows : 0; row-- > 0;)
         for (size_t c = 0; c < width; c++) {
             double previous = row > 0 ? values[(row - 1) * width + c] : before ? before[c] : NAN;
-            values[row * width + c] = step_to(transform_of(&model->columns[c], model->transform), previous,
-                                              values[row * width + c]);
+            values[row * width + c] =
+                step_to(transform_of(&columns[c], transform), previous, values[row * width + c]);
         }
-    return check_values(model->transform, model->columns, raw, error);
+    return check_values(transform, columns, raw, error);
 }
 
-mkv_status mkv_untransform(const mkv_model *model, double *values, size_t n_rows, mkv_error *error) {
-    size_t width = model->n_columns, lag = mkv_transform_lag(model->transform);
+mkv_status mkv_untransform(mkv_transform transform, const mkv_column *columns, size_t n_columns,
+                           double *values, size_t n_rows, mkv_error *error) {
+    size_t width = n_columns, lag = mkv_transform_lag(transform);
     for (size_t c = 0; c < width && n_rows > 0; c++) {
-        mkv_transform own = transform_of(&model->columns[c], model->transform);
-        double level = own == MKV_AS_IS ? NAN : own == MKV_LOG_RETURN ? 100 : 0;
+        mkv_transform own = transform_of(&columns[c], transform);
+        double level = columns[c].kind == MKV_TIMES && n_rows > 1 ? fmin(values[c], values[width + c])
+                       : own == MKV_AS_IS                         ? NAN
+                       : own == MKV_LOG_RETURN                    ? 100
+                                                                  : 0;
         if (lag)
             values[c] = level;
         for (size_t row = lag; own != MKV_AS_IS && row < n_rows; row++) {
@@ -101,7 +105,7 @@ mkv_status mkv_untransform(const mkv_model *model, double *values, size_t n_rows
                 return mkv_fail(
                     error, MKV_BAD_MODEL,
                     "column \"%s\" leaves the range of a double at step %zu (draw a shorter sample)",
-                    model->columns[c].name, row + 1 - lag);
+                    columns[c].name, row + 1 - lag);
         }
     }
     return MKV_OK;

@@ -39,7 +39,7 @@ void mkv_learner_free(mkv_learner *learner) {
 
 /* Early blocks were judged by a poor model, so even data that does not drift is forgotten, ever more slowly.
  */
-static double memory_of(const mkv_stream *stream) {
+static double memory_of(const mkv_chain_stream *stream) {
     return stream->options.memory > 0 ? stream->options.memory : 4 * pow(stream->learner.n_learnt, 0.7);
 }
 
@@ -163,7 +163,7 @@ static bool survey_sample(mkv_learner *learner) {
 }
 
 /* A step that fails, for want of memory or by leaving the range of a model, is not taken. */
-static void learn_from_block(mkv_stream *stream) {
+static void learn_from_block(mkv_chain_stream *stream) {
     mkv_learner *learner = &stream->learner;
     mkv_climber *climber = learner->climber;
     mkv_model *model = climber->model;
@@ -183,12 +183,12 @@ static void learn_from_block(mkv_stream *stream) {
     learner->n_in_block = 0;
 }
 
-size_t mkv_learner_steps_to_go(const mkv_stream *stream) {
+size_t mkv_learner_steps_to_go(const mkv_chain_stream *stream) {
     return stream->learner.n_counted + MKV_LEARNING_ROWS - 1 - stream->filter.done.n_steps;
 }
 
 /* Smoothing starts a step early, so that the move into the first step counts. */
-void mkv_learner_catch_up(mkv_stream *stream) {
+void mkv_learner_catch_up(mkv_chain_stream *stream) {
     mkv_learner *learner = &stream->learner;
     if (!stream->course.has_ended && mkv_learner_steps_to_go(stream) > 0)
         return;

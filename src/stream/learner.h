@@ -7,6 +7,8 @@
 
 #include <markovia/stream.h>
 
+typedef struct mkv_chain_stream mkv_chain_stream;
+
 /* Steps are smoothed this many at a time, once as many again as half of them have followed. */
 enum { MKV_LEARNING_STRIDE = 128, MKV_LEARNING_ROWS = MKV_LEARNING_STRIDE * 3 / 2 + 1 };
 
@@ -28,7 +30,7 @@ mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const
 void mkv_learner_free(mkv_learner *learner);
 
 /* How many more steps may come before it has to catch up. */
-size_t mkv_learner_steps_to_go(const mkv_stream *stream);
-void mkv_learner_catch_up(mkv_stream *stream);
+size_t mkv_learner_steps_to_go(const mkv_chain_stream *stream);
+void mkv_learner_catch_up(mkv_chain_stream *stream);
 
 #endif

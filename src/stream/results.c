@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-void mkv_stream_belief(const mkv_stream *stream, double *belief) {
+void mkv_chain_belief(const mkv_stream *common, double *belief) {
+    const mkv_chain_stream *stream = mkv_chain_of(common);
     const mkv_pass *pass = stream->filter.pass;
     size_t n = stream->model->n_states;
     double scale = stream->filter.done.n_steps > 0 ? 1 / mkv_pass_mass(pass, 0) : NAN;
@@ -12,7 +13,8 @@ void mkv_stream_belief(const mkv_stream *stream, double *belief) {
         belief[k] = mkv_pass_belief(pass, 0, k) * scale;
 }
 
-double mkv_stream_log_likelihood(const mkv_stream *stream) {
+double mkv_chain_log_likelihood(const mkv_stream *common) {
+    const mkv_chain_stream *stream = mkv_chain_of(common);
     mkv_progress done = stream->filter.done;
     if (done.n_steps == 0)
         return 0;
@@ -21,7 +23,8 @@ double mkv_stream_log_likelihood(const mkv_stream *stream) {
     return mkv_sum_value(done.log_scale);
 }
 
-double mkv_stream_surprise(const mkv_stream *stream) {
+double mkv_chain_surprise(const mkv_stream *common) {
+    const mkv_chain_stream *stream = mkv_chain_of(common);
     const mkv_progress *done = &stream->filter.done;
     if (done->n_steps == 0)
         return NAN;
@@ -29,13 +32,13 @@ double mkv_stream_surprise(const mkv_stream *stream) {
            done->last_log_scale;
 }
 
-size_t mkv_stream_n_rows(const mkv_stream *stream) {
-    return stream->course.n_rows;
+size_t mkv_chain_n_rows(const mkv_stream *common) {
+    return mkv_chain_of(common)->course.n_rows;
 }
 
 /* Under a model that has since learnt, an old row could be impossible. The cursor then starts afresh there.
  */
-void mkv_stream_catch_up(mkv_stream *stream, mkv_cursor *cursor, size_t step) {
+void mkv_stream_catch_up(mkv_chain_stream *stream, mkv_cursor *cursor, size_t step) {
     size_t count = step - mkv_smaller(step, cursor->done.n_steps);
     if (mkv_cursor_run(cursor, mkv_stream_row_of(stream, cursor->done.n_steps), count, NULL) < count) {
         mkv_cursor_restart(cursor);
@@ -43,14 +46,14 @@ void mkv_stream_catch_up(mkv_stream *stream, mkv_cursor *cursor, size_t step) {
     }
 }
 
-void mkv_stream_catch_up_lag(mkv_stream *stream) {
+void mkv_stream_catch_up_lag(mkv_chain_stream *stream) {
     size_t n_steps = stream->filter.done.n_steps;
     if (stream->options.lag)
         mkv_stream_catch_up(stream, &stream->lagging,
                             n_steps - mkv_smaller(n_steps, stream->options.lag + 1));
 }
 
-bool mkv_stream_reserve_hindsight(mkv_stream *stream, size_t n_steps) {
+bool mkv_stream_reserve_hindsight(mkv_chain_stream *stream, size_t n_steps) {
     size_t n = stream->model->n_states;
     mkv_pass *pass = stream->hindsight = mkv_pass_new(stream->model, &stream->stretch);
     stream->posterior = mkv_arena_doubles(&stream->arena, stream->options.lag ? mkv_times(n_steps, n) : 0);
@@ -66,7 +69,7 @@ bool mkv_stream_reserve_hindsight(mkv_stream *stream, size_t n_steps) {
     return ok;
 }
 
-const double *mkv_stream_look_back(mkv_stream *stream, const mkv_cursor *from, size_t begin, size_t end,
+const double *mkv_stream_look_back(mkv_chain_stream *stream, const mkv_cursor *from, size_t begin, size_t end,
                                    double *statistics) {
     mkv_pass *pass = stream->hindsight;
     size_t first_step = from->done.n_steps, first_row = mkv_stream_row_of(stream, first_step);
@@ -89,7 +92,7 @@ const double *mkv_stream_look_back(mkv_stream *stream, const mkv_cursor *from, s
 }
 
 /* Fills the oldest `n_wanted` of the lag + 1 rows. */
-static void smooth(mkv_stream *stream, size_t n_wanted, double *posterior) {
+static void smooth(mkv_chain_stream *stream, size_t n_wanted, double *posterior) {
     size_t n = stream->model->n_states, n_steps = stream->filter.done.n_steps, span = stream->options.lag + 1;
     size_t n_absent = mkv_smaller(span - mkv_smaller(span, n_steps), n_wanted),
            first = n_steps - mkv_smaller(span, n_steps);
@@ -97,7 +100,7 @@ static void smooth(mkv_stream *stream, size_t n_wanted, double *posterior) {
     if (n_absent == n_wanted)
         return;
     if (span == 1) {
-        mkv_stream_belief(stream, posterior);
+        mkv_chain_belief(&stream->common, posterior);
         return;
     }
     mkv_stream_catch_up_lag(stream);
@@ -105,24 +108,27 @@ static void smooth(mkv_stream *stream, size_t n_wanted, double *posterior) {
            (n_wanted - n_absent) * n * sizeof *posterior);
 }
 
-void mkv_stream_smooth(mkv_stream *stream, double *posterior) {
+void mkv_chain_smooth(mkv_stream *common, double *posterior) {
+    mkv_chain_stream *stream = mkv_chain_of(common);
     smooth(stream, stream->options.lag + 1, posterior);
 }
 
-void mkv_stream_smooth_oldest(mkv_stream *stream, double *posterior) {
+void mkv_stream_smooth_oldest(mkv_chain_stream *stream, double *posterior) {
     smooth(stream, 1, posterior);
 }
 
 size_t mkv_stream_n_settled(const mkv_stream *stream) {
-    return stream->decoder.in_hand.n_settled;
+    return stream->kind == &MKV_CHAIN_STREAM ? mkv_chain_of(stream)->decoder.in_hand.n_settled : 0;
 }
 
 size_t mkv_stream_take_path(mkv_stream *stream, size_t *states, size_t most) {
-    return mkv_decoder_take(&stream->decoder, states, most);
+    return stream->kind == &MKV_CHAIN_STREAM ? mkv_decoder_take(&mkv_chain_of(stream)->decoder, states, most)
+                                             : 0;
 }
 
-mkv_status mkv_stream_forecast(const mkv_stream *stream, const mkv_horizon *horizon, double *states,
-                               mkv_interval *intervals, mkv_error *error) {
+mkv_status mkv_chain_forecast(const mkv_stream *common, const mkv_horizon *horizon, double *states,
+                              mkv_interval *intervals, mkv_error *error) {
+    const mkv_chain_stream *stream = mkv_chain_of(common);
     size_t n_rows = stream->window.n_rows, n_recent = mkv_smaller(n_rows, stream->filter.pass->feed.history);
     mkv_data recent = mkv_data_slice(&stream->window, n_rows - n_recent, n_recent);
     if (stream->filter.done.n_steps == 0)
@@ -131,5 +137,8 @@ mkv_status mkv_stream_forecast(const mkv_stream *stream, const mkv_horizon *hori
 }
 
 mkv_status mkv_stream_model(const mkv_stream *stream, mkv_model **model, mkv_error *error) {
-    return mkv_model_copy(stream->model, model, error);
+    *model = NULL;
+    if (stream->kind != &MKV_CHAIN_STREAM)
+        return mkv_fail(error, MKV_BAD_ARGUMENT, "this stream is on a system, which never changes");
+    return mkv_model_copy(mkv_chain_of(stream)->model, model, error);
 }

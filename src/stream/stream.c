@@ -13,7 +13,7 @@ static size_t history_of(const mkv_model *model) {
     return model->n_lags + (model->effects != NULL);
 }
 
-static bool make_window(mkv_stream *stream) {
+static bool make_window(mkv_chain_stream *stream) {
     const mkv_model *model = stream->model;
     size_t width = model->n_columns, n_smoothed = stream->options.lag ? stream->options.lag + 1 : 0;
     stream->n_needed =
@@ -33,7 +33,7 @@ static bool make_window(mkv_stream *stream) {
     return !stream->arena.failed;
 }
 
-static mkv_status make_parts(mkv_stream *stream, mkv_error *error) {
+static mkv_status make_parts(mkv_chain_stream *stream, mkv_error *error) {
     const mkv_stream_options *options = &stream->options;
     mkv_status status =
         options->learns ? mkv_learner_begin(&stream->learner, stream->model, options->fit, error) : MKV_OK;
@@ -54,7 +54,7 @@ static uint64_t identity_of(const mkv_model *model, const mkv_stream_options *op
     const size_t choices[] = {options->lag, options->decodes,
                               options->limits_delay ? options->longest_delay : SIZE_MAX, options->learns,
                               (size_t)fmin(options->memory, 1e18)};
-    return mkv_hash_text(mkv_hash_bytes(mkv_model_hash(model), choices, sizeof choices), MKV_VERSION);
+    return mkv_hash_bytes(mkv_model_hash(model), choices, sizeof choices);
 }
 
 mkv_status mkv_stream_new(const mkv_model *model, const mkv_stream_options *options, mkv_stream **stream,
@@ -70,22 +70,23 @@ mkv_status mkv_stream_new(const mkv_model *model, const mkv_stream_options *opti
                         "a stream's lag is limited to %d, and its memory cannot be negative",
                         MKV_LONGEST_LAG);
     mkv_arena arena = {0};
-    mkv_stream *made = mkv_arena_take(&arena, 1, sizeof *made);
+    mkv_chain_stream *made = mkv_arena_take(&arena, 1, sizeof *made);
     if (!made)
         return mkv_no_memory(error);
-    *made = (mkv_stream){arena, model, chosen, identity_of(model, &chosen)};
+    *made = (mkv_chain_stream){
+        {&MKV_CHAIN_STREAM, model->n_columns, identity_of(model, &chosen)}, arena, model, chosen};
     mkv_status status = make_parts(made, error);
     made->options.fit = NULL;
     if (status)
-        mkv_stream_free(made);
+        mkv_stream_free(&made->common);
     else
-        *stream = made;
+        *stream = &made->common;
     return status;
 }
 
-void mkv_stream_free(mkv_stream *stream) {
-    if (!stream)
-        return;
+static void release(mkv_stream *common) {
+    mkv_chain_stream *stream = mkv_chain_of(common);
+
     mkv_pass_free(stream->filter.pass);
     mkv_pass_free(stream->lagging.pass);
     mkv_pass_free(stream->hindsight);
@@ -94,7 +95,7 @@ void mkv_stream_free(mkv_stream *stream) {
     mkv_arena_free(&stream->arena);
 }
 
-static void begin_sequence(mkv_stream *stream) {
+static void begin_sequence(mkv_chain_stream *stream) {
     stream->course = (mkv_course){0};
     stream->window.n_rows = 0;
     stream->window.labels = NULL;
@@ -105,7 +106,7 @@ static void begin_sequence(mkv_stream *stream) {
     stream->learner.n_counted = 0;
 }
 
-static void slide_window(mkv_stream *stream) {
+static void slide_window(mkv_chain_stream *stream) {
     size_t n_dropped = stream->window.n_rows - stream->n_needed, width = stream->window.n_columns;
     mkv_stream_catch_up_lag(stream);
     memmove(stream->values, stream->values + n_dropped * width, stream->n_needed * width * sizeof(double));
@@ -122,12 +123,12 @@ typedef struct {
     mkv_error *error;
 } intake;
 
-static size_t rows_before_steps(const mkv_stream *stream) {
+static size_t rows_before_steps(const mkv_chain_stream *stream) {
     return mkv_transform_lag(stream->model->transform) + stream->model->n_lags;
 }
 
 /* How many rows can go through together. The block's last goes alone, so that it has its own surprise. */
-static size_t run_length(const mkv_stream *stream, const intake *in) {
+static size_t run_length(const mkv_chain_stream *stream, const intake *in) {
     if (in->results.surprises || in->results.smoothed || stream->options.limits_delay ||
         stream->course.n_rows < rows_before_steps(stream))
         return 1;
@@ -137,7 +138,7 @@ static size_t run_length(const mkv_stream *stream, const intake *in) {
 }
 
 /* Puts rows after the window's last. The row before them may still owe a move. */
-static mkv_status load_rows(mkv_stream *stream, const intake *in, size_t count, mkv_error *error) {
+static mkv_status load_rows(mkv_chain_stream *stream, const intake *in, size_t count, mkv_error *error) {
     const mkv_model *model = stream->model;
     size_t first = stream->window.n_rows, width = model->n_columns;
     mkv_data raw = mkv_data_slice(in->rows, in->next, count),
@@ -149,7 +150,8 @@ static mkv_status load_rows(mkv_stream *stream, const intake *in, size_t count, 
     }
     for (size_t i = 0; stream->window.labels && i < count; i++)
         stream->labels[first + i] = raw.labels ? raw.labels[i] : MKV_NOWHERE;
-    mkv_status status = mkv_transform_rows(model, &raw, stream->course.n_rows ? stream->last_raw_row : NULL,
+    mkv_status status = mkv_transform_rows(model->transform, model->columns, &raw,
+                                           stream->course.n_rows ? stream->last_raw_row : NULL,
                                            stream->values + first * width, error);
     if (!status)
         status = mkv_data_check_values(model, &loaded, error);
@@ -161,31 +163,18 @@ static mkv_status load_rows(mkv_stream *stream, const intake *in, size_t count, 
     return mkv_data_check_shape(model, &loaded, error);
 }
 
-static void report_last_row(mkv_stream *stream, const intake *in) {
+static void report_last_row(mkv_chain_stream *stream, const intake *in) {
     size_t n = stream->model->n_states, row = in->next - 1;
     if (in->results.beliefs && stream->filter.done.n_steps == 0)
-        mkv_stream_belief(stream, in->results.beliefs + row * n);
+        mkv_chain_belief(&stream->common, in->results.beliefs + row * n);
     if (in->results.surprises)
-        in->results.surprises[row] = mkv_stream_surprise(stream);
+        in->results.surprises[row] = mkv_chain_surprise(&stream->common);
     if (in->results.smoothed)
         mkv_stream_smooth_oldest(stream, in->results.smoothed + row * n);
 }
 
-static mkv_status refuse_row(const intake *in) {
-    mkv_error *error = in->error;
-    if (!error)
-        return MKV_BAD_DATA;
-    mkv_error fault = *error;
-    mkv_fail(error, fault.status, "%s", fault.message + fault.cause_at);
-    if (in->rows->n_rows > 1)
-        mkv_error_within(error, "row %zu (counting from 0)", in->next);
-    error->row = in->next;
-    error->column = fault.column;
-    return fault.status;
-}
-
 /* Takes as many of the loaded rows as are possible. */
-static size_t take_loaded(mkv_stream *stream, const intake *in, size_t count) {
+static size_t take_loaded(mkv_chain_stream *stream, const intake *in, size_t count) {
     size_t first = stream->window.n_rows, n = stream->model->n_states;
     if (stream->course.n_rows < rows_before_steps(stream)) {
         stream->window.n_rows += stream->course.n_rows >= mkv_transform_lag(stream->model->transform);
@@ -203,13 +192,13 @@ static size_t take_loaded(mkv_stream *stream, const intake *in, size_t count) {
 }
 
 /* A run with a fault in it is halved until the fault is its only row. */
-static mkv_status take_run(mkv_stream *stream, intake *in) {
+static mkv_status take_run(mkv_chain_stream *stream, intake *in) {
     if (stream->window.n_rows == stream->capacity)
         slide_window(stream);
     size_t count = run_length(stream, in);
     while (load_rows(stream, in, count, count == 1 ? in->error : NULL))
         if ((count /= 2) == 0)
-            return refuse_row(in);
+            return mkv_stream_refuse_row(MKV_BAD_DATA, in->next, in->rows->n_rows, in->error);
     if (stream->options.decodes && !mkv_decoder_reserve(&stream->decoder, count))
         return mkv_no_memory(in->error);
     if ((count = take_loaded(stream, in, count)) == 0) {
@@ -218,8 +207,7 @@ static mkv_status take_run(mkv_stream *stream, intake *in) {
             "the sequence is impossible under this model: no path can produce the observation%s at step %zu, "
             "counting from 1",
             in->rows->labels ? " and label" : "", stream->filter.done.n_steps + stream->model->n_lags + 1);
-        refuse_row(in);
-        return MKV_IMPOSSIBLE;
+        return mkv_stream_refuse_row(MKV_IMPOSSIBLE, in->next, in->rows->n_rows, in->error);
     }
     in->next += count;
     stream->course.n_rows += count;
@@ -231,16 +219,13 @@ static mkv_status take_run(mkv_stream *stream, intake *in) {
     return MKV_OK;
 }
 
-mkv_status mkv_stream_push_rows(mkv_stream *stream, const mkv_data *rows, const mkv_stream_results *results,
-                                mkv_error *error) {
-    if (rows->n_columns != stream->model->n_columns || mkv_data_n_sequences(rows) != 1)
-        return mkv_fail(error, MKV_BAD_DATA,
-                        "a stream takes rows of one sequence, with the model's %zu column%s",
-                        stream->model->n_columns, stream->model->n_columns == 1 ? "" : "s");
-    mkv_status status = mkv_data_check_lengths(rows, error);
-    if (!status && stream->course.has_ended && rows->n_rows > 0)
+static mkv_status push_rows(mkv_stream *common, const mkv_data *rows, const mkv_stream_results *results,
+                            mkv_error *error) {
+    mkv_chain_stream *stream = mkv_chain_of(common);
+    mkv_status status = MKV_OK;
+    if (stream->course.has_ended && rows->n_rows > 0)
         begin_sequence(stream);
-    intake in = {rows, results ? *results : (mkv_stream_results){0}, .error = error};
+    intake in = {rows, *results, .error = error};
     uint64_t mode = mkv_flush_subnormals();
     while (!status && in.next < rows->n_rows)
         status = take_run(stream, &in);
@@ -249,7 +234,8 @@ mkv_status mkv_stream_push_rows(mkv_stream *stream, const mkv_data *rows, const 
 }
 
 /* The usual row goes straight to the filter. Any other, or one that fails, takes the way of a block. */
-mkv_status mkv_stream_push(mkv_stream *stream, const double *row, mkv_error *error) {
+static mkv_status push(mkv_stream *common, const double *row, mkv_error *error) {
+    mkv_chain_stream *stream = mkv_chain_of(common);
     const mkv_model *model = stream->model;
     size_t first = stream->window.n_rows;
     bool is_usual = stream->filter.done.n_steps > 0 && first < stream->capacity &&
@@ -264,11 +250,11 @@ mkv_status mkv_stream_push(mkv_stream *stream, const double *row, mkv_error *err
         return MKV_OK;
     }
     stream->window.n_rows = first;
-    return mkv_stream_push_rows(stream, &(mkv_data){row, 1, model->n_columns}, NULL, error);
+    return mkv_stream_push_rows(common, &(mkv_data){row, 1, model->n_columns}, NULL, error);
 }
 
 /* In logs, since the only states that can end may be all but impossible. */
-static double log_chance_of_ending(const mkv_stream *stream) {
+static double log_chance_of_ending(const mkv_chain_stream *stream) {
     const mkv_pass *pass = stream->filter.pass;
     const mkv_emission *ends = stream->model->ends;
     double total = -INFINITY;
@@ -281,7 +267,8 @@ static double log_chance_of_ending(const mkv_stream *stream) {
     return total - log(mkv_pass_mass(pass, 0));
 }
 
-mkv_status mkv_stream_end(mkv_stream *stream, mkv_error *error) {
+static mkv_status end(mkv_stream *common, mkv_error *error) {
+    mkv_chain_stream *stream = mkv_chain_of(common);
     bool has_steps = !stream->course.has_ended && stream->filter.done.n_steps > 0;
     double log_ending =
         has_steps && stream->model->ends ? log_chance_of_ending(stream) : stream->course.log_ending;
@@ -296,3 +283,15 @@ mkv_status mkv_stream_end(mkv_stream *stream, mkv_error *error) {
         mkv_learner_catch_up(stream);
     return MKV_OK;
 }
+
+const mkv_stream_kind MKV_CHAIN_STREAM = {release,
+                                          push,
+                                          push_rows,
+                                          end,
+                                          mkv_chain_belief,
+                                          mkv_chain_log_likelihood,
+                                          mkv_chain_surprise,
+                                          mkv_chain_n_rows,
+                                          mkv_chain_smooth,
+                                          mkv_chain_forecast,
+                                          mkv_chain_walk};

@@ -1,0 +1,12 @@
+#ifndef MKV_CLI_DIGITS_H
+#define MKV_CLI_DIGITS_H
+
+#include <stddef.h>
+
+enum { MOST_DIGITS = 15, DIGITS_SIZE = 48 };
+
+/* In the form of "%.*g", several times as fast; the last digit can differ by one. Returns the length, and may
+ * not end the text. */
+size_t format_digits(double number, int n_digits, char text[DIGITS_SIZE]);
+
+#endif

@@ -1,0 +1,121 @@
+/* The type System: an mkv_system, which never changes. */
+#include "system.h"
+
+static PyObject *wrap(PyTypeObject *type, PyObject *functions) {
+    system_object *self = PyObject_New(system_object, type);
+    if (self) {
+        self->system = NULL;
+        self->functions = Py_NewRef(functions);
+    }
+    return (PyObject *)self;
+}
+
+static PyObject *system_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    (void)keywords;
+    call work = begin_call(PyType_GetModuleState(type));
+    PyObject *source, *callable, *self = NULL;
+    unsigned given;
+    mkv_value tree = {0};
+    if (PyArg_ParseTuple(arguments, "OOI", &source, &callable, &given) && tree_from_python(source, &tree) &&
+        (self = wrap(type, callable))) {
+        mkv_functions functions = functions_of((system_object *)self, given);
+        if (!succeeded(&work, mkv_system_from_tree(&tree, &functions, &((system_object *)self)->system,
+                                                   &work.error)))
+            Py_CLEAR(self);
+    }
+    mkv_value_clear(&tree);
+    return self;
+}
+
+static bool borrow_names(PyObject *tuple, const char **names, size_t *count) {
+    *count = (size_t)PyTuple_Size(tuple);
+    bool ok = true;
+    for (size_t i = 0; ok && i < *count && i < MKV_MAX_COORDINATES; i++)
+        ok = PyArg_Parse(PyTuple_GetItem(tuple, (Py_ssize_t)i), "s", &names[i]);
+    return ok;
+}
+
+static PyObject *system_sketch(PyObject *type, PyObject *arguments) {
+    call work = begin_call(PyType_GetModuleState((PyTypeObject *)type));
+    const char *kind, *transform, *observed[MKV_MAX_COORDINATES], *controls[MKV_MAX_COORDINATES];
+    PyObject *observed_names, *control_names, *self = NULL;
+    mkv_system_spec outline = {.observed = observed, .controls = controls};
+    int has_radians, turns_from_east, is_correlated;
+    if (!PyArg_ParseTuple(arguments, "sO!O!zds(ddpp)p", &kind, &PyTuple_Type, &observed_names, &PyTuple_Type,
+                          &control_names, &outline.time, &outline.time_unit, &transform, &outline.sensor.east,
+                          &outline.sensor.north, &has_radians, &turns_from_east, &is_correlated))
+        return NULL;
+    outline.sensor.has_radians = has_radians;
+    outline.sensor.turns_from_east = turns_from_east;
+    if (borrow_names(observed_names, observed, &outline.n_observed) &&
+        borrow_names(control_names, controls, &outline.n_controls) &&
+        succeeded(&work, mkv_transform_named(transform, &outline.transform, &work.error)) &&
+        (self = wrap((PyTypeObject *)type, Py_None)) &&
+        !succeeded(&work, mkv_system_sketch(kind, &outline, is_correlated, &((system_object *)self)->system,
+                                            &work.error)))
+        Py_CLEAR(self);
+    return self;
+}
+
+static PyObject *system_wants_times(PyObject *type, PyObject *arguments) {
+    call work = begin_call(PyType_GetModuleState((PyTypeObject *)type));
+    const char *kind;
+    PyObject *request;
+    double unit;
+    bool ok = PyArg_ParseTuple(arguments, "sOd", &kind, &request, &unit) && borrow_data(&work, request);
+    return finish_call(&work, ok ? PyBool_FromLong(mkv_system_wants_times(kind, &work.data, unit)) : NULL);
+}
+
+static void system_dealloc(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    mkv_system_free(((system_object *)self)->system);
+    Py_DECREF(((system_object *)self)->functions);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+bool is_system(PyObject *object) {
+    return PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == system_dealloc;
+}
+
+static PyObject *system_tree(PyObject *self, PyObject *unused) {
+    (void)unused;
+    call work = begin_method(self);
+    mkv_value tree;
+    PyObject *result = succeeded(&work, mkv_system_to_tree(system_in(self), &tree, &work.error))
+                           ? tree_to_python(&tree)
+                           : NULL;
+    mkv_value_clear(&tree);
+    return result;
+}
+
+static PyObject *system_outline(PyObject *self, PyObject *unused) {
+    (void)unused;
+    const mkv_system *system = system_in(self);
+    size_t n_columns = mkv_system_n_columns(system);
+    return Py_BuildValue("NNNd", list_of_names(mkv_system_states(system), mkv_system_n_states(system)),
+                         list_of_columns(mkv_system_columns(system), n_columns),
+                         name_of_transform(mkv_system_transform(system)),
+                         mkv_system_columns(system)[n_columns - 1].time_unit);
+}
+
+static PyMethodDef methods[] = {
+    {"sketch", system_sketch, METH_VARARGS | METH_CLASS},
+    {"wants_times", system_wants_times, METH_VARARGS | METH_CLASS},
+    {"tree", system_tree, METH_NOARGS},
+    {"outline", system_outline, METH_NOARGS},
+    {"score", system_score, METH_VARARGS},
+    {"beliefs", system_beliefs, METH_VARARGS},
+    {"predict_each", system_predict_each, METH_VARARGS},
+    {"forecast", system_forecast, METH_VARARGS},
+    {"sample", system_sample, METH_VARARGS},
+    {"fit", system_fit, METH_VARARGS},
+    {"parameters", system_parameters, METH_VARARGS},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, system_new}, {Py_tp_dealloc, system_dealloc}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec system_spec = {"markovia._core.System", sizeof(system_object), 0,
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};

@@ -1,0 +1,26 @@
+/* What a tracker expected of a column, as numbers. All are NaN if it cannot say. */
+#ifndef MKV_STATESPACE_FORESIGHT_H
+#define MKV_STATESPACE_FORESIGHT_H
+
+#include "statespace/tracker.h"
+
+/* The mean, and the normal quantile of the value. Either may be NULL. */
+void mkv_judge_value(mkv_tracker *tracker, size_t column, double value, double *mean, double *residual);
+
+/* The steps after a tracker's rows, as in mkv_system_forecast for one sequence. Beliefs lie `strides` apart.
+ */
+typedef struct {
+    double *means, *covariances;
+    size_t mean_stride, covariance_stride;
+} mkv_belief_rows;
+
+mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_belief_rows beliefs,
+                          mkv_interval *intervals, mkv_error *error);
+
+static inline mkv_belief_rows mkv_beliefs_from(mkv_belief_rows rows, size_t first) {
+    rows.means = rows.means ? rows.means + first * rows.mean_stride : NULL;
+    rows.covariances = rows.covariances ? rows.covariances + first * rows.covariance_stride : NULL;
+    return rows;
+}
+
+#endif
