@@ -44,14 +44,15 @@ static void apply(const mkv_columns *matrix, const double *vector, const double 
 }
 
 /* Two columns at a time share their loads. An odd one out is done twice. */
-INLINE void multiply_strip(size_t size, size_t at, mkv_columns left, mkv_columns right, double *out) {
+INLINE void multiply_strip(size_t size, size_t at, bool is_upper, mkv_columns left, mkv_columns right,
+                           double *out) {
     for (size_t k = 0; k < right.count; k += 2) {
         size_t other = k + (k + 1 < right.count);
         const double *column = left.entries + at, *first = right.entries + k * right.stride,
                      *second = right.entries + other * right.stride;
         vec firsts[STRIP] = {0}, seconds[STRIP] = {0};
         NOT_UNROLLED
-        for (size_t j = 0; j < left.count; j++, column += left.stride) {
+        for (size_t j = 0, end = is_upper ? other + 1 : left.count; j < end; j++, column += left.stride) {
             EACH_VECTOR (v) {
                 firsts[v] = vec_mul_add(vec_load(column + v * WIDTH), vec_of(first[j]), firsts[v]);
                 seconds[v] = vec_mul_add(vec_load(column + v * WIDTH), vec_of(second[j]), seconds[v]);
@@ -66,7 +67,12 @@ INLINE void multiply_strip(size_t size, size_t at, mkv_columns left, mkv_columns
 
 static void multiply(const mkv_columns *matrix, const mkv_columns *right, double *out) {
     mkv_columns own = *matrix, other = *right;
-    EACH_STRIP(own.stride / WIDTH, multiply_strip, own, other, out);
+    EACH_STRIP(own.stride / WIDTH, multiply_strip, false, own, other, out);
+}
+
+static void multiply_triangle(const mkv_columns *matrix, const mkv_columns *upper, double *out) {
+    mkv_columns own = *matrix, other = *upper;
+    EACH_STRIP(own.stride / WIDTH, multiply_strip, true, own, other, out);
 }
 
 /* One sweep takes the last pivot out of the rows, and finds their covariances with the next. */
@@ -125,6 +131,7 @@ static void triangulate(const mkv_columns *given, const mkv_pivots *pivots, cons
     for (size_t i = 0; i < pivots->count; i++) {
         size_t row = work.next = pivots->rows[i], n_vectors = row / WIDTH + 1;
         double *column = work.covariances = factor->entries + (row - pivots->n_carried) * root.stride;
+        root.count = pivots->n_columns ? pivots->n_columns[row - pivots->n_carried] : root.count;
         if (i == 0) {
             EACH_STRIP(n_vectors, sweep_strip, true, root, work);
         } else {
@@ -162,20 +169,28 @@ static double condition(const mkv_columns *gains, const double *precisions, size
     return squares;
 }
 
-/* The lower half is mirrored, so that the result is exactly symmetric. */
+/* By square blocks. The lower half is mirrored, so that the result is exactly symmetric. */
 static void covariance(const mkv_columns *root, size_t first, size_t n, double *out) {
-    for (size_t i = 0; i < n; i++)
-        for (size_t at = 0; at <= i; at += WIDTH) {
-            vec sum = vec_of(0);
+    for (size_t row = 0; row < n; row += WIDTH)
+        for (size_t at = 0; at <= row; at += WIDTH) {
+            vec sums[WIDTH] = {0};
             const double *column = root->entries + first;
             NOT_UNROLLED
-            for (size_t j = 0; j < root->count; j++, column += root->stride)
-                sum = vec_mul_add(vec_of(root->weights[j] * column[i]), vec_load(column + at), sum);
+            for (size_t j = 0; j < root->count; j++, column += root->stride) {
+                vec weighted = vec_of(root->weights[j]) * vec_load(column + at);
+                UNROLLED
+                for (size_t i = 0; i < WIDTH; i++)
+                    sums[i] = vec_mul_add(vec_of(column[row + i]), weighted, sums[i]);
+            }
             UNROLLED
-            for (size_t k = 0; k < WIDTH; k++)
-                if (at + k <= i)
-                    out[i * n + at + k] = out[(at + k) * n + i] = sum[k];
+            for (size_t i = 0; i < WIDTH; i++) {
+                UNROLLED
+                for (size_t k = 0; k < WIDTH; k++)
+                    if (row + i < n && (at < row || k <= i))
+                        out[(row + i) * n + at + k] = out[(at + k) * n + row + i] = sums[i][k];
+            }
         }
 }
 
-const mkv_root_kernels TARGETED(mkv_roots) = {WIDTH, multiply, apply, triangulate, condition, covariance};
+const mkv_root_kernels TARGETED(mkv_roots) = {WIDTH,       multiply,  multiply_triangle, apply,
+                                              triangulate, condition, covariance};

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const size_t *rows;
     size_t count, n_carried;
+    const size_t *n_columns; /* optional, [row - n_carried]: later columns are zero from that row down */
 } mkv_pivots;
 
 /* A variance below this is zero, which keeps subnormal numbers out of the recursions. */
@@ -28,6 +29,7 @@ typedef struct {
     /* out = left * right, with the stride of `left`. It reads as many rows of `right` as `left` has columns.
      */
     void (*multiply)(const mkv_columns *left, const mkv_columns *right, double *out);
+    void (*multiply_triangle)(const mkv_columns *left, const mkv_columns *upper, double *out);
     /* out = offset + matrix * vector */
     void (*apply)(const mkv_columns *matrix, const double *vector, const double *offset, double *out);
     /* Weighted Gram-Schmidt. Each pivot's row gives `factor` the column and weight at its number less

@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* An infinite weight would turn rounding into a result, so what cancels this far under one is zero. */
 static const double CANCELLED = 1e-11;
@@ -50,9 +51,9 @@ bool mkv_root_of(const double *covariance, size_t n, size_t stride, mkv_columns 
         double *column = mkv_column_at(root, root->count);
         for (size_t i = 0; i < n; i++)
             column[i] = shares[i] == 0 ? 0 : left_of(covariance, stride, root, pivot, i);
-        double variance = root->weights[root->count] = column[pivot];
+        double inverse = 1 / (root->weights[root->count] = column[pivot]);
         for (size_t i = 0; i < n; i++) {
-            double leaning = column[i] / variance;
+            double leaning = i == pivot ? 1 : column[i] * inverse;
             shares[i] = i == pivot ? 0 : shares[i] - column[i] * inverses[i] * leaning;
             column[i] = leaning;
         }
@@ -60,7 +61,8 @@ bool mkv_root_of(const double *covariance, size_t n, size_t stride, mkv_columns 
     return root->count == n || is_used_up(covariance, n, stride, root);
 }
 
-static void clean(const mkv_columns *map, const double *column, double *product) {
+__attribute__((cold, noinline)) static void clean(const mkv_columns *map, const double *column,
+                                                  double *product) {
     for (size_t i = 0; i < map->stride; i++) {
         double size = 0;
         for (size_t k = 0; k < map->count; k++)
@@ -69,14 +71,30 @@ static void clean(const mkv_columns *map, const double *column, double *product)
     }
 }
 
+static void keep_product(const mkv_columns *map, mkv_columns root, mkv_columns *out) {
+    size_t first = out->count;
+    out->count += root.count;
+    for (size_t j = 0; j < root.count; j++)
+        if ((out->weights[first + j] = root.weights[j]) < 0)
+            clean(map, mkv_column_at(&root, j), mkv_column_at(out, first + j));
+}
+
 void mkv_root_add(const mkv_root_kernels *kernels, const mkv_columns *map, const mkv_columns *root,
                   mkv_columns *out) {
-    size_t first = out->count;
-    kernels->multiply(map, root, mkv_column_at(out, first));
+    kernels->multiply(map, root, mkv_column_at(out, out->count));
+    keep_product(map, *root, out);
+}
+
+void mkv_root_add_triangle(const mkv_root_kernels *kernels, const mkv_columns *map, const mkv_columns *root,
+                           mkv_columns *out) {
+    kernels->multiply_triangle(map, root, mkv_column_at(out, out->count));
+    keep_product(map, *root, out);
+}
+
+void mkv_root_append(const mkv_columns *root, mkv_columns *out) {
+    memcpy(mkv_column_at(out, out->count), root->entries, root->count * root->stride * sizeof(double));
+    memcpy(out->weights + out->count, root->weights, root->count * sizeof(double));
     out->count += root->count;
-    for (size_t j = 0; j < root->count; j++)
-        if ((out->weights[first + j] = root->weights[j]) < 0)
-            clean(map, mkv_column_at(root, j), mkv_column_at(out, first + j));
 }
 
 /* The diffuse column with the most weight in a row, or NULL. */

@@ -31,9 +31,14 @@ static inline bool mkv_root_is_diffuse(const mkv_columns *root) {
  * semidefinite. */
 bool mkv_root_of(const double *covariance, size_t n, size_t stride, mkv_columns *root);
 
-/* Appends the columns of map * root to `out`, which has the stride of `map`. */
+/* Appends the columns of map * root to `out`, which has the stride of `map`. The first is for a triangular
+ * root. */
+void mkv_root_add_triangle(const mkv_root_kernels *kernels, const mkv_columns *map, const mkv_columns *root,
+                           mkv_columns *out);
 void mkv_root_add(const mkv_root_kernels *kernels, const mkv_columns *map, const mkv_columns *root,
                   mkv_columns *out);
+
+void mkv_root_append(const mkv_columns *root, mkv_columns *out); /* of the same stride */
 
 /* As the kernels of these names, for a root that may be diffuse. */
 void mkv_root_triangulate(const mkv_root_kernels *kernels, const mkv_columns *root, const mkv_pivots *pivots,

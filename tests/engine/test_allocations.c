@@ -202,6 +202,63 @@ static void a_stream_allocates_nothing_as_it_runs(void **unused) {
     problem_free(&made);
 }
 
+static const double READINGS[] = {50, 10, 52, 11, NAN, NAN, 55, 14, 58, 14.5, 58, 17};
+
+static mkv_status fit_a_system(const void *kind, mkv_error *error) {
+    size_t width = strcmp(kind, "range-bearing") == 0 ? 2 : 1;
+    mkv_data data = {READINGS, COUNT(READINGS) / width, width};
+    mkv_fit_options options = mkv_default_fit_options();
+    options.starts = options.max_iterations = 1;
+    options.freeze = (const char *[]){"transitions"};
+    options.n_freeze = 1;
+    mkv_system *sketch, *fitted = NULL, *again = NULL;
+    mkv_value tree = {0};
+    mkv_parameters found = {0};
+    mkv_status status =
+        mkv_system_sketch(kind, &(mkv_system_spec){.n_observed = width}, true, &sketch, error);
+    if (!status && !(status = mkv_system_fit(sketch, &data, &options, &fitted, NULL, error)) &&
+        !(status = mkv_system_to_tree(fitted, &tree, error)) &&
+        !(status = mkv_system_from_tree(&tree, NULL, &again, error)))
+        status = mkv_system_standard_errors(again, &data, &options, 0.9, &found, error);
+    mkv_parameters_clear(&found);
+    mkv_value_clear(&tree);
+    mkv_system_free(again);
+    mkv_system_free(fitted);
+    mkv_system_free(sketch);
+    return status;
+}
+
+/* Once it is made, the stream may not allocate at all. */
+static mkv_status track_a_system(const void *options, mkv_error *error) {
+    mkv_system_spec spec = {.n_states = 1, .n_observed = 1};
+    for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++)
+        spec.matrices[role].values = role == MKV_CONTROL_MATRIX ? NULL : (const double[]){1};
+    mkv_data data = {READINGS, COUNT(READINGS), 1};
+    double results[2 * COUNT(READINGS)];
+    mkv_system *system;
+    mkv_stream *stream = NULL;
+    mkv_status status = mkv_system_new(&spec, &system, error);
+    if (!status && !(status = mkv_system_smooth(system, &data, options, &(mkv_beliefs){results}, error)) &&
+        !(status = mkv_system_sample(system, 3, 0, results, results + 3, error)) &&
+        !(status = mkv_system_stream(system, options, 2, &stream, error))) {
+        long n_before = n_left;
+        status = mkv_stream_push_rows(stream, &data, &(mkv_stream_results){.smoothed = results}, error);
+        assert_true(status == MKV_OK && n_left == n_before);
+        status = mkv_stream_forecast(stream, &(mkv_horizon){2}, results, NULL, error);
+    }
+    mkv_stream_free(stream);
+    mkv_system_free(system);
+    return status;
+}
+
+static void systems_fail_cleanly(void **unused) {
+    (void)unused;
+    fail_each(fit_a_system, "range-bearing");
+    fail_each(fit_a_system, "stochastic-volatility");
+    fail_each(track_a_system, NULL);
+    fail_each(track_a_system, &(mkv_track_options){.n_particles = 9});
+}
+
 #ifdef EXAMPLES
 #include <markovia/io.h>
 
@@ -250,6 +307,7 @@ int main(void) {
         cmocka_unit_test(long_sequences_fail_cleanly),
         cmocka_unit_test(streams_and_statistics_fail_cleanly),
         cmocka_unit_test(a_stream_allocates_nothing_as_it_runs),
+        cmocka_unit_test(systems_fail_cleanly),
 #ifdef EXAMPLES
         cmocka_unit_test(reading_and_saving_fail_cleanly),
 #endif

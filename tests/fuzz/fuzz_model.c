@@ -43,14 +43,46 @@ static void use(const mkv_model *model) {
     succeeds(mkv_decode(model, &data, NULL, states, NULL, &error), &error);
 }
 
+static void use_system(const mkv_system *system) {
+    size_t width = mkv_system_n_columns(system), n = mkv_system_n_states(system);
+    double values[N_STEPS * MOST_COLUMNS], means[N_STEPS * MOST_COLUMNS], log_likelihood;
+    static double covariances[N_STEPS * MOST_COLUMNS * MOST_COLUMNS];
+    mkv_value tree;
+    mkv_system *again;
+    mkv_error error;
+    REQUIRE(mkv_system_to_tree(system, &tree, NULL) == MKV_OK &&
+            mkv_system_from_tree(&tree, NULL, &again, NULL) == MKV_OK);
+    mkv_system_free(again);
+    mkv_value_clear(&tree);
+    for (size_t cell = 0; width <= MOST_COLUMNS && cell < N_STEPS * width; cell++)
+        values[cell] = (double)cell;
+    if (width > MOST_COLUMNS || n > MOST_COLUMNS ||
+        !succeeds(mkv_system_sample(system, N_STEPS, 1, values, means, &error), &error))
+        return;
+    mkv_data data = {values, N_STEPS, width};
+    for (size_t n_particles = mkv_system_method(system, NULL) == MKV_PARTICLE ? 9 : 0; n_particles <= 9;
+         n_particles += 9) {
+        mkv_track_options options = {.n_particles = n_particles};
+        if (succeeds(mkv_system_score(system, &data, &options, &log_likelihood, NULL, &error), &error))
+            REQUIRE(!isnan(log_likelihood));
+        succeeds(mkv_system_smooth(system, &data, &options, &(mkv_beliefs){means, covariances}, &error),
+                 &error);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     mkv_value tree;
     mkv_model *model = NULL, *sketch = NULL;
+    mkv_system *system = NULL;
     mkv_error error;
     if (succeeds(mkv_json_read(file_with(bytes, size), &tree, &error), &error)) {
         succeeds(mkv_model_sketch_from_tree(&tree, NULL, 0, NULL, &sketch, &error), &error);
         succeeds(mkv_model_from_tree(&tree, NULL, &model, &error), &error);
+        succeeds(mkv_system_from_tree(&tree, NULL, &system, &error), &error);
     }
+    if (system)
+        use_system(system);
+    mkv_system_free(system);
     if (model) {
         check_round_trip(model);
         use(model);

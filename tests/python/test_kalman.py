@@ -377,7 +377,10 @@ def test_an_autoregression_in_noise_reaches_the_optimum_of_statsmodels():
 
 def test_any_pattern_of_frozen_entries_stays_put_while_the_rest_reach_a_maximum():
     rng = np.random.default_rng(8)
-    truth = random_numbers(rng, 2, 3) | {"transition_covariance": spread(rng, 2)}
+    truth = random_numbers(rng, 2, 3) | {
+        "transition_covariance": spread(rng, 2),
+        "observation_covariance": spread(rng, 3) + 3 * np.eye(3),
+    }
     values = with_gaps(rng, StateSpace(**truth).sample(400, seed=0).observations, 0.05)
     frozen = [
         "observation_matrix",

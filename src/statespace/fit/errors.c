@@ -13,6 +13,9 @@
  * differences can see no finer. */
 static const double FLAT = 1e-4;
 
+/* The share of a sd that is left once a correlation is as good as 1. */
+static const double SINGULAR = 2e-3;
+
 typedef struct {
     mkv_surface surface;
     size_t n;
@@ -92,6 +95,8 @@ static void estimate(const assessing *work, size_t c, double z, mkv_parameter *i
     item->standing = moves_when_flat(work, derivatives, variance) ? MKV_UNIDENTIFIED
                      : variance > 0                               ? MKV_ESTIMATED
                                                                   : MKV_ON_BOUNDARY;
+    if (work->surface.freedom.coordinates[c].kind == MKV_ANGLE && fabs(cos(work->point[c])) < SINGULAR)
+        item->standing = MKV_ON_BOUNDARY;
     if (item->standing != MKV_ESTIMATED)
         return;
     double reach = z * (item->standard_error = sqrt(variance)), value = item->value;

@@ -9,16 +9,6 @@
 /* Without a record, stages take turns. A row must not write over the belief that it starts from. */
 enum { TURNING_STAGES = 4 };
 
-static void join_observation(const mkv_gaussian *filter) {
-    const mkv_terms *terms = &filter->common.terms;
-    size_t first = filter->top + filter->n;
-    for (size_t c = 0; c < filter->m; c++) {
-        filter->joint_offset[first + c] = terms->observation_offset[c];
-        for (size_t j = 0; j < filter->n; j++)
-            mkv_column_at(&filter->joint, j)[first + c] = mkv_column_at(&terms->observation, j)[c];
-    }
-}
-
 static void begin(mkv_tracker *tracker) {
     mkv_gaussian *filter = (mkv_gaussian *)tracker;
     if (filter->n_pooled + tracker->use.n_recorded * filter->stages_per_row > filter->capacity) {
@@ -85,10 +75,10 @@ static inline mkv_status condition(mkv_gaussian *filter, mkv_stage *stage, const
 
 static mkv_status take_linear(mkv_tracker *tracker, const double *row, mkv_error *error) {
     mkv_gaussian *filter = (mkv_gaussian *)tracker;
-    const mkv_terms *terms = &tracker->terms;
     make_room(filter);
-    if (terms->observation_varies)
-        join_observation(filter);
+    const mkv_linear_step *step = &filter->step;
+    if (tracker->system->n_columns > filter->m || isnan(step->gap))
+        mkv_linear_step_renew(filter);
     mkv_gain *gain;
     mkv_status status = mkv_gain_for_row(filter, row, &gain, error);
     if (status)
@@ -96,11 +86,9 @@ static mkv_status take_linear(mkv_tracker *tracker, const double *row, mkv_error
     mkv_stage *stage = &filter->stages[filter->n_stages];
     filter->n_repeated += stage->gain == gain;
     stage->gain = gain;
-    const double *mean = filter->now.means + filter->top;
-    if (tracker->n_steps > 0)
-        filter->kernels->apply(&terms->flow.transition, mean, terms->offset, filter->predicted);
-    filter->kernels->apply(&filter->joint, tracker->n_steps > 0 ? filter->predicted : mean,
-                           filter->joint_offset, stage->means);
+    bool is_first = tracker->n_steps == 0;
+    filter->kernels->apply(is_first ? &filter->joint : &step->map, filter->now.means + filter->top,
+                           is_first ? step->joint_offset : step->offset, stage->means);
     return condition(filter, stage, row, error);
 }
 
@@ -115,7 +103,7 @@ static mkv_status move(mkv_gaussian *filter, mkv_stage *stage, mkv_error *error)
     if (filter->common.n_steps > 0)
         mkv_root_add(filter->kernels, &filter->state_alone, &filter->common.terms.noise, root);
     filter->kernels->apply(&filter->state_alone, line->mean, NULL, stage->means);
-    return mkv_gain_finish(filter, stage->gain, NULL, error);
+    return mkv_gain_finish(filter, stage->gain, NULL, NULL, error);
 }
 
 static mkv_status take_nonlinear(mkv_tracker *tracker, const double *row, mkv_error *error) {
@@ -129,7 +117,7 @@ static mkv_status take_nonlinear(mkv_tracker *tracker, const double *row, mkv_er
     size_t first = filter->top + filter->n, size = filter->m * sizeof(double);
     mkv_columns before = mkv_belief_root(filter, moved->gain),
                 *root = &(stage->gain = mkv_gain_new(filter))->root;
-    mkv_root_add(filter->kernels, &filter->state_alone, &before, root);
+    mkv_root_add_triangle(filter->kernels, &filter->state_alone, &before, root);
     for (size_t j = 0; j < filter->n; j++)
         memcpy(mkv_column_at(root, j) + first, mkv_column_at(&line->spread, j), size);
     mkv_root_add(filter->kernels, &filter->columns_alone, &line->curvature, root);
@@ -138,7 +126,7 @@ static mkv_status take_nonlinear(mkv_tracker *tracker, const double *row, mkv_er
     memcpy(stage->means + first, line->mean, size);
     for (size_t c = 0; c < filter->m; c++)
         filter->values[c] = mkv_unwrapped(row[c], line->mean[c], mkv_period_of(tracker->system, c));
-    status = mkv_gain_finish(filter, stage->gain, row, error);
+    status = mkv_gain_finish(filter, stage->gain, row, NULL, error);
     return status ? status : condition(filter, stage, filter->values, error);
 }
 
@@ -171,11 +159,10 @@ static bool allocate(mkv_gaussian *filter) {
     filter->moved = mkv_columns_new(arena, n, mkv_padded(filter->kernels, n));
     filter->stages = mkv_arena_take(arena, filter->stage_capacity, sizeof(mkv_stage));
     double *means = mkv_arena_doubles(arena, mkv_times(filter->stage_capacity, stride)),
-           *rows = mkv_arena_zeros(arena, 5 * stride, sizeof(double));
+           *rows = mkv_arena_zeros(arena, 4 * stride, sizeof(double));
     if (arena->failed)
         return false;
-    double **vectors[] = {&filter->joint_offset, &filter->predicted, &filter->foreseen, &filter->values,
-                          &filter->restored_means};
+    double **vectors[] = {&filter->predicted, &filter->foreseen, &filter->values, &filter->restored_means};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = rows + i * stride;
     for (size_t i = 0; i < filter->stage_capacity; i++)
@@ -185,8 +172,8 @@ static bool allocate(mkv_gaussian *filter) {
             mkv_column_at(&filter->state_alone, j)[filter->top + j] = 1;
     for (size_t c = 0; c < m; c++)
         mkv_column_at(&filter->columns_alone, c)[filter->top + n + c] = 1;
-    join_observation(filter);
-    return mkv_gains_begin(filter) && (filter->is_linear || mkv_linearised_begin(filter)) &&
+    return mkv_gains_begin(filter) &&
+           (filter->is_linear ? mkv_linear_step_begin : mkv_linearised_begin)(filter) &&
            (!filter->top || mkv_hindsight_begin(filter));
 }
 

@@ -119,7 +119,8 @@ static mkv_status score_gain(const mkv_gaussian *filter, mkv_gain *gain, const d
                : mkv_fail(error, MKV_BAD_DATA, "the state's variance has left the range of a double");
 }
 
-mkv_status mkv_gain_finish(mkv_gaussian *filter, mkv_gain *gain, const double *values, mkv_error *error) {
+mkv_status mkv_gain_finish(mkv_gaussian *filter, mkv_gain *gain, const double *values,
+                           const size_t *n_columns, mkv_error *error) {
     size_t n = filter->n, top = filter->top, count = 0;
     bool has_variances = filter->common.use.foresees || filter->common.terms.errors.count < filter->m;
     for (size_t i = 0; top && i < n; i++)
@@ -132,7 +133,7 @@ mkv_status mkv_gain_finish(mkv_gaussian *filter, mkv_gain *gain, const double *v
     }
     for (size_t i = n; i-- > 0;)
         filter->pivots[count++] = top + i;
-    mkv_root_triangulate(filter->kernels, &gain->root, &(mkv_pivots){filter->pivots, count, top},
+    mkv_root_triangulate(filter->kernels, &gain->root, &(mkv_pivots){filter->pivots, count, top, n_columns},
                          &gain->factor);
     return score_gain(filter, gain, values, has_variances, error);
 }
@@ -141,18 +142,28 @@ static bool keys_match(const mkv_gain_key *a, const mkv_gain_key *b) {
     return a->missing[0] == b->missing[0] && a->missing[1] == b->missing[1] && a->gap == b->gap;
 }
 
+/* Diffuse columns take the move and the observation in turn, so that what cancels in either is seen to. */
+static void add_belief(mkv_gaussian *filter, const mkv_columns *before, mkv_columns *root) {
+    if (!mkv_root_is_diffuse(before)) {
+        mkv_root_add_triangle(filter->kernels, &filter->step.map, before, root);
+        return;
+    }
+    filter->moved.count = 0;
+    mkv_root_add(filter->kernels, &filter->common.terms.flow.transition, before, &filter->moved);
+    mkv_root_add(filter->kernels, &filter->joint, &filter->moved, root);
+}
+
 static mkv_status work_out(mkv_gaussian *filter, const double *row, mkv_gain *gain, mkv_error *error) {
-    const mkv_terms *terms = &filter->common.terms;
     mkv_columns before = mkv_belief_root(filter, filter->now.gain), after = mkv_belief_root(filter, gain);
     bool is_first = filter->common.n_steps == 0;
-    filter->moved.count = 0;
-    if (!is_first)
-        mkv_root_add(filter->kernels, &terms->flow.transition, &before, &filter->moved);
-    mkv_root_add(filter->kernels, &filter->joint, is_first ? &before : &filter->moved, &gain->root);
-    if (!is_first)
-        mkv_root_add(filter->kernels, &filter->joint, &terms->noise, &gain->root);
-    mkv_root_add(filter->kernels, &filter->columns_alone, &terms->errors, &gain->root);
-    mkv_status status = mkv_gain_finish(filter, gain, row, error);
+    if (is_first) {
+        mkv_root_add(filter->kernels, &filter->joint, &before, &gain->root);
+        mkv_root_add(filter->kernels, &filter->columns_alone, &filter->common.terms.errors, &gain->root);
+    } else {
+        add_belief(filter, &before, &gain->root);
+        mkv_root_append(&filter->step.noise, &gain->root);
+    }
+    mkv_status status = mkv_gain_finish(filter, gain, row, is_first ? NULL : filter->step.n_columns, error);
     if (!status && filter->remembers && !is_first && (gain->is_steady = mkv_roots_agree(&after, &before)))
         copy_root(filter, &before, gain);
     return status;

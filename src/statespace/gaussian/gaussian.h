@@ -41,6 +41,14 @@ typedef struct {
     double *means; /* of each row of the step */
 } mkv_stage;
 
+/* The rows of a linear step as a map of the last state, plus an offset and noise. */
+typedef struct {
+    mkv_columns map, noise;
+    double *offset, *joint_offset; /* the second is for a first row, which has no move */
+    size_t *n_columns;             /* as in mkv_pivots, if the noise is triangular */
+    double gap;                    /* that it is for, or NaN */
+} mkv_linear_step;
+
 /* A function's mean, and its spread: first as the n columns of the old z, and then what curvature adds. */
 typedef struct {
     double *mean;
@@ -69,7 +77,7 @@ typedef struct {
     /* Maps into the rows of a step: of the state with its columns, of the state alone, and of the columns
      * alone. */
     mkv_columns joint, state_alone, columns_alone;
-    double *joint_offset;
+    mkv_linear_step step;
 
     mkv_gain origin, anchor, *pool; /* the start, a belief that was restored, and room for the others */
     double *pool_numbers;
@@ -99,8 +107,15 @@ void mkv_gain_set(mkv_gaussian *filter, mkv_gain *gain, const mkv_columns *root)
 /* A gain with an empty root. Its first n columns must be those of the old z. */
 mkv_gain *mkv_gain_new(mkv_gaussian *filter);
 
-/* Triangulates it, given which of values[m] are present. They may be NULL for none. */
-mkv_status mkv_gain_finish(mkv_gaussian *filter, mkv_gain *gain, const double *values, mkv_error *error);
+/* Triangulates it, given which of values[m] are present. They may be NULL for none. `n_columns` is as in
+ * mkv_pivots. */
+mkv_status mkv_gain_finish(mkv_gaussian *filter, mkv_gain *gain, const double *values,
+                           const size_t *n_columns, mkv_error *error);
+
+bool mkv_linear_step_begin(mkv_gaussian *filter);
+
+/* Brings filter->step up to date with the terms. */
+void mkv_linear_step_renew(mkv_gaussian *filter);
 
 /* The gain of a linear step from the present belief. */
 mkv_status mkv_gain_for_row(mkv_gaussian *filter, const double *row, mkv_gain **gain, mkv_error *error);

@@ -47,12 +47,10 @@ static void retrace_covariance(mkv_gaussian *filter, const mkv_gain *gain, bool 
     if (gain == back->last_gain && back->is_steady)
         return;
     mapped->count = 0;
-    mkv_root_add(filter->kernels, &factor, &back->root, mapped);
+    mkv_root_add_triangle(filter->kernels, &factor, &back->root, mapped);
     if (describes)
         mkv_root_covariance(filter->kernels, mapped, filter->top, n, back->latest);
-    memcpy(mkv_column_at(mapped, n), gain->root.entries, gain->root.count * filter->stride * sizeof(double));
-    memcpy(mapped->weights + n, gain->root.weights, gain->root.count * sizeof(double));
-    mapped->count += gain->root.count;
+    mkv_root_append(&gain->root, mapped);
     for (size_t i = 0; i < n; i++)
         filter->pivots[i] = n - 1 - i;
     mkv_root_triangulate(filter->kernels, mapped, &(mkv_pivots){filter->pivots, n}, &back->next_root);
