@@ -1,13 +1,18 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/markovia/common.h version_line REGEX "define MKV_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(markovia VERSION ${version} LANGUAGES C DESCRIPTION "Exact, fast hidden Markov models")
 
+if(NOT (CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16) AND
+   NOT (CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
+  message(FATAL_ERROR "markovia is written in C23, and needs GCC 16 or Clang 22. ${CMAKE_C_COMPILER} is "
+                      "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}; set CC to a newer one.")
+endif()
+
 option(MARKOVIA_COMMAND "Build the command and the markovia-io library" ON)
 option(MARKOVIA_PYTHON "Build the Python package" OFF)
 option(MARKOVIA_TESTS "Build the tests, the examples and the benchmark" OFF)
-option(MARKOVIA_WERROR "Treat warnings as errors" OFF)
 option(MARKOVIA_FUZZ "Build the libFuzzer targets, with Clang and MARKOVIA_SANITIZE" OFF)
 set(MARKOVIA_WIDEST avx512 CACHE STRING "The widest kernels to build on x86-64: baseline, avx2 or avx512")
 set(MARKOVIA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -17,10 +22,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_FLAGS_CHECKED "-O2 -g1")
-set(CMAKE_C_STANDARD 11)
-if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.21)
-  set(CMAKE_C_STANDARD 17)
-endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -31,9 +34,6 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-semantic-interposition)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wvla -Wformat=2 -Wno-missing-field-initializers)
-if(MARKOVIA_WERROR)
-  add_compile_options(-Werror)
-endif()
 if(MARKOVIA_SANITIZE)
   add_compile_options(-fsanitize=${MARKOVIA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # Tracking the scope of every temporary would keep the kernels' vectors out of registers.

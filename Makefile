@@ -7,7 +7,9 @@ MAKEFLAGS += --no-print-directory
 VENV := build/venv
 BIN := $(VENV)/bin
 C_FILES = $(shell find include src io cli python tests bench examples -name '*.[ch]')
-STRICT := -DMARKOVIA_TESTS=ON -DMARKOVIA_WERROR=ON
+WERROR := -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+CLANG := -DCMAKE_C_COMPILER=clang-22
+STRICT := -DMARKOVIA_TESTS=ON $(WERROR)
 WITH_PYTHON := -DMARKOVIA_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 
 # $(call compile,FOLDER,CMAKE OPTIONS)
@@ -60,17 +62,17 @@ sanitize: $(VENV)/ready
 FUZZ_SECONDS ?= 10
 fuzz:
 	@scripts/setup build fuzz
-	@$(call compile,build/fuzz,-DCMAKE_C_COMPILER=clang -DMARKOVIA_WERROR=ON -DMARKOVIA_FUZZ=ON $(ADDRESS) \
+	@$(call compile,build/fuzz,$(CLANG) $(WERROR) -DMARKOVIA_FUZZ=ON $(ADDRESS) \
 		-DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=baseline -DFUZZ_SECONDS=$(FUZZ_SECONDS))
 	@$(call ctest,build/fuzz)
 
-# Clang runs the ladder on eight-wide vectors, which few machines have, and GCC builds for NEON.
+# Clang runs the ladder on eight-wide vectors, which few machines have, and builds for NEON.
 portable:
 	@scripts/setup build test portable
-	@$(call compile,build/clang,$(STRICT) -DCMAKE_C_COMPILER=clang -DMARKOVIA_BASELINE_WIDTH=8)
+	@$(call compile,build/clang,$(STRICT) $(CLANG) -DMARKOVIA_BASELINE_WIDTH=8)
 	@$(call ctest,build/clang)
-	@$(call compile,build/aarch64,-DMARKOVIA_WERROR=ON -DMARKOVIA_COMMAND=OFF -DCMAKE_SYSTEM_NAME=Linux \
-		-DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc)
+	@$(call compile,build/aarch64,$(WERROR) -DMARKOVIA_COMMAND=OFF -DCMAKE_SYSTEM_NAME=Linux \
+		-DCMAKE_SYSTEM_PROCESSOR=aarch64 $(CLANG) -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu)
 
 lint: strict
 	@scripts/setup lint
@@ -87,6 +89,7 @@ format: $(VENV)/ready
 
 bench: strict
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-bench.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps particles==0.4
 	PYTHONPATH=build/python $(BIN)/python bench/run.py $(BENCH)
 
 clean:

@@ -4,22 +4,24 @@
 #include <time.h>
 
 #if defined(__AVX512F__)
-enum { WIDTH = 8 };
+constexpr int WIDTH = 8;
 #elif defined(__AVX__)
-enum { WIDTH = 4 };
+constexpr int WIDTH = 4;
 #else
-enum { WIDTH = 2 };
+constexpr int WIDTH = 2;
 #endif
 
-enum { CHAINS = 12, ROUNDS = 4000000, RUNS = 30 };
+constexpr int CHAINS = 12;
+constexpr int ROUNDS = 4000000;
+constexpr int RUNS = 30;
 
 typedef double vec __attribute__((vector_size(8 * WIDTH)));
 
 /* Being volatile, this keeps the compiler from working the loop out or dropping it. */
 static volatile double unknown = 0.5;
 
-static double flops(void) {
-    vec sums[CHAINS], factor = (vec){0} + unknown;
+static double flops() {
+    vec sums[CHAINS], factor = (vec){} + unknown;
     for (int c = 0; c < CHAINS; c++)
         sums[c] = factor + c;
     clock_t began = clock();
@@ -32,7 +34,7 @@ static double flops(void) {
     return 2.0 * WIDTH * CHAINS * ROUNDS * CLOCKS_PER_SEC / (double)(clock() - began);
 }
 
-int main(void) {
+int main() {
     double best = 0;
     for (int run = 0; run < RUNS; run++)
         best = fmax(best, flops());

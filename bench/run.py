@@ -14,6 +14,7 @@ import grid
 import report
 import scenarios
 import streams
+import systems
 from measure import BUILD, ROOT, Figure, output_of, use_cores
 from peers import PEERS, pomegranate
 from threadpoolctl import threadpool_limits
@@ -59,15 +60,21 @@ def main() -> int:
             ]
             for shapes in (STANDARD + odd_shapes(options.seed), LEFT_TO_RIGHT)
         )
+        kalman_cells, kalman = systems.single_series(Path(folder), options.seed)
+        kalman += systems.many_series(options.seed) + systems.volatility(options.seed) + systems.fits(options.seed)
         # Last, since gigabytes of arrays change what later allocations cost.
         large = streams.stream_steps(Path(folder), options.seed) + streams.pipes(Path(folder), options.seed)
         large += streams.long_sequences(options.seed)
         on_dask = streams.dask_table(options.seed)
     figures = grid.general_figures(general) + grid.left_to_right_figures(left_to_right) + figures
     parts = {
-        "run": describe_run(options.seed, ["hmmlearn", "dynamax", "jax", "statsmodels", *extra]),
+        "run": describe_run(
+            options.seed, ["hmmlearn", "dynamax", "jax", "statsmodels", "simdkalman", "particles", *extra]
+        ),
         "figures": report.figure_table(figures),
         "streams": report.figure_table(large),
+        "systems": report.figure_table(kalman),
+        "kalman": report.table(["one sequence", *systems.VERBS], "|---|--:|--:|--:|", kalman_cells),
         "dask": report.table(["partitions x rows", "on 2 workers", "in one thread"], "|---|--:|--:|", on_dask),
         "cells": report.cell_table(general + left_to_right),
         "families": report.cost_table(family_costs + chain_costs),
@@ -75,7 +82,7 @@ def main() -> int:
     print(*parts.values(), sep="\n\n")
     report.fill_in(ROOT / "docs" / "performance.md", parts)
     report.draw_chart(general, ROOT / "docs" / "performance.png")
-    return not all(figure.holds for figure in figures + large)
+    return not all(figure.holds for figure in figures + kalman + large)
 
 
 if __name__ == "__main__":

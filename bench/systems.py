@@ -9,7 +9,7 @@ import numpy as np
 import particles
 import simdkalman
 import statsmodels.api as sm
-from markovia import StateSpace
+from markovia import Belief, StateSpace
 from measure import BUILD, Figure, Timed, duration, json_of, output_of, speedup, timed_in_turn
 from particles import state_space_models
 from statsmodels.tsa.statespace import kalman_filter, kalman_smoother
@@ -65,7 +65,7 @@ def statsmodels_calls(numbers: Numbers, values: np.ndarray) -> list[Callable[[],
 
 def agreeing(ours: Callable[[], Any], theirs: Callable[[], Any]) -> list[Timed]:
     own, other = timed_in_turn([ours, theirs], rounds=3, budget=0.1)
-    found = own.answer.mean if isinstance(own.answer, tuple) else own.answer
+    found = own.answer.mean if isinstance(own.answer, Belief) else own.answer
     np.testing.assert_allclose(found, other.answer, rtol=1e-6, atol=1e-6)
     return [own, other]
 

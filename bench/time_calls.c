@@ -13,7 +13,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { EM_STEPS = 5 };
+constexpr int EM_STEPS = 5;
 
 typedef struct {
     mkv_model *model;
@@ -27,11 +27,11 @@ typedef struct {
 
 static mkv_status likelihood(workload *work) {
     double total;
-    return mkv_score(work->model, &work->data, &work->options, &total, NULL, &work->error);
+    return mkv_score(work->model, &work->data, &work->options, &total, nullptr, &work->error);
 }
 
 static mkv_status viterbi(workload *work) {
-    return mkv_decode(work->model, &work->data, &work->options, work->path, NULL, &work->error);
+    return mkv_decode(work->model, &work->data, &work->options, work->path, nullptr, &work->error);
 }
 
 static mkv_status posteriors(workload *work) {
@@ -41,7 +41,7 @@ static mkv_status posteriors(workload *work) {
 static mkv_status em_steps(workload *work) {
     mkv_model *fitted;
     mkv_fit_options options = {.run = work->options, .max_iterations = EM_STEPS};
-    mkv_status status = mkv_refit(work->model, &work->data, &options, &fitted, NULL, &work->error);
+    mkv_status status = mkv_refit(work->model, &work->data, &options, &fitted, nullptr, &work->error);
     mkv_model_free(fitted);
     return status;
 }
@@ -49,7 +49,7 @@ static mkv_status em_steps(workload *work) {
 /* A row at a time, as if all were one sequence. */
 static mkv_status stream_steps(workload *work) {
     mkv_stream *stream;
-    mkv_status status = mkv_stream_new(work->model, NULL, &stream, &work->error);
+    mkv_status status = mkv_stream_new(work->model, nullptr, &stream, &work->error);
     for (size_t row = 0; !status && row < work->data.n_rows; row++) {
         status = mkv_stream_push(stream, work->data.values + row * work->data.n_columns, &work->error);
         mkv_stream_belief(stream, work->posterior);
@@ -60,7 +60,7 @@ static mkv_status stream_steps(workload *work) {
 
 static mkv_status score_system(workload *work) {
     double total;
-    return mkv_system_score(work->system, &work->data, &(mkv_track_options){work->options}, &total, NULL,
+    return mkv_system_score(work->system, &work->data, &(mkv_track_options){work->options}, &total, nullptr,
                             &work->error);
 }
 
@@ -74,7 +74,7 @@ static mkv_status smooth_system(workload *work) {
                              &(mkv_beliefs){work->posterior, work->covariances}, &work->error);
 }
 
-static double now(void) {
+static double now() {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
@@ -104,7 +104,7 @@ static bool time_calls(workload *work, const char *only) {
                  {"filter", filter_system, 1, true}, {"smooth", smooth_system, 1, true}};
     const char *before = "{";
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (calls[i].is_continuous != (work->system != NULL) ||
+        if (calls[i].is_continuous != (work->system != nullptr) ||
             (only ? strcmp(only, calls[i].name) != 0 : calls[i].call == stream_steps))
             continue;
         double seconds = best_seconds(calls[i].call, work, only ? 3 : 0.2);
@@ -119,7 +119,7 @@ static bool time_calls(workload *work, const char *only) {
 }
 
 static mkv_selection select_columns(const workload *work, const mkv_table *table) {
-    const char *sequence = mkv_table_find(table, "sequence", &(size_t){0}, NULL) ? NULL : "sequence";
+    const char *sequence = mkv_table_find(table, "sequence", &(size_t){}, nullptr) ? nullptr : "sequence";
     return work->model ? (mkv_selection){mkv_model_columns(work->model), mkv_model_n_columns(work->model),
                                          .sequence = sequence}
                        : (mkv_selection){mkv_system_columns(work->system), mkv_system_n_columns(work->system),
@@ -131,14 +131,14 @@ int main(int argc, char **argv) {
         fputs("usage: time_calls MODEL DATA THREADS [CALL]\n", stderr);
         return 2;
     }
-    workload work = {.options.threads = strtoul(argv[3], NULL, 10), .error.message = "out of memory"};
-    mkv_table *table = NULL;
-    mkv_observations observations = {0};
-    bool ok = (!mkv_system_load(argv[1], &work.system, NULL) ||
-               !mkv_model_load(argv[1], NULL, &work.model, &work.error)) &&
-              !mkv_table_read(argv[2], NULL, &table, &work.error);
-    mkv_selection selection = ok ? select_columns(&work, table) : (mkv_selection){0};
-    if ((ok = ok && !mkv_observations_read(table, &selection, NULL, &observations, &work.error))) {
+    workload work = {.options.threads = strtoul(argv[3], nullptr, 10), .error.message = "out of memory"};
+    mkv_table *table = nullptr;
+    mkv_observations observations = {};
+    bool ok = (!mkv_system_load(argv[1], &work.system, nullptr) ||
+               !mkv_model_load(argv[1], nullptr, &work.model, &work.error)) &&
+              !mkv_table_read(argv[2], nullptr, &table, &work.error);
+    mkv_selection selection = ok ? select_columns(&work, table) : (mkv_selection){};
+    if ((ok = ok && !mkv_observations_read(table, &selection, nullptr, &observations, &work.error))) {
         size_t n = work.model ? mkv_model_n_states(work.model) : mkv_system_n_states(work.system);
         work.data = observations.data;
         work.posterior = calloc(work.data.n_rows, n * sizeof(double));

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 /* getopt_long returns this plus an option's place in the table. */
-enum { FIRST_CODE = 256 };
+constexpr int FIRST_CODE = 256;
 
 static mkv_status refuse(job *run, const option *about, const char *text, const char *wanted) {
     return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s takes %s, not \"%s\"", about->name, wanted, text);
@@ -51,7 +51,7 @@ static mkv_status store_size(job *run, const option *about, const char *text, do
     char *end;
     *field = strtod(text, &end);
     end += *end == ' ';
-    const char *unit = *end ? strchr(units, *end & ~' ') : NULL;
+    const char *unit = *end ? strchr(units, *end & ~' ') : nullptr;
     bool is_binary = unit && strcasecmp(end + 1, "iB") == 0;
     if (!unit || !(*field > 0 && isfinite(*field)) || (end[1] && !is_binary && strcasecmp(end + 1, "B") != 0))
         return refuse(run, about, text, "a size such as 500M or 8G");
@@ -120,7 +120,7 @@ static const option *option_for(const command *chosen, int code) {
         if ((about->traits & chosen->traits) &&
             (code == about->letter || code == FIRST_CODE + (about - OPTIONS)))
             return about;
-    return NULL;
+    return nullptr;
 }
 
 static mkv_status parse_options(job *run, const command *chosen, int n_arguments, char **arguments) {
@@ -133,12 +133,12 @@ static mkv_status parse_options(job *run, const command *chosen, int n_arguments
         if (!(about->traits & chosen->traits))
             continue;
         *name++ =
-            (struct option){about->name, about->kind != FLAG, NULL, FIRST_CODE + (int)(about - OPTIONS)};
+            (struct option){about->name, about->kind != FLAG, nullptr, FIRST_CODE + (int)(about - OPTIONS)};
         if (about->letter)
             letter = stpcpy(letter, (char[]){about->letter, about->kind == FLAG ? '\0' : ':', '\0'});
     }
     mkv_status status = MKV_OK;
-    for (int code; !status && (code = getopt_long(n_arguments, arguments, letters, names, NULL)) != -1;) {
+    for (int code; !status && (code = getopt_long(n_arguments, arguments, letters, names, nullptr)) != -1;) {
         const option *about = option_for(chosen, code);
         const char *typed =
             optopt > 0 && optopt < FIRST_CODE ? formatted(run, "-%c", optopt) : arguments[optind - 1];

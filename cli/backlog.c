@@ -5,7 +5,7 @@
 
 #include <sys/queue.h>
 
-enum { MOST_HELD_BYTES = 32 << 20 };
+constexpr int MOST_HELD_BYTES = 32 << 20;
 
 typedef struct held_row {
     TAILQ_ENTRY(held_row) link;
@@ -102,13 +102,13 @@ static mkv_status take_piece(job *run, const piece *next, void *context) {
 }
 
 static void hold(backlog *rows, const mkv_table *table, size_t table_row, size_t step) {
-    rewind(rows->draft);
+    bool is_rewound = fseek(rows->draft, 0, SEEK_SET) == 0;
     csv_input_cells(table, table_row, rows->draft);
     putc_unlocked('\0', rows->draft);
     size_t answer_size = rows->form->answer_size;
-    bool is_drafted = fflush(rows->draft) == 0 && !ferror(rows->draft);
+    bool is_drafted = is_rewound && fflush(rows->draft) == 0 && !ferror(rows->draft);
     size_t size = sizeof(held_row) + answer_size + rows->draft_size;
-    held_row *row = is_drafted ? malloc(size) : NULL;
+    held_row *row = is_drafted ? malloc(size) : nullptr;
     if (!row)
         fail_for_memory(rows->run);
     *row = (held_row){.size = size, .is_answered = rows->debtors[step] == MKV_NOWHERE};

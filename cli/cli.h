@@ -104,10 +104,10 @@ mkv_status run_report(job *run);
 /* Memory that lasts as long as the job. The command ends with a message if there is none. */
 void *own(job *run, void *block);
 void *allocate(job *run, size_t count, size_t size);
-/* Makes room for `count` items in an array that begins as NULL. New items are zero. */
+/* Makes room for `count` items in an array that begins as nullptr. New items are zero. */
 void reserve(job *run, void *array_pointer, size_t *capacity, size_t count, size_t size);
 char *formatted(job *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
-_Noreturn void fail_for_memory(job *run);
+[[noreturn]] void fail_for_memory(job *run);
 void job_clear(job *run);
 
 /* A terminal or a page could act on control characters, so users' text has spaces in their place. */
@@ -183,13 +183,13 @@ const char *sequence_id(const job *run, size_t sequence);
 
 /* Draws a bar on standard error, if that is a terminal and the work takes a while. */
 bool show_progress(void *context, double done);
-void clear_progress(void);
+void clear_progress();
 
 /* The model's parameters, for a person. */
 mkv_status print_model(job *run);
 mkv_status print_graphviz(job *run);
 
-/* When the transitions hold, as a clause that may be empty; NULL if they come with the data. */
+/* When the transitions hold, as a clause that may be empty; nullptr if they come with the data. */
 const char *transitions_caveat(job *run);
 
 /* The data in the terminal, marked by its most likely states. */

@@ -2,7 +2,7 @@
 
 #include "continuous/continuous.h"
 
-enum { INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT };
+constexpr int INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT;
 
 const command COMMANDS[] = {
     {"fit", "learn a model from data",
@@ -65,7 +65,7 @@ const command COMMANDS[] = {
      "state's distribution, the transitions, the forecast, residual checks and parameters with intervals.",
      "markovia report model.json prices.csv -o report.html", INFERS | FORECASTS | ASSESSES | WEIGHS | TRACKS,
      run_report, track_report},
-    {0},
+    {},
 };
 
 #define AT(field) offsetof(settings, field)
@@ -93,7 +93,7 @@ const option OPTIONS[] = {
      "fit the start, or tie it to the transitions' long-run shares"},
     {"topology", 0, FITS | DISCRETE, CHOICE, AT(topology), "all|left-to-right",
      "the moves that are possible (default all)"},
-    {"end", 0, FITS | DISCRETE, FLAG, AT(end), NULL, "also model where sequences stop"},
+    {"end", 0, FITS | DISCRETE, FLAG, AT(end), nullptr, "also model where sequences stop"},
     {"transition-covariate", 0, FITS | DISCRETE, TEXTS, AT(transition_covariates), "COLUMN",
      "its value on a row drives the move to the next; repeat for more"},
     {"transition-columns", 0, FITS | DISCRETE, TEXT_LIST, AT(transition_columns), "A,B,...",
@@ -105,7 +105,7 @@ const option OPTIONS[] = {
     {"pseudocount", 0, FITS | DISCRETE, NUMBER, AT(pseudocount), "X",
      "add X made-up counts to every possible outcome and move"},
     {"sticky", 0, FITS | DISCRETE, NUMBER, AT(sticky), "X", "add X to each state's moves to itself"},
-    {"viterbi", 0, FITS | DISCRETE, FLAG, AT(viterbi), NULL, "learn from the best path alone"},
+    {"viterbi", 0, FITS | DISCRETE, FLAG, AT(viterbi), nullptr, "learn from the best path alone"},
     {"kind", 0, FITS, CHOICE, AT(kind),
      "local-level|local-trend|constant-velocity|stochastic-volatility|range-bearing",
      "a ready-made model of continuous states, instead of discrete ones"},
@@ -122,7 +122,7 @@ const option OPTIONS[] = {
     {"freeze", 0, FITS | ASSESSES, TEXT_LIST, AT(freeze), "NAMES",
      "what the fit holds as --init gave it: start, transitions, emissions,\na field such as means, or "
      "entries such as transitions[s1][s2]"},
-    {"errors", 0, FITS, FLAG, AT(errors), NULL, "add each parameter's standard error and interval"},
+    {"errors", 0, FITS, FLAG, AT(errors), nullptr, "add each parameter's standard error and interval"},
     {"starts", 0, FITS, POSITIVE_COUNT, AT(starts), "N",
      "try exactly N starts (default: chosen from the job's size)"},
     {"max-iterations", 0, FITS, POSITIVE_COUNT, AT(max_iterations), "N", "for any one start (default 5000)"},
@@ -177,20 +177,20 @@ const option OPTIONS[] = {
      "what they mean in a file of one column"},
     {"output", 'o', FITS, TEXT, AT(output), "MODEL", "save the model here"},
     {"output", 'o', WRITES_RESULT, TEXT, AT(output), "FILE", "write here, not to standard output"},
-    {"json", 0, HAS_JSON, FLAG, AT(json), NULL, "write the result as JSON"},
-    {"plot", 0, PLOTS | DISCRETE, FLAG, AT(plot), NULL, "draw the data and its states in the terminal"},
-    {"html", 0, EXPLAINS, FLAG, AT(html), NULL, "draw the trellis on a page, as -o NAME.html also does"},
-    {"graphviz", 0, SHOWS, FLAG, AT(graphviz), NULL,
+    {"json", 0, HAS_JSON, FLAG, AT(json), nullptr, "write the result as JSON"},
+    {"plot", 0, PLOTS | DISCRETE, FLAG, AT(plot), nullptr, "draw the data and its states in the terminal"},
+    {"html", 0, EXPLAINS, FLAG, AT(html), nullptr, "draw the trellis on a page, as -o NAME.html also does"},
+    {"graphviz", 0, SHOWS, FLAG, AT(graphviz), nullptr,
      "write the states and moves for dot, as -o NAME.dot also does"},
     {"memory", 0, ANY, SIZE, AT(memory), "SIZE",
      "stay under this, or fail; such as 500M (default: the machine's)"},
     {"threads", 0, TAKES_DATA, POSITIVE_COUNT, AT(threads), "N",
      "use at most N (default: all cores; results are the same)"},
-    {"help", 'h', ANY, FLAG, AT(help), NULL, "print this help"},
-    {0},
+    {"help", 'h', ANY, FLAG, AT(help), nullptr, "print this help"},
+    {},
 };
 
-settings default_settings(void) {
+settings default_settings() {
     mkv_fit_options fit = mkv_default_fit_options();
     return (settings){.max_iterations = fit.max_iterations,
                       .tolerance = fit.tolerance,

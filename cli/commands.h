@@ -33,7 +33,7 @@ enum {
 typedef struct {
     const char *name, *summary, *details, *example;
     int traits;
-    mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be NULL */
+    mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be nullptr */
 } command;
 
 /* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. A NUMBERED_CHOICE is stored as its
@@ -66,7 +66,7 @@ typedef struct {
 extern const command COMMANDS[];
 extern const option OPTIONS[];
 
-settings default_settings(void);
+settings default_settings();
 
 /* `arguments` begins with the command's name. */
 mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments);

@@ -1,6 +1,6 @@
 #include "backlog.h"
 
-enum { STATES_AT_ONCE = 4096 };
+constexpr int STATES_AT_ONCE = 4096;
 
 static const char *const NAMES[] = {"state"};
 
@@ -25,7 +25,7 @@ static void write_state(const job *run, size_t step, const void *path) {
 }
 
 static mkv_status answer_piece(job *run, const piece *next, backlog *rows) {
-    mkv_status status = mkv_stream_push_rows(next->stream, &next->rows, NULL, &run->error);
+    mkv_status status = mkv_stream_push_rows(next->stream, &next->rows, nullptr, &run->error);
     if (!status && next->is_last)
         status = mkv_stream_end(next->stream, &run->error);
     size_t *states = room_for_answers(rows, STATES_AT_ONCE);

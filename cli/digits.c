@@ -2,12 +2,12 @@
 #include "digits.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_ZEROS = 3, ROW = 16 };
+constexpr int MOST_ZEROS = 3;
+constexpr int ROW = 16;
 
 static const double POWERS[ROW] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
@@ -44,7 +44,7 @@ size_t format_digits(double number, int n_digits, char text[DIGITS_SIZE]) {
     double scaled;
     while ((scaled = times_power_of_ten(size, n_digits - 1 - exponent)) >= POWERS[n_digits] - 0.5)
         exponent++;
-    char row[3 * ROW] = {0}, *digits = row + ROW - n_digits, *end = text + (number < 0);
+    char row[3 * ROW] = {}, *digits = row + ROW - n_digits, *end = text + (number < 0);
     write_row((uint64_t)(int64_t)(scaled + 0.5), row);
     int count = n_digits;
     while (digits[count - 1] == '0')

@@ -3,7 +3,8 @@
 
 #include <stddef.h>
 
-enum { MOST_DIGITS = 15, DIGITS_SIZE = 48 };
+constexpr int MOST_DIGITS = 15;
+constexpr int DIGITS_SIZE = 48;
 
 /* In the form of "%.*g", several times as fast; the last digit can differ by one. Returns the length, and may
  * not end the text. */

@@ -3,7 +3,9 @@
 #include "page/page.h"
 #include "print.h"
 
-enum { MOST_STEPS = 200, MOST_STATES = 12, MOST_COLUMNS = 12 };
+constexpr int MOST_STEPS = 200;
+constexpr int MOST_STATES = 12;
+constexpr int MOST_COLUMNS = 12;
 
 const char *probability_from_log(const lesson *work, double logarithm) {
     if (fabs(logarithm) < 700 || isinf(logarithm))
@@ -89,7 +91,7 @@ static void show_table(const lesson *work, const size_t *path) {
         return;
     }
     fputc('\n', work->run->out);
-    print_table(work, path != NULL);
+    print_table(work, path != nullptr);
     fputc('\n', work->run->out);
 }
 
@@ -104,7 +106,7 @@ static void print_forward(const lesson *work, double log_likelihood) {
                   work->is_page
                       ? " A line is as wide as its share of the sum. Point at a cell for its arithmetic."
                       : ""));
-    show_table(work, NULL);
+    show_table(work, nullptr);
     const char *sum = "";
     for (size_t k = 0; k < work->n_states; k++)
         sum = formatted(run, "%s%s%s", sum, k ? " + " : "",
@@ -200,7 +202,7 @@ mkv_status run_explain(job *run) {
         *posterior = allocate(run, work.n_steps * work.n_states, sizeof *posterior);
     size_t *path = allocate(run, work.n_steps, sizeof *path);
     mkv_status status = mkv_trellis(run->model, data, cells, &run->error);
-    if (status || (status = mkv_score(run->model, data, NULL, &log_likelihood, NULL, &run->error)))
+    if (status || (status = mkv_score(run->model, data, nullptr, &log_likelihood, nullptr, &run->error)))
         return placed(run, status);
     work.cells = cells;
     if (work.is_page)
@@ -208,8 +210,8 @@ mkv_status run_explain(job *run) {
     /* An impossible sequence still gets its forward table, which shows where every cell falls to zero. */
     print_forward(&work, log_likelihood);
     end_part(&work);
-    status = mkv_decode(run->model, data, NULL, path, &log_probability, &run->error);
-    if (status || (status = mkv_smooth(run->model, data, NULL, posterior, &run->error)))
+    status = mkv_decode(run->model, data, nullptr, path, &log_probability, &run->error);
+    if (status || (status = mkv_smooth(run->model, data, nullptr, posterior, &run->error)))
         return placed(run, status);
     print_viterbi(&work, path, log_probability);
     end_part(&work);

@@ -7,7 +7,8 @@
 
 #include <sys/stat.h>
 
-enum { DEFAULT_STATES = 2, WIDEST_RANGE = 100 };
+constexpr int DEFAULT_STATES = 2;
+constexpr int WIDEST_RANGE = 100;
 
 /* The counts of states that were tried, and how each went. */
 typedef struct {
@@ -92,7 +93,7 @@ static mkv_status fit_system(job *run, const mkv_fit_options *options, mkv_fit_r
 static mkv_status fit_sketch(job *run, const mkv_journal *journal, trial_fits *tried) {
     mkv_fit_options options = fit_options_of(run);
     options.keeps_best = true;
-    options.journal = journal->context ? journal : NULL;
+    options.journal = journal->context ? journal : nullptr;
     if (run->system)
         return fit_system(run, &options, tried->reports);
     mkv_model *sketch = run->model;
@@ -182,7 +183,7 @@ static mkv_status print_summary(job *run, const mkv_fit_report *report) {
 static mkv_status check_writable(job *run) {
     mkv_status status = mkv_output_open(run->given.output, &run->output, &run->error);
     mkv_output_abandon(&run->output);
-    return status ? status : mkv_output_open(NULL, &run->output, &run->error);
+    return status ? status : mkv_output_open(nullptr, &run->output, &run->error);
 }
 
 /* Through the job's own output, which a signal cleans up. */
@@ -193,15 +194,15 @@ static mkv_status save_model(job *run, const char *path) {
                               : mkv_model_write(run->model, run->output.file, &run->error)) ||
         (status = mkv_output_commit(&run->output, &run->error)))
         return status;
-    return mkv_output_open(NULL, &run->output, &run->error);
+    return mkv_output_open(nullptr, &run->output, &run->error);
 }
 
-/* The output's name with another ending, or NULL if the output is no file. */
+/* The output's name with another ending, or nullptr if the output is no file. */
 static const char *beside_output(job *run, const char *ending) {
     const char *output = run->given.output;
     struct stat existing;
     if (!output || strcmp(output, "-") == 0 || (stat(output, &existing) == 0 && !S_ISREG(existing.st_mode)))
-        return NULL;
+        return nullptr;
     return formatted(run, "%.*s%s", (int)(strlen(output) - (output_ends_in(run, ".json") ? 5 : 0)), output,
                      ending);
 }
@@ -225,8 +226,8 @@ static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
 
 /* Interruptions wait until the model is safe. */
 static mkv_status fit_and_save(job *run, trial_fits *tried) {
-    const char *journal_path = run->system ? NULL : beside_output(run, ".journal");
-    mkv_journal journal = {0};
+    const char *journal_path = run->system ? nullptr : beside_output(run, ".journal");
+    mkv_journal journal = {};
     if (journal_path && mkv_journal_open(journal_path, &NOTES, &journal, &run->error))
         return run->error.status;
     defer_interruptions(true);
@@ -254,7 +255,7 @@ static bool is_piped(const job *run) {
 static mkv_status make_sketch(job *run, size_t n_states) {
     if (run->given.init)
         return sketch_from_file(run, n_states);
-    mkv_status status = check_options_suit(run, run->given.kind != NULL);
+    mkv_status status = check_options_suit(run, run->given.kind != nullptr);
     return status ? status : run->given.kind ? sketch_from_kind(run) : sketch_from_options(run, n_states);
 }
 
@@ -263,7 +264,7 @@ mkv_status run_fit(job *run) {
     if (given->freeze.count && !given->init)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--freeze needs --init, to give the values to hold");
     run->most_table_bytes = given->plot || given->kind || is_piped(run) ? 0 : table_budget(run);
-    trial_fits tried = {0};
+    trial_fits tried = {};
     tried.best = tried.reports;
     mkv_status status = parse_states(run, &tried);
     if (status || (status = check_writable(run)) || (status = make_sketch(run, *tried.counts)) ||

@@ -24,7 +24,8 @@ static void write_step(job *run, const double *states, const mkv_interval *inter
     csv_probabilities(run, states, count_states(run));
     for (size_t c = 0; c < count_columns(run); c++) {
         const mkv_column *about = &columns_of(run)[c];
-        if (about->kind == MKV_SYMBOLS && mkv_expect_symbols(run->model, states, c, symbols, NULL) == MKV_OK)
+        if (about->kind == MKV_SYMBOLS &&
+            mkv_expect_symbols(run->model, states, c, symbols, nullptr) == MKV_OK)
             csv_probabilities(run, symbols, about->n_symbols);
         if (holds_numbers(about))
             csv_interval(run, intervals[c]);

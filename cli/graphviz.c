@@ -2,7 +2,7 @@
 #include "cli.h"
 
 /* A fit leaves what never happened at a trace above zero. */
-static const double LEAST_MOVE = 1e-9;
+constexpr double LEAST_MOVE = 1e-9;
 
 /* Within quotes Graphviz still reads backslashes and entities. */
 static void write_label(const char *text, FILE *out) {
@@ -30,7 +30,7 @@ mkv_status print_graphviz(job *run) {
     if (n > MKV_MAX_DENSE_STATES)
         return mkv_fail(&run->error, MKV_BAD_MODEL, "a drawing is limited to %d states",
                         MKV_MAX_DENSE_STATES);
-    const double *end = mkv_model_field(model, 0, "end", NULL);
+    const double *end = mkv_model_field(model, 0, "end", nullptr);
     fprintf(
         run->out,
         "digraph model {\n  rankdir=LR\n  label=\"The chance of each move%s\"\n  start [shape=plaintext]\n%s",

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* `timeout` and some shells deliver one request twice. */
-enum { ECHO_MILLISECONDS = 500 };
+constexpr int ECHO_MILLISECONDS = 500;
 
 static const mkv_output *unfinished;
 static atomic_bool is_deferring;
@@ -39,30 +39,31 @@ void defer_interruptions(bool defers) {
     is_deferring = defers;
 }
 
-bool was_interrupted(void) {
+bool was_interrupted() {
     return interruption != 0;
 }
 
-void pass_on_interruption(void) {
+void pass_on_interruption() {
     if (interruption)
         die_by(interruption);
 }
 
 /* A signal that the caller ignores, as nohup does, stays ignored. Passing a limit on the size of files then
  * makes a write fail, like a full disk. */
-static void catch_signals(void) {
+static void catch_signals() {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction action;
-        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+        if (sigaction(numbers[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+                      nullptr);
     }
     signal(SIGXFSZ, SIG_IGN);
 }
 
 /* Otherwise an output file could take the place of a closed standard error, and get its notes. Writes to the
  * stand-in still fail. */
-static void fill_closed_streams(void) {
+static void fill_closed_streams() {
     int descriptor;
     while ((descriptor = open("/dev/null", O_RDONLY)) >= 0 && descriptor <= STDERR_FILENO)
         continue;
@@ -70,12 +71,12 @@ static void fill_closed_streams(void) {
         close(descriptor);
 }
 
-static double machine_memory(void) {
+static double machine_memory() {
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     char text[32] = "";
     int container = open("/sys/fs/cgroup/memory.max", O_RDONLY);
-    if (container >= 0 && read(container, text, sizeof text - 1) > 0 && strtod(text, NULL) > 0)
-        bytes = fmin(bytes, strtod(text, NULL));
+    if (container >= 0 && read(container, text, sizeof text - 1) > 0 && strtod(text, nullptr) > 0)
+        bytes = fmin(bytes, strtod(text, nullptr));
     if (container >= 0)
         close(container);
     return bytes;

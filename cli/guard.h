@@ -9,9 +9,9 @@ void guard_job(job *run);
 
 /* While they are deferred, a first Ctrl-C or request to stop only makes was_interrupted true. */
 void defer_interruptions(bool defers);
-bool was_interrupted(void);
+bool was_interrupted();
 
 /* Ends the process by the signal that was deferred, if any, so that a shell stops its script too. */
-void pass_on_interruption(void);
+void pass_on_interruption();
 
 #endif

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-enum { HELP_COLUMN = 28 };
+constexpr int HELP_COLUMN = 28;
 
 void print_overview(FILE *out) {
     fputs("markovia finds the hidden states behind noisy observations.\n\n"

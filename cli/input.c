@@ -24,8 +24,8 @@ mkv_status check_options_suit(job *run, bool is_continuous) {
 
 static mkv_status take_tree(job *run, const mkv_value *tree, bool may_be_sketch) {
     if (mkv_tree_has_system(tree))
-        return mkv_system_from_tree(tree, NULL, &run->system, &run->error);
-    return may_be_sketch ? mkv_model_sketch_from_tree(tree, NULL, 0, &NOTES, &run->model, &run->error)
+        return mkv_system_from_tree(tree, nullptr, &run->system, &run->error);
+    return may_be_sketch ? mkv_model_sketch_from_tree(tree, nullptr, 0, &NOTES, &run->model, &run->error)
                          : mkv_model_from_tree(tree, &NOTES, &run->model, &run->error);
 }
 
@@ -39,7 +39,7 @@ mkv_status load_model(job *run, const char *path, bool may_be_sketch) {
     if (!status && (status = take_tree(run, &tree, may_be_sketch)))
         mkv_error_within(&run->error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
     mkv_value_clear(&tree);
-    return status ? status : check_options_suit(run, run->system != NULL);
+    return status ? status : check_options_suit(run, run->system != nullptr);
 }
 
 static bool says_none(const char *text) {
@@ -63,7 +63,7 @@ static mkv_status read_file(job *run, const char *path, const mkv_column *column
     if (given->header && !run->table) {
         bool is_line = !given->header[strspn(given->header, "0123456789")] && strlen(given->header) < 7;
         options.header_line = says_none(given->header) ? MKV_NO_HEADER
-                              : is_line                ? strtoull(given->header, NULL, 10)
+                              : is_line                ? strtoull(given->header, nullptr, 10)
                                                        : 0;
         if (options.header_line == 0)
             return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
@@ -85,7 +85,7 @@ mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns) {
 mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_columns) {
     bool keeps_order = says_none(run->given.time);
     return (mkv_selection){columns, n_columns, .sequence = run->given.sequence,
-                           .time = keeps_order ? NULL : run->given.time, .keeps_order = keeps_order};
+                           .time = keeps_order ? nullptr : run->given.time, .keeps_order = keeps_order};
 }
 
 /* --time may name the column of a model's own time afresh. */
@@ -135,7 +135,7 @@ mkv_status read_or_stream_data(job *run, bool must_stream) {
         must_stream || mkv_table_is_pipe(run->table) || mkv_table_has_more(run->table))
         return status;
     mkv_blocks_free(run->blocks);
-    run->blocks = NULL;
+    run->blocks = nullptr;
     return read_data_for_model(run);
 }
 
@@ -163,15 +163,16 @@ mkv_status read_covariates(job *run, const char *path, covariate_rows *found) {
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model has no covariates to read from %s", path);
     size_t first = count_columns(run) - selection.n_columns;
     const mkv_column *last = &selection.columns[selection.n_columns - 1];
-    mkv_table *table = NULL;
-    mkv_observations read = {0};
+    mkv_table *table = nullptr;
+    mkv_observations read = {};
     mkv_status status = read_file(run, path, selection.columns, selection.n_columns, &table);
     if (!status && last->kind == MKV_TIMES && selection.n_columns > 1 &&
-        mkv_table_find(table, last->name, &(size_t){0}, NULL))
+        mkv_table_find(table, last->name, &(size_t){}, nullptr))
         selection.n_columns--;
     /* The steps ahead of the data need not have its column of times. */
-    if (!status && run->table && selection.time && mkv_table_find(table, selection.time, &(size_t){0}, NULL))
-        selection.time = NULL;
+    if (!status && run->table && selection.time &&
+        mkv_table_find(table, selection.time, &(size_t){}, nullptr))
+        selection.time = nullptr;
     if (!status && !(status = mkv_observations_read(table, &selection, &NOTES, &read, &run->error)))
         spread_covariates(run, &read, first, found);
     mkv_observations_clear(&read);

@@ -48,7 +48,7 @@ char *formatted(job *run, const char *format, ...) {
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return own(run, length < 0 ? NULL : text);
+    return own(run, length < 0 ? nullptr : text);
 }
 
 void job_clear(job *run) {
@@ -112,7 +112,7 @@ void note(const char *format, ...) {
 }
 
 bool output_ends_in(const job *run, const char *ending) {
-    const char *point = run->given.output ? strrchr(run->given.output, '.') : NULL;
+    const char *point = run->given.output ? strrchr(run->given.output, '.') : nullptr;
     return point && strcasecmp(point, ending) == 0;
 }
 

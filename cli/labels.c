@@ -7,7 +7,7 @@ static mkv_status order_by_appearance(job *run, mkv_selection selection, const c
     const char **ordered = allocate(run, n_labels, sizeof *ordered);
     bool *is_placed = allocate(run, n_labels, sizeof *is_placed);
     mkv_observations steps;
-    mkv_status status = mkv_observations_spool(run->table, &selection, NULL, &steps, &run->error);
+    mkv_status status = mkv_observations_spool(run->table, &selection, nullptr, &steps, &run->error);
     for (size_t row = 0; row < steps.data.n_rows; row++) {
         size_t label = steps.data.labels[row];
         if (label != MKV_NOWHERE && !is_placed[label]) {

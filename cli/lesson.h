@@ -29,7 +29,7 @@ const char *observation_at(const lesson *work, size_t t);
 /* How a cell of the forward table, or of Viterbi's, comes about. */
 const char *arithmetic_of(const lesson *work, size_t t, size_t state, bool is_best);
 
-/* As SVG: Viterbi's table with its best path or, if that is NULL, the forward table. */
+/* As SVG: Viterbi's table with its best path or, if that is nullptr, the forward table. */
 void draw_trellis(const lesson *work, const size_t *path);
 
 #endif

@@ -3,13 +3,13 @@
 
 #include <unistd.h>
 
-enum { EXIT_BAD_USAGE = 2 };
+constexpr int EXIT_BAD_USAGE = 2;
 
 static const command *command_named(const char *name) {
     for (const command *each = COMMANDS; name && each->name; each++)
         if (strcmp(each->name, name) == 0)
             return each;
-    return NULL;
+    return nullptr;
 }
 
 /* The library's own budget is ample, unless the threads' together would crowd a small limit. */
@@ -37,18 +37,19 @@ static mkv_status execute(job *run, const command *chosen) {
     mkv_status status = MKV_OK;
     if (chosen->traits & TAKES_MODEL)
         status = load_model(run, given->model_path, false);
-    if (!status && run->system && !chosen->run_continuous)
-        status = mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                          "%s is for discrete states, and this model's are continuous", chosen->name);
+    mkv_status (*act)(job *) = run->system ? chosen->run_continuous : chosen->run;
+    if (!act)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "%s is for discrete states, and this model's are continuous", chosen->name);
     if (!status && (chosen->traits & (TAKES_MODEL | TAKES_DATA | MAY_STREAM)) == (TAKES_MODEL | TAKES_DATA))
         status = read_data_for_model(run);
     if (!status)
-        status =
-            mkv_output_open(chosen->traits & WRITES_RESULT ? given->output : NULL, &run->output, &run->error);
+        status = mkv_output_open(chosen->traits & WRITES_RESULT ? given->output : nullptr, &run->output,
+                                 &run->error);
     if (status)
         return status;
     run->out = run->output.file;
-    status = (run->system ? chosen->run_continuous : chosen->run)(run);
+    status = act(run);
     return status ? status : mkv_output_commit(&run->output, &run->error);
 }
 
@@ -83,9 +84,9 @@ static int run_without_command(const char *word, const char *topic) {
 }
 
 int main(int argc, char **argv) {
-    const command *chosen = command_named(argc > 1 ? argv[1] : NULL);
+    const command *chosen = command_named(argc > 1 ? argv[1] : nullptr);
     if (!chosen)
-        return run_without_command(argc > 1 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL);
+        return run_without_command(argc > 1 ? argv[1] : nullptr, argc > 2 ? argv[2] : nullptr);
     static job run; /* a signal handler may look at it until the very end */
     mkv_status status = parse_arguments(&run, chosen, argc - 1, argv + 1);
     if (!status && run.given.help)

@@ -49,7 +49,7 @@ void print_manual(FILE *out) {
     fputs(".SH READING TABLES\nEvery command that reads a table takes these.\n"
           "They are needed only where a file could be read in two ways.\n",
           out);
-    write_options(NULL, out);
+    write_options(nullptr, out);
     fputs(".SH EXIT STATUS\n0 when done, 1 for bad input or a failure, and 2 for bad usage.\n"
           ".SH ENVIRONMENT\n.TP\n.B MARKOVIA_ISA\nbaseline, avx2 or avx512 caps the instruction set.\n"
           ".TP\n.B NO_COLOR\nturns off colour in the terminal.\n",

@@ -66,7 +66,7 @@ static void write_csv(job *run) {
         const double numbers[] = {item->value, item->standard_error, item->lower, item->upper};
         mkv_csv_write_cell(item->name, run->out);
         for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-            csv_text(run, isnan(numbers[i]) ? "" : mkv_format_number(numbers[i], (char[MKV_NUMBER_SIZE]){0}));
+            csv_text(run, isnan(numbers[i]) ? "" : mkv_format_number(numbers[i], (char[MKV_NUMBER_SIZE]){}));
         csv_text(run, mkv_standing_name(item->standing));
         csv_number(run, item->gradient);
         fputc('\n', run->out);
@@ -82,7 +82,7 @@ mkv_status run_parameters(job *run) {
         return MKV_OK;
     }
     fprintf(run->out, "{\"log_likelihood\": %s, \"estimates\": ",
-            json_number(run->parameters.log_likelihood, (char[MKV_NUMBER_SIZE]){0}));
+            json_number(run->parameters.log_likelihood, (char[MKV_NUMBER_SIZE]){}));
     print_errors_as_json(run);
     fputs("}\n", run->out);
     return MKV_OK;

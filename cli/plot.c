@@ -5,7 +5,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { HEIGHT = 14, AXIS_WIDTH = 10, USUAL_WIDTH = 100, MOST_SPELLS_LISTED = 16 };
+constexpr int HEIGHT = 14;
+constexpr int AXIS_WIDTH = 10;
+constexpr int USUAL_WIDTH = 100;
+constexpr int MOST_SPELLS_LISTED = 16;
 
 typedef struct {
     job *run;
@@ -133,7 +136,7 @@ static void draw_legend(const chart *picture, size_t state) {
 mkv_status plot_states(job *run) {
     const mkv_data *data = &run->observations.data;
     size_t *path = allocate(run, data->n_rows, sizeof *path);
-    mkv_status status = placed(run, mkv_decode(run->model, data, &run->options, path, NULL, &run->error));
+    mkv_status status = placed(run, mkv_decode(run->model, data, &run->options, path, nullptr, &run->error));
     if (status)
         return status;
     struct winsize window;
@@ -151,7 +154,7 @@ mkv_status plot_states(job *run) {
             draw_column(&picture, column);
             break;
         }
-    draw_row(&picture, "state", NULL, 0, 0);
+    draw_row(&picture, "state", nullptr, 0, 0);
     draw_time_axis(&picture);
     for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
         draw_legend(&picture, k);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <utf8proc.h>
 
-enum { FEW_DIGITS = 10 };
+constexpr int FEW_DIGITS = 10;
 
 void csv_text(const job *run, const char *text) {
     putc_unlocked(',', run->out);

@@ -3,17 +3,17 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30 };
+constexpr int BAR_WIDTH = 30;
 
-static const double FIRST_DRAW_SECONDS = 0.4, REDRAW_SECONDS = 0.1;
+constexpr double FIRST_DRAW_SECONDS = 0.4;
+constexpr double REDRAW_SECONDS = 0.1;
 
 static struct {
     double began, next_draw;
     bool is_drawn;
 } bar;
 
-bool show_progress(void *context, double done) {
-    (void)context;
+bool show_progress(void *, double done) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
@@ -34,7 +34,7 @@ bool show_progress(void *context, double done) {
     return !was_interrupted();
 }
 
-void clear_progress(void) {
+void clear_progress() {
     if (bar.is_drawn)
         fputs("\r\033[K", stderr);
     bar.is_drawn = false;

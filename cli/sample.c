@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_LENGTH = 100 };
+constexpr int DEFAULT_LENGTH = 100;
 
 static void write_header(job *run) {
     size_t width = count_columns(run), n_results = run->system ? count_states(run) : 1;
@@ -51,8 +51,10 @@ static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t 
                    : mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                               "this model needs a table of its covariates, from --covariates");
     }
-    if (run->given.length)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--covariates sets the length");
+    if (run->given.length) {
+        mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--covariates sets the length");
+        return MKV_BAD_ARGUMENT;
+    }
     mkv_status status = read_covariates(run, run->given.covariates_path, &given);
     if (status)
         return status;

@@ -45,7 +45,7 @@ static mkv_status score_piece(job *run, const piece *next, void *context) {
     double *score = &found->each[next->sequence];
     const mkv_data *rows = &next->rows;
     mkv_status status =
-        *score == 0 ? mkv_stream_push_rows(next->stream, rows, NULL, &run->error) : MKV_IMPOSSIBLE;
+        *score == 0 ? mkv_stream_push_rows(next->stream, rows, nullptr, &run->error) : MKV_IMPOSSIBLE;
     if (status == MKV_IMPOSSIBLE && !run->system) {
         size_t row = *score == 0 ? run->error.row : 0;
         *score = -INFINITY;
@@ -56,12 +56,12 @@ static mkv_status score_piece(job *run, const piece *next, void *context) {
         }
     }
     if (!status && next->is_last)
-        *score += mkv_stream_end(next->stream, NULL) ? -INFINITY : mkv_stream_log_likelihood(next->stream);
+        *score += mkv_stream_end(next->stream, nullptr) ? -INFINITY : mkv_stream_log_likelihood(next->stream);
     return status;
 }
 
 static mkv_status score_blocks(job *run, scores *found) {
-    mkv_status status = follow_blocks(run, NULL, &(follower){score_piece, .context = found});
+    mkv_status status = follow_blocks(run, nullptr, &(follower){score_piece, .context = found});
     long double total = 0;
     for (; !status && found->n_sequences < mkv_blocks_n_sequences(run->blocks); found->n_sequences++) {
         double weight = mkv_blocks_sequence(run->blocks, found->n_sequences).weight;
@@ -81,7 +81,7 @@ static mkv_status score_whole(job *run, scores *found) {
 }
 
 mkv_status run_score(job *run) {
-    scores found = {0};
+    scores found = {};
     mkv_status status = read_or_stream_data(run, false);
     if (!status && !(status = (run->blocks ? score_blocks : score_whole)(run, &found)))
         (run->given.json ? print_json : print_text)(run, &found);

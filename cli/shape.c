@@ -2,7 +2,8 @@
 
 #include <strings.h>
 
-enum { DEFAULT_COMPONENTS = 2, MOST_CHOICES = 100 };
+constexpr int DEFAULT_COMPONENTS = 2;
+constexpr int MOST_CHOICES = 100;
 
 typedef struct {
     mkv_column column;
@@ -14,14 +15,14 @@ typedef struct {
 static request split_request(job *run, const char *text) {
     const char *colon = strrchr(text, ':');
     size_t found;
-    if (!colon || (run->table && mkv_table_find(run->table, text, &found, NULL) == MKV_OK))
+    if (!colon || (run->table && mkv_table_find(run->table, text, &found, nullptr) == MKV_OK))
         return (request){.column.name = text};
     return (request){.column.name = formatted(run, "%.*s", (int)(colon - text), text), .family = colon + 1};
 }
 
 static bool is_in(const job *run, size_t column, const char *const *names, size_t count) {
     for (size_t i = 0, found; i < count; i++)
-        if (names[i] && mkv_table_find(run->table, names[i], &found, NULL) == MKV_OK && found == column)
+        if (names[i] && mkv_table_find(run->table, names[i], &found, nullptr) == MKV_OK && found == column)
             return true;
     return false;
 }
@@ -128,7 +129,7 @@ mkv_status respell(job *run, word_list *names) {
 /* 0 if --trials names a column. */
 static size_t count_of_trials(const job *run) {
     const char *text = run->given.trials;
-    return text && !text[strspn(text, "0123456789")] ? strtoull(text, NULL, 10) : 0;
+    return text && !text[strspn(text, "0123456789")] ? strtoull(text, nullptr, 10) : 0;
 }
 
 static mkv_emission_spec emission_for(job *run, const request *wanted, const char **names) {

@@ -5,7 +5,8 @@
 #include <math.h>
 
 /* Beyond this a table is too wide to read, and its rows are listed instead. */
-enum { WIDEST_TABLE = 12, LONGEST_LIST = 8 };
+constexpr int WIDEST_TABLE = 12;
+constexpr int LONGEST_LIST = 8;
 
 /* A fit leaves what never happened at a trace above zero. */
 static const char *probability_text(job *run, double probability) {
@@ -16,8 +17,8 @@ static void print_states(job *run, const mkv_value *tree) {
     const mkv_model *model = run->model;
     size_t n = mkv_model_n_states(model);
     double *shares = allocate(run, n, sizeof *shares), *stays = allocate(run, n, sizeof *stays);
-    const double *end = mkv_model_field(model, 0, "end", NULL);
-    bool has_shares = !end && mkv_stationary(model, shares, NULL) == MKV_OK;
+    const double *end = mkv_model_field(model, 0, "end", nullptr);
+    bool has_shares = !end && mkv_stationary(model, shares, nullptr) == MKV_OK;
     mkv_mean_stays(model, stays);
     const char *header[] = {"", mkv_value_find(tree, "start_is") ? "start (stationary)" : "start",
                             end          ? "end"
@@ -88,7 +89,7 @@ static size_t gather_rows(job *run, const mkv_value *entry, const char *label, c
         const char *inner = by_component         ? formatted(run, "%s #%zu", label, i + 1)
                             : entry->n_items > 1 ? formatted(run, "%s, %s", label, columns->items[i].text)
                                                  : label;
-        count += gather_rows(run, &entry->items[i], inner, columns, false, rows ? rows + count : NULL);
+        count += gather_rows(run, &entry->items[i], inner, columns, false, rows ? rows + count : nullptr);
     }
     return count;
 }
@@ -111,7 +112,7 @@ static int digits_for(const field_row *rows, size_t n_rows, size_t column) {
 /* `inner` names the lists within a state's entry, and `header` the numbers within those. */
 static void print_field(job *run, const mkv_value *field, const mkv_value *inner, word_list header,
                         bool has_components) {
-    size_t n_rows = field->n_items * gather_rows(run, field->items, "", inner, has_components, NULL);
+    size_t n_rows = field->n_items * gather_rows(run, field->items, "", inner, has_components, nullptr);
     field_row *rows = allocate(run, n_rows, sizeof *rows);
     for (size_t k = 0, count = 0; k < field->n_items; k++)
         count += gather_rows(run, &field->items[k], mkv_model_states(run->model)[k], inner, has_components,
@@ -158,7 +159,7 @@ static void print_numbers(job *run, const mkv_value *part) {
         grid_print(&table);
 }
 
-/* `columns` at each lag, then `names`; either may be NULL. */
+/* `columns` at each lag, then `names`; either may be nullptr. */
 static word_list names_of(job *run, const mkv_value *columns, const mkv_value *lags, const mkv_value *names) {
     size_t n_lagged = lags ? (size_t)lags->number * columns->n_items : 0,
            count = n_lagged + (names ? names->n_items : 0);
@@ -199,13 +200,14 @@ static void print_emission(job *run, const mkv_value *emission) {
             print_distributions(run, field, symbols);
         else
             print_field(run, field, columns,
-                        strcmp(field->key, "coefficients") == 0 ? inputs : names_of(run, NULL, NULL, columns),
-                        mkv_value_find(emission, "components") != NULL);
+                        strcmp(field->key, "coefficients") == 0 ? inputs
+                                                                : names_of(run, nullptr, nullptr, columns),
+                        mkv_value_find(emission, "components") != nullptr);
     }
 }
 
 static void print_effects(job *run, const mkv_value *effects, const mkv_value *states) {
-    word_list names = names_of(run, NULL, NULL, mkv_value_find(effects, "covariates"));
+    word_list names = names_of(run, nullptr, nullptr, mkv_value_find(effects, "covariates"));
     fputs("\nThose hold at", run->out);
     for (size_t i = 0; i < names.count; i++)
         fprintf(run->out, "%s %s = %.6g", i ? "," : "", printable(run, names.items[i]),
@@ -233,12 +235,13 @@ const char *transitions_caveat(job *run) {
     double *stays = allocate(run, mkv_model_n_states(model), sizeof *stays);
     mkv_mean_stays(model, stays);
     if (isnan(*stays))
-        return NULL;
-    if (mkv_model_field(model, 0, "mean_stays", NULL) ||
-        mkv_model_field(model, 0, "stay_probabilities", NULL))
+        return nullptr;
+    if (mkv_model_field(model, 0, "mean_stays", nullptr) ||
+        mkv_model_field(model, 0, "stay_probabilities", nullptr))
         return ", when a stay ends";
-    return formatted(run, "%s%s", mkv_model_field(model, 0, "end", NULL) ? ", if the sequence goes on" : "",
-                     mkv_model_field(model, 0, "slopes", NULL) ? ", at the covariates' centres" : "");
+    return formatted(run, "%s%s",
+                     mkv_model_field(model, 0, "end", nullptr) ? ", if the sequence goes on" : "",
+                     mkv_model_field(model, 0, "slopes", nullptr) ? ", at the covariates' centres" : "");
 }
 
 static void print_chain(job *run, const mkv_value *tree) {

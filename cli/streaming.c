@@ -2,9 +2,9 @@
 
 /* A sequence whose state has grown this large keeps the stream, since copying it at each turn would cost
  * more. */
-enum { MOST_PARKED_BYTES = 1 << 16 };
+constexpr int MOST_PARKED_BYTES = 1 << 16;
 
-/* Both pointers are NULL before a sequence's first row, and after its last. */
+/* Both pointers are nullptr before a sequence's first row, and after its last. */
 typedef struct {
     void *bytes;
     size_t size;
@@ -46,11 +46,11 @@ static void forget(parked *place) {
 
 static mkv_status switch_to(relay *work, size_t sequence) {
     parked *next = &work->sequences[sequence],
-           *last = work->current == MKV_NOWHERE ? NULL : &work->sequences[work->current];
+           *last = work->current == MKV_NOWHERE ? nullptr : &work->sequences[work->current];
     if (next == last || next->own)
         return MKV_OK;
     work->current = sequence;
-    if (last && mkv_stream_save(work->shared, NULL, 0) <= MOST_PARKED_BYTES) {
+    if (last && mkv_stream_save(work->shared, nullptr, 0) <= MOST_PARKED_BYTES) {
         park(work, last);
     } else if (last) {
         last->own = work->shared;
@@ -93,12 +93,12 @@ static mkv_status take_block(relay *work, const mkv_block *block) {
     mkv_status status = MKV_OK;
     for (size_t i = 0, first = 0; !status && i < data->n_sequences; first += data->lengths[i++]) {
         mkv_data rows = {data->values + first * width, data->lengths[i], width,
-                         .labels = data->labels ? data->labels + first : NULL};
-        status = take_piece(work, &block->rows, (piece){NULL, rows, block->sequences[i], first});
+                         .labels = data->labels ? data->labels + first : nullptr};
+        status = take_piece(work, &block->rows, (piece){nullptr, rows, block->sequences[i], first});
     }
     for (size_t s = 0; !status && data->n_rows == 0 && s < n_sequences; s++)
         if (!work->sequences[s].has_ended)
-            status = take_piece(work, &block->rows, (piece){NULL, {.n_columns = width}, s});
+            status = take_piece(work, &block->rows, (piece){nullptr, {.n_columns = width}, s});
     if (!status && work->user->end_block)
         work->user->end_block(work->run, &block->rows, work->user->context);
     return status;

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     mkv_status (*take_piece)(job *run, const piece *next, void *context);
-    void (*end_block)(job *run, const mkv_observations *rows, void *context); /* may be NULL */
+    void (*end_block)(job *run, const mkv_observations *rows, void *context); /* may be nullptr */
     void *context;
 } follower;
 

@@ -6,10 +6,9 @@
 
 enum { ANGLE, SPEED, N_STATES };
 
-static const double TICK = 0.05;
+constexpr double TICK = 0.05;
 
-static bool swing(void *context, const mkv_points *from, double *out) {
-    (void)context;
+static bool swing(void *, const mkv_points *from, double *out) {
     const double *angles = from->states, *speeds = angles + from->stride;
     for (size_t p = 0; p < from->count; p++) {
         double speed = out[from->stride + p] = speeds[p] - TICK * 9.81 * sin(angles[p]);
@@ -18,14 +17,13 @@ static bool swing(void *context, const mkv_points *from, double *out) {
     return true;
 }
 
-static bool look(void *context, const mkv_points *at, double *out) {
-    (void)context;
+static bool look(void *, const mkv_points *at, double *out) {
     for (size_t p = 0; p < at->count; p++)
         out[p] = sin(at->states[p]);
     return true;
 }
 
-int main(void) {
+int main() {
     mkv_system_spec spec = {
         .n_states = N_STATES,
         .n_observed = 1,
@@ -35,10 +33,11 @@ int main(void) {
         .functions = {.move = swing, .observe = look},
     };
     const double readings[] = {0.57, 0.55, 0.51, NAN, 0.44, 0.39, 0.31, 0.22, 0.15, 0.05};
-    mkv_system *system = NULL;
-    mkv_stream *stream = NULL;
+    mkv_system *system = nullptr;
+    mkv_stream *stream = nullptr;
     mkv_error error;
-    bool ok = !mkv_system_new(&spec, &system, &error) && !mkv_system_stream(system, NULL, 0, &stream, &error);
+    bool ok =
+        !mkv_system_new(&spec, &system, &error) && !mkv_system_stream(system, nullptr, 0, &stream, &error);
     for (size_t t = 0; ok && t < sizeof readings / sizeof *readings; t++) {
         double belief[N_STATES + N_STATES * N_STATES], *covariance = belief + N_STATES;
         if (!(ok = !mkv_stream_push(stream, &readings[t], &error)))

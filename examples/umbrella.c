@@ -7,7 +7,7 @@
 
 enum { UMBRELLA, NONE };
 
-int main(void) {
+int main() {
     const char *const states[] = {"Sunny", "Rainy"};
     const double start[] = {0.6, 0.4}, transitions[] = {0.7, 0.3, 0.4, 0.6}, seen[] = {0.1, 0.9, 0.8, 0.2};
     mkv_emission_spec emission = {
@@ -26,10 +26,10 @@ int main(void) {
     mkv_error error;
     double log_likelihood, posterior[3][2];
     size_t path[3];
-    bool failed = mkv_model_new(&spec, NULL, &model, &error) ||
-                  mkv_score(model, &data, NULL, &log_likelihood, NULL, &error) ||
-                  mkv_decode(model, &data, NULL, path, NULL, &error) ||
-                  mkv_smooth(model, &data, NULL, (double *)posterior, &error);
+    bool failed = mkv_model_new(&spec, nullptr, &model, &error) ||
+                  mkv_score(model, &data, nullptr, &log_likelihood, nullptr, &error) ||
+                  mkv_decode(model, &data, nullptr, path, nullptr, &error) ||
+                  mkv_smooth(model, &data, nullptr, (double *)posterior, &error);
     mkv_model_free(model);
     if (failed) {
         fprintf(stderr, "%s\n", error.message);

@@ -2,7 +2,7 @@
  * answered from rows that turn out to be in the wrong order. A pipe is checked as it passes. */
 #include "blocks.h"
 
-enum { TELLING_ROWS = 32 };
+constexpr int TELLING_ROWS = 32;
 
 static mkv_status begin(mkv_blocks *blocks, mkv_table *table, const mkv_selection *selection,
                         const mkv_notes *notes, mkv_error *error) {
@@ -36,7 +36,7 @@ static mkv_status judge_opening(mkv_blocks *blocks, mkv_error *error) {
         return mkv_io_no_memory(error);
     mkv_conversion all;
     bool has_told = blocks->line.has_told;
-    mkv_status status = mkv_conversion_begin(&all, blocks->opening, blocks->work.selection, NULL, error);
+    mkv_status status = mkv_conversion_begin(&all, blocks->opening, blocks->work.selection, nullptr, error);
     if (!status && !(status = mkv_list_rows(&all, error))) {
         mkv_timeline_clear(&blocks->line);
         status = mkv_timeline_begin(&blocks->line, &all, error);
@@ -56,7 +56,7 @@ static mkv_status list_in_order(mkv_blocks *blocks, mkv_error *error) {
     if (blocks->table->is_pipe && blocks->table->n_passed < TELLING_ROWS)
         return judge_opening(blocks, error);
     return !blocks->own_table && !blocks->table->is_pipe
-               ? mkv_sort_rows(&blocks->work, &(mkv_observations){0}, error)
+               ? mkv_sort_rows(&blocks->work, &(mkv_observations){}, error)
                : mkv_timeline_follow(&blocks->line, &blocks->work, error);
 }
 
@@ -82,13 +82,13 @@ static mkv_status scout_file(mkv_blocks *scout, bool *needs_sorting, mkv_error *
 /* The clock is told from the caller's table, which has more rows than a block. */
 static mkv_status survey(mkv_blocks *blocks, mkv_table *table, const mkv_selection *selection,
                          const mkv_notes *notes, mkv_error *error) {
-    mkv_blocks scout = {0};
+    mkv_blocks scout = {};
     mkv_conversion first;
-    mkv_status status = mkv_conversion_begin(&first, table, selection, NULL, error);
+    mkv_status status = mkv_conversion_begin(&first, table, selection, nullptr, error);
     bool needs_sorting = false;
     if (!status && !(status = mkv_timeline_begin(&scout.line, &first, error)) &&
         (scout.line.clock.trust != MKV_NO_TIME || first.sequence_column != MKV_NOWHERE) &&
-        !(status = begin(&scout, table, selection, NULL, error)) &&
+        !(status = begin(&scout, table, selection, nullptr, error)) &&
         !(status = scout_file(&scout, &needs_sorting, error)) && !needs_sorting) {
         mkv_timeline_end(&scout.line, &scout.work, notes);
         status = keep_lengths(&scout.work, blocks, error);
@@ -113,7 +113,7 @@ mkv_status mkv_blocks_open(mkv_table *table, const mkv_selection *selection, con
         status = begin(made, table, selection, notes, error);
     if (status)
         mkv_blocks_free(made);
-    *blocks = status ? NULL : made;
+    *blocks = status ? nullptr : made;
     return status;
 }
 
@@ -167,7 +167,7 @@ size_t mkv_blocks_n_sequences(const mkv_blocks *blocks) {
 mkv_sequence_so_far mkv_blocks_sequence(const mkv_blocks *blocks, size_t sequence) {
     const mkv_tally *tally = &blocks->work.tallies[sequence];
     return (mkv_sequence_so_far){
-        blocks->work.sequence_column != MKV_NOWHERE ? blocks->work.ids.texts[sequence] : NULL, tally->n_rows,
-        tally->last_line, tally->weight,
+        blocks->work.sequence_column != MKV_NOWHERE ? blocks->work.ids.texts[sequence] : nullptr,
+        tally->n_rows, tally->last_line, tally->weight,
         !blocks->table->has_more || (blocks->lengths && tally->n_rows == blocks->lengths[sequence])};
 }

@@ -20,7 +20,7 @@ bool mkv_is_missing_number(const char *text) {
 }
 
 bool mkv_is_value(const char *text) {
-    return mkv_looks_numeric(text) || mkv_read_date(text, &(mkv_date){0});
+    return mkv_looks_numeric(text) || mkv_read_date(text, &(mkv_date){});
 }
 
 /* Earlier apostrophes count for nothing, so that the guard can always be undone. */

@@ -2,8 +2,6 @@
 #ifndef MKV_IO_CELL_H
 #define MKV_IO_CELL_H
 
-#include <stdbool.h>
-
 /* Among symbols fewer spellings mean missing, since "none" or "-" may well be a symbol. */
 bool mkv_is_missing_symbol(const char *text);
 bool mkv_is_missing_number(const char *text);

@@ -6,7 +6,9 @@
 
 #include <math.h>
 
-enum { TELLING_CELLS = 16, MOST_CANDIDATES = 16, DAY = 86400 };
+constexpr int TELLING_CELLS = 16;
+constexpr int MOST_CANDIDATES = 16;
+constexpr int DAY = 86400;
 
 #define YEAR_NAMES "year|yr|yyyy|#yy|jahr|année|año|anno"
 #define MONTH_NAMES "month|mm|mo|monat|mois|mes"
@@ -35,7 +37,7 @@ static bool is_called(const mkv_table *table, size_t column, const char *names) 
 typedef enum { OTHER_CELLS, NUMBERS, TIMES_OF_DAY, DATES, NO_CELLS } content;
 
 static content content_of(const mkv_table *table, size_t column) {
-    size_t counts[NO_CELLS] = {0}, total = 0;
+    size_t counts[NO_CELLS] = {}, total = 0;
     for (size_t row = 0; row < table->n_rows && total < TELLING_CELLS; row++) {
         const char *cell = mkv_cell_of(table, row, column);
         mkv_date date;

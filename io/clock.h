@@ -15,7 +15,7 @@ typedef enum {
     MKV_NAMED_TIME
 } mkv_time_trust;
 
-enum { MKV_MOST_TIME_PARTS = 6 };
+constexpr int MKV_MOST_TIME_PARTS = 6;
 
 typedef struct {
     mkv_time_trust trust;

@@ -6,7 +6,8 @@
 #include <math.h>
 
 /* Enough rows to tell what kind of column it is. */
-enum { TELLING_ROWS = 2000, COMPARED_ROWS = 200 };
+constexpr int TELLING_ROWS = 2000;
+constexpr int COMPARED_ROWS = 200;
 
 bool mkv_table_is_numeric(const mkv_table *table, size_t column) {
     size_t n_numbers = 0, n_words = 0;

@@ -38,7 +38,7 @@ void mkv_list_name(char list[MKV_LIST_SIZE], const char *name) {
         snprintf(list + length, room, "%s...", length ? ", " : "");
 }
 
-double mkv_seconds_now(void) {
+double mkv_seconds_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;

@@ -32,11 +32,11 @@ static inline bool mkv_reserve(void *array_pointer, size_t *capacity, size_t cou
 }
 
 /* Adds a quoted name to a list for a message, and ends the list with "..." when it is full. */
-enum { MKV_LIST_SIZE = 300 };
+constexpr int MKV_LIST_SIZE = 300;
 void mkv_list_name(char list[MKV_LIST_SIZE], const char *name);
 
 /* On a clock that never goes back. */
-double mkv_seconds_now(void);
+double mkv_seconds_now();
 
 /* False, with errno set, unless all of it is written. */
 bool mkv_write_at(int file, const void *bytes, size_t size, size_t offset);

@@ -28,8 +28,8 @@ static mkv_status find_columns(mkv_conversion *work, mkv_error *error) {
 }
 
 static const mkv_column *model_time_of(const mkv_selection *selection) {
-    const mkv_column *last = selection->n_columns ? &selection->columns[selection->n_columns - 1] : NULL;
-    return last && last->kind == MKV_TIMES ? last : NULL;
+    const mkv_column *last = selection->n_columns ? &selection->columns[selection->n_columns - 1] : nullptr;
+    return last && last->kind == MKV_TIMES ? last : nullptr;
 }
 
 static mkv_status begin_times(mkv_conversion *work, mkv_error *error) {
@@ -60,7 +60,7 @@ void mkv_conversion_preview(mkv_conversion *work, const mkv_table *first_rows) {
     for (mkv_column_reader *reader = work->readers;
          reader < work->readers + work->selection->n_columns + N_EXTRAS; reader++)
         if (reader->about->name && reader->about->kind != MKV_SYMBOLS)
-            mkv_find_mark(&reader->numbers, first_rows, NULL);
+            mkv_find_mark(&reader->numbers, first_rows, nullptr);
 }
 
 static void free_block(mkv_conversion *work) {
@@ -93,7 +93,7 @@ static bool reserve_block(mkv_conversion *work) {
     work->places = calloc(n_rows, sizeof(size_t));
     work->cells = calloc(n_rows, row_size);
     work->values = calloc(n_rows, row_size);
-    work->labels = work->selection->labels.name ? calloc(n_rows, sizeof(size_t)) : NULL;
+    work->labels = work->selection->labels.name ? calloc(n_rows, sizeof(size_t)) : nullptr;
     return work->list && work->places && work->cells && work->values &&
            (work->labels || !work->selection->labels.name);
 }

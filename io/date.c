@@ -5,7 +5,10 @@
 #include <math.h>
 #include <strings.h>
 
-enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MOST_DIGITS = 4 };
+constexpr int MINUTE = 60;
+constexpr int HOUR = 3600;
+constexpr int DAY = 86400;
+constexpr int MOST_DIGITS = 4;
 
 int mkv_month_named(const char *text, size_t length) {
     static const char *const names[] = {"january",   "february", "march",    "april",
@@ -43,12 +46,12 @@ static bool take_offset(const char **text, mkv_date *date) {
 }
 
 static double take_fraction(const char **text) {
-    double digits = 0, scale = 1;
+    int64_t digits = 0, scale = 1;
     if ((**text != '.' && **text != ',') || !mkv_is_digit((*text)[1]))
         return 0;
-    for (++*text; mkv_is_digit(**text) && scale < 1e15; scale *= 10)
+    for (++*text; mkv_is_digit(**text) && scale < 1'000'000'000'000'000; scale *= 10)
         digits = 10 * digits + (*(*text)++ - '0');
-    return digits / scale;
+    return (double)digits / (double)scale;
 }
 
 /* From the colon after the hours to the end of any zone. */
@@ -145,7 +148,7 @@ static bool has_enough_parts(const mkv_date *date, bool has_marks, int n_points)
 }
 
 bool mkv_read_date(const char *text, mkv_date *date) {
-    *date = (mkv_date){0};
+    *date = (mkv_date){};
     bool ok = mkv_is_digit(*text) || mkv_is_letter(*text), has_slash = false;
     int n_points = 0;
     while (ok && *text) {

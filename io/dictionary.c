@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 /* Up to this many texts, comparing is quicker than hashing. */
-enum { FEW = 8 };
+constexpr int FEW = 8;
 
 size_t mkv_dictionary_find(const mkv_dictionary *dictionary, const char *text) {
     if (dictionary->count > FEW) {
@@ -38,7 +38,7 @@ const char **mkv_dictionary_pack(const mkv_dictionary *dictionary) {
         size += strlen(dictionary->texts[i]) + 1;
     const char **list = malloc(size);
     if (!list)
-        return NULL;
+        return nullptr;
     char *next = (char *)(list + dictionary->count);
     for (size_t i = 0; i < dictionary->count; i++) {
         list[i] = next;
@@ -50,5 +50,5 @@ const char **mkv_dictionary_pack(const mkv_dictionary *dictionary) {
 void mkv_dictionary_clear(mkv_dictionary *dictionary) {
     json_decref(dictionary->numbers);
     free(dictionary->texts);
-    *dictionary = (mkv_dictionary){0};
+    *dictionary = (mkv_dictionary){};
 }

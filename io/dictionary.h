@@ -14,7 +14,7 @@ typedef struct {
 size_t mkv_dictionary_add(mkv_dictionary *dictionary, const char *text);
 size_t mkv_dictionary_find(const mkv_dictionary *dictionary, const char *text);
 
-/* The list of texts and the texts themselves, in one block to free; NULL if out of memory. */
+/* The list of texts and the texts themselves, in one block to free; nullptr if out of memory. */
 const char **mkv_dictionary_pack(const mkv_dictionary *dictionary);
 void mkv_dictionary_clear(mkv_dictionary *dictionary);
 

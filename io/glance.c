@@ -8,7 +8,8 @@
 #include "spelling.h"
 
 /* Enough to tell. */
-enum { JUDGED_COLUMNS = 64, JUDGED_CELLS = 20000 };
+constexpr int JUDGED_COLUMNS = 64;
+constexpr int JUDGED_CELLS = 20000;
 
 /* A rule, as under the header of a table printed for people. */
 static bool is_rule(const mkv_line *line) {
@@ -110,7 +111,7 @@ static size_t find_telling_columns(judge *work) {
     const mkv_glance *glance = work->glance;
     size_t n_telling = 0;
     for (size_t column = 0; column < glance->n_columns && column < JUDGED_COLUMNS; column++) {
-        tally count = {0};
+        tally count = {};
         for (size_t row = glance->n_rows; row-- > glance->n_rows / 2 && count.values + count.words < 16;)
             if (is_whole(glance, row))
                 count_cell(work, row, column, &count);
@@ -120,7 +121,7 @@ static size_t find_telling_columns(judge *work) {
 }
 
 static tally judge_row(const judge *work, size_t row) {
-    tally count = {0};
+    tally count = {};
     for (size_t column = 0; column < work->glance->n_columns && column < JUDGED_COLUMNS; column++)
         if (work->is_telling[column])
             count_cell(work, row, column, &count);
@@ -224,12 +225,12 @@ static void allow_short_header(mkv_glance *glance) {
 static bool has_name(const mkv_glance *glance, size_t row, const char *name, bool *has_memory) {
     char *wanted = mkv_loose_form(name);
     bool is_found = false;
-    *has_memory &= wanted != NULL;
+    *has_memory &= wanted != nullptr;
     for (size_t column = 0; column < glance->rows[row].filled && !is_found && *has_memory; column++) {
         const char *cell = mkv_glanced_cell(glance, row, column);
         char *form =
             strnlen(cell, 4 * strlen(name) + 64) < 4 * strlen(name) + 64 ? mkv_loose_form(cell) : strdup("");
-        *has_memory = form != NULL;
+        *has_memory = form != nullptr;
         is_found = form && strcmp(form, wanted) == 0;
         free(form);
     }
@@ -284,7 +285,7 @@ static void find_body(const judge *work) {
            !mkv_is_missing_number(mkv_glanced_cell(glance, row, 0)))
         row++;
     if (row > first && row < glance->n_rows && work->is_telling[0] && glance->n_columns > 1 &&
-        mkv_read_date(mkv_glanced_cell(glance, row, 0), &(mkv_date){0})) {
+        mkv_read_date(mkv_glanced_cell(glance, row, 0), &(mkv_date){})) {
         glance->body = row;
         return;
     }

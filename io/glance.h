@@ -4,7 +4,7 @@
 
 #include "split.h"
 
-enum { MKV_GLANCED_LINES = 200 };
+constexpr int MKV_GLANCED_LINES = 200;
 
 typedef struct {
     size_t first_cell, width, filled;

@@ -13,7 +13,8 @@
 
 static const char TITLE[] = "markovia journal " MKV_VERSION "\n";
 
-enum { TITLE_STEM = sizeof "markovia journal", QUIET_SECONDS = 1 };
+constexpr int TITLE_STEM = sizeof "markovia journal";
+constexpr int QUIET_SECONDS = 1;
 
 typedef struct {
     uint64_t key, count, checksum;
@@ -54,7 +55,7 @@ static bool recall(void *context, uint64_t key, double *values, size_t count) {
     journal_file *book = context;
     const entry_place *found =
         book->n_earlier ? bsearch(&(entry_place){key}, book->earlier, book->n_earlier, sizeof *found, by_key)
-                        : NULL;
+                        : nullptr;
     entry_head head;
     if (!found || !read_at(book, &head, sizeof head, found->at) || head.count != count ||
         !read_at(book, values, count * sizeof *values, found->at + sizeof head) ||
@@ -156,5 +157,5 @@ void mkv_journal_close(mkv_journal *journal, bool removes_file) {
     free(book->path);
     free(book->earlier);
     free(book);
-    *journal = (mkv_journal){0};
+    *journal = (mkv_journal){};
 }

@@ -50,9 +50,9 @@ static size_t feed(void *out, size_t room, void *context) {
 }
 
 mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error) {
-    feeder from = {0};
-    *tree = (mkv_value){0};
-    mkv_status status = mkv_source_open(path, NULL, &from.source, error);
+    feeder from = {};
+    *tree = (mkv_value){};
+    mkv_status status = mkv_source_open(path, nullptr, &from.source, error);
     if (status)
         return status;
     mkv_source_rewind(from.source, true);
@@ -73,7 +73,7 @@ mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error) {
 
 mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **model, mkv_error *error) {
     mkv_value tree;
-    *model = NULL;
+    *model = nullptr;
     mkv_status status = mkv_json_read(path, &tree, error);
     if (!status && (status = mkv_model_from_tree(&tree, notes, model, error)))
         mkv_error_within(error, "%s", mkv_path_name(path));
@@ -83,9 +83,9 @@ mkv_status mkv_model_load(const char *path, const mkv_notes *notes, mkv_model **
 
 mkv_status mkv_system_load(const char *path, mkv_system **system, mkv_error *error) {
     mkv_value tree;
-    *system = NULL;
+    *system = nullptr;
     mkv_status status = mkv_json_read(path, &tree, error);
-    if (!status && (status = mkv_system_from_tree(&tree, NULL, system, error)))
+    if (!status && (status = mkv_system_from_tree(&tree, nullptr, system, error)))
         mkv_error_within(error, "%s", mkv_path_name(path));
     mkv_value_clear(&tree);
     return status;
@@ -93,7 +93,7 @@ mkv_status mkv_system_load(const char *path, mkv_system **system, mkv_error *err
 
 char *mkv_json_quote(const char *text) {
     json_t *json = json_string(text);
-    char *quoted = json ? json_dumps(json, JSON_ENCODE_ANY) : NULL;
+    char *quoted = json ? json_dumps(json, JSON_ENCODE_ANY) : nullptr;
     json_decref(json);
     return quoted;
 }
@@ -103,7 +103,7 @@ static bool write_text(const char *text, FILE *file) {
     if (quoted)
         fputs(quoted, file);
     free(quoted);
-    return quoted != NULL;
+    return quoted != nullptr;
 }
 
 static bool has_items(mkv_value_kind kind) {
@@ -163,7 +163,7 @@ static mkv_status write_tree(mkv_status status, mkv_value *tree, FILE *file, mkv
 }
 
 static mkv_status save_tree(mkv_status status, mkv_value *tree, const char *path, mkv_error *error) {
-    mkv_output output = {0};
+    mkv_output output = {};
     status = status ? status : mkv_output_open(path, &output, error);
     if (!(status = write_tree(status, tree, output.file, error)))
         status = mkv_output_commit(&output, error);

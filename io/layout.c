@@ -7,7 +7,9 @@
 
 #include <strings.h>
 
-enum { GLANCED_BYTES = 1 << 18, LONG_RUN_OF_LETTERS = 20, SHORTEST_RUN_OF_LETTERS = 5 };
+constexpr int GLANCED_BYTES = 1 << 18;
+constexpr int LONG_RUN_OF_LETTERS = 20;
+constexpr int SHORTEST_RUN_OF_LETTERS = 5;
 
 /* In order of preference. Commas and spaces also occur within numbers. */
 enum { TABS, SEMICOLONS, COMMAS, BARS, WHOLE_LINES, WIDE_GAPS, GAPS, N_DIALECTS };
@@ -23,7 +25,7 @@ typedef struct {
 } survey;
 
 static bool is_one_value(const char *cell) {
-    return mkv_is_amount(cell) || mkv_read_date(cell, &(mkv_date){0}) || mkv_is_missing_number(cell);
+    return mkv_is_amount(cell) || mkv_read_date(cell, &(mkv_date){}) || mkv_is_missing_number(cell);
 }
 
 /* One line in twenty may be bad data. */
@@ -40,9 +42,9 @@ static bool needs_wide_gaps(const mkv_glance *glance) {
     for (size_t row = glance->header == MKV_NOWHERE ? 0 : glance->header; row < glance->n_rows; row++)
         for (size_t column = 0; column < glance->rows[row].filled; column++) {
             const char *cell = mkv_glanced_cell(glance, row, column);
-            if (strchr(cell, ' ') && mkv_looks_numeric(cell) && !mkv_read_date(cell, &(mkv_date){0}))
+            if (strchr(cell, ' ') && mkv_looks_numeric(cell) && !mkv_read_date(cell, &(mkv_date){}))
                 return false;
-            has_space |= strchr(cell, ' ') != NULL;
+            has_space |= strchr(cell, ' ') != nullptr;
         }
     return has_space;
 }
@@ -104,7 +106,7 @@ static mkv_status settle_commas(const survey *file, size_t *dialect) {
 }
 
 static const mkv_column *wanted_symbols(const mkv_table_options *options) {
-    return options->n_columns == 1 && options->columns->n_symbols > 0 ? options->columns : NULL;
+    return options->n_columns == 1 && options->columns->n_symbols > 0 ? options->columns : nullptr;
 }
 
 static bool is_symbol(const mkv_column *column, const char *text, size_t length) {
@@ -143,7 +145,7 @@ static bool opens_with_letters(const survey *file) {
     size_t length = strnlen(line, 256), n_known = 0, n_distinct = 0;
     for (size_t i = 0; i < length; i++) {
         n_known += column && is_symbol(column, line + i, 1);
-        n_distinct += memchr(line, line[i], i) == NULL;
+        n_distinct += memchr(line, line[i], i) == nullptr;
     }
     if (column)
         return length > 1 && !is_symbol(column, line, length) && 4 * n_known >= 3 * length;
@@ -177,7 +179,7 @@ static mkv_format choose_format(const survey *file, size_t dialect) {
                                                   : MKV_TABLE;
 }
 
-/* What would be lost or misread if the header were where it seems to be; or NULL. */
+/* What would be lost or misread if the header were where it seems to be; or nullptr. */
 static const char *doubt_about_header(const mkv_glance *glance, size_t *row) {
     bool has_header = glance->header != MKV_NOWHERE;
     size_t n_above = has_header ? glance->header : glance->body, n_values = 0, n_fractions = 0;
@@ -197,12 +199,12 @@ static const char *doubt_about_header(const mkv_glance *glance, size_t *row) {
         strchr(mkv_glanced_cell(glance, *row, glance->rows[*row].filled - 1), '*'))
         return "this looks like a factor for the numbers below (save them in full)";
     for (size_t later = 1; later < glance->n_rows; later++)
-        n_fractions += strchr(mkv_glanced_cell(glance, later, 0), '.') != NULL;
+        n_fractions += strchr(mkv_glanced_cell(glance, later, 0), '.') != nullptr;
     if (glance->n_columns == 1 && strcmp(first, "0") == 0 && n_fractions > 3 &&
         n_fractions + 1 == glance->n_rows && !glance->is_named)
         return "\"0\" could be a value, or the header that pandas writes (say which with --header none or "
                "--header 1)";
-    return NULL;
+    return nullptr;
 }
 
 static void describe_table(const survey *file, const mkv_glance *glance, mkv_layout *layout) {
@@ -281,7 +283,7 @@ static mkv_status look(survey *file, mkv_source *source, mkv_layout *layout) {
     size_t n_lines = read_first_lines(file, source, layout);
     if (mkv_source_status(source) || layout->format == MKV_FASTA)
         return mkv_source_status(source);
-    bool ok = (file->glances = calloc(N_DIALECTS, sizeof(mkv_glance))) != NULL;
+    bool ok = (file->glances = calloc(N_DIALECTS, sizeof(mkv_glance))) != nullptr;
     for (size_t dialect = 0; ok && dialect < N_DIALECTS; dialect++)
         ok = mkv_glance_at(source, n_lines, DIALECTS[dialect], file->options, &file->glances[dialect]);
     if (!ok)
@@ -294,7 +296,7 @@ static mkv_status look(survey *file, mkv_source *source, mkv_layout *layout) {
     const mkv_glance *glance = &file->glances[dialect];
     size_t row = 0;
     const char *doubt =
-        file->options->header_line || glance->n_rows == 0 ? NULL : doubt_about_header(glance, &row);
+        file->options->header_line || glance->n_rows == 0 ? nullptr : doubt_about_header(glance, &row);
     if (doubt)
         return mkv_fail(file->error, MKV_BAD_DATA, "%s:%zu: %s", file->name, glance->rows[row].line, doubt);
     describe_table(file, glance, layout);

@@ -6,17 +6,17 @@
 #include <math.h>
 #include <utf8proc.h>
 
-enum { LONGEST = 400 };
+constexpr int LONGEST = 400;
 
 /* Doubles hold these exactly. */
 static const double POWERS_OF_TEN[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-enum { EXACT_POWERS = MKV_COUNT_OF(POWERS_OF_TEN) };
+constexpr int EXACT_POWERS = MKV_COUNT_OF(POWERS_OF_TEN);
 
 /* The digits go to strtod without their mark, which it would read by the locale. Up to 15 of them and a small
  * power of ten are both exact, so one operation rounds as strtod would (Clinger's fast path). */
 bool mkv_read_number(const char *text, char mark, double *number) {
-    enum { EXPONENT_DIGITS = 6 };
+    constexpr int EXPONENT_DIGITS = 6;
     char plain[LONGEST + 2 + EXPONENT_DIGITS + 1], *out = plain;
     long exponent = 0, n_digits = 0;
     uint64_t digits = 0;
@@ -53,7 +53,7 @@ bool mkv_read_number(const char *text, char mark, double *number) {
     for (long place = exponent < 100 ? 10 : 100000; place > 0; place /= 10)
         *out++ = (char)('0' + exponent / place % 10);
     *out = '\0';
-    *number = strtod(plain, NULL);
+    *number = strtod(plain, nullptr);
     return true;
 }
 
@@ -202,7 +202,7 @@ static void take_suffix(scan *at, bool may_have_word) {
 bool mkv_read_amount(const char *text, char mark, mkv_amount *amount) {
     char bare[LONGEST];
     scan at = {text, .amount = amount};
-    *amount = (mkv_amount){0};
+    *amount = (mkv_amount){};
     if (strnlen(text, LONGEST) == LONGEST)
         return false;
     take_prefix(&at);
@@ -232,7 +232,7 @@ bool mkv_looks_numeric(const char *text) {
 const char *mkv_format_number(double number, char text[MKV_NUMBER_SIZE]) {
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, MKV_NUMBER_SIZE, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
+        if (strtod(text, nullptr) == number)
             break;
     }
     char *comma = strchr(text, ',');

@@ -2,8 +2,6 @@
 #ifndef MKV_IO_NUMBER_H
 #define MKV_IO_NUMBER_H
 
-#include <stdbool.h>
-
 /* Reads a bare decimal number whose fraction follows `mark`. */
 bool mkv_read_number(const char *text, char mark, double *number);
 

@@ -7,7 +7,10 @@
 #include <math.h>
 #include <strings.h>
 
-enum { POINT = 1, COMMA = 2, TELLING_ROWS = 200, TELLING_COLUMNS = 64 };
+constexpr int POINT = 1;
+constexpr int COMMA = 2;
+constexpr int TELLING_ROWS = 200;
+constexpr int TELLING_COLUMNS = 64;
 
 typedef struct {
     unsigned proven;      /* POINT or COMMA, for marks that some cell can only have before a fraction */

@@ -23,7 +23,7 @@ mkv_status mkv_describe_sequences(const mkv_conversion *work, mkv_observations *
     size_t n = data->n_sequences = work->n_sequences, lag = mkv_transform_lag(work->selection->transform);
     size_t *lengths = calloc(n + 1, sizeof *lengths),
            size = (data->n_columns = work->selection->n_columns) * sizeof(size_t);
-    double *weights = work->selection->weights ? calloc(n + 1, sizeof *weights) : NULL;
+    double *weights = work->selection->weights ? calloc(n + 1, sizeof *weights) : nullptr;
     data->lengths = lengths;
     data->weights = weights;
     if (!lengths || (work->selection->weights && !weights) || !(observations->table_column = malloc(size)) ||
@@ -46,7 +46,7 @@ static mkv_status make_steps(mkv_conversion *work, mkv_observations *out, mkv_er
         (status = mkv_describe_sequences(work, out, error)))
         return status;
     if (mkv_transform_data(work->selection->transform, work->selection->columns, &raw.data, work->cells,
-                           (size_t *)out->data.lengths, &(mkv_data){0}, error)) {
+                           (size_t *)out->data.lengths, &(mkv_data){}, error)) {
         mkv_observations_place_error(&raw, error);
         return MKV_BAD_DATA;
     }
@@ -55,8 +55,8 @@ static mkv_status make_steps(mkv_conversion *work, mkv_observations *out, mkv_er
     out->data.labels = work->labels;
     out->table_row = work->list;
     out->data_row = work->places;
-    work->cells = NULL;
-    work->labels = work->list = work->places = NULL;
+    work->cells = nullptr;
+    work->labels = work->list = work->places = nullptr;
     return MKV_OK;
 }
 
@@ -88,7 +88,7 @@ void mkv_observations_clear(mkv_observations *observations) {
     free(observations->table_column);
     free(observations->table_row);
     free(observations->data_row);
-    *observations = (mkv_observations){0};
+    *observations = (mkv_observations){};
 }
 
 void mkv_observations_place_error(const mkv_observations *observations, mkv_error *error) {

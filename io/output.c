@@ -8,7 +8,7 @@
 /* A signal handler may look at the name, so it never dangles. */
 static void forget_temporary(mkv_output *output) {
     char *name = output->temporary;
-    *(char *volatile *)&output->temporary = NULL;
+    *(char *volatile *)&output->temporary = nullptr;
     free(name);
 }
 
@@ -29,7 +29,7 @@ static int create_temporary(mkv_output *output) {
 }
 
 mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *error) {
-    *output = (mkv_output){0};
+    *output = (mkv_output){};
     if (!path || strcmp(path, "-") == 0) {
         output->file = stdout;
         return MKV_OK;
@@ -37,7 +37,7 @@ mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *erro
     struct stat existing;
     bool exists = stat(path, &existing) == 0, is_regular = exists && S_ISREG(existing.st_mode);
     /* The target of a link is replaced, not the link. A device or a pipe is written in place. */
-    output->path = is_regular ? realpath(path, NULL) : strdup(path);
+    output->path = is_regular ? realpath(path, nullptr) : strdup(path);
     if (output->path && exists && !is_regular) {
         output->file = fopen(path, "we");
     } else if (output->path && (!exists || access(path, W_OK) == 0)) {
@@ -73,5 +73,5 @@ void mkv_output_abandon(mkv_output *output) {
         unlink(output->temporary);
     forget_temporary(output);
     free(output->path);
-    *output = (mkv_output){0};
+    *output = (mkv_output){};
 }

@@ -4,7 +4,7 @@
 #include "numbers.h"
 
 /* A block stays in the cache. */
-enum { BLOCK_BYTES = 1 << 18 };
+constexpr int BLOCK_BYTES = 1 << 18;
 
 void mkv_reader_free(mkv_reader *in) {
     if (!in)
@@ -95,9 +95,9 @@ static mkv_status begin(mkv_reader *in, size_t most_bytes) {
 
 mkv_status mkv_table_open(const char *path, const mkv_table_options *options, size_t most_bytes,
                           mkv_table **table, mkv_error *error) {
-    mkv_table_options chosen = options ? *options : (mkv_table_options){0};
+    mkv_table_options chosen = options ? *options : (mkv_table_options){};
     *table = mkv_table_new(mkv_path_name(path), &chosen);
-    mkv_reader *in = *table ? (*table)->reader = malloc(sizeof *in) : NULL;
+    mkv_reader *in = *table ? (*table)->reader = malloc(sizeof *in) : nullptr;
     if (in)
         *in = (mkv_reader){*table, chosen, strdup(path),
                            .block_bytes = most_bytes < BLOCK_BYTES ? most_bytes : BLOCK_BYTES,
@@ -106,7 +106,7 @@ mkv_status mkv_table_open(const char *path, const mkv_table_options *options, si
         in && in->path ? passed_on(in, begin(in, most_bytes), error) : mkv_io_no_memory(error);
     if (status) {
         mkv_table_free(*table);
-        *table = NULL;
+        *table = nullptr;
     }
     return status;
 }
@@ -116,7 +116,7 @@ mkv_status mkv_table_read(const char *path, const mkv_table_options *options, mk
     mkv_status status = mkv_table_open(path, options, SIZE_MAX, table, error);
     if (!status) {
         mkv_reader_free((*table)->reader);
-        (*table)->reader = NULL;
+        (*table)->reader = nullptr;
     }
     return status;
 }
@@ -127,7 +127,8 @@ mkv_status mkv_table_read_rest(mkv_table *table, mkv_error *error) {
 
 mkv_status mkv_table_read_on(mkv_table *table, mkv_error *error) {
     if (table->has_more && table->format == MKV_TABLE)
-        table->reader->last_block_has_prose = strchr(mkv_cell_of(table, table->n_rows - 1, 0), ' ') != NULL;
+        table->reader->last_block_has_prose =
+            strchr(mkv_cell_of(table, table->n_rows - 1, 0), ' ') != nullptr;
     table->n_passed += table->n_rows;
     table->n_rows = table->cells.count = table->cells.size = 0;
     return table->has_more
@@ -139,7 +140,7 @@ mkv_status mkv_table_read_on(mkv_table *table, mkv_error *error) {
 mkv_status mkv_table_reopen(const mkv_table *table, const mkv_notes *notes, mkv_table **again,
                             mkv_error *error) {
     mkv_table_options options = table->reader->options;
-    options.notes = NULL;
+    options.notes = nullptr;
     mkv_status status =
         mkv_table_open(table->reader->path, &options, table->reader->block_bytes, again, error);
     if (!status) {

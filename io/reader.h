@@ -43,7 +43,7 @@ size_t mkv_symbol_piece(const mkv_reader *in, const mkv_line *line);
 bool mkv_last_row_is_sure(const mkv_reader *in);
 
 /* For table->unknown_letters, by its first rows. */
-enum { MKV_TELLING_LETTERS = 100000 };
+constexpr int MKV_TELLING_LETTERS = 100000;
 const char *mkv_unknown_letters(const mkv_table *table);
 
 #endif

@@ -9,9 +9,11 @@
 #include <utf8proc.h>
 #include <zlib.h>
 
-enum { BLOCK = 1 << 16, LONGEST_CHARACTER = 4, LONG_LINE = 4096 };
+constexpr int BLOCK = 1 << 16;
+constexpr int LONGEST_CHARACTER = 4;
+constexpr int LONG_LINE = 4096;
 
-static const double PATIENCE_SECONDS = 0.2;
+constexpr double PATIENCE_SECONDS = 0.2;
 
 /* What lies from `start` to `end` is not yet used. */
 typedef struct {
@@ -44,7 +46,7 @@ static bool top_up(mkv_source *source, buffer *filled, stage *produce) {
         filled->end -= filled->start;
         filled->start = 0;
     }
-    if (!mkv_reserve(&filled->bytes, &filled->capacity, filled->end + BLOCK + 1, 1)) {
+    if (!mkv_reserve(&filled->bytes, &filled->capacity, filled->end + BLOCK + 1, 1) || !filled->bytes) {
         source->status = mkv_io_no_memory(source->error);
         return false;
     }
@@ -113,7 +115,7 @@ static size_t convert(mkv_source *source, char *out) {
     buffer *coded = &source->unzipped;
     if (!source->converts)
         return unzip(source, out);
-    for (bool has_bytes = coded->bytes != NULL; has_bytes || top_up(source, coded, unzip);
+    for (bool has_bytes = coded->bytes != nullptr; has_bytes || top_up(source, coded, unzip);
          has_bytes = false) {
         char *in = coded->bytes + coded->start, *next = out;
         size_t left = coded->end - coded->start, room = BLOCK;
@@ -129,7 +131,7 @@ static size_t convert(mkv_source *source, char *out) {
     if (coded->start < coded->end)
         *next++ = '\xff';
     else
-        iconv(source->converter, NULL, NULL, &next, &(size_t){BLOCK});
+        iconv(source->converter, nullptr, nullptr, &next, &(size_t){BLOCK});
     return source->status ? 0 : (size_t)(next - out);
 }
 
@@ -162,13 +164,13 @@ static mkv_status begin(mkv_source *source, const char *path) {
 mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **source, mkv_error *error) {
     if (!(*source = malloc(sizeof **source)))
         return mkv_io_no_memory(error);
-    **source = (mkv_source){strdup(mkv_path_name(path)), encoding ? strdup(encoding) : NULL, .descriptor = -1,
-                            .keeps_text = true, .error = error};
+    **source = (mkv_source){strdup(mkv_path_name(path)), encoding ? strdup(encoding) : nullptr,
+                            .descriptor = -1, .keeps_text = true, .error = error};
     mkv_status status = (*source)->name && (!encoding || (*source)->encoding) ? begin(*source, path)
                                                                               : mkv_io_no_memory(error);
     if (status) {
         mkv_source_close(*source);
-        *source = NULL;
+        *source = nullptr;
     }
     return status;
 }
@@ -208,7 +210,7 @@ static const char *pass_text(const char *at, const char *end) {
         while ((unsigned char)(*at - ' ') < 0x80 - ' ')
             at++;
         if (*at == '\n' || *at == '\r' || *at == '\0' ||
-            (size = utf8proc_iterate((const uint8_t *)at, end - at, &(int32_t){0})) < 0)
+            (size = utf8proc_iterate((const uint8_t *)at, end - at, &(int32_t){})) < 0)
             return at;
     }
 }

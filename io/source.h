@@ -12,7 +12,7 @@ typedef struct {
     size_t length, number;
 } mkv_line;
 
-/* "-" is standard input. `encoding` is NULL for UTF-8. Later failures are written to `error` too. */
+/* "-" is standard input. `encoding` is nullptr for UTF-8. Later failures are written to `error` too. */
 mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **source, mkv_error *error);
 void mkv_source_close(mkv_source *source);
 

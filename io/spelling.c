@@ -4,8 +4,7 @@
 
 #include <utf8proc.h>
 
-static int32_t plain_space(int32_t code, void *unused) {
-    (void)unused;
+static int32_t plain_space(int32_t code, void *) {
     return code == '\t' || utf8proc_category(code) == UTF8PROC_CATEGORY_ZS ? ' ' : code;
 }
 
@@ -20,12 +19,12 @@ static void trim(char *form) {
 
 /* Text that is not UTF-8, as an argument may be, stands for itself. */
 static char *mapped(const char *text, utf8proc_option_t options) {
-    uint8_t *bytes = NULL;
+    uint8_t *bytes = nullptr;
     options |= UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE;
     utf8proc_ssize_t length =
-        utf8proc_map_custom((const uint8_t *)text, 0, &bytes, options, plain_space, NULL);
+        utf8proc_map_custom((const uint8_t *)text, 0, &bytes, options, plain_space, nullptr);
     if (length < 0)
-        return length == UTF8PROC_ERROR_NOMEM ? NULL : strdup(text);
+        return length == UTF8PROC_ERROR_NOMEM ? nullptr : strdup(text);
     char *form = (char *)bytes;
     trim(form);
     char *digits = form + (*form == '-'), *point = digits + strspn(digits, "0123456789");

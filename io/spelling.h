@@ -1,4 +1,4 @@
-/* When two texts are one name. Each function returns a text to free, or NULL if memory runs out. */
+/* When two texts are one name. Each function returns a text to free, or nullptr if memory runs out. */
 #ifndef MKV_IO_SPELLING_H
 #define MKV_IO_SPELLING_H
 

@@ -18,7 +18,7 @@ bool mkv_cells_add(mkv_cells *cells, const char *text, size_t length) {
 void mkv_cells_clear(mkv_cells *cells) {
     free(cells->text);
     free(cells->offsets);
-    *cells = (mkv_cells){0};
+    *cells = (mkv_cells){};
 }
 
 void mkv_splitter_begin(mkv_splitter *splitter, mkv_dialect dialect, mkv_cells *cells) {
@@ -41,8 +41,7 @@ static void take_cell(void *text, size_t length, void *context) {
         splitter->status = MKV_NO_MEMORY;
 }
 
-static void end_row(int terminator, void *context) {
-    (void)terminator;
+static void end_row(int, void *context) {
     ((mkv_splitter *)context)->is_in_row = false;
 }
 
@@ -65,7 +64,7 @@ static mkv_span find_span(const mkv_line *line, size_t at, size_t gap) {
         at++;
     mkv_span span = {at, at};
     const char *closing =
-        at < line->length && text[at] == '"' ? memchr(text + at + 1, '"', line->length - at - 1) : NULL;
+        at < line->length && text[at] == '"' ? memchr(text + at + 1, '"', line->length - at - 1) : nullptr;
     for (at = closing ? (size_t)(closing - text) : at; at < line->length; at++) {
         span.end = is_space(text[at]) ? span.end : at + 1;
         if (text[at] == '\t' || at + 1 - span.end >= gap)

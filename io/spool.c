@@ -9,7 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { VALUES, LINES, LABELS, N_FILES, PAGE_CELLS = 4096, N_PAGES = 24 };
+enum { VALUES, LINES, LABELS, N_FILES };
+constexpr int PAGE_CELLS = 4096;
+constexpr int N_PAGES = 24;
 
 typedef struct {
     size_t holds[N_PAGES], used_at[N_PAGES], clock, latest; /* the first has numbers of pages, from 1 */
@@ -25,7 +27,7 @@ struct mkv_spool {
     atomic_int failure; /* an errno */
 };
 
-static const char *folder(void) {
+static const char *folder() {
     const char *chosen = getenv("TMPDIR");
     return chosen && *chosen ? chosen : "/var/tmp";
 }
@@ -84,12 +86,12 @@ static page_cache *cache_of(const mkv_spool *spool) {
     page_cache *cache = pthread_getspecific(spool->cache);
     if (!cache && (cache = calloc(1, sizeof *cache)) && pthread_setspecific(spool->cache, cache) != 0) {
         free(cache);
-        return NULL;
+        return nullptr;
     }
     return cache;
 }
 
-/* NULL if it cannot be read. */
+/* nullptr if it cannot be read. */
 static const double *page_of(const mkv_spool *spool, page_cache *cache, size_t page) {
     size_t slot = cache->latest, stalest = 0;
     if (cache->holds[slot] == page + 1)
@@ -101,7 +103,7 @@ static const double *page_of(const mkv_spool *spool, page_cache *cache, size_t p
         cache->holds[slot] = 0;
         if (pread(spool->files[VALUES], cache->cells[slot], sizeof *cache->cells,
                   (off_t)(page * sizeof *cache->cells)) <= 0)
-            return NULL;
+            return nullptr;
     }
     cache->holds[slot] = page + 1;
     cache->used_at[cache->latest = slot] = ++cache->clock;
@@ -112,7 +114,7 @@ static void read_cells(void *context, size_t cell, size_t n_cells, double *value
     mkv_spool *spool = context;
     page_cache *cache = cache_of(spool);
     for (size_t count; n_cells > 0; cell += count, n_cells -= count, values += count) {
-        const double *page = cache ? page_of(spool, cache, cell / PAGE_CELLS) : NULL;
+        const double *page = cache ? page_of(spool, cache, cell / PAGE_CELLS) : nullptr;
         if (!page)
             break;
         count = PAGE_CELLS - cell % PAGE_CELLS < n_cells ? PAGE_CELLS - cell % PAGE_CELLS : n_cells;
@@ -130,7 +132,7 @@ mkv_status mkv_spool_attach(mkv_spool *spool, mkv_data *data, bool has_labels, m
     if (!has_labels)
         return MKV_OK;
     spool->labels_size = data->n_rows * sizeof(size_t);
-    void *labels = mmap(NULL, spool->labels_size, PROT_READ, MAP_SHARED, spool->files[LABELS], 0);
+    void *labels = mmap(nullptr, spool->labels_size, PROT_READ, MAP_SHARED, spool->files[LABELS], 0);
     if (labels == MAP_FAILED)
         return refuse("map", errno, error);
     data->labels = spool->labels = labels;

@@ -51,7 +51,7 @@ static mkv_status spool_run(spooling *work, const mkv_observations *rows, size_t
     first += count - n_steps;
     for (size_t i = 0; i < n_steps; i++)
         work->lines[i] = rows->table->lines[rows->table_row[first + i] + 1];
-    steps.labels = rows->data.labels ? rows->data.labels + first : NULL;
+    steps.labels = rows->data.labels ? rows->data.labels + first : nullptr;
     work->next_row[sequence] += n_steps;
     return mkv_spool_write(work->spool, work->next_row[sequence] - n_steps, &steps, work->lines, error);
 }
@@ -65,7 +65,7 @@ static mkv_status spool_blocks(spooling *work, mkv_observations *out, mkv_error 
             status = spool_run(work, &block.rows, first, data->lengths[run], block.sequences[run], error);
     }
     if (!status && !(status = mkv_describe_sequences(&work->blocks->work, out, error)))
-        return mkv_spool_attach(work->spool, &out->data, work->blocks->work.selection->labels.name != NULL,
+        return mkv_spool_attach(work->spool, &out->data, work->blocks->work.selection->labels.name != nullptr,
                                 error);
     mkv_spool_free(work->spool);
     return status;
@@ -73,7 +73,7 @@ static mkv_status spool_blocks(spooling *work, mkv_observations *out, mkv_error 
 
 mkv_status mkv_observations_spool(mkv_table *table, const mkv_selection *selection, const mkv_notes *notes,
                                   mkv_observations *observations, mkv_error *error) {
-    spooling work = {0};
+    spooling work = {};
     *observations = (mkv_observations){.table = table, .time_column = MKV_NOWHERE};
     mkv_status status = table->is_pipe ? mkv_table_read_rest(table, error)
                                        : mkv_blocks_open(table, selection, notes, &work.blocks, error);

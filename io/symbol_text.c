@@ -151,7 +151,7 @@ static mkv_status take_fasta_line(mkv_reader *in, const mkv_line *line) {
 
 /* Words are cut at a space if they have any, since commas may then lie within them. */
 size_t mkv_symbol_piece(const mkv_reader *in, const mkv_line *line) {
-    enum { USUAL = 4096 };
+    constexpr int USUAL = 4096;
     if (line->length < 2 * (size_t)USUAL || in->table->format == MKV_FASTA)
         return line->length;
     bool is_letters = in->table->format == MKV_LETTERS,
@@ -184,7 +184,7 @@ mkv_status mkv_end_symbols(mkv_reader *in) {
 const char *mkv_unknown_letters(const mkv_table *table) {
     size_t n_judged = table->n_rows < MKV_TELLING_LETTERS ? table->n_rows : MKV_TELLING_LETTERS, n_bases = 0;
     for (size_t row = 0; row < n_judged; row++)
-        n_bases += strchr("ACGTUNacgtun-", *mkv_cell_of(table, row, 2)) != NULL;
+        n_bases += strchr("ACGTUNacgtun-", *mkv_cell_of(table, row, 2)) != nullptr;
     return 4 * n_bases >= 3 * n_judged ? "NRYSWKMBDHVX-." : "XBZJ*-.";
 }
 
@@ -216,14 +216,14 @@ static mkv_status add_typed_steps(mkv_table *table, const char *words, mkv_error
 
 mkv_status mkv_table_from_words(const char *words, const mkv_table_options *options, mkv_table **table,
                                 mkv_error *error) {
-    bool ok = (*table = mkv_table_new("observations", options)) != NULL;
+    bool ok = (*table = mkv_table_new("observations", options)) != nullptr;
     for (size_t c = 0; ok && c < options->n_columns; c++)
         ok = mkv_table_add_text(*table, options->columns[c].name);
     mkv_status status =
         ok && mkv_table_end_row(*table, 0) ? add_typed_steps(*table, words, error) : mkv_io_no_memory(error);
     if (status) {
         mkv_table_free(*table);
-        *table = NULL;
+        *table = nullptr;
     }
     return status;
 }

@@ -164,8 +164,8 @@ static int by_number_then_text(const void *left, const void *right) {
 
 static mkv_status read_whole_file(mkv_symbol_reader *reader, const mkv_table *table, mkv_error *error) {
     mkv_table *again;
-    mkv_status status = mkv_table_reopen(table, NULL, &again, error);
-    while (!status && again->n_rows > 0 && !(status = mkv_read_symbols(reader, again, NULL, 0, error)))
+    mkv_status status = mkv_table_reopen(table, nullptr, &again, error);
+    while (!status && again->n_rows > 0 && !(status = mkv_read_symbols(reader, again, nullptr, 0, error)))
         status = mkv_table_read_on(again, error);
     mkv_table_free(again);
     return status;
@@ -174,10 +174,11 @@ static mkv_status read_whole_file(mkv_symbol_reader *reader, const mkv_table *ta
 mkv_status mkv_table_symbols(const mkv_table *table, size_t column, const char ***symbols, size_t *n_symbols,
                              mkv_error *error) {
     mkv_symbol_reader reader = {column, .noun = "symbol"};
-    mkv_status status = table->has_more && !table->is_pipe ? read_whole_file(&reader, table, error)
-                                                           : mkv_read_symbols(&reader, table, NULL, 0, error);
+    mkv_status status = table->has_more && !table->is_pipe
+                            ? read_whole_file(&reader, table, error)
+                            : mkv_read_symbols(&reader, table, nullptr, 0, error);
     *n_symbols = reader.symbols.count;
-    *symbols = NULL;
+    *symbols = nullptr;
     if (!status && *n_symbols == 0)
         status = mkv_fail(error, MKV_BAD_DATA, "%s: column \"%s\" has no values", table->source,
                           mkv_table_name(table, column));

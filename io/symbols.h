@@ -15,7 +15,7 @@ typedef struct {
 /* Set the first three, and zero the rest. */
 typedef struct {
     size_t column;
-    const mkv_column *known; /* NULL to take whatever symbols the cells have */
+    const mkv_column *known; /* nullptr to take whatever symbols the cells have */
     const char *noun;        /* for them in a message */
 
     mkv_dictionary symbols;
@@ -26,7 +26,7 @@ typedef struct {
     size_t use_capacity;
 } mkv_symbol_reader;
 
-/* Fills codes[row * stride], unless that is NULL. */
+/* Fills codes[row * stride], unless that is nullptr. */
 mkv_status mkv_read_symbols(mkv_symbol_reader *reader, const mkv_table *table, double *codes, size_t stride,
                             mkv_error *error);
 void mkv_symbol_reader_clear(mkv_symbol_reader *reader);

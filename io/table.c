@@ -9,13 +9,13 @@
 mkv_table *mkv_table_new(const char *source, const mkv_table_options *options) {
     mkv_table *table = malloc(sizeof *table);
     if (!table)
-        return NULL;
+        return nullptr;
     *table = (mkv_table){strdup(source), MKV_TABLE, .decimal_mark = options->decimal_mark,
                          .date_order = options->date_order, .letter_case = options->letter_case};
     if (table->source)
         return table;
     free(table);
-    return NULL;
+    return nullptr;
 }
 
 void mkv_table_free(mkv_table *table) {
@@ -40,7 +40,7 @@ bool mkv_table_end_row(mkv_table *table, size_t line) {
         table->n_rows++;
     } else if ((table->n_columns = table->cells.count) > 0) {
         table->names = table->cells;
-        table->cells = (mkv_cells){0};
+        table->cells = (mkv_cells){};
     }
     table->lines[table->n_rows] = line;
     return true;
@@ -83,7 +83,7 @@ const char *mkv_table_cell(const mkv_table *table, size_t row, size_t column) {
 }
 
 const char *mkv_table_sequence(const mkv_table *table) {
-    return table->format == MKV_FASTA ? mkv_table_name(table, 0) : NULL;
+    return table->format == MKV_FASTA ? mkv_table_name(table, 0) : nullptr;
 }
 
 bool mkv_row_is_empty(const mkv_table *table, size_t row) {

@@ -20,7 +20,7 @@ struct mkv_table {
 
     unsigned proven_marks; /* the decimal marks that its columns of numbers are seen to use */
 
-    struct mkv_reader *reader; /* NULL once a table has been read whole */
+    struct mkv_reader *reader; /* nullptr once a table has been read whole */
     bool is_pipe, has_more;
     size_t n_passed; /* rows of earlier blocks */
 
@@ -36,7 +36,7 @@ mkv_table *mkv_table_new(const char *source, const mkv_table_options *options);
 bool mkv_table_add_text(mkv_table *table, const char *text);
 bool mkv_table_end_row(mkv_table *table, size_t line);
 
-/* Adds a table's rows to a copy of earlier ones, which begins as NULL. False if out of memory. */
+/* Adds a table's rows to a copy of earlier ones, which begins as nullptr. False if out of memory. */
 bool mkv_table_append(mkv_table **copy, const mkv_table *table);
 
 /* Replaces the rows by the next block, which has none at the end. */

@@ -68,9 +68,9 @@ static void follow_track(mkv_timeline *line, const mkv_conversion *work, size_t 
         compare_times(line, work, way);
 }
 
-/* The readable way with the fewest falls, or else with the latest. NULL if there is none. */
+/* The readable way with the fewest falls, or else with the latest. nullptr if there is none. */
 static const mkv_time_track *best_track(const mkv_timeline *line) {
-    const mkv_time_track *best = NULL;
+    const mkv_time_track *best = nullptr;
     for (const mkv_time_track *track = line->tracks; track < line->tracks + line->n_tracks; track++)
         if (!track->is_unreadable && (!best || track->n_falls < best->n_falls ||
                                       (track->n_falls == best->n_falls && track->fall_row > best->fall_row)))
@@ -88,7 +88,7 @@ bool mkv_timeline_needs_sorting(const mkv_timeline *line, bool *is_sure) {
 }
 
 static mkv_status refuse_unreadable(const mkv_timeline *line, const mkv_table *table, mkv_error *error) {
-    const mkv_time_reading *furthest = NULL;
+    const mkv_time_reading *furthest = nullptr;
     for (const mkv_time_track *track = line->tracks; track < line->tracks + line->n_tracks; track++)
         if (track->reading.unread_row != MKV_NOWHERE &&
             (!furthest || track->reading.unread_row >= furthest->unread_row))

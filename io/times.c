@@ -5,7 +5,8 @@
 
 #include <time.h>
 
-enum { DAY = 86400, MONTH = 31 * DAY };
+constexpr int DAY = 86400;
+constexpr int MONTH = 31 * DAY;
 
 mkv_time_reader mkv_time_reader_new(const mkv_column *about, const mkv_clock *clock, const mkv_table *table) {
     mkv_time_reader reader = {about, *clock};
@@ -99,7 +100,7 @@ mkv_status mkv_read_model_times(mkv_time_reader *reader, const mkv_table *table,
     double *times = calloc(MKV_N_DATE_ORDERS * table->n_rows + 1, sizeof *times);
     if (!times)
         return mkv_io_no_memory(error);
-    const mkv_time_reading *furthest = NULL;
+    const mkv_time_reading *furthest = nullptr;
     bool is_read = false;
     for (size_t way = 0; way < MKV_N_DATE_ORDERS; way++) {
         mkv_time_reading *reading = &reader->readings[way];

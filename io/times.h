@@ -4,7 +4,7 @@
 
 #include "clock.h"
 
-enum { MKV_N_DATE_ORDERS = 3 };
+constexpr int MKV_N_DATE_ORDERS = 3;
 
 /* Dates are read in each order of day, month and year that the rows so far allow. */
 typedef struct {

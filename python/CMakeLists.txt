@@ -1,12 +1,11 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
 file(GLOB sources CONFIGURE_DEPENDS binding/*.c)
-Python_add_library(_core MODULE ${sources})
+Python_add_library(_core MODULE USE_SABI 3.11 WITH_SOABI ${sources})
 target_link_libraries(_core PRIVATE markovia-static)
-target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030B0000)
 # Python's slots hold functions as data pointers.
 target_compile_options(_core PRIVATE -Wno-pedantic)
-set_target_properties(_core PROPERTIES SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/markovia)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/markovia)
 if(NOT APPLE)
   target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)
 endif()

@@ -17,7 +17,7 @@ def main(build: Path) -> int:
         (Path(folder) / "compile_commands.json").write_text(json.dumps(kept))
 
         def is_clean(file: str) -> bool:
-            run = subprocess.run(["clang-tidy", "--quiet", "-p", folder, file], capture_output=True, text=True)
+            run = subprocess.run(["clang-tidy-22", "--quiet", "-p", folder, file], capture_output=True, text=True)
             print(run.stdout + (run.stderr if run.returncode else ""), end="")
             return run.returncode == 0
 

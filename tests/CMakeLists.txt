@@ -8,7 +8,7 @@ target_link_libraries(test-kit PUBLIC markovia-static ${cmocka_LIBRARY} m Thread
 
 file(GLOB tests CONFIGURE_DEPENDS engine/test_*.c)
 foreach(source ${tests})
-  get_filename_component(name ${source} NAME_WE)
+  cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test-kit)
   add_test(NAME ${name} COMMAND ${name})

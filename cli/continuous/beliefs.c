@@ -21,7 +21,8 @@ static void write_packed(const job *run, size_t step, const void *beliefs) {
 static void write_apart(const job *run, size_t step, const void *results) {
     const mkv_beliefs *found = results;
     size_t n = count_states(run);
-    write_belief(run, found->means + step * n, found->covariances ? found->covariances + step * n * n : NULL);
+    write_belief(run, found->means + step * n,
+                 found->covariances ? found->covariances + step * n * n : nullptr);
 }
 
 static const char **belief_names(job *run) {
@@ -41,7 +42,7 @@ static mkv_status stream_beliefs(job *run) {
 static mkv_beliefs new_beliefs(job *run, size_t count, bool has_covariances) {
     size_t n = count_states(run);
     return (mkv_beliefs){allocate(run, count, n * sizeof(double)),
-                         has_covariances ? allocate(run, count, n * n * sizeof(double)) : NULL};
+                         has_covariances ? allocate(run, count, n * n * sizeof(double)) : nullptr};
 }
 
 mkv_status smooth_beliefs(job *run, bool has_covariances, mkv_beliefs *found) {

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-enum { DAY = 86400 };
+constexpr int DAY = 86400;
 
 static mkv_status read_sensor(job *run, mkv_sensor *sensor) {
     const settings *given = &run->given;
     bool has_sensor = strcmp(given->kind, "range-bearing") == 0;
-    char *comma = NULL, *end = NULL;
+    char *comma = nullptr, *end = nullptr;
     *sensor = (mkv_sensor){.has_radians = given->angles == 2, .turns_from_east = given->bearing_from == 2};
     if (given->sensor) {
         sensor->east = strtod(given->sensor, &comma);
@@ -54,14 +54,14 @@ static mkv_status choose_time(job *run, mkv_system_spec *outline) {
                          : (mkv_column){outline->controls[c - outline->n_observed], MKV_COVARIATES};
     mkv_selection selection = selection_of(run, columns, count);
     mkv_observations *rows = &run->observations;
-    mkv_status status = mkv_observations_read(run->table, &selection, NULL, rows, &run->error);
+    mkv_status status = mkv_observations_read(run->table, &selection, nullptr, rows, &run->error);
     size_t column = rows->time_column;
     mkv_observations_clear(rows);
     if (status || column == MKV_NOWHERE || strcmp(run->given.kind, "stochastic-volatility") == 0)
         return status;
     columns[selection.n_columns++] = (mkv_column){mkv_table_name(run->table, column), MKV_TIMES};
     mkv_error fault;
-    if ((status = mkv_observations_read(run->table, &selection, NULL, rows, &fault)) &&
+    if ((status = mkv_observations_read(run->table, &selection, nullptr, rows, &fault)) &&
         (status == MKV_NO_MEMORY || mkv_table_is_sure_time(run->table, column) || selection.time)) {
         run->error = fault;
         return status;
@@ -84,7 +84,7 @@ static mkv_status choose_time(job *run, mkv_system_spec *outline) {
 mkv_status sketch_from_kind(job *run) {
     settings *given = &run->given;
     word_list *columns = &given->columns;
-    mkv_system_spec outline = {0};
+    mkv_system_spec outline = {};
     if (given->covariance && strcmp(given->covariance, "full") != 0 && strcmp(given->covariance, "diag") != 0)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "with --kind, --covariance is full or diag");
     if (given->transform && mkv_transform_named(given->transform, &outline.transform, &run->error))

@@ -13,9 +13,9 @@ static bool begins_with(const char *text, const char *beginning) {
 static void print_matrix(job *run, const mkv_value *tree, const mkv_value *matrix) {
     const char *key = matrix->key;
     const mkv_value *rows = mkv_value_find(tree, begins_with(key, "observation") ? "columns" : "states"),
-                    *columns = begins_with(key, "control")         ? mkv_value_find(tree, "controls")
-                               : strstr(key, "covariance") != NULL ? rows
-                                                                   : mkv_value_find(tree, "states");
+                    *columns = begins_with(key, "control")            ? mkv_value_find(tree, "controls")
+                               : strstr(key, "covariance") != nullptr ? rows
+                                                                      : mkv_value_find(tree, "states");
     bool is_vector = matrix->items->kind != MKV_LIST;
     grid table = grid_new(run, 1 + rows->n_items, is_vector ? 2 : 1 + columns->n_items);
     for (size_t j = 0; !is_vector && j < table.n_columns; j++)

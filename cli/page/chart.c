@@ -1,6 +1,8 @@
 #include "chart.h"
 
-enum { WIDE_WIDTH = 960, PANEL_WIDTH = 300, MOST_TICKS = 12 };
+constexpr int WIDE_WIDTH = 960;
+constexpr int PANEL_WIDTH = 300;
+constexpr int MOST_TICKS = 12;
 
 range padded(range span) {
     if (span.low > span.high)

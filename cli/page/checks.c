@@ -1,7 +1,10 @@
 /* Whether the model foresees the data as well as it claims to. */
 #include "report.h"
 
-enum { N_LAGS = 20, N_QUANTILES = 120, N_CLASSES = 10, MOST_JUDGED_ROWS = 50000 };
+constexpr int N_LAGS = 20;
+constexpr int N_QUANTILES = 120;
+constexpr int N_CLASSES = 10;
+constexpr int MOST_JUDGED_ROWS = 50000;
 
 double normal_quantile(double probability) {
     double low = -10, high = 10;
@@ -63,7 +66,7 @@ static void correlate(const mkv_data *data, double *values, size_t count, double
 }
 
 static void draw_correlations(const report *about, double *values, size_t count, const char *caption) {
-    double correlations[N_LAGS + 1] = {0}, chance = 1.96 / sqrt((double)count),
+    double correlations[N_LAGS + 1] = {}, chance = 1.96 / sqrt((double)count),
                                  reach = fmax(1.5 * chance, 0.05);
     correlate(about->data, values, count, correlations);
     for (size_t lag = 1; lag <= N_LAGS; lag++)
@@ -120,12 +123,12 @@ static void check_numbers(const report *about, const double *residuals, size_t s
 static void check_symbols(const report *about, const double *predicted, size_t column) {
     job *run = about->run;
     size_t n_symbols = column_of(about, column)->n_symbols;
-    double *chances = allocate(run, n_symbols, sizeof *chances), counts[N_CLASSES] = {0},
-           claimed[N_CLASSES] = {0}, seen[N_CLASSES] = {0};
+    double *chances = allocate(run, n_symbols, sizeof *chances), counts[N_CLASSES] = {},
+           claimed[N_CLASSES] = {}, seen[N_CLASSES] = {};
     size_t stride = 1 + about->data->n_rows * n_symbols / (MOST_JUDGED_ROWS * (size_t)MOST_DRAWN_SYMBOLS);
     for (size_t row = 0; row < about->data->n_rows; row += stride) {
         if (isnan(value_at(about, row, column)) || about->path[row] == MKV_NOWHERE ||
-            mkv_expect_symbols(run->model, predicted + row * about->n_states, column, chances, NULL))
+            mkv_expect_symbols(run->model, predicted + row * about->n_states, column, chances, nullptr))
             continue;
         for (size_t symbol = 0; symbol < n_symbols; symbol++) {
             size_t class = (size_t)fmin(chances[symbol] * N_CLASSES, N_CLASSES - 1);
@@ -139,7 +142,7 @@ static void check_symbols(const report *about, const double *predicted, size_t c
     picture.x = picture.y = padded((range){0, 1});
     draw_y_axis(&picture);
     draw_line(&picture, "line faint dashed", (range){0, 1}, (range){0, 1});
-    for (size_t class = 0; class < N_CLASSES; class ++) {
+    for (size_t class = 0; class < N_CLASSES; class++) {
         if (counts[class] == 0)
             continue;
         double x = claimed[class] / counts[class], y = seen[class] / counts[class],
@@ -162,7 +165,7 @@ mkv_status report_residuals(const report *about) {
                   "dashed line, and about one bar in twenty crosses a dashed limit.");
     size_t stride = run->system ? mkv_system_n_observed(run->system) : data->n_columns;
     mkv_surprises found = {
-        .predicted = run->system ? NULL : allocate(run, data->n_rows, about->n_states * sizeof(double)),
+        .predicted = run->system ? nullptr : allocate(run, data->n_rows, about->n_states * sizeof(double)),
         .residuals = allocate(run, data->n_rows, stride * sizeof(double))};
     mkv_status status = run->system
                             ? mkv_system_predict_each(run->system, data, &run->tracking, &found, &run->error)

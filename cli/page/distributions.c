@@ -1,7 +1,10 @@
 /* Each state's distribution, over the data that it explains. */
 #include "report.h"
 
-enum { MOST_BINS = 36, MOST_POINTS = 3 * MOST_BINS, SORTED_VALUES = 20000, TYPICAL_ROWS = 100 };
+constexpr int MOST_BINS = 36;
+constexpr int MOST_POINTS = 3 * MOST_BINS;
+constexpr int SORTED_VALUES = 20000;
+constexpr int TYPICAL_ROWS = 100;
 
 typedef struct {
     double first_edge, width;
@@ -86,7 +89,7 @@ static void count_expected(const report *about, size_t column, size_t state, dou
             continue;
         n_taken += times;
         if (mkv_expect_below(about->run->model, certain, about->data->values + row * about->data->n_columns,
-                             column, edges, bins->n_points + 1, below, NULL) ||
+                             column, edges, bins->n_points + 1, below, nullptr) ||
             isnan(*below))
             continue;
         n_used += times;
@@ -124,7 +127,7 @@ static void end_panel(const chart *picture) {
 
 static void draw_numbers(const report *about, size_t column, size_t state, range shared) {
     histogram bins = lay_out_bins(about, column, range_for_state(about, column, state, shared));
-    count_expected(about, column, state, count_observed(about, column, state, NULL, &bins), &bins);
+    count_expected(about, column, state, count_observed(about, column, state, nullptr, &bins), &bins);
     chart picture = begin_panel(about, state, &bins);
     begin_path(about->run, "line thick ink");
     for (size_t i = 0; i < bins.n_points; i++)
@@ -143,7 +146,7 @@ static void draw_symbols(const report *about, size_t column, size_t state, symbo
            *certain = allocate(run, about->n_states, sizeof *certain),
            *chances = allocate(run, column_of(about, column)->n_symbols, sizeof *chances);
     certain[state] = 1;
-    mkv_expect_symbols(run->model, certain, column, chances, NULL);
+    mkv_expect_symbols(run->model, certain, column, chances, nullptr);
     for (size_t i = 0; i < choice.count; i++)
         bins.expected[i] = total * chances[choice.symbols[i]];
     chart picture = begin_panel(about, state, &bins);
@@ -171,7 +174,7 @@ mkv_status report_distributions(const report *about) {
     for (const size_t *column = about->drawn; column < about->drawn + about->n_drawn; column++) {
         bool has_numbers = holds_numbers(column_of(about, *column));
         range shared = has_numbers ? usual_range(about, *column) : NO_RANGE;
-        symbol_choice choice = has_numbers ? (symbol_choice){0} : choose_symbols(about, *column);
+        symbol_choice choice = has_numbers ? (symbol_choice){} : choose_symbols(about, *column);
         fprintf(run->out, "<h3>%s</h3>\n<div class=\"panels\">\n", column_title(about, *column));
         for (size_t colour = 0; colour < about->n_coloured; colour++) {
             if (has_numbers)

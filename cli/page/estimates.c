@@ -1,10 +1,10 @@
 /* The parameters, with their intervals. */
 #include "report.h"
 
-enum { MOST_LISTED = 400 };
+constexpr int MOST_LISTED = 400;
 
 /* Standard errors take two passes for each parameter, and a report should not take minutes. */
-static const double MOST_WORK = 4e10;
+constexpr double MOST_WORK = 4e10;
 
 static void warn(void *context, const char *text) {
     job *run = context;

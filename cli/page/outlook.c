@@ -1,7 +1,10 @@
 /* The forecast for the last sequence. */
 #include "report.h"
 
-enum { USUAL_STEPS = 20, MOST_STEPS = 1000, SHOWN_HISTORY = 80, MOST_LISTED_STEPS = 10 };
+constexpr int USUAL_STEPS = 20;
+constexpr int MOST_STEPS = 1000;
+constexpr int SHOWN_HISTORY = 80;
+constexpr int MOST_LISTED_STEPS = 10;
 
 typedef struct {
     const report *about;
@@ -77,7 +80,7 @@ static void list_symbols(const outlook *ahead, size_t column, const size_t *step
     double *chances = allocate(run, n_listed, about->n_symbols * sizeof *chances);
     for (size_t i = 0; i < n_listed; i++)
         mkv_expect_symbols(run->model, ahead->states + steps[i] * ahead->about->n_states, column,
-                           chances + i * about->n_symbols, NULL);
+                           chances + i * about->n_symbols, nullptr);
     symbol_choice choice = choose_symbols(ahead->about, column);
     for (const size_t *symbol = choice.symbols; symbol < choice.symbols + choice.count; symbol++) {
         fprintf(run->out, "\n<tr><th><bdi>%s</bdi> is <bdi>%s</bdi>", clipped(run, about->name, 30),
@@ -112,8 +115,8 @@ static mkv_status look_ahead(outlook *ahead, mkv_horizon horizon) {
     const mkv_data *data = ahead->about->data;
     size_t last = data->n_sequences - 1, first = data->n_rows - data->lengths[last], width = data->n_columns;
     mkv_data sequence = {data->values + first * width, data->lengths[last], width,
-                         .labels = data->labels ? data->labels + first : NULL};
-    horizon.future = horizon.future ? horizon.future + last * horizon.n_steps * width : NULL;
+                         .labels = data->labels ? data->labels + first : nullptr};
+    horizon.future = horizon.future ? horizon.future + last * horizon.n_steps * width : nullptr;
     ahead->n_steps = horizon.n_steps = horizon.n_steps < MOST_STEPS ? horizon.n_steps : MOST_STEPS;
     ahead->n_history = sequence.n_rows < SHOWN_HISTORY ? sequence.n_rows : SHOWN_HISTORY;
     ahead->states = allocate(run, horizon.n_steps, ahead->about->n_states * sizeof(double));

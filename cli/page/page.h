@@ -5,7 +5,7 @@
 #include "../cli.h"
 
 /* Beyond this many, colours cannot be told apart. */
-enum { MOST_COLOURS = 12 };
+constexpr int MOST_COLOURS = 12;
 
 void begin_page(job *run, const char *title);
 void end_page(job *run);

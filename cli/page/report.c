@@ -156,7 +156,7 @@ mkv_status run_report(job *run) {
     const mkv_data *data = &run->observations.data;
     size_t n_states = count_states(run), *path = allocate(run, data->n_rows, sizeof *path);
     double log_likelihood, *posterior = allocate(run, data->n_rows, n_states * sizeof *posterior);
-    mkv_status status = mkv_decode(run->model, data, &run->options, path, NULL, &run->error);
+    mkv_status status = mkv_decode(run->model, data, &run->options, path, nullptr, &run->error);
     if (status || (status = mkv_expect_counts(run->model, data, &run->options, &(mkv_counts){posterior},
                                               &log_likelihood, &run->error)))
         return placed(run, status);

@@ -4,7 +4,8 @@
 
 #include "chart.h"
 
-enum { MOST_DRAWN_COLUMNS = 4, MOST_DRAWN_SYMBOLS = 12 };
+constexpr int MOST_DRAWN_COLUMNS = 4;
+constexpr int MOST_DRAWN_SYMBOLS = 12;
 
 typedef struct {
     job *run;

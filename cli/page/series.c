@@ -2,14 +2,12 @@
  * bounded. */
 #include "report.h"
 
-enum {
-    MOST_MARKS = 400,
-    MOST_SLICES = 420,
-    MOST_SEPARATORS = 60,
-    CLOSE_UP = 300,
-    LONG_SERIES = 5000,
-    N_TIMES = 6
-};
+constexpr int MOST_MARKS = 400;
+constexpr int MOST_SLICES = 420;
+constexpr int MOST_SEPARATORS = 60;
+constexpr int CLOSE_UP = 300;
+constexpr int LONG_SERIES = 5000;
+constexpr int N_TIMES = 6;
 
 static size_t colour_at(const report *about, size_t row) {
     return about->path[row] == MKV_NOWHERE ? MOST_COLOURS : about->colour_of[about->path[row]];
@@ -48,7 +46,7 @@ static void draw_spans(const report *about, const chart *picture, series shown) 
     job *run = about->run;
     size_t n_slices = count_slices(shown);
     range(*spans)[MOST_COLOURS + 1] = allocate(run, n_slices, sizeof *spans);
-    double heights[MOST_COLOURS + 1] = {0}, n_drawn[MOST_COLOURS + 1] = {0};
+    double heights[MOST_COLOURS + 1] = {}, n_drawn[MOST_COLOURS + 1] = {};
     for (size_t slice = 0; slice < n_slices; slice++) {
         for (size_t colour = 0; colour <= MOST_COLOURS; colour++)
             spans[slice][colour] = NO_RANGE;
@@ -117,7 +115,7 @@ static void draw_lanes_of_symbols(const report *about, const chart *picture, ser
                                   symbol_choice choice) {
     job *run = about->run;
     size_t n_slices = count_slices(shown);
-    double(*votes)[MOST_DRAWN_SYMBOLS][MOST_COLOURS + 1] = allocate(run, n_slices, sizeof *votes);
+    double (*votes)[MOST_DRAWN_SYMBOLS][MOST_COLOURS + 1] = allocate(run, n_slices, sizeof *votes);
     for (size_t slice = 0; slice < n_slices; slice++)
         for (size_t row = slice_start(shown, slice); row < slice_start(shown, slice + 1); row++) {
             double symbol = shown.values[row * shown.stride];
@@ -213,7 +211,7 @@ static mkv_status chart_untransformed(const report *about, size_t column) {
     selection.keeps_order = true;
     double *values = allocate(run, about->data->n_rows, sizeof *values);
     mkv_observations raw;
-    mkv_status status = mkv_observations_read(run->table, &selection, NULL, &raw, &run->error);
+    mkv_status status = mkv_observations_read(run->table, &selection, nullptr, &raw, &run->error);
     for (size_t row = 0; !status && row < about->data->n_rows; row++) {
         size_t own = raw.data_row[run->observations.table_row[row]];
         values[row] = own == MKV_EMPTY_ROW ? NAN : raw.data.values[own];

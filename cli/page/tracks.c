@@ -4,8 +4,13 @@
 #include "../continuous/continuous.h"
 #include "report.h"
 
-enum { MOST_DRAWN_STATES = 8, MOST_MARKS = 400, N_TIMES = 6 };
-enum { USUAL_STEPS = 20, MOST_STEPS = 400, SHOWN_HISTORY = 80, MOST_SEPARATORS = 60 };
+constexpr int MOST_DRAWN_STATES = 8;
+constexpr int MOST_MARKS = 400;
+constexpr int N_TIMES = 6;
+constexpr int USUAL_STEPS = 20;
+constexpr int MOST_STEPS = 400;
+constexpr int SHOWN_HISTORY = 80;
+constexpr int MOST_SEPARATORS = 60;
 
 typedef struct {
     report common;
@@ -216,11 +221,11 @@ static mkv_status report_ahead(const tracks *about) {
     mkv_status status = run->given.future ? read_future(run, &horizon) : MKV_OK;
     if (status)
         return status;
-    horizon.future = horizon.future ? horizon.future + last * horizon.n_steps * width : NULL;
+    horizon.future = horizon.future ? horizon.future + last * horizon.n_steps * width : nullptr;
     horizon.n_steps = horizon.n_steps < MOST_STEPS ? horizon.n_steps : MOST_STEPS;
     mkv_interval *intervals = allocate(run, horizon.n_steps, width * sizeof *intervals);
     mkv_data sequence = {data->values + (data->n_rows - length) * width, length, width};
-    if ((status = mkv_system_forecast(run->system, &sequence, &run->tracking, &horizon, NULL, intervals,
+    if ((status = mkv_system_forecast(run->system, &sequence, &run->tracking, &horizon, nullptr, intervals,
                                       &run->error)))
         return explain_absence(&about->common, status);
     for (size_t i = 0; i < about->common.n_drawn; i++)
@@ -259,9 +264,9 @@ mkv_status track_report(job *run) {
         common->drawn[common->n_drawn] = common->n_drawn;
     double log_likelihood;
     mkv_status status = smooth_beliefs(run, true, &about.smoothed);
-    run->tracking.notes = NULL; /* later passes would only repeat them */
+    run->tracking.notes = nullptr; /* later passes would only repeat them */
     if (status || (status = placed(run, mkv_system_score(run->system, data, &run->tracking, &log_likelihood,
-                                                         NULL, &run->error))))
+                                                         nullptr, &run->error))))
         return status;
     introduce(&about, log_likelihood);
     for (size_t i = 0; i < 4 && !status; i++) {

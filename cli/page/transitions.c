@@ -1,7 +1,10 @@
 /* The states round a circle, with an arrow for each move that matters, and the table of all moves. */
 #include "report.h"
 
-enum { WIDTH = 620, NODE = 17, LOOP = 44, MOST_LABELS = 14 };
+constexpr int WIDTH = 620;
+constexpr int NODE = 17;
+constexpr int LOOP = 44;
+constexpr int MOST_LABELS = 14;
 
 typedef struct {
     double x, y;

@@ -2,7 +2,12 @@
 #include "../lesson.h"
 #include "chart.h"
 
-enum { LEFT = 104, TOP = 44, BOX_WIDTH = 104, BOX_HEIGHT = 28, STEP = 168, ROW = 52 };
+constexpr int LEFT = 104;
+constexpr int TOP = 44;
+constexpr int BOX_WIDTH = 104;
+constexpr int BOX_HEIGHT = 28;
+constexpr int STEP = 168;
+constexpr int ROW = 52;
 
 typedef struct {
     double x, y;
@@ -49,7 +54,7 @@ static void draw_cell(const lesson *work, size_t t, size_t state, const size_t *
     const char *box = formatted(run, "x=\"%.0f\" y=\"%.0f\" width=\"%d\" height=\"%d\" rx=\"6\"", corner.x,
                                 corner.y, BOX_WIDTH, BOX_HEIGHT);
     fprintf(run->out, "<g><title>%s</title><rect class=\"tint c%zu\" %s/>",
-            arithmetic_of(work, t, state, path != NULL), state, box);
+            arithmetic_of(work, t, state, path != nullptr), state, box);
     if (is_on_path)
         fprintf(run->out, "<rect class=\"line thick ink\" %s/>", box);
     fprintf(run->out, "<text class=\"strong\" x=\"%.0f\" y=\"%.0f\" text-anchor=\"middle\">%s</text></g>\n",

@@ -37,7 +37,7 @@ typedef struct {
 MKV_API mkv_status mkv_blocks_next(mkv_blocks *blocks, mkv_block *block, mkv_error *error);
 
 typedef struct {
-    const char *id; /* NULL for no sequence column */
+    const char *id; /* nullptr for no sequence column */
     size_t n_rows, last_line;
     double weight;  /* 1 if there are none; NaN until it has been seen */
     bool has_ended; /* in a pipe any sequence may go on */
@@ -50,7 +50,7 @@ MKV_API mkv_sequence_so_far mkv_blocks_sequence(const mkv_blocks *blocks, size_t
 MKV_API void mkv_table_place_line(const mkv_table *table, size_t line, mkv_error *error);
 
 /* As mkv_observations_read, for a table that may hold only the first rows of a file. The steps then lie in
- * unnamed temporary files, in TMPDIR or /var/tmp, and `table_row` and `data_row` are NULL. */
+ * unnamed temporary files, in TMPDIR or /var/tmp, and `table_row` and `data_row` are nullptr. */
 MKV_API mkv_status mkv_observations_spool(mkv_table *table, const mkv_selection *selection,
                                           const mkv_notes *notes, mkv_observations *observations,
                                           mkv_error *error);

@@ -2,7 +2,6 @@
 #ifndef MARKOVIA_COMMON_H
 #define MARKOVIA_COMMON_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -53,16 +52,16 @@ typedef struct {
 
 MKV_API mkv_options mkv_default_options(void);
 
-/* Fills `error`, if not NULL, with a printf-style message, and returns `status`. */
+/* Fills `error`, if not nullptr, with a printf-style message, and returns `status`. */
 MKV_API mkv_status mkv_fail(mkv_error *error, mkv_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Puts a printf-style place, such as a file name, before the message of `error`, if not NULL. */
+/* Puts a printf-style place, such as a file name, before the message of `error`, if not nullptr. */
 MKV_API void mkv_error_within(mkv_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* The instruction set that a model made now will run on: "baseline", "avx2" or "avx512". The environment
- * variable MARKOVIA_ISA caps it. NULL if that variable names no instruction set. */
+ * variable MARKOVIA_ISA caps it. nullptr if that variable names no instruction set. */
 MKV_API const char *mkv_instruction_set(void);
 
 #endif

@@ -9,9 +9,9 @@
 typedef struct {
     const double *values; /* [n_rows][n_columns] */
     size_t n_rows, n_columns;
-    const size_t *lengths; /* [n_sequences], summing to n_rows; NULL for one sequence */
+    const size_t *lengths; /* [n_sequences], summing to n_rows; nullptr for one sequence */
     size_t n_sequences;
-    const int64_t *integers; /* read instead if `values` is NULL, which spares whole numbers a copy */
+    const int64_t *integers; /* read instead if `values` is nullptr, which spares whole numbers a copy */
     /* Optional, [n_rows]: states that are known, and MKV_NOWHERE for the others. Only paths through them
      * count, so a likelihood is that of the values and the labels together. */
     const size_t *labels;

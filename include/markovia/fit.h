@@ -7,7 +7,7 @@
 
 typedef enum { MKV_START = 1, MKV_TRANSITIONS = 2, MKV_EMISSIONS = 4 } mkv_part;
 
-/* How one field is fitted. Its arrays have the field's shape, and may be NULL. Transitions are [from][to].
+/* How one field is fitted. Its arrays have the field's shape, and may be nullptr. Transitions are [from][to].
  *
  * A conjugate prior is made-up data: each estimate is (sum + prior_sum) / (weight + prior_weight).
  *
@@ -91,7 +91,7 @@ MKV_API void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *rep
 /* Fits a model with the states, emissions and transform of `shape`, searching from many starts. Numbers that
  * `shape` has are where every start begins, and its zeros stay zero. Unless they or a prior tell the states
  * apart, the states are ordered by the mean of the first column. The caller frees `*fitted`. `report` may be
- * NULL.
+ * nullptr.
  */
 MKV_API mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                            mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
@@ -111,7 +111,7 @@ MKV_API mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *da
 MKV_API mkv_status mkv_take_steps(const mkv_model *initial, const mkv_data *data,
                                   const mkv_fit_options *options, mkv_model **stepped, mkv_error *error);
 
-/* An M-step from the caller's own counts. A part whose counts are NULL stays as it is. */
+/* An M-step from the caller's own counts. A part whose counts are nullptr stays as it is. */
 MKV_API mkv_status mkv_maximise(const mkv_model *model, const mkv_data *data, const mkv_counts *counts,
                                 const mkv_fit_options *options, mkv_model **updated, mkv_error *error);
 

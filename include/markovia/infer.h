@@ -8,7 +8,7 @@
 
 #include <markovia/model.h>
 
-/* The log-likelihood of all the data, and of each sequence if `each` [n_sequences] is not NULL.
+/* The log-likelihood of all the data, and of each sequence if `each` [n_sequences] is not nullptr.
  * An impossible sequence scores minus infinity and an empty one 0. */
 MKV_API mkv_status mkv_score(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                              double *log_likelihood, double *each, mkv_error *error);
@@ -28,7 +28,7 @@ typedef struct {
     double *moves;        /* [from][to] */
 } mkv_counts;
 
-/* Fills those of `counts` that are not NULL, and the log-likelihood. */
+/* Fills those of `counts` that are not nullptr, and the log-likelihood. */
 MKV_API mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                                      const mkv_counts *counts, double *log_likelihood, mkv_error *error);
 
@@ -37,7 +37,7 @@ MKV_API mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *dat
                                      mkv_error *error);
 
 /* Viterbi: path[n_rows] is the most likely path through each sequence; ties go to the lowest state.
- * log_probability[n_sequences], if not NULL, is that of each path jointly with its data. */
+ * log_probability[n_sequences], if not nullptr, is that of each path jointly with its data. */
 MKV_API mkv_status mkv_decode(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                               size_t *path, double *log_probability, mkv_error *error);
 
@@ -61,7 +61,7 @@ typedef struct {
     double *residuals;
 } mkv_surprises;
 
-/* Fills those that are not NULL. */
+/* Fills those that are not nullptr. */
 MKV_API mkv_status mkv_predict_each(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                                     const mkv_surprises *surprises, mkv_error *error);
 
@@ -74,12 +74,13 @@ typedef struct {
 typedef struct {
     size_t n_steps;
     double level;
-    const double *future; /* [n_sequences][n_steps][n_columns], of which only covariates are read; or NULL */
+    const double
+        *future; /* [n_sequences][n_steps][n_columns], of which only covariates are read; or nullptr */
 } mkv_horizon;
 
 /* states[n_sequences][n_steps][n_states] are the probabilities of the states after each sequence, if it goes
- * on. intervals[n_sequences][n_steps][n_columns], if not NULL, are those of the numeric columns, and NaN for
- * the others. All are exact, but that a column with lags is simulated from its second step on. */
+ * on. intervals[n_sequences][n_steps][n_columns], if not nullptr, are those of the numeric columns, and NaN
+ * for the others. All are exact, but that a column with lags is simulated from its second step on. */
 MKV_API mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                                 const mkv_horizon *horizon, double *states, mkv_interval *intervals,
                                 mkv_error *error);

@@ -25,10 +25,10 @@ MKV_API mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *e
 /* Writes a tree as indented JSON. A number that is not finite becomes null. */
 MKV_API mkv_status mkv_json_write(const mkv_value *tree, FILE *file, mkv_error *error);
 
-/* `text` as a JSON string, which the caller frees; NULL if it is not UTF-8 or memory runs out. */
+/* `text` as a JSON string, which the caller frees; nullptr if it is not UTF-8 or memory runs out. */
 MKV_API char *mkv_json_quote(const char *text);
 
-enum { MKV_NUMBER_SIZE = 32 };
+constexpr int MKV_NUMBER_SIZE = 32;
 
 /* The shortest text that reads back as the same double, with a decimal point in any locale. */
 MKV_API const char *mkv_format_number(double number, char text[MKV_NUMBER_SIZE]);
@@ -39,10 +39,10 @@ MKV_API void mkv_csv_write_cell(const char *text, FILE *file);
 
 typedef struct {
     FILE *file;
-    char *path, *temporary; /* the second, if not NULL, is for a signal handler to unlink */
+    char *path, *temporary; /* the second, if not nullptr, is for a signal handler to unlink */
 } mkv_output;
 
-/* Opens a file to replace `path`, or standard output for NULL or "-". Nothing at `path` changes until
+/* Opens a file to replace `path`, or standard output for nullptr or "-". Nothing at `path` changes until
  * mkv_output_commit succeeds. Commit and abandon both release the output. */
 MKV_API mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *error);
 MKV_API mkv_status mkv_output_commit(mkv_output *output, mkv_error *error);
@@ -64,7 +64,8 @@ typedef enum { MKV_CASE_REFUSED, MKV_CASE_IGNORED, MKV_CASE_KEPT } mkv_letter_ca
 #define MKV_NO_HEADER SIZE_MAX
 
 /* The limit on a line holds for model files too. */
-enum { MKV_LONGEST_LINE = 64 << 20, MKV_MOST_COLUMNS = 100000 };
+constexpr int MKV_LONGEST_LINE = 64 << 20;
+constexpr int MKV_MOST_COLUMNS = 100000;
 
 /* What is zero is worked out from the file, which is refused if it could be read in two ways. */
 typedef struct {
@@ -72,7 +73,7 @@ typedef struct {
         *columns; /* that the caller expects; they help to find the header, or stand in for one */
     size_t n_columns;
     const mkv_notes *notes;
-    const char *encoding; /* as iconv names it; NULL for UTF-8 */
+    const char *encoding; /* as iconv names it; nullptr for UTF-8 */
     mkv_format format;
     char separator;     /* ',', ';', '\t', '|' or ' ' */
     char decimal_mark;  /* '.' or ',' */
@@ -83,7 +84,7 @@ typedef struct {
 } mkv_table_options;
 
 /* Reads a file, plain or gzipped, or standard input for "-"; docs/input.md lists the forms that it may take.
- * `options` may be NULL. The caller frees `*table`. */
+ * `options` may be nullptr. The caller frees `*table`. */
 MKV_API mkv_status mkv_table_read(const char *path, const mkv_table_options *options, mkv_table **table,
                                   mkv_error *error);
 
@@ -97,7 +98,7 @@ MKV_API size_t mkv_table_n_columns(const mkv_table *table);
 MKV_API const char *mkv_table_name(const mkv_table *table, size_t column);
 MKV_API const char *mkv_table_cell(const mkv_table *table, size_t row, size_t column);
 
-/* The column that tells the records of FASTA apart, or NULL. */
+/* The column that tells the records of FASTA apart, or nullptr. */
 MKV_API const char *mkv_table_sequence(const mkv_table *table);
 
 /* Finds a column by its name or, failing that, by its name in another letter case. */
@@ -121,11 +122,11 @@ typedef struct {
     const mkv_column *columns;
     size_t n_columns;
     mkv_transform transform; /* for the columns of numbers */
-    const char *sequence;    /* the column that tells sequences apart, or NULL */
+    const char *sequence;    /* the column that tells sequences apart, or nullptr */
     size_t n_lags;           /* of the model */
     mkv_column labels;       /* the column of known states, if it has a name; its symbols are the states */
-    const char *weights;     /* the column with each sequence's weight, or NULL */
-    const char *time;        /* the column that orders the rows, or NULL to look for one */
+    const char *weights;     /* the column with each sequence's weight, or nullptr */
+    const char *time;        /* the column that orders the rows, or nullptr to look for one */
     bool keeps_order;        /* of the file, whatever its times */
 } mkv_selection;
 
@@ -133,7 +134,7 @@ typedef struct {
 typedef struct {
     mkv_data data;
     const mkv_table *table;
-    const char **ids;     /* [sequence]; NULL for no sequence column */
+    const char **ids;     /* [sequence]; nullptr for no sequence column */
     size_t time_column;   /* of the table, or MKV_NOWHERE */
     size_t *table_column; /* [column of the data] */
     size_t *table_row;    /* [row of the data] */

@@ -1,7 +1,7 @@
 /* markovia: exact, fast hidden Markov models. This header brings in the whole core library.
  *
  * The library never prints, exits or keeps global state. A call that can fail returns a status and fills
- * the caller's error record, which may be NULL. Options may be NULL too, for the defaults. */
+ * the caller's error record, which may be nullptr. Options may be nullptr too, for the defaults. */
 #ifndef MARKOVIA_MARKOVIA_H
 #define MARKOVIA_MARKOVIA_H
 

@@ -8,17 +8,15 @@
 
 typedef struct mkv_model mkv_model;
 
-enum {
-    MKV_MAX_STATES = 1000000,
-    MKV_MAX_DENSE_STATES =
-        4096, /* for work on a full matrix: a fit from nothing, the stationary distribution */
-    MKV_MAX_VARYING_STATES = 64, /* for transitions that differ from step to step */
-    MKV_MAX_INPUTS = 256,        /* covariates and lagged values of one regression */
-    MKV_MAX_EFFECTS = 16,        /* covariates of the transitions */
-    MKV_LONGEST_STAY = 65536,
-    MKV_MAX_FIELDS = 4,
-    MKV_MAX_NUMBERS = 250000000 /* in one model */
-};
+constexpr int MKV_MAX_STATES = 1000000;
+constexpr int MKV_MAX_DENSE_STATES =
+    4096; /* for work on a full matrix: a fit from nothing, the stationary distribution */
+constexpr int MKV_MAX_VARYING_STATES = 64; /* for transitions that differ from step to step */
+constexpr int MKV_MAX_INPUTS = 256;        /* covariates and lagged values of one regression */
+constexpr int MKV_MAX_EFFECTS = 16;        /* covariates of the transitions */
+constexpr int MKV_LONGEST_STAY = 65536;
+constexpr int MKV_MAX_FIELDS = 4;
+constexpr int MKV_MAX_NUMBERS = 250000000; /* in one model */
 
 /* Named parameters, state by state. docs/model-file.md lists each family's fields and their shapes. */
 typedef struct {
@@ -29,11 +27,11 @@ typedef struct {
 typedef struct {
     const char *family;
     size_t n_columns;           /* 0 means 1 */
-    const char *const *columns; /* NULL for x1, x2, ... */
+    const char *const *columns; /* nullptr for x1, x2, ... */
     size_t n_symbols;
-    const char *const *symbols; /* NULL for 0, 1, ... */
-    const char *covariance;     /* "full", "diag", "spherical" or "tied"; NULL to go by the fields, or full */
-    size_t n_components;        /* of a mixture */
+    const char *const *symbols; /* nullptr for 0, 1, ... */
+    const char *covariance; /* "full", "diag", "spherical" or "tied"; nullptr to go by the fields, or full */
+    size_t n_components;    /* of a mixture */
     size_t n_trials; /* of a binomial; or of a multinomial, where only sampling and forecasts need it */
     mkv_field fields[MKV_MAX_FIELDS];
     /* Columns that it is given: those of a regression, or the one with a binomial's trials. */
@@ -53,14 +51,14 @@ typedef struct {
     const char *const *covariates;
     size_t n_covariates;
     /* The odds of a move are its entry in the transitions, times exp(slopes * (covariates - centres)). Only
-     * the differences among the slopes out of a state matter. A fit finds either array if it is NULL. */
+     * the differences among the slopes out of a state matter. A fit finds either array if it is nullptr. */
     const double *centres, *slopes; /* [covariate], [from][to][covariate] */
     bool are_probabilities;         /* the covariates, [from][to], are the transitions themselves */
 } mkv_effects_spec;
 
 /* Explicit lengths of stay. The transitions then say where a stay leads. */
 typedef struct {
-    const char *family; /* "poisson", "negative-binomial" or "table"; NULL for no durations */
+    const char *family; /* "poisson", "negative-binomial" or "table"; nullptr for no durations */
     size_t longest;     /* 0 lets a fit choose */
     mkv_field fields[MKV_MAX_FIELDS];
 } mkv_durations_spec;
@@ -71,9 +69,9 @@ typedef enum { MKV_ALL_MOVES, MKV_LEFT_TO_RIGHT } mkv_topology;
  * mention. */
 typedef struct {
     size_t n_states;
-    const char *const *states; /* NULL for s1, s2, ... */
+    const char *const *states; /* nullptr for s1, s2, ... */
     const double *start;       /* [n_states] */
-    const double *transitions; /* [from][to]; or NULL, and `moves` lists the entries that are not zero */
+    const double *transitions; /* [from][to]; or nullptr, and `moves` lists the entries that are not zero */
     const mkv_move *moves;
     size_t n_moves;
     const mkv_emission_spec *emissions; /* independent given the state */
@@ -90,7 +88,7 @@ typedef struct {
 } mkv_model_spec;
 
 /* Checks and copies `spec`. Probabilities that miss a sum of 1 by under 0.01 are rescaled, with a note.
- * The caller frees `*model`. Fails with MKV_BAD_MODEL, naming the state. `notes` may be NULL. */
+ * The caller frees `*model`. Fails with MKV_BAD_MODEL, naming the state. `notes` may be nullptr. */
 MKV_API mkv_status mkv_model_new(const mkv_model_spec *spec, const mkv_notes *notes, mkv_model **model,
                                  mkv_error *error);
 MKV_API void mkv_model_free(mkv_model *model);
@@ -170,9 +168,9 @@ MKV_API size_t mkv_model_n_lags(const mkv_model *model);
  * centres. */
 MKV_API void mkv_model_transitions(const mkv_model *model, double *matrix);
 
-/* The values of a field of an emission, laid out as in mkv_field; NULL if there is no such field.
+/* The values of a field of an emission, laid out as in mkv_field; nullptr if there is no such field.
  * Any `emission` finds "end", "slopes" and the fields of the durations.
- * `count`, if not NULL, gets their number. */
+ * `count`, if not nullptr, gets their number. */
 MKV_API const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name,
                                       size_t *count);
 

@@ -37,7 +37,7 @@ typedef struct {
 MKV_API mkv_status mkv_gradient(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                                 mkv_parameters *found, mkv_error *error);
 
-enum { MKV_MAX_STANDARD_ERRORS = 2000 };
+constexpr int MKV_MAX_STANDARD_ERRORS = 2000;
 
 /* Adds standard errors, from the curvature of the log-likelihood, and intervals that hold `level`. Those are
  * symmetric in the logit of a probability and in the log of what must be positive. `options` says what the

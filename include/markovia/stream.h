@@ -10,7 +10,7 @@
 
 typedef struct mkv_stream mkv_stream;
 
-enum { MKV_LONGEST_LAG = 1000000 };
+constexpr int MKV_LONGEST_LAG = 1000000;
 
 /* All zeros gives a filter. */
 typedef struct {
@@ -25,15 +25,15 @@ typedef struct {
     bool limits_delay;
     size_t longest_delay;
 
-    /* Online EM, on the stream's own copy of the model. Of `fit`, which may be NULL, it heeds what is frozen
-     * and the priors. */
+    /* Online EM, on the stream's own copy of the model. Of `fit`, which may be nullptr, it heeds what is
+     * frozen and the priors. */
     bool learns;
     double memory; /* about how many steps the model rests on; 0 lets that grow, for data that does not drift.
                       Above 0 it implies `learns`. */
     const mkv_fit_options *fit;
 } mkv_stream_options;
 
-/* The model must outlive the stream. `options` may be NULL. */
+/* The model must outlive the stream. `options` may be nullptr. */
 MKV_API mkv_status mkv_stream_new(const mkv_model *model, const mkv_stream_options *options,
                                   mkv_stream **stream, mkv_error *error);
 MKV_API void mkv_stream_free(mkv_stream *stream);
@@ -42,7 +42,8 @@ MKV_API void mkv_stream_free(mkv_stream *stream);
  * value (MKV_BAD_DATA), or a row that no path can produce (MKV_IMPOSSIBLE), leaves the stream as it was. */
 MKV_API mkv_status mkv_stream_push(mkv_stream *stream, const double *row, mkv_error *error);
 
-/* What each row of a block would have shown had it been pushed alone. Those that are NULL are not wanted. */
+/* What each row of a block would have shown had it been pushed alone. Those that are nullptr are not wanted.
+ */
 typedef struct {
     double *beliefs;   /* [n_rows][n_states] */
     double *surprises; /* [n_rows] */
@@ -50,7 +51,7 @@ typedef struct {
 } mkv_stream_results;
 
 /* Takes a block of one sequence, with any labels, several times as fast. On failure error->row is the row at
- * fault, and those before it have been taken. `results` may be NULL. */
+ * fault, and those before it have been taken. `results` may be nullptr. */
 MKV_API mkv_status mkv_stream_push_rows(mkv_stream *stream, const mkv_data *rows,
                                         const mkv_stream_results *results, mkv_error *error);
 

@@ -11,7 +11,7 @@
 
 typedef struct mkv_system mkv_system;
 
-enum { MKV_MAX_COORDINATES = 128 }; /* of the state, of an observation, and of the controls */
+constexpr int MKV_MAX_COORDINATES = 128; /* of the state, of an observation, and of the controls */
 
 typedef enum {
     MKV_LINEAR_GAUSSIAN,
@@ -40,7 +40,7 @@ typedef enum {
  * transition drive the move from that row to the next. */
 typedef struct {
     const double *values;
-    const char *const *columns; /* NULL, or NULL for each entry that is a number */
+    const char *const *columns; /* nullptr, or nullptr for each entry that is a number */
 } mkv_matrix;
 
 /* Many values of the state at once: coordinate i of point p is states[i * stride + p]. */
@@ -52,7 +52,7 @@ typedef struct {
     double gap;        /* the time that a move takes */
 } mkv_points;
 
-/* Each function fills out[i * stride + p], and returns false to cancel the call. Those that are NULL leave
+/* Each function fills out[i * stride + p], and returns false to cancel the call. Those that are nullptr leave
  * their part linear and Gaussian. They run on the calling thread, and must give the same answer when asked
  * again. */
 typedef struct {
@@ -85,7 +85,7 @@ typedef struct {
 typedef struct {
     mkv_system_kind kind;
     size_t n_states, n_observed, n_controls;
-    const char *const *states, *const *observed, *const *controls; /* NULL for s1, x1, u1, ... */
+    const char *const *states, *const *observed, *const *controls; /* nullptr for s1, x1, u1, ... */
     /* The start's mean and the offsets may be left out, and so may what a function replaces. */
     mkv_matrix matrices[MKV_N_MATRICES];
     bool has_stationary_start; /* in the place of the start's mean and covariance */
@@ -94,7 +94,7 @@ typedef struct {
     /* In continuous time, the four matrices of the transition are rates: the drift, and the covariance of the
      * diffusion. A move is their exact integral, with the controls held. */
     bool is_continuous;
-    const char *time; /* the column that says how long each move takes; NULL for one unit */
+    const char *time; /* the column that says how long each move takes; nullptr for one unit */
     double time_unit; /* in seconds, for a table that has dates there; 0 means 1 */
 
     const char *const *frozen; /* what every fit holds, named as in mkv_fit_options.freeze */
@@ -121,8 +121,8 @@ MKV_API bool mkv_system_wants_times(const char *name, const mkv_data *data, doub
 /* True if the tree of a model file holds a system, and not an mkv_model. */
 MKV_API bool mkv_tree_has_system(const mkv_value *tree);
 
-/* A system from, and as, the tree of a model file. `functions` may be NULL, and are no part of the tree. The
- * caller clears `tree`. */
+/* A system from, and as, the tree of a model file. `functions` may be nullptr, and are no part of the tree.
+ * The caller clears `tree`. */
 MKV_API mkv_status mkv_system_from_tree(const mkv_value *tree, const mkv_functions *functions,
                                         mkv_system **system, mkv_error *error);
 MKV_API mkv_status mkv_system_to_tree(const mkv_system *system, mkv_value *tree, mkv_error *error);

@@ -15,7 +15,8 @@ typedef enum { MKV_BEST_METHOD, MKV_KALMAN, MKV_EXTENDED, MKV_UNSCENTED, MKV_PAR
 
 typedef enum { MKV_SYSTEMATIC, MKV_STRATIFIED, MKV_RESIDUAL } mkv_resampling;
 
-enum { MKV_USUAL_PARTICLES = 10000, MKV_MAX_PARTICLES = 100000000 };
+constexpr int MKV_USUAL_PARTICLES = 10000;
+constexpr int MKV_MAX_PARTICLES = 100000000;
 
 /* All zeros gives the defaults. Threads share out the sequences. */
 typedef struct {
@@ -35,7 +36,7 @@ MKV_API mkv_method mkv_system_method(const mkv_system *system, const mkv_track_o
  * and its covariances are NaN. */
 typedef struct {
     double *means;       /* [n_rows][n_states] */
-    double *covariances; /* [n_rows][n_states][n_states], or NULL */
+    double *covariances; /* [n_rows][n_states][n_states], or nullptr */
 } mkv_beliefs;
 
 /* As mkv_score. With a diffuse start it is Durbin and Koopman's diffuse log-likelihood. A particle filter's
@@ -79,7 +80,7 @@ MKV_API mkv_status mkv_system_stream(const mkv_system *system, const mkv_track_o
 /* Maximises the likelihood, from the system's own numbers and from other starts. It holds what is frozen,
  * what is zero, and the start unless there are more sequences than states. Of `options` it heeds `run`,
  * `seed`, `starts`, `max_iterations`, `tolerance`, `freeze` and `keeps_best`. The caller frees `*fitted`.
- * `report` may be NULL. */
+ * `report` may be nullptr. */
 MKV_API mkv_status mkv_system_fit(const mkv_system *initial, const mkv_data *data,
                                   const mkv_fit_options *options, mkv_system **fitted, mkv_fit_report *report,
                                   mkv_error *error);

@@ -31,7 +31,7 @@ MKV_API bool mkv_value_set_numbers(mkv_value *value, const double *numbers, size
 /* Item i of a list, a map or numbers. It is borrowed, so it must not be cleared. */
 MKV_API mkv_value mkv_value_item(const mkv_value *value, size_t i);
 
-/* The item of `map` with this key, or NULL. */
+/* The item of `map` with this key, or nullptr. */
 MKV_API const mkv_value *mkv_value_find(const mkv_value *map, const char *key);
 
 /* Frees all that `value` owns, and zeroes it. */

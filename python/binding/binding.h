@@ -31,14 +31,14 @@ static inline bool has_memory(bool ok) {
 /* Takes over `model`, even on failure. */
 PyObject *wrap_model(const module_state *state, mkv_model *model);
 
-/* One call into the library. Its helpers return false or NULL with an exception set, and then the call
+/* One call into the library. Its helpers return false or nullptr with an exception set, and then the call
  * ends as it would have, with finish_call. */
 typedef struct {
     const module_state *state;
     PyObject *held; /* a list of memory views, which keep the arrays' memory in place */
     mkv_data data;
     mkv_options options;
-    PyObject *progress, *watch, *gather; /* borrowed, or NULL */
+    PyObject *progress, *watch, *gather; /* borrowed, or nullptr */
     PyThreadState *paused;
     double next_poll;
     mkv_error error;
@@ -49,7 +49,7 @@ call begin_call(const module_state *state);
 /* Passes `result` on. */
 PyObject *finish_call(call *work, PyObject *result);
 
-/* The memory of a C-contiguous array of doubles, which is not copied. None gives NULL and a count of 0. */
+/* The memory of a C-contiguous array of doubles, which is not copied. None gives nullptr and a count of 0. */
 bool borrow_doubles(call *work, PyObject *array, bool writable, double **values, size_t *count);
 
 /* The same, if the array has this many. */
@@ -75,7 +75,8 @@ void release_options(const mkv_fit_options *options);
 /* Releases the options, and wraps the model or, after a failure, frees it. */
 PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options);
 
-/* Takes over `fitted`, which may be NULL, and pairs it with a list of reports. `counts` may be NULL for one.
+/* Takes over `fitted`, which may be nullptr, and pairs it with a list of reports. `counts` may be nullptr for
+ * one.
  */
 PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
                        const mkv_fit_report *reports);
@@ -83,7 +84,8 @@ PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
 /* As a Report. It takes over `warnings`. */
 PyObject *tuple_of_report(const mkv_fit_report *report, PyObject *warnings);
 
-/* A NumPy array of indexes, with the length that is expected unless that is MKV_NOWHERE. None gives NULL. */
+/* A NumPy array of indexes, with the length that is expected unless that is MKV_NOWHERE. None gives nullptr.
+ */
 bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count);
 
 /* For mkv_fit_options.watch, with the call as its context. */

@@ -3,7 +3,7 @@
 #include <time.h>
 
 /* Taking the GIL can wait for another thread, so a call asks Python about signals only this often. */
-static const double POLL_SECONDS = 0.05;
+constexpr double POLL_SECONDS = 0.05;
 
 call begin_call(const module_state *state) {
     return (call){.state = state, .options = mkv_default_options()};
@@ -38,7 +38,7 @@ static bool has_type(const Py_buffer *view, const char *codes, size_t size, cons
 }
 
 bool borrow_doubles(call *work, PyObject *array, bool writable, double **values, size_t *count) {
-    Py_buffer view = {0};
+    Py_buffer view = {};
     bool ok = array == Py_None || (hold(work, array, writable ? PyBUF_WRITABLE : 0, &view) &&
                                    has_type(&view, "d", sizeof(double), "float64"));
     *values = view.buf;
@@ -54,7 +54,7 @@ static bool has_count(size_t count, size_t expected) {
 
 bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count) {
     Py_buffer view;
-    *indexes = NULL;
+    *indexes = nullptr;
     if (array == Py_None)
         return true;
     if (!hold(work, array, 0, &view) || !has_type(&view, "ilqnILQN", sizeof(size_t), "intp"))
@@ -70,7 +70,7 @@ bool borrow_exactly(call *work, PyObject *array, size_t expected, double **value
            (array == Py_None || has_count(count, expected));
 }
 
-static double seconds_now(void) {
+static double seconds_now() {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
@@ -118,13 +118,14 @@ bool borrow_data(call *work, PyObject *request) {
         PyErr_SetString(PyExc_TypeError, "the values need two dimensions");
         return false;
     }
-    work->data = (mkv_data){is_whole ? NULL : view.buf, (size_t)view.shape[0], (size_t)view.shape[1], NULL, 1,
-                            is_whole ? view.buf : NULL};
-    work->progress = progress == Py_None ? NULL : progress;
+    work->data =
+        (mkv_data){is_whole ? nullptr : view.buf, (size_t)view.shape[0], (size_t)view.shape[1], nullptr, 1,
+                   is_whole ? view.buf : nullptr};
+    work->progress = progress == Py_None ? nullptr : progress;
     work->options = (mkv_options){(size_t)threads, poll_python, work};
     mkv_data *data = &work->data;
     return borrow_indexes(work, lengths, MKV_NOWHERE, &data->lengths, &data->n_sequences) &&
-           borrow_indexes(work, labels, data->n_rows, &data->labels, &(size_t){0}) &&
+           borrow_indexes(work, labels, data->n_rows, &data->labels, &(size_t){}) &&
            borrow_exactly(work, weights, data->n_sequences, (double **)&data->weights);
 }
 
@@ -135,13 +136,13 @@ PyObject *new_array(call *work, const char *dtype, size_t rank, const size_t *ex
         if (!extent || PyTuple_SetItem(shape, (Py_ssize_t)i, extent) != 0)
             Py_CLEAR(shape);
     }
-    PyObject *array = shape ? PyObject_CallFunction(work->state->new_array, "Ns", shape, dtype) : NULL;
+    PyObject *array = shape ? PyObject_CallFunction(work->state->new_array, "Ns", shape, dtype) : nullptr;
     Py_buffer view;
     bool ok = array && hold(work, array, PyBUF_WRITABLE, &view);
     Py_XDECREF(array);
     if (ok)
         memcpy(memory_pointer, &view.buf, sizeof view.buf);
-    return ok ? array : NULL;
+    return ok ? array : nullptr;
 }
 
 void release_python(call *work) {
@@ -165,10 +166,10 @@ bool succeeded(const call *work, mkv_status status) {
         return !PyErr_Occurred();
     if (status == MKV_NO_MEMORY)
         return has_memory(false);
-    const char *name = (size_t)status < sizeof names / sizeof *names ? names[status] : NULL;
+    const char *name = (size_t)status < sizeof names / sizeof *names ? names[status] : nullptr;
     const mkv_error *error = &work->error;
     PyObject *type = name ? PyObject_GetAttrString(work->state->errors, name) : Py_NewRef(PyExc_ValueError);
-    PyObject *exception = type ? PyObject_CallFunction(type, "N", text_of(error->message)) : NULL;
+    PyObject *exception = type ? PyObject_CallFunction(type, "N", text_of(error->message)) : nullptr;
     if (exception && error->row != MKV_NOWHERE) {
         PyObject *placed = PyObject_CallMethod(exception, "_place", "nN", (Py_ssize_t)error->row,
                                                text_of(error->message + error->cause_at));
@@ -182,7 +183,7 @@ bool succeeded(const call *work, mkv_status status) {
 }
 
 static void append_note(void *list, const char *note) {
-    PyObject *text = PyErr_Occurred() ? NULL : text_of(note);
+    PyObject *text = PyErr_Occurred() ? nullptr : text_of(note);
     if (text)
         PyList_Append(list, text);
     Py_XDECREF(text);

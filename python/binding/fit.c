@@ -4,7 +4,7 @@ static bool borrow_rule(call *work, PyObject *tuple, mkv_rule *rule) {
     Py_ssize_t emission;
     int is_frozen;
     PyObject *arrays[3];
-    double *values[3] = {0};
+    double *values[3] = {};
     if (!PyArg_ParseTuple(tuple, "nspOOO", &emission, &rule->field, &is_frozen, &arrays[0], &arrays[1],
                           &arrays[2]))
         return false;
@@ -36,7 +36,7 @@ bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options) {
     size_t n_rules = (size_t)PyTuple_Size(rules);
     mkv_rule *parsed = PyMem_Calloc(n_rules, sizeof *parsed);
     const char **freeze = PyMem_Calloc((size_t)PyTuple_Size(names), sizeof *freeze);
-    work->watch = watch == Py_None ? NULL : watch;
+    work->watch = watch == Py_None ? nullptr : watch;
     *options = (mkv_fit_options){.run = work->options,
                                  .seed = seed,
                                  .starts = (size_t)starts,
@@ -51,7 +51,7 @@ bool borrow_options(call *work, PyObject *tuple, mkv_fit_options *options) {
                                  .pseudocount = pseudocount,
                                  .stickiness = stickiness,
                                  .by_viterbi = by_viterbi,
-                                 .watch = work->watch ? tell_watcher : NULL};
+                                 .watch = work->watch ? tell_watcher : nullptr};
     bool ok = has_memory(parsed && freeze);
     for (size_t i = 0; ok && i < options->n_freeze; i++)
         ok = PyArg_Parse(PyTuple_GetItem(names, (Py_ssize_t)i), "s", &freeze[i]);
@@ -69,7 +69,7 @@ PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit
     release_options(options);
     if (!ok)
         mkv_model_free(model);
-    return ok ? wrap_model(work->state, model) : NULL;
+    return ok ? wrap_model(work->state, model) : nullptr;
 }
 
 PyObject *tuple_of_report(const mkv_fit_report *report, PyObject *warnings) {
@@ -90,14 +90,14 @@ static PyObject *report_of(PyObject *fitted, const mkv_fit_report *report) {
 
 PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
                        const mkv_fit_report *reports) {
-    PyObject *list = fitted ? PyList_New((Py_ssize_t)n_reports) : NULL;
+    PyObject *list = fitted ? PyList_New((Py_ssize_t)n_reports) : nullptr;
     for (size_t i = 0; list && i < n_reports; i++) {
         PyObject *item = report_of(
-            !counts || counts[i] == mkv_model_n_states(model_in(fitted)) ? fitted : NULL, &reports[i]);
+            !counts || counts[i] == mkv_model_n_states(model_in(fitted)) ? fitted : nullptr, &reports[i]);
         if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) != 0)
             Py_CLEAR(list);
     }
-    PyObject *result = list ? Py_BuildValue("ON", fitted, list) : NULL;
+    PyObject *result = list ? Py_BuildValue("ON", fitted, list) : nullptr;
     Py_XDECREF(fitted);
     return result;
 }
@@ -105,16 +105,16 @@ PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
 PyObject *fit(PyObject *module, PyObject *arguments) {
     call work = begin_call(PyModule_GetState(module));
     PyObject *sketch, *request, *settings, *sizes;
-    mkv_fit_options options = {0};
-    mkv_model *fitted = NULL;
-    const size_t *counts = NULL;
+    mkv_fit_options options = {};
+    mkv_model *fitted = nullptr;
+    const size_t *counts = nullptr;
     size_t n_counts = 1;
     bool ok =
         PyArg_ParseTuple(arguments, "O!OOO", work.state->model_type, &sketch, &request, &settings, &sizes) &&
         borrow_data(&work, request) && borrow_options(&work, settings, &options) &&
         borrow_indexes(&work, sizes, MKV_NOWHERE, &counts, &n_counts);
-    mkv_fit_report *reports = ok ? PyMem_Calloc(n_counts, sizeof *reports) : NULL;
-    if ((ok = ok && has_memory(reports != NULL))) {
+    mkv_fit_report *reports = ok ? PyMem_Calloc(n_counts, sizeof *reports) : nullptr;
+    if ((ok = ok && has_memory(reports != nullptr))) {
         release_python(&work);
         ok = resume_python(
             &work, counts ? mkv_choose_states(model_in(sketch), &work.data, &options, counts, n_counts,
@@ -129,8 +129,8 @@ PyObject *fit(PyObject *module, PyObject *arguments) {
 PyObject *take_steps(PyObject *module, PyObject *arguments) {
     call work = begin_call(PyModule_GetState(module));
     PyObject *initial, *request, *settings;
-    mkv_fit_options options = {0};
-    mkv_model *stepped = NULL;
+    mkv_fit_options options = {};
+    mkv_model *stepped = nullptr;
     bool ok = PyArg_ParseTuple(arguments, "O!OO", work.state->model_type, &initial, &request, &settings) &&
               borrow_data(&work, request) && borrow_options(&work, settings, &options);
     if (ok) {
@@ -144,9 +144,9 @@ PyObject *take_steps(PyObject *module, PyObject *arguments) {
 PyObject *maximise(PyObject *module, PyObject *arguments) {
     call work = begin_call(PyModule_GetState(module));
     PyObject *current, *request, *settings, *posterior, *first_states, *moves;
-    mkv_fit_options options = {0};
+    mkv_fit_options options = {};
     mkv_counts counts;
-    mkv_model *updated = NULL;
+    mkv_model *updated = nullptr;
     bool ok = PyArg_ParseTuple(arguments, "O!OOOOO", work.state->model_type, &current, &request, &settings,
                                &posterior, &first_states, &moves) &&
               borrow_data(&work, request) && borrow_options(&work, settings, &options);

@@ -34,17 +34,17 @@ static bool answer(PyObject *self, question asked, double *out) {
                                                                               : n;
     PyObject *result =
         PyErr_Occurred() || PyErr_CheckSignals() != 0
-            ? NULL
+            ? nullptr
             : PyObject_CallFunction(((system_object *)self)->functions, "inNNNndK", asked.which,
                                     (Py_ssize_t)n_rows, copy_points(work.state, n, points, points->states),
                                     copy_points(work.state, n, points, asked.to),
                                     copy_of(work.state, points->row, mkv_system_n_columns(system)),
                                     (Py_ssize_t)points->step, points->gap, (unsigned long long)asked.seed);
-    double *values = NULL;
+    double *values = nullptr;
     bool ok = result && borrow_exactly(&work, result, n_rows * width, &values) && values;
     for (size_t i = 0; ok && i < n_rows; i++)
         memcpy(out + i * (is_slopes ? n : points->stride), values + i * width, width * sizeof *out);
-    finish_call(&work, NULL);
+    finish_call(&work, nullptr);
     Py_XDECREF(result);
     PyGILState_Release(held);
     return ok;
@@ -80,13 +80,13 @@ static bool log_move_density(void *self, const mkv_points *from, const double *t
 
 mkv_functions functions_of(system_object *self, unsigned given) {
     return (mkv_functions){self,
-                           given >> MOVE & 1 ? move : NULL,
-                           given >> OBSERVE & 1 ? observe : NULL,
-                           given >> MOVE_SLOPES & 1 ? move_slopes : NULL,
-                           given >> OBSERVE_SLOPES & 1 ? observe_slopes : NULL,
-                           given >> LOG_DENSITY & 1 ? log_density : NULL,
-                           given >> DRAW & 1 ? draw : NULL,
-                           given >> LOG_MOVE_DENSITY & 1 ? log_move_density : NULL};
+                           given >> MOVE & 1 ? move : nullptr,
+                           given >> OBSERVE & 1 ? observe : nullptr,
+                           given >> MOVE_SLOPES & 1 ? move_slopes : nullptr,
+                           given >> OBSERVE_SLOPES & 1 ? observe_slopes : nullptr,
+                           given >> LOG_DENSITY & 1 ? log_density : nullptr,
+                           given >> DRAW & 1 ? draw : nullptr,
+                           given >> LOG_MOVE_DENSITY & 1 ? log_move_density : nullptr};
 }
 
 static void tell(void *listener, const char *note) {

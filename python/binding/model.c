@@ -10,22 +10,22 @@ PyObject *wrap_model(const module_state *state, mkv_model *model) {
     return (PyObject *)self;
 }
 
-static PyObject *model_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    (void)keywords;
+static PyObject *model_new(PyTypeObject *type, PyObject *arguments, PyObject *) {
     call work = begin_call(PyType_GetModuleState(type));
-    PyObject *source, *list = NULL;
-    mkv_value tree = {0};
-    mkv_model *model = NULL;
+    PyObject *source, *list = nullptr;
+    mkv_value tree = {};
+    mkv_model *model = nullptr;
     int is_sketch = false;
     bool ok = PyArg_ParseTuple(arguments, "O|O!p", &source, &PyList_Type, &list, &is_sketch) &&
               tree_from_python(source, &tree);
     mkv_notes notes = notes_into(list);
     ok = ok &&
-         succeeded(&work, is_sketch ? mkv_model_sketch_from_tree(&tree, NULL, 0, list ? &notes : NULL, &model,
-                                                                 &work.error)
-                                    : mkv_model_from_tree(&tree, list ? &notes : NULL, &model, &work.error));
+         succeeded(&work, is_sketch
+                              ? mkv_model_sketch_from_tree(&tree, nullptr, 0, list ? &notes : nullptr, &model,
+                                                           &work.error)
+                              : mkv_model_from_tree(&tree, list ? &notes : nullptr, &model, &work.error));
     mkv_value_clear(&tree);
-    return ok ? wrap_model(work.state, model) : NULL;
+    return ok ? wrap_model(work.state, model) : nullptr;
 }
 
 static void model_dealloc(PyObject *self) {
@@ -39,18 +39,16 @@ bool is_model(PyObject *object) {
     return PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == model_dealloc;
 }
 
-static PyObject *model_is_whole(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_is_whole(PyObject *self, PyObject *) {
     return PyBool_FromLong(mkv_model_is_whole(model_in(self)));
 }
 
-static PyObject *model_tree(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_tree(PyObject *self, PyObject *) {
     call work = begin_method(self);
     mkv_value tree;
     PyObject *result = succeeded(&work, mkv_model_to_tree(model_in(self), &tree, &work.error))
                            ? tree_to_python(&tree)
-                           : NULL;
+                           : nullptr;
     mkv_value_clear(&tree);
     return result;
 }
@@ -68,8 +66,7 @@ PyObject *copy_of(const module_state *state, const double *values, size_t count)
     return finish_call(&work, Py_XNewRef(array));
 }
 
-static PyObject *model_start(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_start(PyObject *self, PyObject *) {
     return copy_of(state_of(self), mkv_model_start(model_in(self)), mkv_model_n_states(model_in(self)));
 }
 
@@ -78,14 +75,13 @@ static PyObject *model_field(PyObject *self, PyObject *arguments) {
     const char *name;
     size_t count;
     if (!PyArg_ParseTuple(arguments, "ns", &emission, &name))
-        return NULL;
+        return nullptr;
     const double *values = mkv_model_field(model_in(self), (size_t)emission, name, &count);
     return values ? copy_of(state_of(self), values, count)
                   : PyErr_Format(PyExc_KeyError, "emission %zd has no \"%s\"", emission, name);
 }
 
-static PyObject *model_transitions(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_transitions(PyObject *self, PyObject *) {
     call work = begin_method(self);
     size_t n = mkv_model_n_states(model_in(self));
     double *matrix;
@@ -95,16 +91,15 @@ static PyObject *model_transitions(PyObject *self, PyObject *unused) {
     return finish_call(&work, Py_XNewRef(array));
 }
 
-static PyObject *model_stationary(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_stationary(PyObject *self, PyObject *) {
     call work = begin_method(self);
     double *shares;
     PyObject *array = new_array(&work, "d", 1, (size_t[]){mkv_model_n_states(model_in(self))}, &shares);
     if (!array)
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     release_python(&work);
     bool ok = resume_python(&work, mkv_stationary(model_in(self), shares, &work.error));
-    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
+    return finish_call(&work, ok ? Py_NewRef(array) : nullptr);
 }
 
 static PyObject *model_n_parameters(PyObject *self, PyObject *zeros_are_free) {
@@ -133,19 +128,17 @@ PyObject *list_of_columns(const mkv_column *columns, size_t count) {
 }
 
 PyObject *name_of_transform(mkv_transform transform) {
-    return Py_BuildValue("z", transform ? mkv_transform_name(transform) : NULL);
+    return Py_BuildValue("z", transform ? mkv_transform_name(transform) : nullptr);
 }
 
-static PyObject *model_outline(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_outline(PyObject *self, PyObject *) {
     const mkv_model *model = model_in(self);
     return Py_BuildValue("NNNn", list_of_names(mkv_model_states(model), mkv_model_n_states(model)),
                          list_of_columns(mkv_model_columns(model), mkv_model_n_columns(model)),
                          name_of_transform(mkv_model_transform(model)), (Py_ssize_t)mkv_model_n_lags(model));
 }
 
-static PyObject *model_field_shapes(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_field_shapes(PyObject *self, PyObject *) {
     PyObject *list = PyList_New(0);
     mkv_field_shape shape;
     for (size_t f = 0; list && mkv_model_field_shape(model_in(self), f, &shape); f++) {
@@ -157,8 +150,7 @@ static PyObject *model_field_shapes(PyObject *self, PyObject *unused) {
     return list;
 }
 
-static PyObject *model_mean_stays(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *model_mean_stays(PyObject *self, PyObject *) {
     call work = begin_method(self);
     double *stays;
     PyObject *array = new_array(&work, "d", 1, (size_t[]){mkv_model_n_states(model_in(self))}, &stays);
@@ -198,7 +190,7 @@ static PyMethodDef methods[] = {
     {"merge", model_merge, METH_O},
     {"update", model_update, METH_VARARGS},
     {"fit_in_parts", model_fit_in_parts, METH_VARARGS},
-    {0},
+    {},
 };
 
 static PyType_Slot slots[] = {

@@ -15,16 +15,15 @@ static PyObject *observes(PyObject *module, PyObject *arguments) {
     unsigned traits;
     if (!PyArg_ParseTuple(arguments, "s", &family) ||
         !succeeded(&work, mkv_family_observes(family, &kind, &traits, &work.error)))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("NI", name_of_kind(kind), traits);
 }
 
-static PyObject *criteria(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *criteria(PyObject *, PyObject *arguments) {
     double log_likelihood, n_observations;
     Py_ssize_t n_parameters;
     if (!PyArg_ParseTuple(arguments, "dnd", &log_likelihood, &n_parameters, &n_observations))
-        return NULL;
+        return nullptr;
     mkv_criteria found = mkv_information_criteria(log_likelihood, (size_t)n_parameters, n_observations);
     return Py_BuildValue("dd", found.aic, found.bic);
 }
@@ -51,26 +50,25 @@ static PyObject *transform(PyObject *module, PyObject *arguments) {
     size_t *lengths;
     bool ok = PyArg_ParseTuple(arguments, "sOO", &name, &about, &request) && borrow_data(&work, request) &&
               succeeded(&work, mkv_transform_named(name, &chosen, &work.error));
-    mkv_column *columns = ok ? PyMem_Calloc(work.data.n_columns, sizeof *columns) : NULL;
-    ok = ok && has_memory(columns != NULL) && borrow_columns(about, work.data.n_columns, columns);
+    mkv_column *columns = ok ? PyMem_Calloc(work.data.n_columns, sizeof *columns) : nullptr;
+    ok = ok && has_memory(columns != nullptr) && borrow_columns(about, work.data.n_columns, columns);
     PyObject *rows =
-        ok ? new_array(&work, "d", 2, (size_t[]){work.data.n_rows, work.data.n_columns}, &values) : NULL;
-    PyObject *sizes = rows ? new_array(&work, "intp", 1, &work.data.n_sequences, &lengths) : NULL;
+        ok ? new_array(&work, "d", 2, (size_t[]){work.data.n_rows, work.data.n_columns}, &values) : nullptr;
+    PyObject *sizes = rows ? new_array(&work, "intp", 1, &work.data.n_sequences, &lengths) : nullptr;
     ok = sizes && succeeded(&work, mkv_transform_data(chosen, columns, &work.data, values, lengths, &steps,
                                                       &work.error));
     PyMem_Free(columns);
     return finish_call(&work,
                        ok ? Py_BuildValue("NO", PySequence_GetSlice(rows, 0, (Py_ssize_t)steps.n_rows), sizes)
-                          : NULL);
+                          : nullptr);
 }
 
-static PyObject *instruction_set(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
+static PyObject *instruction_set(PyObject *, PyObject *) {
     return Py_BuildValue("z", mkv_instruction_set());
 }
 
 static bool add_type(PyObject *module, PyType_Spec *spec) {
-    PyObject *type = PyType_FromModuleAndSpec(module, spec, NULL);
+    PyObject *type = PyType_FromModuleAndSpec(module, spec, nullptr);
     bool ok = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
     Py_XDECREF(type);
     return ok;
@@ -82,11 +80,11 @@ static int set_up(PyObject *module) {
     mkv_fit_options defaults = mkv_default_fit_options();
     bool ok = numpy && (state->new_array = PyObject_GetAttrString(numpy, "empty")) &&
               (state->errors = PyImport_ImportModule("markovia.errors")) &&
-              (state->model_type = PyType_FromModuleAndSpec(module, &model_spec, NULL)) &&
+              (state->model_type = PyType_FromModuleAndSpec(module, &model_spec, nullptr)) &&
               PyModule_AddObjectRef(module, "Model", state->model_type) == 0 &&
               PyModule_AddStringConstant(module, "VERSION", MKV_VERSION) == 0 &&
               PyModule_AddIntConstant(module, "MAX_ITERATIONS", (long)defaults.max_iterations) == 0;
-    PyObject *tolerance = ok ? PyFloat_FromDouble(defaults.tolerance) : NULL;
+    PyObject *tolerance = ok ? PyFloat_FromDouble(defaults.tolerance) : nullptr;
     ok = tolerance && PyModule_AddObjectRef(module, "TOLERANCE", tolerance) == 0;
     ok = ok && add_type(module, &stream_spec) && add_type(module, &system_spec);
     Py_XDECREF(tolerance);
@@ -118,16 +116,22 @@ static PyMethodDef functions[] = {
     {"criteria", criteria, METH_VARARGS},
     {"transform", transform, METH_VARARGS},
     {"instruction_set", instruction_set, METH_NOARGS},
-    {0},
+    {},
 };
 
 static PyModuleDef_Slot slots[] = {{Py_mod_exec, set_up}, {0}};
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT, "markovia._core", NULL, sizeof(module_state), functions, slots, traverse, clear};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT,
+                                 "markovia._core",
+                                 nullptr,
+                                 sizeof(module_state),
+                                 functions,
+                                 slots,
+                                 traverse,
+                                 clear};
 
-PyMODINIT_FUNC PyInit__core(void);
+PyMODINIT_FUNC PyInit__core();
 
-PyMODINIT_FUNC PyInit__core(void) {
+PyMODINIT_FUNC PyInit__core() {
     return PyModuleDef_Init(&definition);
 }

@@ -17,16 +17,16 @@ PyObject *model_forecast(PyObject *self, PyObject *arguments) {
     Py_ssize_t n_steps;
     double level;
     if (!PyArg_ParseTuple(arguments, "OndO", &request, &n_steps, &level, &future))
-        return NULL;
+        return nullptr;
     outlook ahead = {{(size_t)n_steps, level}};
     if (!borrow_data(&work, request) ||
         !make_outlook(&work, mkv_model_n_states(model_in(self)), mkv_model_n_columns(model_in(self)),
                       work.data.n_sequences, future, &ahead))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     release_python(&work);
     bool ok = resume_python(&work, mkv_forecast(model_in(self), &work.data, &work.options, &ahead.horizon,
                                                 ahead.states, ahead.intervals, &work.error));
-    return finish_call(&work, ok ? PyTuple_Pack(2, ahead.arrays[0], ahead.arrays[1]) : NULL);
+    return finish_call(&work, ok ? PyTuple_Pack(2, ahead.arrays[0], ahead.arrays[1]) : nullptr);
 }
 
 PyObject *model_expect_symbols(PyObject *self, PyObject *arguments) {
@@ -38,15 +38,15 @@ PyObject *model_expect_symbols(PyObject *self, PyObject *arguments) {
     size_t count, n = mkv_model_n_states(model);
     if (!PyArg_ParseTuple(arguments, "On", &probabilities, &signed_column) ||
         !borrow_doubles(&work, probabilities, false, &states, &count))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     size_t column = (size_t)signed_column,
            width = column < mkv_model_n_columns(model) ? mkv_model_columns(model)[column].n_symbols : 0;
     PyObject *array = new_array(&work, "d", 2, (size_t[]){count / n, width}, &out);
-    bool ok = array != NULL;
+    bool ok = array != nullptr;
     for (size_t row = 0; ok && row < count / n; row++)
         ok = succeeded(&work,
                        mkv_expect_symbols(model, states + row * n, column, out + row * width, &work.error));
-    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
+    return finish_call(&work, ok ? Py_NewRef(array) : nullptr);
 }
 
 /* `which` is the place of one result in an mkv_surprises. */
@@ -56,18 +56,18 @@ PyObject *model_predict_each(PyObject *self, PyObject *arguments) {
     PyObject *request;
     unsigned char which;
     if (!PyArg_ParseTuple(arguments, "Ob", &request, &which) || !borrow_data(&work, request))
-        return finish_call(&work, NULL);
-    mkv_surprises found = {0};
+        return finish_call(&work, nullptr);
+    mkv_surprises found = {};
     size_t width = which == 0 ? 1 : which == 1 ? mkv_model_n_states(model) : work.data.n_columns;
     PyObject *array = new_array(&work, "d", 2, (size_t[]){work.data.n_rows, width},
                                 which == 0   ? &found.log_scores
                                 : which == 1 ? &found.predicted
                                              : &found.residuals);
     if (!array)
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     release_python(&work);
     bool ok = resume_python(&work, mkv_predict_each(model, &work.data, &work.options, &found, &work.error));
-    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
+    return finish_call(&work, ok ? Py_NewRef(array) : nullptr);
 }
 
 /* Fills `rows`, which hold any covariates and otherwise NaN. The path stops where the sequence ends. */
@@ -81,7 +81,7 @@ PyObject *model_sample(PyObject *self, PyObject *arguments) {
                            width = mkv_model_n_columns(model);
     if (!PyArg_ParseTuple(arguments, "OK", &rows, &seed) ||
         !borrow_doubles(&work, rows, true, &values, &count))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     size_t n_rows = count / width;
     PyObject *path = new_array(&work, "intp", 1, &n_rows, &states);
     if (!path || n_rows < lag || n_rows == 0)
@@ -96,5 +96,5 @@ PyObject *model_sample(PyObject *self, PyObject *arguments) {
         &work, status ? status
                       : mkv_untransform(mkv_model_transform(model), mkv_model_columns(model),
                                         mkv_model_n_columns(model), values, n_rows, &work.error));
-    return finish_call(&work, ok ? PySequence_GetSlice(path, 0, (Py_ssize_t)n_rows) : NULL);
+    return finish_call(&work, ok ? PySequence_GetSlice(path, 0, (Py_ssize_t)n_rows) : nullptr);
 }

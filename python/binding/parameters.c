@@ -18,10 +18,10 @@ PyObject *list_of_parameters(const mkv_parameters *found) {
 /* With no options, only the gradient. */
 PyObject *model_parameters(PyObject *self, PyObject *arguments) {
     call work = begin_method(self);
-    PyObject *request, *settings = NULL;
+    PyObject *request, *settings = nullptr;
     double level = 0;
-    mkv_fit_options options = {0};
-    mkv_parameters found = {0};
+    mkv_fit_options options = {};
+    mkv_parameters found = {};
     bool ok = PyArg_ParseTuple(arguments, "O|Od", &request, &settings, &level) &&
               borrow_data(&work, request) && (!settings || borrow_options(&work, settings, &options));
     if (ok) {
@@ -31,7 +31,7 @@ PyObject *model_parameters(PyObject *self, PyObject *arguments) {
                        ? mkv_standard_errors(model_in(self), &work.data, &options, level, &found, &work.error)
                        : mkv_gradient(model_in(self), &work.data, &work.options, &found, &work.error));
     }
-    PyObject *result = ok ? list_of_parameters(&found) : NULL;
+    PyObject *result = ok ? list_of_parameters(&found) : nullptr;
     release_options(&options);
     mkv_parameters_clear(&found);
     return finish_call(&work, result);
@@ -41,10 +41,10 @@ PyObject *model_score_and_count(PyObject *self, PyObject *request) {
     call work = begin_method(self);
     double total;
     if (!borrow_data(&work, request))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     release_python(&work);
-    bool ok =
-        resume_python(&work, mkv_score(model_in(self), &work.data, &work.options, &total, NULL, &work.error));
+    bool ok = resume_python(
+        &work, mkv_score(model_in(self), &work.data, &work.options, &total, nullptr, &work.error));
     return finish_call(
-        &work, ok ? Py_BuildValue("dd", total, mkv_count_observations(model_in(self), &work.data)) : NULL);
+        &work, ok ? Py_BuildValue("dd", total, mkv_count_observations(model_in(self), &work.data)) : nullptr);
 }

@@ -14,13 +14,14 @@ static bool borrow_needed(call *work, PyObject *array, size_t count, double **va
 PyObject *model_collect(PyObject *self, PyObject *request) {
     call work = begin_method(self);
     double *statistics;
-    PyObject *array = borrow_data(&work, request) ? new_statistics(&work, model_in(self), &statistics) : NULL;
+    PyObject *array =
+        borrow_data(&work, request) ? new_statistics(&work, model_in(self), &statistics) : nullptr;
     if (!array)
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     release_python(&work);
     bool ok =
         resume_python(&work, mkv_collect(model_in(self), &work.data, &work.options, statistics, &work.error));
-    return finish_call(&work, ok ? Py_NewRef(array) : NULL);
+    return finish_call(&work, ok ? Py_NewRef(array) : nullptr);
 }
 
 /* From a list of arrays. */
@@ -42,14 +43,15 @@ PyObject *model_merge(PyObject *self, PyObject *parts) {
     double *total;
     PyObject *array = new_statistics(&work, model_in(self), &total);
     mkv_status status = array ? merge_all(&work, model_in(self), parts, total, &work.error) : MKV_CANCELLED;
-    return finish_call(&work, status != MKV_CANCELLED && succeeded(&work, status) ? Py_NewRef(array) : NULL);
+    return finish_call(&work,
+                       status != MKV_CANCELLED && succeeded(&work, status) ? Py_NewRef(array) : nullptr);
 }
 
 PyObject *model_update(PyObject *self, PyObject *arguments) {
     call work = begin_method(self);
     PyObject *array, *settings;
-    mkv_fit_options options = {0};
-    mkv_model *updated = NULL;
+    mkv_fit_options options = {};
+    mkv_model *updated = nullptr;
     double *statistics;
     bool ok = PyArg_ParseTuple(arguments, "OO", &array, &settings) &&
               borrow_needed(&work, array, mkv_statistics_size(model_in(self)), &statistics) &&
@@ -66,7 +68,7 @@ PyObject *model_with_numbers(PyObject *self, PyObject *array) {
     mkv_model_numbers(model_in(self), &count);
     bool ok = borrow_needed(&work, array, count, &numbers) &&
               succeeded(&work, mkv_model_with_numbers(model_in(self), numbers, &made, &work.error));
-    return finish_call(&work, ok ? wrap_model(work.state, made) : NULL);
+    return finish_call(&work, ok ? wrap_model(work.state, made) : nullptr);
 }
 
 /* The function is given a model's numbers, and returns a list of statistics, or else why the data is
@@ -77,7 +79,7 @@ static mkv_status gather(void *context, const mkv_model *model, double *statisti
     const double *numbers = mkv_model_numbers(model, &count);
     PyEval_RestoreThread(outer->paused);
     PyObject *parts = PyObject_CallFunction(outer->gather, "N", copy_of(work.state, numbers, count));
-    const char *reason = parts && PyUnicode_Check(parts) ? PyUnicode_AsUTF8AndSize(parts, NULL) : NULL;
+    const char *reason = parts && PyUnicode_Check(parts) ? PyUnicode_AsUTF8AndSize(parts, nullptr) : nullptr;
     mkv_status status = reason  ? mkv_fail(error, MKV_IMPOSSIBLE, "%s", reason)
                         : parts ? merge_all(&work, model, parts, statistics, error)
                                 : MKV_CANCELLED;
@@ -89,9 +91,9 @@ static mkv_status gather(void *context, const mkv_model *model, double *statisti
 PyObject *model_fit_in_parts(PyObject *self, PyObject *arguments) {
     call work = begin_method(self);
     PyObject *settings;
-    mkv_fit_options options = {0};
+    mkv_fit_options options = {};
     mkv_fit_report report;
-    mkv_model *fitted = NULL;
+    mkv_model *fitted = nullptr;
     work.options.context = &work;
     bool ok = PyArg_ParseTuple(arguments, "OO", &work.gather, &settings) &&
               borrow_options(&work, settings, &options);
@@ -100,5 +102,5 @@ PyObject *model_fit_in_parts(PyObject *self, PyObject *arguments) {
         ok = resume_python(&work,
                            mkv_fit_in_parts(model_in(self), gather, &options, &fitted, &report, &work.error));
     }
-    return finish_call(&work, with_reports(take_result(&work, ok, fitted, &options), NULL, 1, &report));
+    return finish_call(&work, with_reports(take_result(&work, ok, fitted, &options), nullptr, 1, &report));
 }

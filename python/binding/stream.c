@@ -16,7 +16,7 @@ typedef struct {
     bool is_busy; /* while it runs without the GIL, or may call back */
 } stream_object;
 
-/* NULL, with an exception set, if it cannot be used now. */
+/* nullptr, with an exception set, if it cannot be used now. */
 static stream_object *ready(PyObject *object) {
     stream_object *self = (stream_object *)object;
     if (self->stream && !self->is_busy)
@@ -24,11 +24,11 @@ static stream_object *ready(PyObject *object) {
     PyErr_SetString(PyExc_RuntimeError, self->stream
                                             ? "this stream is in use, by another thread or its own model"
                                             : "this stream has not begun");
-    return NULL;
+    return nullptr;
 }
 
 static PyObject *none_if(const call *work, mkv_status status) {
-    return succeeded(work, status) ? Py_NewRef(Py_None) : NULL;
+    return succeeded(work, status) ? Py_NewRef(Py_None) : nullptr;
 }
 
 static bool adopt(stream_object *self, PyObject *model, PyObject *layout, size_t width, Py_ssize_t lag) {
@@ -40,7 +40,7 @@ static bool adopt(stream_object *self, PyObject *model, PyObject *layout, size_t
     self->width = width;
     self->lag = (size_t)lag;
     return (self->belief_size = PyLong_FromSize_t(width)) &&
-           has_memory((self->row = PyMem_Calloc(self->n_columns, sizeof(double))) != NULL);
+           has_memory((self->row = PyMem_Calloc(self->n_columns, sizeof(double))) != nullptr);
 }
 
 static PyObject *stream_begin_system(PyObject *object, PyObject *arguments) {
@@ -49,7 +49,7 @@ static PyObject *stream_begin_system(PyObject *object, PyObject *arguments) {
     Py_ssize_t lag;
     mkv_track_options options;
     if (!PyArg_ParseTuple(arguments, "OO!nO", &system, &PyTuple_Type, &layout, &lag, &method))
-        return NULL;
+        return nullptr;
     if (self->model || !is_system(system))
         return PyErr_Format(PyExc_TypeError, "a stream begins once, with a model");
     call work = begin_method(system);
@@ -58,7 +58,7 @@ static PyObject *stream_begin_system(PyObject *object, PyObject *arguments) {
     return adopt(self, system, layout, n + n * n, lag) && borrow_method(&work, method, &options, &self->notes)
                ? none_if(&work, mkv_system_stream(system_in(system), &options, self->lag, &self->stream,
                                                   &work.error))
-               : NULL;
+               : nullptr;
 }
 
 static PyObject *stream_begin(PyObject *object, PyObject *arguments) {
@@ -69,16 +69,16 @@ static PyObject *stream_begin(PyObject *object, PyObject *arguments) {
     double memory;
     if (!PyArg_ParseTuple(arguments, "OO!npnpdO", &model, &PyTuple_Type, &layout, &lag, &decodes, &delay,
                           &learns, &memory, &settings))
-        return NULL;
+        return nullptr;
     if (self->model || !is_model(model))
         return PyErr_Format(PyExc_TypeError, "a stream begins once, with a model");
     call work = begin_method(model);
-    mkv_fit_options fit = {0};
+    mkv_fit_options fit = {};
     mkv_stream_options options = {(size_t)lag, decodes, delay >= 0, (size_t)delay, learns, memory, &fit};
     bool ok = adopt(self, model, layout, mkv_model_n_states(model_in(model)), lag) &&
               borrow_options(&work, settings, &fit);
     PyObject *result =
-        ok ? none_if(&work, mkv_stream_new(model_in(model), &options, &self->stream, &work.error)) : NULL;
+        ok ? none_if(&work, mkv_stream_new(model_in(model), &options, &self->stream, &work.error)) : nullptr;
     release_options(&fit);
     return finish_call(&work, result);
 }
@@ -98,7 +98,7 @@ static void stream_dealloc(PyObject *object) {
 
 static bool read_cell(PyObject *cell, PyObject *codes, double *value) {
     if (codes != Py_None)
-        cell = PyUnicode_Check(cell) || PyLong_CheckExact(cell) ? PyDict_GetItem(codes, cell) : NULL;
+        cell = PyUnicode_Check(cell) || PyLong_CheckExact(cell) ? PyDict_GetItem(codes, cell) : nullptr;
     if (!cell || !(PyFloat_Check(cell) || PyLong_CheckExact(cell)))
         return false;
     *value = PyFloat_AsDouble(cell);
@@ -124,7 +124,7 @@ static bool read_row(stream_object *self, PyObject *row) {
     if (read_plain_row(self, row))
         return true;
     PyErr_Clear();
-    PyObject *list = PyObject_CheckBuffer(row) ? PyObject_CallMethod(row, "tolist", NULL) : NULL;
+    PyObject *list = PyObject_CheckBuffer(row) ? PyObject_CallMethod(row, "tolist", nullptr) : nullptr;
     bool ok = list && read_plain_row(self, list);
     Py_XDECREF(list);
     if (ok)
@@ -140,7 +140,7 @@ static bool read_row(stream_object *self, PyObject *row) {
 static PyObject *stream_push(PyObject *object, PyObject *row) {
     stream_object *self = ready(object);
     if (!self || !read_row(self, row))
-        return NULL;
+        return nullptr;
     mkv_error error;
     self->is_busy = true;
     mkv_status status = mkv_stream_push(self->stream, self->row, &error);
@@ -156,81 +156,74 @@ static PyObject *stream_push_rows(PyObject *object, PyObject *arguments) {
     PyObject *request, *array;
     unsigned char which;
     if (!self || !PyArg_ParseTuple(arguments, "ObO", &request, &which, &array))
-        return NULL;
+        return nullptr;
     call work = begin_call(self->state);
-    mkv_stream_results results = {0};
+    mkv_stream_results results = {};
     double **wanted = which == 0 ? &results.beliefs : which == 1 ? &results.surprises : &results.smoothed;
     size_t width = which == 1 ? 1 : self->width;
     if (!borrow_data(&work, request) || !borrow_exactly(&work, array, work.data.n_rows * width, wanted) ||
         !ready(object))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     self->is_busy = true;
     release_python(&work);
     bool ok = resume_python(&work, mkv_stream_push_rows(self->stream, &work.data, &results, &work.error));
     self->is_busy = false;
-    return finish_call(&work, ok ? Py_NewRef(Py_None) : NULL);
+    return finish_call(&work, ok ? Py_NewRef(Py_None) : nullptr);
 }
 
-static PyObject *stream_end(PyObject *object, PyObject *unused) {
-    (void)unused;
+static PyObject *stream_end(PyObject *object, PyObject *) {
     stream_object *self = ready(object);
-    call work = begin_call(self ? self->state : NULL);
-    return self ? none_if(&work, mkv_stream_end(self->stream, &work.error)) : NULL;
+    call work = begin_call(self ? self->state : nullptr);
+    return self ? none_if(&work, mkv_stream_end(self->stream, &work.error)) : nullptr;
 }
 
-static PyObject *stream_belief(PyObject *object, void *unused) {
-    (void)unused;
+static PyObject *stream_belief(PyObject *object, void *) {
     stream_object *self = ready(object);
     PyObject *array =
-        self ? PyObject_CallFunctionObjArgs(self->state->new_array, self->belief_size, NULL) : NULL;
+        self ? PyObject_CallFunctionObjArgs(self->state->new_array, self->belief_size, nullptr) : nullptr;
     Py_buffer view;
     if (!array || PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) != 0) {
         Py_XDECREF(array);
-        return NULL;
+        return nullptr;
     }
     mkv_stream_belief(self->stream, view.buf);
     PyBuffer_Release(&view);
     return array;
 }
 
-static PyObject *stream_log_likelihood(PyObject *object, void *unused) {
-    (void)unused;
+static PyObject *stream_log_likelihood(PyObject *object, void *) {
     stream_object *self = ready(object);
-    return self ? PyFloat_FromDouble(mkv_stream_log_likelihood(self->stream)) : NULL;
+    return self ? PyFloat_FromDouble(mkv_stream_log_likelihood(self->stream)) : nullptr;
 }
 
-static PyObject *stream_surprise(PyObject *object, void *unused) {
-    (void)unused;
+static PyObject *stream_surprise(PyObject *object, void *) {
     stream_object *self = ready(object);
-    return self ? PyFloat_FromDouble(mkv_stream_surprise(self->stream)) : NULL;
+    return self ? PyFloat_FromDouble(mkv_stream_surprise(self->stream)) : nullptr;
 }
 
-static PyObject *stream_n_rows(PyObject *object, void *unused) {
-    (void)unused;
+static PyObject *stream_n_rows(PyObject *object, void *) {
     stream_object *self = ready(object);
-    return self ? PyLong_FromSize_t(mkv_stream_n_rows(self->stream)) : NULL;
+    return self ? PyLong_FromSize_t(mkv_stream_n_rows(self->stream)) : nullptr;
 }
 
-static PyObject *stream_smoothed(PyObject *object, void *unused) {
-    (void)unused;
+static PyObject *stream_smoothed(PyObject *object, void *) {
     stream_object *self = ready(object);
     if (!self)
-        return NULL;
+        return nullptr;
     call work = begin_call(self->state);
     double *posterior;
     PyObject *array = new_array(&work, "d", 2, (size_t[]){self->lag + 1, self->width}, &posterior);
     if (!array || !ready(object))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     self->is_busy = true;
     mkv_stream_smooth(self->stream, posterior);
     self->is_busy = false;
-    return finish_call(&work, PyErr_Occurred() ? NULL : Py_NewRef(array));
+    return finish_call(&work, PyErr_Occurred() ? nullptr : Py_NewRef(array));
 }
 
-static PyObject *stream_take_path(PyObject *object, PyObject *unused) {
-    (void)unused;
+static PyObject *stream_take_path(PyObject *object, PyObject *) {
     stream_object *self = ready(object);
-    PyObject *list = self ? PyList_New(0) : NULL;
+    PyObject *list = self ? PyList_New(0) : nullptr;
     for (size_t state; list && mkv_stream_take_path(self->stream, &state, 1) > 0;)
         append_to(&list, PyLong_FromSsize_t((Py_ssize_t)state));
     return list;
@@ -242,30 +235,28 @@ static PyObject *stream_forecast(PyObject *object, PyObject *arguments) {
     Py_ssize_t n_steps;
     double level;
     if (!self || !PyArg_ParseTuple(arguments, "ndO", &n_steps, &level, &future))
-        return NULL;
+        return nullptr;
     call work = begin_call(self->state);
     outlook ahead = {{(size_t)n_steps, level}};
     bool ok = make_outlook(&work, self->width, self->n_columns, 1, future, &ahead) && ready(object) &&
               succeeded(&work, mkv_stream_forecast(self->stream, &ahead.horizon, ahead.states,
                                                    ahead.intervals, &work.error));
-    return finish_call(&work, ok ? PyTuple_Pack(2, ahead.arrays[0], ahead.arrays[1]) : NULL);
+    return finish_call(&work, ok ? PyTuple_Pack(2, ahead.arrays[0], ahead.arrays[1]) : nullptr);
 }
 
-static PyObject *stream_model(PyObject *object, PyObject *unused) {
-    (void)unused;
+static PyObject *stream_model(PyObject *object, PyObject *) {
     stream_object *self = ready(object);
-    call work = begin_call(self ? self->state : NULL);
+    call work = begin_call(self ? self->state : nullptr);
     mkv_model *model;
     return self && succeeded(&work, mkv_stream_model(self->stream, &model, &work.error))
                ? wrap_model(work.state, model)
-               : NULL;
+               : nullptr;
 }
 
-static PyObject *stream_save(PyObject *object, PyObject *unused) {
-    (void)unused;
+static PyObject *stream_save(PyObject *object, PyObject *) {
     stream_object *self = ready(object);
-    size_t size = self ? mkv_stream_save(self->stream, NULL, 0) : 0;
-    PyObject *bytes = self ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size) : NULL;
+    size_t size = self ? mkv_stream_save(self->stream, nullptr, 0) : 0;
+    PyObject *bytes = self ? PyBytes_FromStringAndSize(nullptr, (Py_ssize_t)size) : nullptr;
     if (bytes)
         mkv_stream_save(self->stream, PyBytes_AsString(bytes), size);
     return bytes;
@@ -276,7 +267,7 @@ static PyObject *stream_restore(PyObject *object, PyObject *arguments) {
     const char *bytes;
     Py_ssize_t size;
     if (!self || !PyArg_ParseTuple(arguments, "y#", &bytes, &size))
-        return NULL;
+        return nullptr;
     call work = begin_call(self->state);
     return none_if(&work, mkv_stream_restore(self->stream, bytes, (size_t)size, &work.error));
 }
@@ -294,17 +285,18 @@ static PyMethodDef methods[] = {
     {"_model", stream_model, METH_NOARGS},
     {"_save", stream_save, METH_NOARGS},
     {"_restore", stream_restore, METH_VARARGS},
-    {0},
+    {},
 };
 
 static PyGetSetDef properties[] = {
-    {"belief", stream_belief, NULL, "Each state's probability at the last row, given the rows so far."},
-    {"log_likelihood", stream_log_likelihood, NULL, "Of the present sequence so far."},
-    {"surprise", stream_surprise, NULL, "Minus the log probability of the last row, given those before it."},
-    {"n_rows", stream_n_rows, NULL, "Of the present sequence so far."},
-    {"smoothed", stream_smoothed, NULL,
+    {"belief", stream_belief, nullptr, "Each state's probability at the last row, given the rows so far."},
+    {"log_likelihood", stream_log_likelihood, nullptr, "Of the present sequence so far."},
+    {"surprise", stream_surprise, nullptr,
+     "Minus the log probability of the last row, given those before it."},
+    {"n_rows", stream_n_rows, nullptr, "Of the present sequence so far."},
+    {"smoothed", stream_smoothed, nullptr,
      "Each state's probability at the last lag + 1 rows, oldest first, given the rows so far."},
-    {0},
+    {},
 };
 
 static PyType_Slot slots[] = {

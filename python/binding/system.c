@@ -4,18 +4,17 @@
 static PyObject *wrap(PyTypeObject *type, PyObject *functions) {
     system_object *self = PyObject_New(system_object, type);
     if (self) {
-        self->system = NULL;
+        self->system = nullptr;
         self->functions = Py_NewRef(functions);
     }
     return (PyObject *)self;
 }
 
-static PyObject *system_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-    (void)keywords;
+static PyObject *system_new(PyTypeObject *type, PyObject *arguments, PyObject *) {
     call work = begin_call(PyType_GetModuleState(type));
-    PyObject *source, *callable, *self = NULL;
+    PyObject *source, *callable, *self = nullptr;
     unsigned given;
-    mkv_value tree = {0};
+    mkv_value tree = {};
     if (PyArg_ParseTuple(arguments, "OOI", &source, &callable, &given) && tree_from_python(source, &tree) &&
         (self = wrap(type, callable))) {
         mkv_functions functions = functions_of((system_object *)self, given);
@@ -38,13 +37,13 @@ static bool borrow_names(PyObject *tuple, const char **names, size_t *count) {
 static PyObject *system_sketch(PyObject *type, PyObject *arguments) {
     call work = begin_call(PyType_GetModuleState((PyTypeObject *)type));
     const char *kind, *transform, *observed[MKV_MAX_COORDINATES], *controls[MKV_MAX_COORDINATES];
-    PyObject *observed_names, *control_names, *self = NULL;
+    PyObject *observed_names, *control_names, *self = nullptr;
     mkv_system_spec outline = {.observed = observed, .controls = controls};
     int has_radians, turns_from_east, is_correlated;
     if (!PyArg_ParseTuple(arguments, "sO!O!zds(ddpp)p", &kind, &PyTuple_Type, &observed_names, &PyTuple_Type,
                           &control_names, &outline.time, &outline.time_unit, &transform, &outline.sensor.east,
                           &outline.sensor.north, &has_radians, &turns_from_east, &is_correlated))
-        return NULL;
+        return nullptr;
     outline.sensor.has_radians = has_radians;
     outline.sensor.turns_from_east = turns_from_east;
     if (borrow_names(observed_names, observed, &outline.n_observed) &&
@@ -63,7 +62,7 @@ static PyObject *system_wants_times(PyObject *type, PyObject *arguments) {
     PyObject *request;
     double unit;
     bool ok = PyArg_ParseTuple(arguments, "sOd", &kind, &request, &unit) && borrow_data(&work, request);
-    return finish_call(&work, ok ? PyBool_FromLong(mkv_system_wants_times(kind, &work.data, unit)) : NULL);
+    return finish_call(&work, ok ? PyBool_FromLong(mkv_system_wants_times(kind, &work.data, unit)) : nullptr);
 }
 
 static void system_dealloc(PyObject *self) {
@@ -78,19 +77,17 @@ bool is_system(PyObject *object) {
     return PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == system_dealloc;
 }
 
-static PyObject *system_tree(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *system_tree(PyObject *self, PyObject *) {
     call work = begin_method(self);
     mkv_value tree;
     PyObject *result = succeeded(&work, mkv_system_to_tree(system_in(self), &tree, &work.error))
                            ? tree_to_python(&tree)
-                           : NULL;
+                           : nullptr;
     mkv_value_clear(&tree);
     return result;
 }
 
-static PyObject *system_outline(PyObject *self, PyObject *unused) {
-    (void)unused;
+static PyObject *system_outline(PyObject *self, PyObject *) {
     const mkv_system *system = system_in(self);
     size_t n_columns = mkv_system_n_columns(system);
     return Py_BuildValue("NNNd", list_of_names(mkv_system_states(system), mkv_system_n_states(system)),
@@ -111,7 +108,7 @@ static PyMethodDef methods[] = {
     {"sample", system_sample, METH_VARARGS},
     {"fit", system_fit, METH_VARARGS},
     {"parameters", system_parameters, METH_VARARGS},
-    {0},
+    {},
 };
 
 static PyType_Slot slots[] = {

@@ -17,7 +17,7 @@ static PyObject *new_beliefs(call *work, const mkv_system *system, size_t count,
     PyObject *means = new_array(work, "d", 2, extents, &beliefs->means);
     PyObject *covariances =
         means && has_covariances ? new_array(work, "d", 3, extents, &beliefs->covariances) : Py_None;
-    return means && covariances ? PyTuple_Pack(2, means, covariances) : NULL;
+    return means && covariances ? PyTuple_Pack(2, means, covariances) : nullptr;
 }
 
 /* Takes over `result`, and gives it back if the call went well. */
@@ -34,11 +34,11 @@ PyObject *system_score(PyObject *self, PyObject *arguments) {
     double total, *each;
     if (!PyArg_ParseTuple(arguments, "OO", &request, &method) || !begin_tracking(&job, request, method) ||
         !(scores = new_array(work, "d", 1, &work->data.n_sequences, &each)))
-        return finish_call(work, NULL);
+        return finish_call(work, nullptr);
     release_python(work);
     bool ok = resume_python(
         work, mkv_system_score(system_in(self), &work->data, &job.options, &total, each, &work->error));
-    return finish_call(work, ok ? Py_BuildValue("dO", total, scores) : NULL);
+    return finish_call(work, ok ? Py_BuildValue("dO", total, scores) : nullptr);
 }
 
 PyObject *system_beliefs(PyObject *self, PyObject *arguments) {
@@ -46,11 +46,11 @@ PyObject *system_beliefs(PyObject *self, PyObject *arguments) {
     call *work = &job.work;
     PyObject *request, *method, *result;
     int smooths, has_covariances;
-    mkv_beliefs beliefs = {0};
+    mkv_beliefs beliefs = {};
     if (!PyArg_ParseTuple(arguments, "OOpp", &request, &method, &smooths, &has_covariances) ||
         !begin_tracking(&job, request, method) ||
         !(result = new_beliefs(work, system_in(self), work->data.n_rows, has_covariances, &beliefs)))
-        return finish_call(work, NULL);
+        return finish_call(work, nullptr);
     release_python(work);
     return conclude(work,
                     (smooths ? mkv_system_smooth : mkv_system_filter)(system_in(self), &work->data,
@@ -64,7 +64,7 @@ PyObject *system_predict_each(PyObject *self, PyObject *arguments) {
     call *work = &job.work;
     PyObject *request, *method, *array;
     unsigned char which;
-    mkv_surprises found = {0};
+    mkv_surprises found = {};
     if (!PyArg_ParseTuple(arguments, "OOb", &request, &method, &which) ||
         !begin_tracking(&job, request, method) ||
         !(array = new_array(work, "d", 2,
@@ -72,7 +72,7 @@ PyObject *system_predict_each(PyObject *self, PyObject *arguments) {
                             which == 0   ? &found.log_scores
                             : which == 1 ? &found.predicted
                                          : &found.residuals)))
-        return finish_call(work, NULL);
+        return finish_call(work, nullptr);
     Py_INCREF(array);
     release_python(work);
     return conclude(work,
@@ -88,7 +88,7 @@ PyObject *system_forecast(PyObject *self, PyObject *arguments) {
     Py_ssize_t n_steps;
     double level;
     if (!PyArg_ParseTuple(arguments, "OOndO", &request, &method, &n_steps, &level, &future))
-        return NULL;
+        return nullptr;
     outlook ahead = {{(size_t)n_steps, level}};
     mkv_beliefs beliefs;
     if (!begin_tracking(&job, request, method) ||
@@ -96,7 +96,7 @@ PyObject *system_forecast(PyObject *self, PyObject *arguments) {
         !(result = Py_BuildValue(
               "NO", new_beliefs(work, system, work->data.n_sequences * (size_t)n_steps, true, &beliefs),
               ahead.arrays[1])))
-        return finish_call(work, NULL);
+        return finish_call(work, nullptr);
     release_python(work);
     return conclude(work,
                     mkv_system_forecast(system, &work->data, &job.options, &ahead.horizon, &beliefs,
@@ -115,10 +115,10 @@ PyObject *system_sample(PyObject *self, PyObject *arguments) {
     double *values, *states;
     if (!PyArg_ParseTuple(arguments, "OK", &rows, &seed) ||
         !borrow_doubles(&work, rows, true, &values, &count))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     size_t n_rows = count / width, n_steps = n_rows > lag ? n_rows - lag : 0;
     if (!(array = new_array(&work, "d", 2, (size_t[]){n_steps, mkv_system_n_states(system)}, &states)))
-        return finish_call(&work, NULL);
+        return finish_call(&work, nullptr);
     Py_INCREF(array);
     release_python(&work);
     mkv_status status =
@@ -133,11 +133,11 @@ PyObject *system_sample(PyObject *self, PyObject *arguments) {
 /* Gives the fitted system as its tree, with a report. */
 PyObject *system_fit(PyObject *self, PyObject *arguments) {
     call work = begin_method(self);
-    PyObject *request, *settings, *result = NULL;
-    mkv_fit_options options = {0};
+    PyObject *request, *settings, *result = nullptr;
+    mkv_fit_options options = {};
     mkv_fit_report report;
-    mkv_system *fitted = NULL;
-    mkv_value tree = {0};
+    mkv_system *fitted = nullptr;
+    mkv_value tree = {};
     if (PyArg_ParseTuple(arguments, "OO", &request, &settings) && borrow_data(&work, request) &&
         borrow_options(&work, settings, &options)) {
         release_python(&work);
@@ -146,7 +146,7 @@ PyObject *system_fit(PyObject *self, PyObject *arguments) {
         PyObject *warnings =
             resume_python(&work, status ? status : mkv_system_to_tree(fitted, &tree, &work.error))
                 ? PyList_New(0)
-                : NULL;
+                : nullptr;
         mkv_notes notes = notes_into(warnings);
         if (warnings) {
             mkv_system_fit_warnings(&report, &notes);
@@ -161,10 +161,10 @@ PyObject *system_fit(PyObject *self, PyObject *arguments) {
 
 PyObject *system_parameters(PyObject *self, PyObject *arguments) {
     call work = begin_method(self);
-    PyObject *request, *settings, *result = NULL;
+    PyObject *request, *settings, *result = nullptr;
     double level;
-    mkv_fit_options options = {0};
-    mkv_parameters found = {0};
+    mkv_fit_options options = {};
+    mkv_parameters found = {};
     if (PyArg_ParseTuple(arguments, "OOd", &request, &settings, &level) && borrow_data(&work, request) &&
         borrow_options(&work, settings, &options)) {
         release_python(&work);

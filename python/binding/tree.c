@@ -1,10 +1,10 @@
 /* A model file's tree, to and from Python's own containers. */
 #include "binding.h"
 
-/* NULL, with an exception set, unless it is text that C can hold. */
+/* nullptr, with an exception set, unless it is text that C can hold. */
 static const char *text_in(PyObject *object) {
     const char *text;
-    return PyArg_Parse(object, "s", &text) ? text : NULL;
+    return PyArg_Parse(object, "s", &text) ? text : nullptr;
 }
 
 static bool read_map(PyObject *dict, mkv_value *map) {
@@ -70,7 +70,7 @@ static bool read_container(PyObject *object, mkv_value *tree) {
     /* Anything else stays nothing, and the library says what belongs there. */
     if (!PyObject_HasAttrString(object, "tolist"))
         return true;
-    PyObject *plain = PyObject_CallMethod(object, "tolist", NULL);
+    PyObject *plain = PyObject_CallMethod(object, "tolist", nullptr);
     bool ok = plain && tree_from_python(plain, tree);
     Py_XDECREF(plain);
     return ok;

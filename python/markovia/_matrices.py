@@ -67,7 +67,7 @@ def _by_columns(key: str, steps: Floats, per_step: dict[str, Floats]) -> NDArray
         steps, steps.swapaxes(1, 2), 1e-8, 1e-8 * np.nanmax(abs(steps)), equal_nan=True
     ):
         raise ModelError(f"{key} must be symmetric at every step")
-    entries, varies = steps[0].astype(object), (steps != steps[0]).any(axis=0)
+    entries, varies = np.array(steps[0], dtype=object), (steps != steps[0]).any(axis=0)
     for place in map(tuple, np.argwhere(varies | varies.T if is_symmetric else varies)):
         source = sorted(place, reverse=True) if is_symmetric else place
         entries[place] = name = key + "".join(f"[{i}]" for i in source)

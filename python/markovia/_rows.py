@@ -142,8 +142,9 @@ class Outline:
             spare = source.unclaimed([clock[0]] if clock and source.times is None else [])
             is_anonymous = spare == ["x1"] or all(re.fullmatch(r"[xu]\d+", column.name) for column in wanted)
             if len(spare) != len(wanted) or not (isinstance(table.cells, np.ndarray) or is_anonymous):
+                present = len(names) if isinstance(table.cells, np.ndarray) else names
                 raise DataError(
-                    f"the model needs the columns {[column.name for column in wanted]}, and the data has {len(names) if isinstance(table.cells, np.ndarray) else names}"
+                    f"the model needs the columns {[each.name for each in wanted]}, and the data has {present}"
                 )
             positions = list(map(names.index, spare))
         return {

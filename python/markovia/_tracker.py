@@ -69,12 +69,12 @@ class Tracker(Stream):
     @property
     def belief(self) -> Belief:  # type: ignore[override]
         """The state at the last row, given the rows so far."""
-        return self._unpacked(_core.Stream.belief.__get__(self))  # type: ignore[attr-defined]
+        return self._unpacked(super().belief)
 
     @property
     def smoothed(self) -> Belief:  # type: ignore[override]
         """The state at the last lag + 1 rows, oldest first, given the rows so far."""
-        return self._unpacked(_core.Stream.smoothed.__get__(self))  # type: ignore[attr-defined]
+        return self._unpacked(super().smoothed)
 
     def extend(  # type: ignore[override]
         self,

@@ -367,7 +367,7 @@ class StateSpace(Estimator):
     def sample(
         self, length: int | None = None, seed: RandomSource = None, *, controls: Any = None, times: Any = None
     ) -> Sample:
-        """Draws `length` steps, or one for each row of `controls` or `times`. `states` has a column for each coordinate.
+        """Draws `length` steps, or one for each row of `controls` or `times`.  `states` are rows of numbers.
 
         A transform is undone. It may use up a first row, which is added to `length` and has no state.
         """
@@ -385,7 +385,7 @@ class StateSpace(Estimator):
         return Tracker(self, lag, self._method())
 
     def plot(self, X: Any, lengths: Lengths = None, *, level: float = 0.95, **given: Unpack[Given]) -> Any:
-        """A matplotlib figure of each coordinate, smoothed, in a band that holds `level`, over any column that shows it."""
+        """A matplotlib figure of each smoothed coordinate in a band that holds `level`, over any column that shows it."""
         outline = self._compiled()
         source, steps, arrays = self._run(_core.System.beliefs, X, lengths, given, self._method(), True, True)
         values, index, shown = steps.values, source.table.index, self.to_dict()

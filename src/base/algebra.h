@@ -2,7 +2,6 @@
 #ifndef MKV_BASE_ALGEBRA_H
 #define MKV_BASE_ALGEBRA_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* One row of the Cholesky factor of `matrix`, given the rows above it. Fills the row up to the diagonal

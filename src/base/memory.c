@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64 };
+constexpr int ALIGNMENT = 64;
 
 void *mkv_arena_take(mkv_arena *arena, size_t count, size_t size) {
     size_t bytes = mkv_times(count, size);
     /* Each block begins with a link to the one before. malloc is several times quicker than aligned_alloc. */
-    void **block = bytes < PTRDIFF_MAX - ALIGNMENT ? malloc(bytes + ALIGNMENT) : NULL;
+    void **block = bytes < PTRDIFF_MAX - ALIGNMENT ? malloc(bytes + ALIGNMENT) : nullptr;
     if (!block) {
         arena->failed = true;
-        return NULL;
+        return nullptr;
     }
     *block = arena->newest;
     arena->newest = block;
@@ -20,19 +20,19 @@ void *mkv_arena_take(mkv_arena *arena, size_t count, size_t size) {
 
 void *mkv_arena_zeros(mkv_arena *arena, size_t count, size_t size) {
     void *block = mkv_arena_take(arena, count, size);
-    return block ? memset(block, 0, count * size) : NULL;
+    return block ? memset(block, 0, count * size) : nullptr;
 }
 
 char *mkv_arena_text(mkv_arena *arena, const char *text) {
     size_t size = strlen(text) + 1;
     char *copy = mkv_arena_take(arena, size, 1);
-    return copy ? memcpy(copy, text, size) : NULL;
+    return copy ? memcpy(copy, text, size) : nullptr;
 }
 
 void mkv_arena_free(mkv_arena *arena) {
     /* The arena may itself live in one of its blocks. */
     void **block = arena->newest;
-    *arena = (mkv_arena){0};
+    *arena = (mkv_arena){};
     while (block) {
         void **earlier = *block;
         free(block);
@@ -52,5 +52,5 @@ void *mkv_scratch_reserve(mkv_scratch *scratch, size_t count, size_t size) {
 
 void mkv_scratch_free(mkv_scratch *scratch) {
     mkv_arena_free(&scratch->arena);
-    *scratch = (mkv_scratch){0};
+    *scratch = (mkv_scratch){};
 }

@@ -2,14 +2,14 @@
 #ifndef MKV_BASE_MEMORY_H
 #define MKV_BASE_MEMORY_H
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Saturates, so that a size that overflows fails to allocate. */
 static inline size_t mkv_times(size_t a, size_t b) {
     size_t product;
-    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+    return ckd_mul(&product, a, b) ? SIZE_MAX : product;
 }
 
 static inline size_t mkv_smaller(size_t a, size_t b) {

@@ -25,7 +25,7 @@ static int by_name(const void *a, const void *b) {
 mkv_name_entry *mkv_names_index(mkv_arena *arena, const char *const *names, size_t count) {
     mkv_name_entry *index = mkv_arena_take(arena, count, sizeof *index);
     if (!index)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++)
         index[i] = (mkv_name_entry){names[i], i};
     qsort(index, count, sizeof *index, by_name);
@@ -38,7 +38,7 @@ size_t mkv_names_find(const mkv_name_entry *index, size_t count, const char *nam
 }
 
 mkv_status mkv_names_check(const char *const *names, size_t count, const char *what, mkv_error *error) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     const mkv_name_entry *index = mkv_names_index(&arena, names, count);
     mkv_status status = index ? MKV_OK : mkv_no_memory(error);
     for (size_t i = 0; i < count && !status; i++) {

@@ -6,7 +6,7 @@
 
 #include <markovia/common.h>
 
-/* A copy of `names` or, if that is NULL, `prefix` followed by first_number, first_number + 1, ... */
+/* A copy of `names` or, if that is nullptr, `prefix` followed by first_number, first_number + 1, ... */
 const char **mkv_names_copy(mkv_arena *arena, const char *const *names, size_t count, const char *prefix,
                             size_t first_number);
 

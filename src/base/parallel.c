@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Starting and joining a thread costs tens of microseconds. */
-static const double NANOSECONDS_WORTH_A_THREAD = 150e3;
+constexpr double NANOSECONDS_WORTH_A_THREAD = 150e3;
 
 typedef struct {
     mkv_task task;
@@ -31,7 +31,7 @@ static void take_items(loop *shared, size_t worker) {
 static void *help(void *argument) {
     loop *shared = argument;
     take_items(shared, ++shared->next_worker);
-    return NULL;
+    return nullptr;
 }
 
 bool mkv_parallel_for(size_t n_items, size_t n_workers, mkv_task task, void *context) {
@@ -39,15 +39,15 @@ bool mkv_parallel_for(size_t n_items, size_t n_workers, mkv_task task, void *con
     pthread_t helpers[MKV_MAX_THREADS];
     size_t n_helpers = 0, wanted = mkv_smaller(mkv_smaller(n_workers, n_items), MKV_MAX_THREADS);
     /* A thread that cannot start only leaves more for the others. */
-    while (n_helpers + 1 < wanted && pthread_create(&helpers[n_helpers], NULL, help, &shared) == 0)
+    while (n_helpers + 1 < wanted && pthread_create(&helpers[n_helpers], nullptr, help, &shared) == 0)
         n_helpers++;
     take_items(&shared, 0);
     for (size_t i = 0; i < n_helpers; i++)
-        pthread_join(helpers[i], NULL);
+        pthread_join(helpers[i], nullptr);
     return !shared.stopped;
 }
 
-static size_t usable_cores(void) {
+static size_t usable_cores() {
 #ifdef CPU_COUNT
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
@@ -65,6 +65,6 @@ size_t mkv_workers_for(size_t wanted, double nanoseconds) {
                        worthwhile < MKV_MAX_THREADS ? (size_t)worthwhile : MKV_MAX_THREADS);
 }
 
-mkv_options mkv_default_options(void) {
-    return (mkv_options){0};
+mkv_options mkv_default_options() {
+    return (mkv_options){};
 }

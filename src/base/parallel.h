@@ -4,7 +4,7 @@
 
 #include <markovia/common.h>
 
-enum { MKV_MAX_THREADS = 64 };
+constexpr int MKV_MAX_THREADS = 64;
 
 /* Does one item. Worker 0 is the calling thread. Returning false stops the loop early. */
 typedef bool (*mkv_task)(void *context, size_t item, size_t worker);

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 /* From here on the asymptotic series are exact to rounding. */
-static const double LARGE = 16;
+constexpr double LARGE = 16;
 
 /* The sum over n from 1 of B(2n) / x^2n, each term over the first `depth` of 2n and 2n - 1. */
 static double bernoulli_series(double x, int depth) {

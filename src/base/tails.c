@@ -4,12 +4,11 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 
 /* From this shape on, a corrected normal is within 1e-8, and the expansions would be slow. */
-static const double NEARLY_NORMAL = 1e7;
+constexpr double NEARLY_NORMAL = 1e7;
 
-enum { MOST_TERMS = 100000 };
+constexpr int MOST_TERMS = 100000;
 
 mkv_tails mkv_normal_tails(double z) {
     double small = erfc(fabs(z) * M_SQRT1_2) / 2;

@@ -5,7 +5,7 @@
 
 bool mkv_value_set_key(mkv_value *value, const char *key) {
     value->key = strdup(key);
-    return value->key != NULL;
+    return value->key != nullptr;
 }
 
 void mkv_value_set_number(mkv_value *value, double number) {
@@ -16,14 +16,14 @@ void mkv_value_set_number(mkv_value *value, double number) {
 bool mkv_value_set_text(mkv_value *value, const char *text) {
     value->kind = MKV_TEXT;
     value->text = strdup(text);
-    return value->text != NULL;
+    return value->text != nullptr;
 }
 
 bool mkv_value_set_items(mkv_value *value, mkv_value_kind kind, size_t n_items) {
     value->kind = kind;
     value->items = calloc(n_items ? n_items : 1, sizeof *value->items);
     value->n_items = value->items ? n_items : 0;
-    return value->items != NULL;
+    return value->items != nullptr;
 }
 
 bool mkv_value_set_numbers(mkv_value *value, const double *numbers, size_t count) {
@@ -42,7 +42,7 @@ const mkv_value *mkv_value_find(const mkv_value *map, const char *key) {
     for (size_t i = 0; map->kind == MKV_MAP && i < map->n_items; i++)
         if (strcmp(map->items[i].key, key) == 0)
             return &map->items[i];
-    return NULL;
+    return nullptr;
 }
 
 void mkv_value_clear(mkv_value *value) {
@@ -53,5 +53,5 @@ void mkv_value_clear(mkv_value *value) {
     free(value->items);
     free(value->text);
     free(value->key);
-    *value = (mkv_value){0};
+    *value = (mkv_value){};
 }

@@ -11,8 +11,7 @@ static void derive(const double *chance, void *terms) {
     *(mkv_binomial_terms *)terms = (mkv_binomial_terms){*chance, log(*chance), log1p(-*chance)};
 }
 
-static void update(const mkv_law_sums *sums, const bool *is_held, double *chance) {
-    (void)is_held;
+static void update(const mkv_law_sums *sums, const bool *, double *chance) {
     *chance = mkv_estimate_chance(sums->of[SUCCESSES], sums->of[TRIALS], *chance);
 }
 

@@ -11,8 +11,7 @@ static const double *row_of(const mkv_emission *emission, size_t state) {
     return emission->parameters + state * emission->n_symbols;
 }
 
-static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
-    (void)error;
+static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *) {
     mkv_emission_add_field(emission, (mkv_field_layout){.name = "probabilities",
                                                         .rank = 1,
                                                         .extents = {spec->n_symbols},
@@ -32,7 +31,7 @@ static const char *prepare(mkv_emission *emission, size_t *state) {
         for (size_t symbol = 0; symbol <= n_symbols; symbol++)
             table[symbol * n_states + *state] = symbol < n_symbols ? row_of(emission, *state)[symbol] : 1;
     emission->kernels->tile->take_logs(table, table_size(emission), table + table_size(emission));
-    return NULL;
+    return nullptr;
 }
 
 static void density(const mkv_emission *emission, const mkv_observed *observed, double *out) {
@@ -57,8 +56,7 @@ static void count(const mkv_emission *emission, const double *table, double *cou
             *counts++ = table[symbol * emission->n_states + k];
 }
 
-static void guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *parameters) {
-    (void)summaries;
+static void guess(const mkv_emission *emission, const mkv_column_summary *, double *parameters) {
     mkv_fill(parameters, emission->n_parameters, 1 / (double)emission->n_symbols);
 }
 
@@ -67,17 +65,14 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
 }
 
 /* Of the symbol's index, which is enough to put states in a stable order. */
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
-    (void)column, (void)row;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t, const double *) {
     double mean = 0;
     for (size_t symbol = 0; symbol < emission->n_symbols; symbol++)
         mean += (double)symbol * row_of(emission, state)[symbol];
     return (mkv_location){mean, 0};
 }
 
-static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
-                       double symbol) {
-    (void)column, (void)row;
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t, const double *, double symbol) {
     return (mkv_tails){row_of(emission, state)[(size_t)symbol]};
 }
 
@@ -90,7 +85,7 @@ const mkv_family mkv_categorical = {
     .density = density,
     .accumulate = accumulate,
     .count = count,
-    .conjugacy = &(const mkv_conjugacy){0},
+    .conjugacy = &(const mkv_conjugacy){},
     .guess = guess,
     .sample = sample,
     .locate = locate,

@@ -45,7 +45,7 @@ static const char *prepare(mkv_emission *emission, size_t *state) {
     for (*state = 0; *state < emission->n_states; ++*state)
         mkv_gather_state(emission, *state, emission->parameters, sizeof(double),
                          emission->derived + *state * state_size(emission));
-    return NULL;
+    return nullptr;
 }
 
 static size_t scratch_size(const mkv_emission *emission, size_t n_rows) {
@@ -105,7 +105,7 @@ static bool update(const mkv_emission *emission, const double *statistics, const
                    double *parameters) {
     const mkv_custom_family *custom = emission->custom;
     size_t size = state_size(emission);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *own = mkv_arena_doubles(&arena, size);
     bool *is_held = mkv_arena_take(&arena, size, sizeof *is_held), ok = !arena.failed;
     for (size_t k = 0; ok && k < emission->n_states; k++) {
@@ -124,20 +124,20 @@ static bool update(const mkv_emission *emission, const double *statistics, const
 
 static bool gradient(const mkv_emission *emission, const double *statistics, double *gradient) {
     const mkv_custom_family *custom = emission->custom;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *own = mkv_arena_doubles(&arena, state_size(emission));
     for (size_t k = 0; own && k < emission->n_states; k++) {
         custom->gradient(custom->context, own_of(emission, k), statistics + k * custom->n_statistics, own);
         mkv_scatter_state(emission, k, own, gradient);
     }
     mkv_arena_free(&arena);
-    return own != NULL;
+    return own != nullptr;
 }
 
 /* Out of memory, it leaves numbers that the model will refuse. */
 static void guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *parameters) {
     size_t n = emission->n_columns;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *moments = mkv_arena_doubles(&arena, 2 * n + state_size(emission));
     mkv_fill(parameters, emission->n_parameters, NAN);
     for (size_t d = 0; moments && d < n; d++) {
@@ -169,17 +169,14 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     emission->custom->sample(emission->custom->context, own_of(emission, state), draw_uniform, random, row);
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
-    (void)row;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *) {
     mkv_location location;
     emission->custom->locate(emission->custom->context, own_of(emission, state), column, &location.mean,
                              &location.sd);
     return location;
 }
 
-static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
-                       double x) {
-    (void)row;
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *, double x) {
     double below = emission->custom->cdf(emission->custom->context, own_of(emission, state), column, x);
     return (mkv_tails){below, 1 - below};
 }
@@ -196,13 +193,13 @@ const mkv_family *mkv_family_of_custom(const mkv_custom_family *custom, mkv_aren
                                .prepare = prepare,
                                .scratch_size = scratch_size,
                                .log_density = log_density,
-                               .accumulate = custom->accumulate ? accumulate : NULL,
-                               .update = learns ? update : NULL,
-                               .gradient = custom->accumulate && custom->gradient ? gradient : NULL,
-                               .guess = learns ? guess : NULL,
+                               .accumulate = custom->accumulate ? accumulate : nullptr,
+                               .update = learns ? update : nullptr,
+                               .gradient = custom->accumulate && custom->gradient ? gradient : nullptr,
+                               .guess = learns ? guess : nullptr,
                                .units = units,
-                               .sample = custom->sample ? sample : NULL,
-                               .locate = custom->locate ? locate : NULL,
-                               .tails = custom->locate && custom->cdf ? tails : NULL};
+                               .sample = custom->sample ? sample : nullptr,
+                               .locate = custom->locate ? locate : nullptr,
+                               .tails = custom->locate && custom->cdf ? tails : nullptr};
     return family;
 }

@@ -4,25 +4,14 @@
 #include <string.h>
 #include <strings.h>
 
-static const mkv_family *const FAMILIES[] = {&mkv_bernoulli,
-                                             &mkv_beta,
-                                             &mkv_binomial,
-                                             &mkv_categorical,
-                                             &mkv_exponential,
-                                             &mkv_gamma,
-                                             &mkv_gaussian,
-                                             &mkv_gaussian_mixture,
-                                             &mkv_supplied,
-                                             &mkv_log_normal,
-                                             &mkv_multinomial,
-                                             &mkv_negative_binomial,
-                                             &mkv_poisson,
-                                             &mkv_regression,
-                                             &mkv_student,
-                                             &mkv_von_mises,
-                                             NULL};
+static const mkv_family *const FAMILIES[] = {
+    &mkv_bernoulli,   &mkv_beta,       &mkv_binomial,    &mkv_categorical,
+    &mkv_exponential, &mkv_gamma,      &mkv_gaussian,    &mkv_gaussian_mixture,
+    &mkv_supplied,    &mkv_log_normal, &mkv_multinomial, &mkv_negative_binomial,
+    &mkv_poisson,     &mkv_regression, &mkv_student,     &mkv_von_mises,
+    nullptr};
 
-enum { MAX_JOINT_COLUMNS = 4096 };
+constexpr int MAX_JOINT_COLUMNS = 4096;
 
 const mkv_family *mkv_family_named(const char *name, mkv_error *error) {
     char known[512] = "", *end = known;
@@ -38,7 +27,7 @@ const mkv_family *mkv_family_named(const char *name, mkv_error *error) {
         end = stpcpy(stpcpy(end, family == MKV_ZERO_INFLATED ? " " : ", "), family->inner->name);
     }
     mkv_fail(error, MKV_BAD_MODEL, "\"%s\" is not a family (there are: %s)", name ? name : "", known);
-    return NULL;
+    return nullptr;
 }
 
 mkv_status mkv_family_observes(const char *name, mkv_column_kind *kind, unsigned *traits, mkv_error *error) {
@@ -63,14 +52,14 @@ const mkv_field_layout *mkv_emission_field(const mkv_emission *emission, const c
     for (size_t f = 0; f < emission->n_fields; f++)
         if (strcmp(emission->fields[f].name, name) == 0)
             return &emission->fields[f];
-    return NULL;
+    return nullptr;
 }
 
 const mkv_field *mkv_spec_field(const mkv_emission_spec *spec, const char *name) {
     for (size_t f = 0; f < MKV_MAX_FIELDS; f++)
         if (spec->fields[f].name && strcmp(spec->fields[f].name, name) == 0)
             return &spec->fields[f];
-    return NULL;
+    return nullptr;
 }
 
 const char *mkv_emission_check_limits(const mkv_emission *emission, size_t *state, char *text, size_t size) {
@@ -84,7 +73,7 @@ const char *mkv_emission_check_limits(const mkv_emission *emission, size_t *stat
                      field->highest, value);
             return text;
         }
-    return NULL;
+    return nullptr;
 }
 
 void mkv_gather_state(const mkv_emission *emission, size_t state, const void *all, size_t item_size,
@@ -108,7 +97,7 @@ static const char *key_not_taken(const mkv_emission_spec *spec, unsigned traits)
         bool is_given;
         unsigned traits;
         const char *key;
-    } keys[] = {{spec->covariance != NULL, MKV_TAKES_COVARIANCE, "covariance"},
+    } keys[] = {{spec->covariance != nullptr, MKV_TAKES_COVARIANCE, "covariance"},
                 {spec->n_components > 0, MKV_TAKES_COMPONENTS, "components"},
                 {spec->n_trials > 0, MKV_TAKES_TRIALS, "trials"},
                 {spec->n_covariates > 0, MKV_TAKES_INPUTS | MKV_TAKES_TRIALS_COLUMN, "covariates"},
@@ -116,7 +105,7 @@ static const char *key_not_taken(const mkv_emission_spec *spec, unsigned traits)
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i].is_given && !(traits & keys[i].traits))
             return keys[i].key;
-    return NULL;
+    return nullptr;
 }
 
 static mkv_status check_keys(const mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
@@ -136,7 +125,7 @@ static mkv_status check_keys(const mkv_emission *emission, const mkv_emission_sp
 }
 
 mkv_status mkv_emission_check_complete(const mkv_emission *emission, mkv_error *error) {
-    const char *lack = emission->family->lacks ? emission->family->lacks(emission) : NULL;
+    const char *lack = emission->family->lacks ? emission->family->lacks(emission) : nullptr;
     return lack ? mkv_fail(error, MKV_BAD_MODEL, "a %s emission needs %s for this", emission->family->name,
                            lack)
                 : MKV_OK;

@@ -17,7 +17,7 @@
 
 typedef struct mkv_family mkv_family;
 
-enum { MKV_MAX_RANK = 3 };
+constexpr int MKV_MAX_RANK = 3;
 
 typedef enum { MKV_BY_COLUMN, MKV_BY_SYMBOL, MKV_BY_NUMBER, MKV_BY_INPUT, MKV_BY_STATE } mkv_axis;
 
@@ -40,11 +40,11 @@ typedef struct {
 } mkv_field_layout;
 
 #define MKV_CHANCE_FIELD(field_name) \
-    { field_name, .is_chance = true, .can_vanish = true, .range = MKV_BETWEEN_LIMITS, .highest = 1 }
+    {field_name, .is_chance = true, .can_vanish = true, .range = MKV_BETWEEN_LIMITS, .highest = 1}
 #define MKV_POSITIVE_FIELD(field_name, least, most) \
-    { field_name, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most) }
+    {field_name, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most)}
 #define MKV_TAIL_FIELD(field_name, least, most) \
-    { field_name, .can_diverge = true, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most) }
+    {field_name, .can_diverge = true, .range = MKV_ABOVE_LOWEST, .lowest = (least), .highest = (most)}
 
 typedef struct {
     double mean, sd;
@@ -127,7 +127,7 @@ struct mkv_family {
     const mkv_family *inner;   /* for one that builds on another */
 
     mkv_status (*shape)(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error);
-    /* Optional: checks the parameters beyond their limits, and fills `derived`. Returns NULL, or what is
+    /* Optional: checks the parameters beyond their limits, and fills `derived`. Returns nullptr, or what is
      * wrong with *state. */
     const char *(*prepare)(mkv_emission *emission, size_t *state);
     /* Optional: the doubles of scratch that a tile needs. */
@@ -148,8 +148,8 @@ struct mkv_family {
      * False if out of memory. */
     bool (*update)(const mkv_emission *emission, const double *statistics, const mkv_estimation *estimation,
                    double *parameters);
-    /* NULL, or what is wrong with their prior. Clears *is_bounded if it is improper, so log_prior leaves it
-     * out. */
+    /* nullptr, or what is wrong with their prior. Clears *is_bounded if it is improper, so log_prior leaves
+     * it out. */
     const char *(*check_prior)(const mkv_emission *emission, const mkv_estimation *estimation,
                                bool *is_bounded);
     /* Of those other fields, up to a constant. */
@@ -178,7 +178,7 @@ struct mkv_family {
     size_t (*widen)(const mkv_emission *emission, const mkv_occupancy *occupancy,
                     const mkv_estimation *estimation, double *parameters, double *narrowest);
 
-    /* NULL if the model is complete enough to sample and forecast, or else what it lacks. */
+    /* nullptr if the model is complete enough to sample and forecast, or else what it lacks. */
     const char *(*lacks)(const mkv_emission *emission);
     void (*sample)(const mkv_emission *emission, size_t state, mkv_random *random, double *row);
     /* With no row, it is for typical inputs. */
@@ -196,7 +196,7 @@ extern const mkv_family mkv_categorical, mkv_multinomial, mkv_poisson, mkv_gauss
 /* It ends with an entry that has no name. */
 extern const mkv_family MKV_ZERO_INFLATED[];
 
-/* The family that calls back, or NULL if out of memory. */
+/* The family that calls back, or nullptr if out of memory. */
 const mkv_family *mkv_family_of_custom(const mkv_custom_family *custom, mkv_arena *arena);
 
 /* Within this, no square overflows. */
@@ -205,7 +205,7 @@ const mkv_family *mkv_family_of_custom(const mkv_custom_family *custom, mkv_aren
 /* Doubles hold every whole number up to here, with room to spare. */
 #define MKV_LARGEST_COUNT 1e15
 
-/* NULL, with an error that lists them, if there is no such family. */
+/* nullptr, with an error that lists them, if there is no such family. */
 const mkv_family *mkv_family_named(const char *name, mkv_error *error);
 
 /* Lays out an emission whose family, n_states, first_column and kernels are set. */
@@ -219,7 +219,7 @@ mkv_status mkv_emission_shape(mkv_emission *emission, const mkv_emission_spec *s
 
 void mkv_emission_add_field(mkv_emission *emission, mkv_field_layout field);
 
-/* NULL, or what is wrong with *state, if a field that has limits is outside them. */
+/* nullptr, or what is wrong with *state, if a field that has limits is outside them. */
 const char *mkv_emission_check_limits(const mkv_emission *emission, size_t *state, char *text, size_t size);
 
 /* One state's fields, end to end, out of an array with the layout of the parameters; and back. */
@@ -235,7 +235,7 @@ static inline size_t mkv_emission_lag_of(const mkv_emission *emission, size_t in
     return input < emission->inputs.count - emission->n_covariates ? 1 + input / emission->n_columns : 0;
 }
 
-/* The field with this name, or NULL. */
+/* The field with this name, or nullptr. */
 const mkv_field_layout *mkv_emission_field(const mkv_emission *emission, const char *name);
 const mkv_field *mkv_spec_field(const mkv_emission_spec *spec, const char *name);
 

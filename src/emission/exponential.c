@@ -5,8 +5,7 @@ static void derive(const double *rate, void *terms) {
     *(mkv_exponential_terms *)terms = (mkv_exponential_terms){*rate, log(*rate)};
 }
 
-static void update(const mkv_law_sums *sums, const bool *is_held, double *rate) {
-    (void)is_held;
+static void update(const mkv_law_sums *sums, const bool *, double *rate) {
     *rate = sums->weight / *sums->of;
 }
 

@@ -38,7 +38,7 @@ static const char *form_named(const mkv_emission_spec *spec) {
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         if (strcasecmp(spec->covariance, forms[i]) == 0)
             return forms[i];
-    return NULL;
+    return nullptr;
 }
 
 static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
@@ -83,7 +83,7 @@ static const char *check_state(const mkv_emission *emission, size_t state) {
     for (size_t i = 0; state % emission->tie_group && i < size; i++)
         if (spread[i] != (spread - size)[i])
             return "a tied covariance must be the same as the one before it";
-    return NULL;
+    return nullptr;
 }
 
 static const char *factorise(mkv_emission *emission, size_t state) {
@@ -105,7 +105,7 @@ static const char *factorise(mkv_emission *emission, size_t state) {
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < n; j++)
             panels[mkv_panel_slot(n, j, i)] = inverse[i * n + j];
-    return NULL;
+    return nullptr;
 }
 
 static double own_sd(const mkv_emission *emission, size_t state, size_t column) {
@@ -166,7 +166,7 @@ static const char *prepare(mkv_emission *emission, size_t *state) {
         }
         emission->derived[at.log_peaks + k] = mkv_total(log_shares, n);
     }
-    return NULL;
+    return nullptr;
 }
 
 static size_t scratch_size(const mkv_emission *emission, size_t n_rows) {
@@ -239,8 +239,7 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     }
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
-    (void)row;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *) {
     return (mkv_location){emission->parameters[state * emission->n_columns + column],
                           sqrt(emission->parameters[mkv_gaussian_variance_at(emission, state, column)])};
 }

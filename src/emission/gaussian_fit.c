@@ -10,16 +10,16 @@
 #include <string.h>
 
 /* A trace of weight can move a mean, but would only shrink a variance onto the nearest value. */
-static const double WEIGHT_FOR_A_SPREAD = 1e-10;
+constexpr double WEIGHT_FOR_A_SPREAD = 1e-10;
 
 /* A sum of squares about the old mean says nothing of a variance this much smaller than itself. */
-static const double CANCELLED = 1e-14;
+constexpr double CANCELLED = 1e-14;
 
 /* The least share of a column's variance that the other columns may leave unexplained. */
-static const double LEAST_UNEXPLAINED = 1e-10;
+constexpr double LEAST_UNEXPLAINED = 1e-10;
 
 /* In least variances: an sd of five steps of the data's resolution. */
-static const double FINELY_RESOLVED = 2500;
+constexpr double FINELY_RESOLVED = 2500;
 
 /* An update in progress. A prior on the means counts as data at its centre. */
 typedef struct {
@@ -62,7 +62,7 @@ static double shift_of(const estimating *work, size_t state, size_t column) {
 static bool allow_for_held_means(const estimating *work, size_t state, double *means) {
     size_t n = work->emission->n_columns;
     const double *covariance = work->emission->parameters + mkv_gaussian_spread_at(work->emission, state);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *lower = mkv_arena_doubles(&arena, n * n), *misses = mkv_arena_doubles(&arena, n);
     bool *is_free = mkv_arena_take(&arena, n, sizeof *is_free), ok = !arena.failed;
     for (size_t d = 0; ok && d < n; d++) {
@@ -131,7 +131,7 @@ static void update_variances(const estimating *work, double *parameters) {
     size_t n = emission->n_columns, n_cells = emission->n_states * n;
     size_t sharing = emission->form == MKV_SPHERICAL ? n : emission->tie_group;
     for (size_t first = 0; first < n_cells; first += sharing) {
-        pool sums = {0};
+        pool sums = {};
         for (size_t cell = first; cell < first + sharing; cell++)
             add_to_pool(work, cell / n, cell % n, cell % n, n_cells + cell, &sums);
         if (sums.weight >= WEIGHT_FOR_A_SPREAD)
@@ -146,9 +146,9 @@ static void update_covariance(const estimating *work, size_t first, double *cova
     const mkv_emission *emission = work->emission;
     size_t n = emission->n_columns;
     for (size_t i = 0; i < n; i++) {
-        pool sums = {0};
+        pool sums = {};
         for (size_t j = 0; j <= i; j++) {
-            sums = (pool){0};
+            sums = (pool){};
             for (size_t k = first; k < first + emission->tie_group; k++)
                 add_to_pool(work, k, i, j, mkv_gaussian_spread_at(emission, k) + i * n + j, &sums);
             if (sums.weight < WEIGHT_FOR_A_SPREAD)
@@ -165,7 +165,7 @@ static void update_covariance(const estimating *work, size_t first, double *cova
 static bool update_covariances(const estimating *work, double *parameters) {
     const mkv_emission *emission = work->emission;
     size_t size = emission->fields[1].size;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *lower = mkv_arena_doubles(&arena, size);
     for (size_t k = 0; lower && k < emission->n_states; k++) {
         double *covariance = parameters + mkv_gaussian_spread_at(emission, k);
@@ -175,7 +175,7 @@ static bool update_covariances(const estimating *work, double *parameters) {
             update_covariance(work, k, covariance, lower);
     }
     mkv_arena_free(&arena);
-    return lower != NULL;
+    return lower != nullptr;
 }
 
 bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,

@@ -42,12 +42,12 @@ bool mkv_gaussian_gradient(const mkv_emission *emission, const double *statistic
         independent_gradient(emission, (const mkv_moments *)statistics, gradient);
         return true;
     }
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *room = mkv_arena_doubles(&arena, emission->n_columns * (emission->n_columns + 1));
     for (size_t k = 0; room && k < emission->n_states; k++)
         correlated_gradient(emission, statistics, k, room, gradient);
     mkv_arena_free(&arena);
-    return room != NULL;
+    return room != nullptr;
 }
 
 size_t mkv_gaussian_original_of(const mkv_emission *emission, size_t parameter) {

@@ -44,9 +44,7 @@ static double whitened_scatter(const mkv_emission *emission, const mkv_estimatio
     return scatter;
 }
 
-const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_estimation *prior,
-                                     bool *is_bounded) {
-    (void)is_bounded;
+const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_estimation *prior, bool *) {
     size_t n = emission->n_columns;
     for (size_t k = 0; k < emission->n_states; k++) {
         const double *beta = prior->prior_weight + k * n,
@@ -61,7 +59,7 @@ const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_est
             if (nu[i] != *nu || (i < n && beta[i] != *beta))
                 return "a state's weight differs between its columns";
     }
-    return NULL;
+    return nullptr;
 }
 
 double mkv_gaussian_log_prior(const mkv_emission *emission, const mkv_estimation *estimation) {
@@ -84,7 +82,7 @@ static double over_columns(double (*f)(double), double nu, size_t n_columns) {
 static double log_determinant_of_scale(const mkv_emission *emission, const mkv_estimation *prior,
                                        size_t first) {
     size_t n = emission->n_columns, width = mkv_gaussian_is_correlated(emission) ? n : 1;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *scale = mkv_arena_doubles(&arena, width * width),
            *lower = mkv_arena_doubles(&arena, width * width), sum = arena.failed ? NAN : 0;
     for (size_t corner = 0; corner < n && !isnan(sum); corner += width) {

@@ -8,7 +8,7 @@
 
 /* For each state: a mean and a variance, the same widened, a prior of zero on both, and whether both are
  * held. */
-enum { ROOM_TO_WIDEN = 7 };
+constexpr int ROOM_TO_WIDEN = 7;
 
 static const mkv_law *law_of(const mkv_emission *emission) {
     return emission->family->law;
@@ -27,7 +27,7 @@ static void values_of(const mkv_emission *emission, size_t state, const double *
     memset(values, 0, MKV_LAW_VALUES * sizeof *values);
     mkv_gather_state(emission, state, emission->parameters, sizeof *values, values);
     values[MKV_TRIALS] = emission->inputs.count == 0 ? fixed_trials(emission)
-                         : row                       ? row[*emission->inputs.at]
+                         : row ? row[*emission->inputs.at]
                                : fmax(emission->scales[*emission->input_columns].mean, 1);
 }
 
@@ -59,14 +59,13 @@ mkv_status mkv_law_shape(mkv_emission *emission, const mkv_emission_spec *spec, 
 const char *mkv_law_prepare(mkv_emission *emission, size_t *state) {
     for (*state = 0; *state < emission->n_states; ++*state) {
         double values[MKV_LAW_VALUES];
-        values_of(emission, *state, NULL, values);
+        values_of(emission, *state, nullptr, values);
         law_of(emission)->derive(values, terms_of(emission, *state));
     }
-    return NULL;
+    return nullptr;
 }
 
-size_t mkv_law_scratch(const mkv_emission *emission, size_t n_rows) {
-    (void)emission;
+size_t mkv_law_scratch(const mkv_emission *, size_t n_rows) {
     return mkv_law_scratch_size(n_rows);
 }
 
@@ -107,7 +106,7 @@ bool mkv_law_update(const mkv_emission *emission, const double *statistics, cons
     for (size_t k = 0; k < emission->n_states; k++) {
         mkv_law_sums sums = ((const mkv_law_sums *)statistics)[k];
         double values[MKV_LAW_VALUES];
-        bool is_held[MKV_LAW_VALUES] = {0};
+        bool is_held[MKV_LAW_VALUES] = {};
         if (law->fields->is_chance) {
             sums.of[0] += estimation->prior_sum[k];
             sums.of[1] += estimation->prior_weight[k];
@@ -115,7 +114,7 @@ bool mkv_law_update(const mkv_emission *emission, const double *statistics, cons
         /* A trace of weight would only shrink a state onto the nearest value. */
         if (sums.weight + estimation->prior_weight[k] < 1e-10)
             continue;
-        values_of(emission, k, NULL, values);
+        values_of(emission, k, nullptr, values);
         mkv_gather_state(emission, k, estimation->is_held, sizeof *is_held, is_held);
         law->update(&sums, is_held, values);
         store_within_limits(emission, k, values, parameters);
@@ -129,7 +128,7 @@ bool mkv_law_update(const mkv_emission *emission, const double *statistics, cons
 bool mkv_law_gradient(const mkv_emission *emission, const double *statistics, double *gradient) {
     for (size_t k = 0; k < emission->n_states; k++) {
         double values[MKV_LAW_VALUES], own[MKV_LAW_VALUES];
-        values_of(emission, k, NULL, values);
+        values_of(emission, k, nullptr, values);
         law_of(emission)->gradient(values, (const mkv_law_sums *)statistics + k, own);
         mkv_scatter_state(emission, k, own, gradient);
     }
@@ -138,7 +137,7 @@ bool mkv_law_gradient(const mkv_emission *emission, const double *statistics, do
 
 void mkv_law_guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *parameters) {
     double values[MKV_LAW_VALUES];
-    values_of(emission, 0, NULL, values);
+    values_of(emission, 0, nullptr, values);
     memset(values, 0, MKV_TRIALS * sizeof *values);
     law_of(emission)->match((mkv_location){summaries->mean, sqrt(summaries->variance)}, values);
     for (size_t k = 0; k < emission->n_states; k++)
@@ -149,7 +148,7 @@ void mkv_law_units(const mkv_emission *emission, double *units) {
     const mkv_law *law = law_of(emission);
     for (size_t k = 0; k < emission->n_states; k++) {
         double values[MKV_LAW_VALUES], own[MKV_LAW_VALUES];
-        values_of(emission, k, NULL, values);
+        values_of(emission, k, nullptr, values);
         memcpy(own, values, sizeof own);
         *own = law->locate(values).sd;
         if (law->units)
@@ -168,7 +167,7 @@ size_t mkv_law_widen(const mkv_emission *emission, const mkv_occupancy *occupanc
            *widened = moments + 2 * n;
     bool *is_held = (bool *)(moments + 6 * n);
     for (size_t k = 0; k < n; k++) {
-        double sd = mkv_clamp(mkv_law_locate(emission, k, 0, NULL).sd, 1e-125, 1e125);
+        double sd = mkv_clamp(mkv_law_locate(emission, k, 0, nullptr).sd, 1e-125, 1e125);
         moments[n + k] = widened[n + k] = sd * sd;
         is_held[n + k] = estimation->is_held[law->spread_field * n + k];
     }
@@ -177,12 +176,12 @@ size_t mkv_law_widen(const mkv_emission *emission, const mkv_occupancy *occupanc
                               .form = MKV_DIAGONAL,
                               .fields = {{.size = 1}, {.offset = n, .size = 1}},
                               .parameters = moments};
-    mkv_estimation as_gaussians = {estimation->summaries, moments + 4 * n, NULL, (bool[2]){0}, is_held};
+    mkv_estimation as_gaussians = {estimation->summaries, moments + 4 * n, nullptr, (bool[2]){}, is_held};
     size_t collapsed = mkv_gaussian_widen(&gaussians, occupancy, &as_gaussians, widened, narrowest);
     for (size_t k = 0; k < n; k++)
         if (widened[n + k] > moments[n + k]) {
             double values[MKV_LAW_VALUES];
-            values_of(emission, k, NULL, values);
+            values_of(emission, k, nullptr, values);
             set_least_sd(law, sqrt(widened[n + k]), values);
             store_within_limits(emission, k, values, parameters);
         }
@@ -196,16 +195,13 @@ void mkv_law_sample(const mkv_emission *emission, size_t state, mkv_random *rand
     *row = mkv_clamp(law->sample(values, random), law->domain.lowest, law->domain.highest);
 }
 
-mkv_location mkv_law_locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
-    (void)column;
+mkv_location mkv_law_locate(const mkv_emission *emission, size_t state, size_t, const double *row) {
     double values[MKV_LAW_VALUES];
     values_of(emission, state, row, values);
     return law_of(emission)->locate(values);
 }
 
-mkv_tails mkv_law_tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
-                        double x) {
-    (void)column;
+mkv_tails mkv_law_tails(const mkv_emission *emission, size_t state, size_t, const double *row, double x) {
     double values[MKV_LAW_VALUES];
     values_of(emission, state, row, values);
     return law_of(emission)->tails(values, x);

@@ -7,10 +7,11 @@
 
 #include <string.h>
 
-enum { WEIGHTS = 2, MAX_COMPONENTS = 4096 };
+constexpr int WEIGHTS = 2;
+constexpr int MAX_COMPONENTS = 4096;
 
 /* After the components' own derived values: each one's log weight, then room for its occupancy. */
-enum { DERIVED_EACH = 1 + sizeof(mkv_occupancy) / sizeof(double) };
+constexpr int DERIVED_EACH = 1 + sizeof(mkv_occupancy) / sizeof(double);
 
 static size_t n_gaussians(const mkv_emission *mixture) {
     return mixture->n_states * mixture->n_components;
@@ -185,7 +186,7 @@ static mkv_location locate(const mkv_emission *mixture, size_t state, size_t col
 static mkv_tails tails(const mkv_emission *mixture, size_t state, size_t column, const double *row,
                        double x) {
     mkv_emission gaussians = components_of(mixture);
-    mkv_tails sum = {0};
+    mkv_tails sum = {};
     for (size_t m = 0; m < mixture->n_components; m++)
         mkv_tails_add(&sum, weights_of(mixture, state)[m],
                       mkv_gaussian.tails(&gaussians, state * mixture->n_components + m, column, row, x));

@@ -17,11 +17,10 @@ static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, m
     return MKV_OK;
 }
 
-static const char *prepare(mkv_emission *emission, size_t *state) {
-    (void)state;
+static const char *prepare(mkv_emission *emission, size_t *) {
     for (size_t i = 0; i < emission->n_parameters; i++)
         emission->derived[i] = log(emission->parameters[i]);
-    return NULL;
+    return nullptr;
 }
 
 static size_t scratch_size(const mkv_emission *emission, size_t n_rows) {
@@ -55,13 +54,12 @@ static void count(const mkv_emission *emission, const double *statistics, double
         counts[i] = ((const mkv_moments *)statistics)[i].first;
 }
 
-static void guess(const mkv_emission *emission, const mkv_column_summary *summaries, double *parameters) {
-    (void)summaries;
+static void guess(const mkv_emission *emission, const mkv_column_summary *, double *parameters) {
     mkv_fill(parameters, emission->n_parameters, 1 / (double)emission->n_columns);
 }
 
 static const char *lacks(const mkv_emission *emission) {
-    return emission->n_trials ? NULL : "a fixed number of \"trials\"";
+    return emission->n_trials ? nullptr : "a fixed number of \"trials\"";
 }
 
 /* Each outcome takes its share of the trials that the earlier ones left. */
@@ -76,8 +74,7 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     }
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
-    (void)row;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *) {
     double trials = fmax((double)emission->n_trials, 1),
            chance = emission->parameters[state * emission->n_columns + column];
     return (mkv_location){trials * chance, sqrt(trials * chance * fmax(1 - chance, 0))};

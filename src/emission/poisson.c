@@ -2,8 +2,7 @@
 #include "base/distribution.h"
 #include "emission/emission.h"
 
-static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
-    (void)spec, (void)error;
+static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *, mkv_error *) {
     mkv_emission_add_field(
         emission, (mkv_field_layout){
                       .name = "rates", .can_vanish = true, .takes_prior = true, .range = MKV_ABOVE_LOWEST});
@@ -21,7 +20,7 @@ static const char *prepare(mkv_emission *emission, size_t *state) {
             return rate < 0 ? "the rate is negative" : "the rate is not a number up to 1e15";
         emission->derived[*state] = log(rate);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void log_density(const mkv_emission *emission, const mkv_observed *observed, double *out) {
@@ -57,7 +56,7 @@ static const char *check_prior(const mkv_emission *emission, const mkv_estimatio
             return "its events or steps are negative";
         *is_bounded &= estimation->prior_weight[k] > 0 || estimation->prior_sum[k] == 0;
     }
-    return NULL;
+    return nullptr;
 }
 
 static double log_prior(const mkv_emission *emission, const mkv_estimation *estimation) {
@@ -90,14 +89,11 @@ static void sample(const mkv_emission *emission, size_t state, mkv_random *rando
     *values = mkv_random_poisson(random, emission->parameters[state]);
 }
 
-static mkv_location locate(const mkv_emission *emission, size_t state, size_t column, const double *row) {
-    (void)column, (void)row;
+static mkv_location locate(const mkv_emission *emission, size_t state, size_t, const double *) {
     return (mkv_location){emission->parameters[state], sqrt(emission->parameters[state])};
 }
 
-static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column, const double *row,
-                       double x) {
-    (void)column, (void)row;
+static mkv_tails tails(const mkv_emission *emission, size_t state, size_t, const double *, double x) {
     return mkv_poisson_tails(emission->parameters[state], x);
 }
 

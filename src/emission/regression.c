@@ -9,10 +9,10 @@
 
 #include <string.h>
 
-enum { COEFFICIENTS = 2 };
+constexpr int COEFFICIENTS = 2;
 
 /* An input that the earlier ones determine this closely keeps its coefficient. */
-static const double COLLINEAR = 1e-11;
+constexpr double COLLINEAR = 1e-11;
 
 static size_t n_joint(const mkv_emission *emission) {
     return emission->inputs.count + emission->n_columns;

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *spec, mkv_error *error) {
-    (void)spec;
+static mkv_status shape(mkv_emission *emission, const mkv_emission_spec *, mkv_error *error) {
     if (emission->n_columns != emission->n_states)
         return mkv_fail(error, MKV_BAD_MODEL,
                         "log-likelihoods need a column for each of the %zu states, not %zu",
@@ -25,5 +24,5 @@ const mkv_family mkv_supplied = {
     .traits = MKV_TAKES_COLUMNS,
     .shape = shape,
     .log_density = log_density,
-    .conjugacy = &(const mkv_conjugacy){0},
+    .conjugacy = &(const mkv_conjugacy){},
 };

@@ -6,9 +6,10 @@ enum { MEAN, CONCENTRATION };
 enum { SINE, VERSINE };
 
 /* From this concentration on, asymptotic series are exact to rounding. */
-static const double CONCENTRATED = 20;
+constexpr double CONCENTRATED = 20;
 
-enum { ASYMPTOTIC_TERMS = 40, FOURIER_TERMS = 60 };
+constexpr int ASYMPTOTIC_TERMS = 40;
+constexpr int FOURIER_TERMS = 60;
 
 typedef struct {
     double log_area;     /* under exp(concentration * (cos - 1)) */

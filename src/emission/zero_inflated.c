@@ -99,7 +99,7 @@ static bool update(const mkv_emission *emission, const double *statistics, const
 static const char *check_prior(const mkv_emission *emission, const mkv_estimation *estimation,
                                bool *is_bounded) {
     mkv_emission inner = inner_of(emission);
-    return inner.family->check_prior ? inner.family->check_prior(&inner, estimation, is_bounded) : NULL;
+    return inner.family->check_prior ? inner.family->check_prior(&inner, estimation, is_bounded) : nullptr;
 }
 
 static double log_prior(const mkv_emission *emission, const mkv_estimation *estimation) {
@@ -164,14 +164,25 @@ static mkv_tails tails(const mkv_emission *emission, size_t state, size_t column
     return sum;
 }
 
-#define INFLATED(inner_name, family, ...)                                                             \
-    {                                                                                                 \
-        "zero-inflated-" inner_name, __VA_ARGS__,                                                     \
-            .inner = &(family), .shape = shape, .prepare = prepare, .scratch_size = scratch_size,     \
-            .log_density = log_density, .accumulate = accumulate, .update = update,                   \
-            .check_prior = check_prior, .log_prior = log_prior, .gradient = gradient, .guess = guess, \
-            .units = units, .widen = widen, .sample = sample, .locate = locate, .tails = tails        \
-    }
+#define INFLATED(inner_name, family, ...) \
+    {"zero-inflated-" inner_name,         \
+     __VA_ARGS__,                         \
+     .inner = &(family),                  \
+     .shape = shape,                      \
+     .prepare = prepare,                  \
+     .scratch_size = scratch_size,        \
+     .log_density = log_density,          \
+     .accumulate = accumulate,            \
+     .update = update,                    \
+     .check_prior = check_prior,          \
+     .log_prior = log_prior,              \
+     .gradient = gradient,                \
+     .guess = guess,                      \
+     .units = units,                      \
+     .widen = widen,                      \
+     .sample = sample,                    \
+     .locate = locate,                    \
+     .tails = tails}
 
 const mkv_family MKV_ZERO_INFLATED[] = {
     INFLATED("beta", mkv_beta, MKV_REALS),
@@ -181,5 +192,5 @@ const mkv_family MKV_ZERO_INFLATED[] = {
     INFLATED("log-normal", mkv_log_normal, MKV_REALS),
     INFLATED("negative-binomial", mkv_negative_binomial, MKV_COUNTS, .is_inexact = true),
     INFLATED("poisson", mkv_poisson, MKV_COUNTS),
-    {0},
+    {},
 };

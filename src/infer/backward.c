@@ -54,7 +54,8 @@ static void retreat(mkv_pass *pass, mkv_span span) {
     mkv_stretch stretch = mkv_pass_kept(pass, span);
     mkv_hindsight hindsight = {.posterior = pass->posterior,
                                .last_posterior = pass->last_posterior,
-                               .link_counts = pass->statistics ? pass->statistics + model->n_states : NULL};
+                               .link_counts =
+                                   pass->statistics ? pass->statistics + model->n_states : nullptr};
     for (size_t c = 0; c < batch->n_chains; c++) {
         hindsight.ends[c] = span.end == batch->chains[c].length;
         double weight =

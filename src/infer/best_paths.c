@@ -85,7 +85,7 @@ mkv_status mkv_best_paths(const mkv_model *model, const mkv_data *data, const mk
     for (size_t s = n_sequences, first = data->n_rows; !status && s-- > 0;) {
         double best = log_probability[s];
         first -= mkv_data_length(data, s);
-        *work.detours = (detour){0};
+        *work.detours = (detour){};
         work.n_detours = 1;
         for (size_t rank = 0; rank < count; rank++) {
             log_probability[s * count + rank] =

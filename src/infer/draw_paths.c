@@ -38,7 +38,7 @@ static bool draw_path(void *context, size_t number, size_t worker) {
                 path[row - work->first_kept] = place.state;
         }
     if (work->first_kept == 0)
-        mkv_blank_heads(work->lattice.model, data, 0, NULL, path);
+        mkv_blank_heads(work->lattice.model, data, 0, nullptr, path);
     return worker > 0 || !work->options.progress ||
            work->options.progress(work->options.context, (double)number / (double)work->count);
 }

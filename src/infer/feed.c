@@ -18,7 +18,7 @@ size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena) {
     size_t tile_rows = mkv_tile_rows(model, data), n_cells = tile_rows * MKV_LANES,
            n_scratch = mkv_link_scratch_size(&model->transitions.links, tile_rows);
-    size_t history = mkv_larger(model->n_lags, model->effects != NULL),
+    size_t history = mkv_larger(model->n_lags, model->effects != nullptr),
            n_loaded = (history + tile_rows) * MKV_LANES * model->n_columns;
     MKV_EACH_PART (emission, model)
         if (emission->family->scratch_size)
@@ -57,8 +57,8 @@ static void tile_to_steps(const mkv_feed *feed, const double *tile, size_t width
     feed->model->kernels->tile->deinterleave(tile, feed->observed.n_rows * width, runs);
 }
 
-/* Integers move into a tile as the doubles with their bits, and are converted there. NULL if the rows are not
- * in memory. */
+/* Integers move into a tile as the doubles with their bits, and are converted there. nullptr if the rows are
+ * not in memory. */
 static const double *cells_of(const mkv_data *data) {
     return data->values ? data->values : (const double *)data->integers;
 }
@@ -204,7 +204,7 @@ const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, 
         tile_to_steps(feed, tile, model->n_states, out);
     constrain(feed, batch, false, out);
     if (is_direct || batch->width > 1)
-        return is_direct ? NULL : feed->log_scale;
+        return is_direct ? nullptr : feed->log_scale;
     tile_to_steps(feed, feed->log_scale, 1, feed->step_log_scale);
     return feed->step_log_scale;
 }

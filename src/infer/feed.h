@@ -33,7 +33,7 @@ void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
 
 /* These write [step][state][chain] for the loaded span, and up to MKV_LANES steps beyond it. Labels rule
  * states out. Scaled densities were divided by the exponential of the result, [step][chain], unless that is
- * NULL. */
+ * nullptr. */
 void mkv_feed_log_densities(mkv_feed *feed, const mkv_batch *batch, double *out);
 const double *mkv_feed_scaled_densities(mkv_feed *feed, const mkv_batch *batch, double *out);
 void mkv_feed_wide_densities(mkv_feed *feed, const mkv_batch *batch, const mkv_stretch *out);

@@ -11,7 +11,9 @@
 #include <string.h>
 
 /* A simulated mean is within about 0.007 sds, and a 95% interval's ends within 0.02. */
-enum { FUTURES = 20000, FEWEST_FUTURES = 1000, MOST_SIMULATED_STEPS = 20000000 };
+constexpr int FUTURES = 20000;
+constexpr int FEWEST_FUTURES = 1000;
+constexpr int MOST_SIMULATED_STEPS = 20000000;
 
 /* One sequence's forecast. */
 typedef struct {
@@ -34,7 +36,7 @@ static bool extend(forecasting *work, const mkv_data *sequence) {
     const mkv_model *model = work->model;
     size_t n_rows = work->length + work->horizon.n_steps, width = model->n_columns;
     double *values = mkv_arena_doubles(&work->arena, mkv_times(n_rows, width));
-    size_t *labels = sequence->labels ? mkv_arena_take(&work->arena, n_rows, sizeof *labels) : NULL;
+    size_t *labels = sequence->labels ? mkv_arena_take(&work->arena, n_rows, sizeof *labels) : nullptr;
     work->extended = (mkv_data){values, n_rows, width, .labels = labels};
     if (work->arena.failed)
         return false;
@@ -227,13 +229,13 @@ mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_
     size_t n = model->n_states, n_sequences = mkv_data_n_sequences(data),
            n_cells = horizon->n_steps * model->n_columns;
     bool is_plain = false;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_job job = {.goal = MKV_GOAL_SCORE,
                    .is_open = true,
                    .last_beliefs = mkv_arena_doubles(&arena, mkv_times(n_sequences, n))};
     double *empty_row = mkv_arena_doubles(&arena, model->n_columns);
     mkv_status status = arena.failed ? mkv_no_memory(error)
-                                     : check_request(model, horizon, intervals != NULL, &is_plain, error);
+                                     : check_request(model, horizon, intervals != nullptr, &is_plain, error);
     if (!status && !(status = mkv_run_job(model, data, options, &job, error)))
         mkv_fill(empty_row, model->n_columns, NAN);
     for (size_t s = 0, first = 0; !status && horizon->n_steps > 0 && s < n_sequences;
@@ -244,8 +246,8 @@ mkv_status mkv_forecast(const mkv_model *model, const mkv_data *data, const mkv_
                             *horizon,
                             .length = sequence.n_rows,
                             .states = states + s * horizon->n_steps * n,
-                            .intervals = intervals ? intervals + s * n_cells : NULL};
-        work.horizon.future = horizon->future ? horizon->future + s * n_cells : NULL;
+                            .intervals = intervals ? intervals + s * n_cells : nullptr};
+        work.horizon.future = horizon->future ? horizon->future + s * n_cells : nullptr;
         if (is_plain)
             forecast_from_belief(&work, job.last_beliefs + s * n, empty_row);
         else
@@ -267,7 +269,7 @@ mkv_status mkv_forecast_from(const mkv_pass *from, const mkv_data *recent, const
                         .length = recent->n_rows,
                         .states = states,
                         .intervals = intervals};
-    mkv_status status = check_request(model, horizon, intervals != NULL, &is_plain, error);
+    mkv_status status = check_request(model, horizon, intervals != nullptr, &is_plain, error);
     if (!status && horizon->n_steps > 0)
         status = forecast_by_extending(&work, recent, error);
     mkv_arena_free(&work.arena);

@@ -105,9 +105,9 @@ static void account(mkv_pass *pass, size_t c, mkv_span span, tally *counted) {
 
 mkv_forward_end mkv_forward(mkv_pass *pass) {
     const mkv_batch *batch = &pass->batch;
-    tally tallies[MKV_LANES] = {0};
+    tally tallies[MKV_LANES] = {};
     mkv_front_start(pass);
-    for (mkv_span span = {0}; span.end < batch->n_steps;) {
+    for (mkv_span span = {}; span.end < batch->n_steps;) {
         span = mkv_span_after(batch, span.end);
         if (!mkv_feed_load(&pass->feed, batch, span))
             return MKV_FORWARD_BAD_DATA;

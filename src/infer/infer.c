@@ -43,11 +43,12 @@ mkv_status mkv_smooth(const mkv_model *model, const mkv_data *data, const mkv_op
 mkv_status mkv_expect_counts(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                              const mkv_counts *counts, double *log_likelihood, mkv_error *error) {
     size_t n = model->n_states;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     bool needs_sums = counts->first_states || counts->moves;
     double *sums = mkv_arena_doubles(&arena, model->n_statistics);
-    mkv_job job = {
-        .goal = MKV_GOAL_SMOOTH, .probabilities = counts->posterior, .statistics = needs_sums ? sums : NULL};
+    mkv_job job = {.goal = MKV_GOAL_SMOOTH,
+                   .probabilities = counts->posterior,
+                   .statistics = needs_sums ? sums : nullptr};
     double *per_move = mkv_arena_doubles(&arena, model->transitions.n_moves);
     mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
     *log_likelihood = status ? NAN : job.total;
@@ -79,7 +80,7 @@ mkv_status mkv_fail_impossible(const mkv_model *model, const mkv_data *data, siz
         first_row += mkv_data_length(data, earlier);
     mkv_data head = mkv_data_slice(data, first_row, 0);
     size_t length = mkv_data_length(data, sequence), possible = 0,
-           impossible = length + (model->ends != NULL);
+           impossible = length + (model->ends != nullptr);
     while (error && impossible - possible > 1) {
         mkv_job job = {.goal = MKV_GOAL_SCORE, .is_open = true};
         head.n_rows = possible + (impossible - possible) / 2;

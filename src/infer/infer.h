@@ -10,7 +10,7 @@
 mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
                        mkv_error *error);
 
-/* A pass whose batch is all the rows as one chain, described in `whole`. NULL if out of memory. */
+/* A pass whose batch is all the rows as one chain, described in `whole`. nullptr if out of memory. */
 mkv_pass *mkv_pass_over_rows(const mkv_model *model, const mkv_data *data, mkv_piece *whole);
 
 /* The weight of each state at each row: either a matrix, or the state itself, where -1 leaves a row out. With

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A window that stays in the cache repays much of the cost of running it twice. */
-static const double BEST_WINDOW_BYTES = 1e6;
+constexpr double BEST_WINDOW_BYTES = 1e6;
 
 static size_t doubles_per_step(const mkv_pass *pass) {
     const mkv_model *model = pass->feed.model;
@@ -64,7 +64,7 @@ bool mkv_kept_reserve(mkv_pass *pass) {
         pass->trail = memset(memory, 0, doubles_per_step(pass) * sizeof(double));
     else
         lay_out_trellis(pass, memory, n_steps);
-    windows->fronts = NULL;
+    windows->fronts = nullptr;
     if (is_whole)
         return true;
     size_t most = 2 + pass->batch.n_steps / (windows->length - pass->batch.tile_steps);
@@ -77,7 +77,7 @@ bool mkv_kept_reserve(mkv_pass *pass) {
     if (!windows->fronts)
         return false;
     windows->first_steps = (size_t *)(windows->fronts + most * windows->front_size);
-    windows->digests = has_digests ? (uint64_t *)(windows->first_steps + most) : NULL;
+    windows->digests = has_digests ? (uint64_t *)(windows->first_steps + most) : nullptr;
     return true;
 }
 

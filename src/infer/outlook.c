@@ -20,7 +20,7 @@ bool mkv_outlook_has_inputs(mkv_outlook outlook) {
 }
 
 mkv_tails mkv_outlook_tails(mkv_outlook outlook, double x) {
-    mkv_tails sum = {0};
+    mkv_tails sum = {};
     for (size_t k = 0; k < outlook.emission->n_states; k++)
         if (outlook.weights[k] > 0)
             mkv_tails_add(

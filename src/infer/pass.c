@@ -1,7 +1,7 @@
 #include "infer/pass.h"
 
 mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_pass *pass = mkv_arena_take(&arena, 1, sizeof *pass);
     mkv_feed feed = mkv_feed_new(model, data, &arena);
     size_t vector = model->n_states * MKV_LANES, tile = vector * feed.tile_rows;
@@ -12,7 +12,7 @@ mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data) {
     double *aside = mkv_arena_doubles(&arena, mkv_front_size(model, model->durations ? 1 : MKV_LANES));
     if (arena.failed) {
         mkv_arena_free(&arena);
-        return NULL;
+        return nullptr;
     }
     double *for_stays = vectors + 7 * vector;
     *pass = (mkv_pass){.front = {.prior = vectors,
@@ -47,7 +47,7 @@ void mkv_pass_free(mkv_pass *pass) {
 
 mkv_status mkv_pass_run(mkv_pass *pass) {
     mkv_goal goal = pass->job->goal;
-    pass->windows.fronts = NULL;
+    pass->windows.fronts = nullptr;
     if ((goal == MKV_GOAL_SMOOTH || goal == MKV_GOAL_DECODE) && !mkv_kept_reserve(pass))
         return MKV_NO_MEMORY;
 

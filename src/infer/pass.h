@@ -9,7 +9,7 @@
 typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE } mkv_goal;
 
 /* The forward pass in logs, row by row. All but the scores are [row][state], on a scale that differs from row
- * to row. Those that are NULL are not wanted. */
+ * to row. Those that are nullptr are not wanted. */
 typedef struct {
     double *scores;             /* of a row given the earlier ones */
     double *priors, *beliefs;   /* before and after the row's densities */
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct mkv_pass mkv_pass;
 
-/* What a sweep over the data should find. Outputs that are NULL are not wanted. */
+/* What a sweep over the data should find. Outputs that are nullptr are not wanted. */
 typedef struct {
     mkv_goal goal;
     double *probabilities; /* [row][state], filtered or smoothed */
@@ -50,10 +50,10 @@ typedef enum {
 typedef struct {
     size_t first_kept; /* the step at which the window at hand does */
     size_t length, count, front_size;
-    double *fronts; /* NULL if it is kept whole */
+    double *fronts; /* nullptr if it is kept whole */
     size_t *first_steps;
-    uint64_t
-        *digests; /* for the pointers of a chain alone, or NULL: [window][2][word], their AND and their OR */
+    uint64_t *digests; /* for the pointers of a chain alone, or nullptr: [window][2][word], their AND and
+                          their OR */
     size_t n_digested;
     mkv_scratch memory;
 } mkv_windows;
@@ -71,7 +71,7 @@ struct mkv_pass {
     mkv_arena arena;
 
     const mkv_job *job;
-    bool (*may_go_on)(void *context); /* asked now and then during a long batch, if not NULL */
+    bool (*may_go_on)(void *context); /* asked now and then during a long batch, if not nullptr */
     void *context;
     uint64_t float_mode; /* the caller's, which holds while it is asked */
     double unasked;      /* rough nanoseconds since it was */
@@ -87,7 +87,7 @@ struct mkv_pass {
     double log_mass[MKV_LANES]; /* of the last step's belief, for a record */
 };
 
-/* NULL if out of memory. */
+/* nullptr if out of memory. */
 mkv_pass *mkv_pass_new(const mkv_model *model, const mkv_data *data);
 void mkv_pass_free(mkv_pass *pass);
 
@@ -185,7 +185,8 @@ static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
                          .density = pass->kept_densities + offset,
                          .belief = pass->kept_beliefs + offset,
                          .keeps_beliefs = true,
-                         .stay_notes = pass->kept_notes ? pass->kept_notes + MKV_STAY_NOTES * offset : NULL};
+                         .stay_notes =
+                             pass->kept_notes ? pass->kept_notes + MKV_STAY_NOTES * offset : nullptr};
 }
 
 static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_span span) {

@@ -5,24 +5,29 @@
 
 /* Piece lengths, in margins: the first wastes little and still fits the cache; under the second, lanes gain
  * nothing over one chain alone. */
-enum { IDEAL_PIECE = 24, SHORTEST_PIECE = 3 };
+constexpr int IDEAL_PIECE = 24;
+constexpr int SHORTEST_PIECE = 3;
 
 /* From these sizes on, a step of eight chains, or a dense matrix, outgrows the cache that it would best be
  * in. */
-enum { LONG_BAND = 96, LARGE_MATRIX = 128 };
+constexpr int LONG_BAND = 96;
+constexpr int LARGE_MATRIX = 128;
 
 /* A band this long mixes so slowly that its seams would fail. */
-enum { SLOW_BAND = 32 };
+constexpr int SLOW_BAND = 32;
 
 /* A batch costs as much as this many chains run alone: as a rule, and where reading the matrix is most of the
  * work. */
-static const double BATCH_COST = 3, LARGE_BATCH_COST = 1.8;
+constexpr double BATCH_COST = 3;
+constexpr double LARGE_BATCH_COST = 1.8;
 
-static const double CHUNK_NANOSECONDS = 60e3, NANOSECONDS_PER_STATISTIC = 40, STATISTICS_BUDGET = 2e6,
-                    FEWEST_CHUNKS = 16;
+constexpr double CHUNK_NANOSECONDS = 60e3;
+constexpr double NANOSECONDS_PER_STATISTIC = 40;
+constexpr double STATISTICS_BUDGET = 2e6;
+constexpr double FEWEST_CHUNKS = 16;
 
 /* Beyond this, pieces grow so that their seams take no more memory. */
-enum { MOST_BATCHES = 2048 };
+constexpr int MOST_BATCHES = 2048;
 
 /* A length that fills whole batches, or SIZE_MAX to cut nothing. */
 static size_t choose_piece_length(size_t n_rows, size_t margin) {
@@ -64,7 +69,8 @@ static size_t length_of(const mkv_piece *piece) {
     return piece->end - piece->begin;
 }
 
-enum { CLASSES_PER_OCTAVE = 32, N_CLASSES = 64 * CLASSES_PER_OCTAVE };
+constexpr int CLASSES_PER_OCTAVE = 32;
+constexpr int N_CLASSES = 64 * CLASSES_PER_OCTAVE;
 
 /* Lengths within about 3% share a class. Longer ones come first. */
 static size_t class_of(const mkv_piece *piece) {
@@ -81,7 +87,7 @@ static void sort_by_length(mkv_plan *plan) {
     }
     if (is_sorted)
         return;
-    size_t next[N_CLASSES + 1] = {0};
+    size_t next[N_CLASSES + 1] = {};
     for (size_t p = 0; p < plan->n_pieces; p++)
         next[class_of(&plan->pieces[p]) + 1]++;
     for (size_t c = 0; c < N_CLASSES; c++)

@@ -23,7 +23,7 @@ bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, mkv_know
         return false;
     mkv_feed *feed = &pass->feed;
     mkv_fill(statistics, model->n_statistics, 0);
-    for (mkv_span span = {0}; span.end < data->n_rows;) {
+    for (mkv_span span = {}; span.end < data->n_rows;) {
         span = mkv_span_after(&pass->batch, span.end);
         double *weight = pass->posterior;
         for (size_t t = span.begin, run = 1 + model->n_lags; t < span.end; t++)
@@ -46,11 +46,11 @@ mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *data, doubl
         return status;
     mkv_piece whole;
     mkv_data unlabelled = *data;
-    unlabelled.labels = NULL;
+    unlabelled.labels = nullptr;
     mkv_pass *pass = mkv_pass_over_rows(model, &unlabelled, &whole);
     if (!pass)
         return mkv_no_memory(error);
-    for (mkv_span span = {0}; span.end < data->n_rows;) {
+    for (mkv_span span = {}; span.end < data->n_rows;) {
         span = mkv_span_after(&pass->batch, span.end);
         if (!mkv_feed_load(&pass->feed, &pass->batch, span)) {
             status = mkv_data_check_values(model, data, error);
@@ -59,7 +59,7 @@ mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *data, doubl
         mkv_feed_log_densities(&pass->feed, &pass->batch, pass->density);
         mkv_feed_store(&pass->feed, &pass->batch, span, pass->density, log_density);
     }
-    mkv_blank_heads(model, data, model->n_states, log_density, NULL);
+    mkv_blank_heads(model, data, model->n_states, log_density, nullptr);
     mkv_pass_free(pass);
     return status;
 }
@@ -68,7 +68,7 @@ bool mkv_log_moves(const mkv_model *model, const mkv_data *data, double *log_mov
     size_t n_links = model->transitions.n_moves;
     mkv_piece whole;
     mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
-    for (mkv_span span = {0}; pass && span.end < data->n_rows;) {
+    for (mkv_span span = {}; pass && span.end < data->n_rows;) {
         span = mkv_span_after(&pass->batch, span.end);
         mkv_feed_load(&pass->feed, &pass->batch, span);
         memcpy(log_moves + span.begin * n_links,
@@ -76,5 +76,5 @@ bool mkv_log_moves(const mkv_model *model, const mkv_data *data, double *log_mov
                (span.end - span.begin) * n_links * sizeof *log_moves);
     }
     mkv_pass_free(pass);
-    return pass != NULL;
+    return pass != nullptr;
 }

@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 /* Steps that the first state runs for, from zero, to give lagged values that suit it. */
-enum { WARM_UP = 200 };
+constexpr int WARM_UP = 200;
 
 typedef struct {
     const mkv_model *model;
@@ -113,7 +113,7 @@ mkv_status mkv_sample_given(const mkv_model *model, size_t n_steps, uint64_t see
                             size_t *states, mkv_error *error) {
     if (n_steps > 0 && (!values || !states))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "sampling needs room for both the values and the states");
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     sampler work = {model, {values, n_steps, model->n_columns}, mkv_random_stream(seed, 0)};
     if (model->effects) {
         work.tile = mkv_arena_doubles(&arena, model->n_columns * MKV_LANES);

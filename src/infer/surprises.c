@@ -4,7 +4,7 @@
 #include "infer/infer.h"
 #include "infer/outlook.h"
 
-enum { ROWS_AT_ONCE = 1024 };
+constexpr int ROWS_AT_ONCE = 1024;
 
 typedef struct {
     const mkv_model *model;
@@ -60,14 +60,14 @@ static bool finish_rows(void *context, size_t block, size_t worker) {
 
 mkv_status mkv_predict_each(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                             const mkv_surprises *surprises, mkv_error *error) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_options chosen = options ? *options : mkv_default_options();
     finishing work = {model, data->n_rows, data->values, surprises->predicted, surprises->residuals, &chosen};
     if (work.residuals && !work.predicted)
         work.predicted = mkv_arena_doubles(&arena, mkv_times(data->n_rows, model->n_states));
     double *copy = work.residuals && !data->values
                        ? mkv_arena_doubles(&arena, mkv_times(data->n_rows, data->n_columns))
-                       : NULL;
+                       : nullptr;
     mkv_job job = {.goal = MKV_GOAL_SCORE, .record = &(mkv_record){surprises->log_scores, work.predicted}};
     mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_run_job(model, data, options, &job, error);
     if (!status && copy) {
@@ -75,8 +75,8 @@ mkv_status mkv_predict_each(const mkv_model *model, const mkv_data *data, const 
         work.values = copy;
     }
     if (!status) {
-        mkv_blank_heads(model, data, 1, surprises->log_scores, NULL);
-        mkv_blank_heads(model, data, model->n_states, work.predicted, NULL);
+        mkv_blank_heads(model, data, 1, surprises->log_scores, nullptr);
+        mkv_blank_heads(model, data, model->n_states, work.predicted, nullptr);
     }
     size_t n_workers = mkv_workers_for(chosen.threads, 40 * (double)data->n_rows * (double)model->n_states);
     if (!status && work.predicted &&

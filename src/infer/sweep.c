@@ -6,12 +6,13 @@
 #include <stdatomic.h>
 
 /* Ordinary models forget within 35 to 520 steps. */
-enum { FIRST_MARGIN = 96, LEAST_MARGIN = 16 };
+constexpr int FIRST_MARGIN = 96;
+constexpr int LEAST_MARGIN = 16;
 
 /* With this many chunks, the first is run alone to find the margin. */
-enum { CHUNKS_WORTH_A_PILOT = 4 };
+constexpr int CHUNKS_WORTH_A_PILOT = 4;
 
-static const double SEAM_TOLERANCE = 1e-13;
+constexpr double SEAM_TOLERANCE = 1e-13;
 
 typedef struct {
     mkv_sweep *sweep;
@@ -44,7 +45,9 @@ static bool caller_agrees(void *context) {
 
 /* With many states a step is dear to recompute. */
 static size_t memory_for(const mkv_sweep *sweep) {
-    enum { USUAL = 64000000, FOR_EACH_STATE = 2000000, MOST_STATES = 512 };
+    constexpr int USUAL = 64000000;
+    constexpr int FOR_EACH_STATE = 2000000;
+    constexpr int MOST_STATES = 512;
     size_t usual = mkv_larger(USUAL, FOR_EACH_STATE * mkv_smaller(sweep->model->n_states, MOST_STATES));
     return sweep->options.memory ? sweep->options.memory : usual;
 }
@@ -57,7 +60,7 @@ static mkv_status run_batches(attempt *run, size_t chunk, size_t worker) {
     pass->memory = memory_for(run->sweep);
     pass->job = run->job;
     pass->seams = run->seams;
-    pass->statistics = run->n_statistics ? run->statistics + chunk * run->statistics_stride : NULL;
+    pass->statistics = run->n_statistics ? run->statistics + chunk * run->statistics_stride : nullptr;
     mkv_fill(pass->statistics, run->n_statistics, 0);
 
     mkv_status status = MKV_OK;
@@ -196,7 +199,7 @@ static mkv_status run_until_seams_hold(attempt *run) {
 
 static void add_up_scores(const mkv_sweep *sweep, mkv_job *job) {
     const mkv_plan *plan = &sweep->plan;
-    mkv_sum total = {0}, sequence = {0};
+    mkv_sum total = {}, sequence = {};
     job->first_impossible = MKV_NOWHERE;
     if (job->each)
         mkv_fill(job->each, mkv_data_n_sequences(sweep->data), 0);
@@ -211,7 +214,7 @@ static void add_up_scores(const mkv_sweep *sweep, mkv_job *job) {
             continue;
         if (job->each)
             job->each[piece->sequence] = mkv_sum_value(sequence);
-        sequence = (mkv_sum){0};
+        sequence = (mkv_sum){};
     }
     job->total = mkv_sum_value(total);
 }

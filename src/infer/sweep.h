@@ -25,7 +25,7 @@ typedef struct {
 mkv_status mkv_sweep_run(mkv_sweep *sweep, mkv_job *job, mkv_error *error);
 void mkv_sweep_free(mkv_sweep *sweep);
 
-/* Marks the rows that only supply lags, in numbers[row][width] and in a path. Either may be NULL. */
+/* Marks the rows that only supply lags, in numbers[row][width] and in a path. Either may be nullptr. */
 void mkv_blank_heads(const mkv_model *model, const mkv_data *data, size_t width, double *numbers,
                      size_t *path);
 

@@ -33,7 +33,7 @@ static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum
 }
 
 static void step_through(mkv_pass *pass, mkv_arithmetic arithmetic, mkv_trellis_cell *cells) {
-    mkv_sum scale = {0};
+    mkv_sum scale = {};
     pass->arithmetic = arithmetic;
     mkv_front_start(pass);
     for (size_t t = 0; t < pass->batch.n_steps; t++) {

@@ -19,7 +19,7 @@ INLINE workspace workspace_in(const mkv_links *links, const mkv_front *front, bo
 }
 
 /* The flows of this many diagonals stay in registers. */
-enum { FEW_DIAGONALS = 3 };
+constexpr int FEW_DIAGONALS = 3;
 
 /* The trellis has no padding, so its last lanes overlap those before them. */
 INLINE size_t within(size_t k, size_t n) {

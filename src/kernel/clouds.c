@@ -64,7 +64,7 @@ static void draw_normals(uint64_t seed, size_t count, double *out) {
 static void mix(const mkv_columns *matrix, size_t n_rows, const double *in, const double *base,
                 const double *offset, size_t stride, double *out) {
     for (size_t i = 0; i < n_rows; i++, out += stride) {
-        const double *from = base ? base + i * stride : NULL;
+        const double *from = base ? base + i * stride : nullptr;
         lanes shift = all(offset ? offset[i] : 0);
         bool is_begun = false;
         for (size_t j = 0; j < matrix->count; j++) {

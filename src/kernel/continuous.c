@@ -1,13 +1,11 @@
 /* The laws of real values. Each is written about its own centre, so that a narrow one keeps its digits. */
 #include "kernel/law.h"
 
-static inline reading read_plain(lanes value, lanes trials) {
-    (void)trials;
+static inline reading read_plain(lanes value, lanes) {
     return (reading){{value}};
 }
 
-static inline reading read_with_log(lanes value, lanes trials) {
-    (void)trials;
+static inline reading read_with_log(lanes value, lanes) {
     return (reading){{value, logarithm_or_infinity(value)}};
 }
 
@@ -75,15 +73,13 @@ static inline lanes score_exponential(const reading *seen, const void *terms) {
     return mul_add(seen->at[0], all(-law->rate), all(law->log_rate));
 }
 
-static inline void weigh_exponential(const reading *seen, const void *terms, lanes *sums) {
-    (void)terms;
+static inline void weigh_exponential(const reading *seen, const void *, lanes *sums) {
     sums[0] = seen->at[0];
 }
 
 LAW_KERNELS(exponential, read_plain, score_exponential, weigh_exponential, 1, 0);
 
-static inline reading read_beta(lanes value, lanes trials) {
-    (void)trials;
+static inline reading read_beta(lanes value, lanes) {
     return (reading){{logarithm_or_infinity(value), log_one_plus(sub(all(0), value))}};
 }
 
@@ -93,8 +89,7 @@ static inline lanes score_beta(const reading *seen, const void *terms) {
                    mul_add(seen->at[1], all(law->beta - 1), all(law->constant)));
 }
 
-static inline void weigh_beta(const reading *seen, const void *terms, lanes *sums) {
-    (void)terms;
+static inline void weigh_beta(const reading *seen, const void *, lanes *sums) {
     sums[0] = seen->at[0];
     sums[1] = seen->at[1];
 }

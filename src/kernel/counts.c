@@ -3,7 +3,8 @@
  * 1e12. */
 #include "kernel/law.h"
 
-enum { TABULATED = 16, LARGE_COUNT = 256 };
+constexpr int TABULATED = 16;
+constexpr int LARGE_COUNT = 256;
 
 /* k log(k) - k - log(k!): from a table, then from Stirling's series. */
 INLINE lanes log_peak(lanes count, lanes log_count) {
@@ -109,8 +110,7 @@ static inline lanes score_bernoulli(const reading *seen, const void *terms) {
     return if_greater(seen->at[0], all(0), all(law->log_chance), all(law->log_rest));
 }
 
-static inline void weigh_binomial(const reading *seen, const void *terms, lanes *sums) {
-    (void)terms;
+static inline void weigh_binomial(const reading *seen, const void *, lanes *sums) {
     sums[0] = seen->at[0];
     sums[1] = seen->at[1];
 }
@@ -139,8 +139,7 @@ static inline lanes score_binomial(const reading *seen, const void *terms) {
 LAW_KERNELS(binomial, read_binomial, score_binomial, weigh_binomial, 2, 0);
 
 /* The last entry is the count's place in a table of small ones. */
-static inline reading read_negative_binomial(lanes value, lanes trials) {
-    (void)trials;
+static inline reading read_negative_binomial(lanes value, lanes) {
     tally seen = tally_of(value);
     return (reading){{value, seen.log_count, log_peak(seen.count, seen.log_count),
                       from_bits(words_sub(bits_of(add(min(value, all(MKV_SMALL_COUNTS - 1)), all(0x1p52))),

@@ -8,15 +8,16 @@ typedef struct {
     const double *left, *right;
     size_t n, n_rows;
     size_t row_stride, stride; /* in doubles, between rows and between the n entries of a row */
-    const double *factors;     /* [n][n], or NULL for ones */
+    const double *factors;     /* [n][n], or nullptr for ones */
     bool lower_half;           /* entries above the diagonal may be left out */
     double *sums;              /* [n][n] += factor * left[i] * right[j] */
 } cross_product;
 
-enum { CROSS_ROWS = 4, CROSS_COLUMNS = 3 };
+constexpr int CROSS_ROWS = 4;
+constexpr int CROSS_COLUMNS = 3;
 
 INLINE void cross_block(size_t height, size_t width, cross_product cross, size_t top, size_t side) {
-    vec sums[CROSS_ROWS][CROSS_COLUMNS] = {0};
+    vec sums[CROSS_ROWS][CROSS_COLUMNS] = {};
     const double *left = cross.left + top * cross.stride, *right = cross.right + side * cross.stride;
     for (size_t row = 0; row < cross.n_rows; row++, left += cross.row_stride, right += cross.row_stride) {
         NOT_UNROLLED

@@ -15,7 +15,8 @@
 typedef enum { SUMS, MAXIMA } semiring;
 
 /* This many rows of results make eight vectors, enough to hide the latency of a multiply-add. */
-enum { BLOCK = WIDTH, HALF = MKV_LANES / 2 };
+constexpr int BLOCK = WIDTH;
+constexpr int HALF = MKV_LANES / 2;
 
 typedef struct {
     const double *rows; /* [group][input][MKV_LANES] */
@@ -40,7 +41,7 @@ INLINE void multiply_block(semiring kind, size_t n_groups, size_t n_scalars, ope
     size_t count = n_groups * n_scalars * VECS_PER_ROW;
     UNROLLED
     for (size_t v = 0; v < count; v++)
-        results[v] = term_of(kind, n_scalars, in, 0, v, NULL);
+        results[v] = term_of(kind, n_scalars, in, 0, v, nullptr);
     UNROLLED_TWICE
     for (size_t input = 1; input < depth; input++) {
         UNROLLED
@@ -108,7 +109,7 @@ INLINE void multiply_across_states(semiring kind, size_t n_chains, const double 
  * `out` has room for whole lanes of states. */
 INLINE void multiply_dense(semiring kind, const double *panels, size_t n, size_t n_live, const lanes *in,
                            lanes *out) {
-    enum { STATES_WORTH_TRANSPOSING = 24 };
+    constexpr int STATES_WORTH_TRANSPOSING = 24;
     if (CHAINS == 1 || n_live > HALF || n < STATES_WORTH_TRANSPOSING)
         multiply_whole(kind, panels, n, in, (double *)out);
     else if (n_live > 2)

@@ -13,7 +13,7 @@ extern const mkv_kernels mkv_kernels_baseline, mkv_kernels_avx2, mkv_kernels_avx
 
 enum { BASELINE, AVX2, AVX512, N_LEVELS };
 
-static int level_allowed(void) {
+static int level_allowed() {
     static const char *const names[N_LEVELS] = {"baseline", "avx2", "avx512"};
     const char *cap = getenv("MARKOVIA_ISA");
     if (!cap || !*cap)
@@ -24,7 +24,7 @@ static int level_allowed(void) {
     return -1;
 }
 
-const mkv_kernels *mkv_choose_kernels(void) {
+const mkv_kernels *mkv_choose_kernels() {
     int allowed = level_allowed();
 #ifdef MKV_HAS_AVX512
     if (allowed >= AVX512 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -36,16 +36,16 @@ const mkv_kernels *mkv_choose_kernels(void) {
         __builtin_cpu_supports("bmi2"))
         return &mkv_kernels_avx2;
 #endif
-    return allowed >= BASELINE ? &mkv_kernels_baseline : NULL;
+    return allowed >= BASELINE ? &mkv_kernels_baseline : nullptr;
 }
 
-const char *mkv_instruction_set(void) {
+const char *mkv_instruction_set() {
     const mkv_kernels *kernels = mkv_choose_kernels();
-    return kernels ? kernels->name : NULL;
+    return kernels ? kernels->name : nullptr;
 }
 
 /* Elsewhere, as on AArch64, subnormals run at full speed. */
-uint64_t mkv_flush_subnormals(void) {
+uint64_t mkv_flush_subnormals() {
 #ifdef __x86_64__
     unsigned mode = _mm_getcsr();
     _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);

@@ -2,7 +2,8 @@
  * raw squares lose every digit. A complete step gives the same bits whether or not its tile has gaps. */
 #include "kernel/lanes.h"
 
-enum { ROWS_AT_ONCE = WIDTH, COLUMNS_AT_ONCE = 2 };
+constexpr int ROWS_AT_ONCE = WIDTH;
+constexpr int COLUMNS_AT_ONCE = 2;
 
 /* Several rows at once hide the latency of each one's sum. */
 INLINE void score_rows(size_t count, size_t n_columns, bool has_missing, mkv_gaussians gaussians, size_t k,
@@ -57,8 +58,8 @@ static void log_density(const mkv_gaussians *gaussians, const mkv_observed *obse
 /* Adds `count` columns from d on to state k's moments. Without gaps they share one weight. */
 INLINE void add_columns(size_t count, bool has_missing, mkv_gaussians gaussians, mkv_observed observed,
                         const lanes *weights, size_t k, size_t d, mkv_moments *moments) {
-    lanes weight_sum = all(0), first[COLUMNS_AT_ONCE] = {0}, second[COLUMNS_AT_ONCE] = {0};
-    double mean[COLUMNS_AT_ONCE] = {0};
+    lanes weight_sum = all(0), first[COLUMNS_AT_ONCE] = {}, second[COLUMNS_AT_ONCE] = {};
+    double mean[COLUMNS_AT_ONCE] = {};
     for (size_t i = 0; gaussians.means && i < count; i++)
         mean[i] = gaussians.means[k * gaussians.n_columns + d + i];
     for (size_t row = 0; row < observed.n_rows; row++) {

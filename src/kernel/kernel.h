@@ -9,14 +9,13 @@
 #include "kernel/systems.h"
 #include "kernel/terms.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MKV_LANES = 8 };
+constexpr int MKV_LANES = 8;
 
 /* Kernels need this alignment of every array that has lanes. */
-#define MKV_ALIGNED _Alignas(8 * MKV_LANES)
+#define MKV_ALIGNED alignas(8 * MKV_LANES)
 
 static inline size_t mkv_whole_lanes(size_t count) {
     return (count + MKV_LANES - 1) / MKV_LANES * MKV_LANES;
@@ -102,7 +101,7 @@ typedef struct {
 /* While `lowest` stays above this, whatever underflowed is far below rounding. */
 #define MKV_SAFE_MASS 0x1p-450
 
-enum { MKV_STAY_NOTES = 6 };
+constexpr int MKV_STAY_NOTES = 6;
 
 /* One tile of the trellis. The step before it is readable too. */
 typedef struct {
@@ -111,10 +110,10 @@ typedef struct {
     /* Densities come as they are, in logs for Viterbi, or in wide arithmetic as exponents, with their
      * mantissas in `belief`. A recursion may overwrite both arrays. */
     double *density, *belief;
-    const double *log_scale; /* [step][chain]: what scaled densities were divided by; NULL for nothing */
+    const double *log_scale; /* [step][chain]: what scaled densities were divided by; nullptr for nothing */
     bool keeps_beliefs;
-    double
-        *stay_notes; /* [step][MKV_STAY_NOTES][state], which durations keep for the backward pass; or NULL */
+    double *stay_notes; /* [step][MKV_STAY_NOTES][state], which durations keep for the backward pass; or
+                           nullptr */
 } mkv_stretch;
 
 typedef struct {
@@ -122,8 +121,8 @@ typedef struct {
     MKV_ALIGNED double counted[MKV_LANES]; /* the weight of a chain whose steps count, else 0 */
     double *posterior;                     /* [step][state][chain]; zero for chains that do not count */
     double *last_posterior;                /* [state][chain] at the last step, for every chain */
-    /* If not NULL, wide arithmetic adds the expected uses of each link. Where links vary, it is given those
-     * into each step, and also leaves their uses in the place of their mantissas. */
+    /* If not nullptr, wide arithmetic adds the expected uses of each link. Where links vary, it is given
+     * those into each step, and also leaves their uses in the place of their mantissas. */
     double *link_counts;
     double *
         stay_counts; /* with link_counts, laid out as a table of stays; a length's count is its two entries */
@@ -247,7 +246,7 @@ typedef struct {
                         double *moments);
 } mkv_gaussian_kernels;
 
-/* Independent columns have moments [state][column]; about zero if `means` is NULL. */
+/* Independent columns have moments [state][column]; about zero if `means` is nullptr. */
 typedef struct {
     double weight, first, second;
 } mkv_moments;
@@ -362,12 +361,12 @@ typedef struct {
     const mkv_cloud_kernels *clouds;
 } mkv_kernels;
 
-/* The best that the processor runs and MARKOVIA_ISA allows; NULL if that names no instruction set. */
-const mkv_kernels *mkv_choose_kernels(void);
+/* The best that the processor runs and MARKOVIA_ISA allows; nullptr if that names no instruction set. */
+const mkv_kernels *mkv_choose_kernels();
 
 /* Subnormal results cost some processors a hundred cycles each, and the recursions never rely on them.
  * The first call returns the thread's mode, for the second. */
-uint64_t mkv_flush_subnormals(void);
+uint64_t mkv_flush_subnormals();
 void mkv_restore_subnormals(uint64_t mode);
 
 #endif

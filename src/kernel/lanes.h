@@ -11,7 +11,8 @@
 
 #ifdef MKV_ALONE
 
-enum { CHAINS = 1, PARTS = 1 };
+constexpr int CHAINS = 1;
+constexpr int PARTS = 1;
 typedef double part;
 typedef uint64_t part_bits;
 
@@ -28,7 +29,8 @@ typedef uint64_t part_bits;
 
 #else
 
-enum { CHAINS = MKV_LANES, PARTS = VECS_PER_ROW };
+constexpr int CHAINS = MKV_LANES;
+constexpr int PARTS = VECS_PER_ROW;
 typedef vec part;
 typedef vec_bits part_bits;
 
@@ -141,7 +143,7 @@ INLINE bool any_greater(lanes a, lanes b) {
 }
 
 INLINE words all_words(uint64_t value) {
-    RETURN_EACH_PART(words, value + (part_bits){0});
+    RETURN_EACH_PART(words, value + (part_bits){});
 }
 
 INLINE words bits_of(lanes a) {

@@ -48,7 +48,7 @@ INLINE void score_readings(scorer score, const reading *readings, mkv_laws laws,
 INLINE void weigh_readings(weigher weigh, size_t n_sums, const reading *readings, mkv_laws laws,
                            mkv_observed observed, const lanes *weights, mkv_law_sums *out) {
     for (size_t k = 0; k < laws.n_states; k++) {
-        lanes weight_sum = all(0), sums[MKV_MOST_LAW_SUMS] = {0}, terms[MKV_MOST_LAW_SUMS];
+        lanes weight_sum = all(0), sums[MKV_MOST_LAW_SUMS] = {}, terms[MKV_MOST_LAW_SUMS];
         for (size_t row = 0; row < observed.n_rows; row++) {
             lanes weight = if_observed(&laws, &observed, row, weights[row * laws.n_states + k]);
             weigh(&readings[row], laws.terms + k * laws.terms_size, terms);

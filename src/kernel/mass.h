@@ -11,7 +11,7 @@ typedef struct {
 
 /* A step multiplies a mantissa by a density's (1/e to e) and a link's (1 to 2), and adds up at most a million
  * of those. In this many steps it therefore stays between 2^-24 and 2^360. */
-enum { STEPS_BETWEEN_TIDYING = 16 };
+constexpr int STEPS_BETWEEN_TIDYING = 16;
 
 INLINE mass tidied(mass a) {
     return (mass){mantissa_of(a.mantissa), add(a.exponent, exponent_of(a.mantissa))};

@@ -5,7 +5,7 @@
 #include "kernel/dense.h"
 
 /* Up to this many states, a recursion is compiled for the exact count and keeps its vectors in registers. */
-enum { FEW_STATES = 4 };
+constexpr int FEW_STATES = 4;
 
 /* Calls an inline function whose first parameter is the count of a few states, or 0 for any other. */
 #define WITH_FEW_STATES(links, function, ...)                      \

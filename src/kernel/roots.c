@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Rows go in strips of up to this many vectors, which stay in registers. */
-enum { STRIP = 4 };
+constexpr int STRIP = 4;
 
 #define EACH_STRIP(n_vectors, function, ...)                      \
     do {                                                          \
@@ -19,9 +19,11 @@ enum { STRIP = 4 };
             function(3, at, __VA_ARGS__);                         \
     } while (false)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared. */
 #define EACH_VECTOR(v) \
     UNROLLED           \
     for (size_t v = 0; v < size; v++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 INLINE void apply_strip(size_t size, size_t at, mkv_columns matrix, const double *vector,
                         const double *offset, double *out) {
@@ -50,7 +52,7 @@ INLINE void multiply_strip(size_t size, size_t at, bool is_upper, mkv_columns le
         size_t other = k + (k + 1 < right.count);
         const double *column = left.entries + at, *first = right.entries + k * right.stride,
                      *second = right.entries + other * right.stride;
-        vec firsts[STRIP] = {0}, seconds[STRIP] = {0};
+        vec firsts[STRIP] = {}, seconds[STRIP] = {};
         NOT_UNROLLED
         for (size_t j = 0, end = is_upper ? other + 1 : left.count; j < end; j++, column += left.stride) {
             EACH_VECTOR (v) {
@@ -96,7 +98,7 @@ INLINE void sweep_column(size_t size, size_t at, bool is_first, sweep work, cons
 }
 
 INLINE void sweep_strip(size_t size, size_t at, bool is_first, mkv_columns root, sweep work) {
-    vec leaning[STRIP], even[STRIP] = {0}, odd[STRIP] = {0};
+    vec leaning[STRIP], even[STRIP] = {}, odd[STRIP] = {};
     vec next_leaning = vec_of(is_first ? 0 : -work.leaning[work.next]);
     EACH_VECTOR (v)
         leaning[v] = is_first ? vec_of(0) : -vec_load(work.leaning + at + v * WIDTH);
@@ -127,7 +129,7 @@ INLINE void carry_strip(size_t size, size_t at, mkv_columns root, sweep work) {
 /* A true division leaves exactly 1 on the diagonal, and so exactly 0 in the pivot's row. */
 static void triangulate(const mkv_columns *given, const mkv_pivots *pivots, const mkv_columns *factor) {
     mkv_columns root = *given;
-    sweep work = {0};
+    sweep work = {};
     for (size_t i = 0; i < pivots->count; i++) {
         size_t row = work.next = pivots->rows[i], n_vectors = row / WIDTH + 1;
         double *column = work.covariances = factor->entries + (row - pivots->n_carried) * root.stride;
@@ -173,7 +175,7 @@ static double condition(const mkv_columns *gains, const double *precisions, size
 static void covariance(const mkv_columns *root, size_t first, size_t n, double *out) {
     for (size_t row = 0; row < n; row += WIDTH)
         for (size_t at = 0; at <= row; at += WIDTH) {
-            vec sums[WIDTH] = {0};
+            vec sums[WIDTH] = {};
             const double *column = root->entries + first;
             NOT_UNROLLED
             for (size_t j = 0; j < root->count; j++, column += root->stride) {

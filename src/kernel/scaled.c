@@ -98,7 +98,7 @@ INLINE void run_backward(size_t few, mkv_links links, mkv_front *front, mkv_stre
     lanes counted = *read_lanes(hindsight->counted), *posterior = as_lanes(hindsight->posterior);
     const lanes *belief = read_lanes(stretch.belief);
     lanes *density = as_lanes(stretch.density);
-    bool keeps_arrivals = hindsight->link_counts != NULL;
+    bool keeps_arrivals = hindsight->link_counts != nullptr;
     copy_lanes(evidence, read_lanes(front->evidence), few);
 
     resume_backward(n, belief + (stretch.n_steps - 1) * n, hindsight, evidence);

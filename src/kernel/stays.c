@@ -218,7 +218,7 @@ static void backward(const mkv_links *links, mkv_front *front, const mkv_stretch
             hindsight->posterior[t * n + k] = posterior[k] * *hindsight->counted;
             double begun = weigh_lengths(
                 size, ring, lengths_in(links->stays.exactly, row), get(now.entering, k),
-                hindsight->link_counts ? hindsight->stay_counts + row : NULL, *hindsight->counted);
+                hindsight->link_counts ? hindsight->stay_counts + row : nullptr, *hindsight->counted);
             posterior[k] -= begun;
             hand_back(links, k, before.leaving, begun, (mass *)front->spare_links, ended, hindsight);
         }

@@ -2,7 +2,6 @@
 #ifndef MKV_KERNEL_SYSTEMS_H
 #define MKV_KERNEL_SYSTEMS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -54,7 +53,7 @@ typedef struct {
     /* Standard normals, from a stream of random numbers that the seed names. It fills whole pairs of lanes.
      */
     void (*draw_normals)(uint64_t seed, size_t count, double *out);
-    /* out[n_rows] = base + offset + matrix * in. Either of the first two may be NULL, and `out` may be
+    /* out[n_rows] = base + offset + matrix * in. Either of the first two may be nullptr, and `out` may be
      * `base`. */
     void (*mix)(const mkv_columns *matrix, size_t n_rows, const double *in, const double *base,
                 const double *offset, size_t stride, double *out);
@@ -63,7 +62,7 @@ typedef struct {
     void (*add_normals)(const double *values, size_t n_rows, size_t stride, double *log_weights);
     void (*add_spread)(double deviation, const double *log_variances, size_t stride, double *log_weights);
     mkv_weighing (*weigh)(const double *log_weights, size_t stride, double *weights);
-    /* mean[n] and covariance[n][n], which may be NULL. */
+    /* mean[n] and covariance[n][n], which may be nullptr. */
     void (*find_moments)(const double *points, size_t n, size_t stride, const double *weights, double total,
                          double *mean, double *covariance);
 } mkv_cloud_kernels;

@@ -16,7 +16,7 @@ typedef enum {
     MKV_N_LAWS
 } mkv_law_name;
 
-enum { MKV_MOST_LAW_SUMS = 4 };
+constexpr int MKV_MOST_LAW_SUMS = 4;
 
 typedef struct {
     double weight, of[MKV_MOST_LAW_SUMS];
@@ -58,7 +58,7 @@ typedef struct {
     double chance, log_chance, log_rest;
 } mkv_binomial_terms;
 
-enum { MKV_SMALL_COUNTS = 16 };
+constexpr int MKV_SMALL_COUNTS = 16;
 
 /* Sums of the value, and of the log probability's first two derivatives in the size. The tables hold the
  * functions of base/special.h at size + count. */

@@ -109,7 +109,7 @@ static void take_logs(const double *values, size_t count, double *logs) {
     size_t i = 0;
     for (; i + MKV_LANES <= count; i += MKV_LANES)
         store(logs + i, logarithm_or_infinity(load(values + i)));
-    double rest[MKV_LANES] = {0};
+    double rest[MKV_LANES] = {};
     store(rest, logarithm_or_infinity(load(memcpy(rest, values + i, (count - i) * sizeof *rest))));
     memcpy(logs + i, rest, (count - i) * sizeof *rest);
 }
@@ -129,7 +129,7 @@ static const double *by_state(const double *tile, size_t n_states, size_t n_rows
 
 static void count_dense_links(const mkv_links *links, const double *departures, const double *arrivals,
                               size_t n_rows, double *scratch, double *counts) {
-    enum { STATES_WORTH_REPACKING = 32 };
+    constexpr int STATES_WORTH_REPACKING = 32;
     size_t n = links->n_states, stride = (n_rows + 1) * MKV_LANES;
     cross_product cross = {
         arrivals, departures, n, n_rows, n * MKV_LANES, MKV_LANES, .factors = links->weight, .sums = counts};

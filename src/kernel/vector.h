@@ -35,10 +35,10 @@ typedef double vec __attribute__((vector_size(8 * WIDTH)));
 typedef uint64_t vec_bits __attribute__((vector_size(8 * WIDTH)));
 typedef double unaligned_vec __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
 
-enum { VECS_PER_ROW = MKV_LANES / WIDTH };
+constexpr int VECS_PER_ROW = MKV_LANES / WIDTH;
 
 INLINE vec vec_of(double value) {
-    return value - (vec){0};
+    return value - (vec){};
 }
 
 INLINE vec vec_load(const double *from) {

@@ -87,9 +87,8 @@ INLINE void follow(size_t n_words, unsigned shift, const uint64_t *pointers, siz
         state[chain] = now[chain];
 }
 
-static void follow_pointers(const mkv_links *links, mkv_front *front, const uint64_t *pointers,
-                            size_t n_steps, size_t *state, size_t *const *path) {
-    (void)front;
+static void follow_pointers(const mkv_links *links, mkv_front *, const uint64_t *pointers, size_t n_steps,
+                            size_t *state, size_t *const *path) {
     /* With one word a step, no load waits for the state. */
     if (pointer_words(links->n_states) == 1)
         follow(1, pointer_shift(1), pointers, n_steps, state, path);

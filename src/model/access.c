@@ -45,7 +45,7 @@ size_t mkv_model_n_lags(const mkv_model *model) {
 const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name, size_t *count) {
     MKV_EACH_PART (part, model) {
         bool is_meant = part->n_columns == 0 || (size_t)(part - model->emissions) == emission;
-        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, name) : NULL;
+        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, name) : nullptr;
         if (field && count)
             *count = model->n_states * field->size;
         if (field)
@@ -53,7 +53,7 @@ const double *mkv_model_field(const mkv_model *model, size_t emission, const cha
     }
     if (count)
         *count = 0;
-    return NULL;
+    return nullptr;
 }
 
 mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters, double n_observations) {

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { MOST_CHAIN_PARTS = 3, FIRST_LONGEST_STAY = 64 };
+constexpr int MOST_CHAIN_PARTS = 3;
+constexpr int FIRST_LONGEST_STAY = 64;
 
 static mkv_status check_sizes(const mkv_model_spec *spec, mkv_error *error) {
     if (spec->n_states == 0 || spec->n_states > MKV_MAX_STATES)
@@ -26,8 +27,8 @@ static mkv_status check_sizes(const mkv_model_spec *spec, mkv_error *error) {
 static mkv_status check_chain(const mkv_model_spec *spec, mkv_error *error) {
     bool has_moves = spec->transitions || spec->moves, has_stay_numbers = false;
     for (size_t f = 0; f < MKV_MAX_FIELDS; f++)
-        has_stay_numbers |= spec->durations.fields[f].name != NULL;
-    const char *fault = NULL;
+        has_stay_numbers |= spec->durations.fields[f].name != nullptr;
+    const char *fault = nullptr;
     if (spec->durations.family && (spec->has_end || spec->end || spec->effects.n_covariates))
         fault = "durations cannot be combined with ends, or with transitions that vary";
     else if (spec->durations.longest > MKV_LONGEST_STAY)
@@ -104,7 +105,8 @@ static mkv_status add_chain_parts(mkv_model *model, const mkv_model_spec *spec, 
         mkv_emission_spec *own = &specs[model->n_parts];
         *own = (mkv_emission_spec){.covariates = spec->effects.covariates,
                                    .n_covariates = spec->effects.n_covariates};
-        *own->fields = (mkv_field){spec->effects.are_probabilities ? NULL : "slopes", spec->effects.slopes};
+        *own->fields =
+            (mkv_field){spec->effects.are_probabilities ? nullptr : "slopes", spec->effects.slopes};
         model->effects = &model->emissions[model->n_parts];
         status =
             add_part(model, spec->effects.are_probabilities ? &mkv_given_moves : &mkv_effects, own, 0, error);
@@ -189,7 +191,7 @@ static mkv_status index_parameters(mkv_model *model, const mkv_model_spec *spec,
 
 static void give(mkv_model *model, size_t field, const double *values) {
     mkv_parameter_field *entry = &model->fields[field];
-    entry->is_given |= values != NULL;
+    entry->is_given |= values != nullptr;
     if (values)
         memcpy(model->parameters + entry->offset, values, entry->count * sizeof *values);
 }
@@ -205,7 +207,7 @@ static void give_numbers(mkv_model *model, const mkv_model_spec *spec, const mkv
     MKV_EACH_PART (part, model)
         for (size_t f = 0; f < part->n_fields; f++) {
             const mkv_field *given = mkv_spec_field(&specs[part - model->emissions], part->fields[f].name);
-            give(model, part->fields_at + f, given ? given->values : NULL);
+            give(model, part->fields_at + f, given ? given->values : nullptr);
         }
 }
 
@@ -236,7 +238,7 @@ static mkv_status build_shell(mkv_model *model, const mkv_model_spec *spec, size
 mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model) {
     if (status) {
         mkv_model_free(*model);
-        *model = NULL;
+        *model = nullptr;
     }
     return status;
 }
@@ -244,10 +246,10 @@ mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model) {
 mkv_status mkv_model_shell(const mkv_model_spec *spec, size_t most_numbers, mkv_model **model,
                            mkv_error *error) {
     const mkv_kernels *kernels = mkv_choose_kernels();
-    *model = NULL;
+    *model = nullptr;
     if (!kernels)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     *model = mkv_arena_take(&arena, 1, sizeof **model);
     if (!*model)
         return mkv_no_memory(error);
@@ -256,7 +258,7 @@ mkv_status mkv_model_shell(const mkv_model_spec *spec, size_t most_numbers, mkv_
                           .transform = spec->transform,
                           .n_states = spec->n_states,
                           .topology = spec->topology};
-    mkv_arena scratch = {0};
+    mkv_arena scratch = {};
     mkv_status status = build_shell(*model, spec, most_numbers, &scratch, error);
     mkv_arena_free(&scratch);
     return mkv_model_free_if_failed(status, model);

@@ -84,7 +84,7 @@ static bool locate_inputs(mkv_model *model, mkv_emission *part) {
                 (ptrdiff_t)(part->first_column + mkv_emission_lag_of(part, i) * model->n_columns);
     }
     part->inputs.at = at;
-    return at != NULL;
+    return at != nullptr;
 }
 
 mkv_status mkv_model_name_columns(mkv_model *model, const mkv_emission_spec *specs, mkv_error *error) {

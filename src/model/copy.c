@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const char *const *covariates_of(const mkv_emission *part) {
-    return part->n_covariates ? part->input_names + part->inputs.count - part->n_covariates : NULL;
+    return part->n_covariates ? part->input_names + part->inputs.count - part->n_covariates : nullptr;
 }
 
 static mkv_emission_spec spec_of(const mkv_model *model, const mkv_emission *emission, const char **names) {
@@ -36,7 +36,7 @@ static mkv_model_spec structure_of(const mkv_model *model, mkv_arena *arena) {
                            .n_emissions = model->n_emissions,
                            .transform = model->transform,
                            .has_stationary_start = model->fields[MKV_START_FIELD].is_implied,
-                           .has_end = model->ends != NULL};
+                           .has_end = model->ends != nullptr};
     if (model->effects)
         spec.effects = (mkv_effects_spec){covariates_of(model->effects), model->effects->n_covariates,
                                           mkv_effects_centres(model->effects),
@@ -51,7 +51,7 @@ static void add_states_and_moves(const mkv_model *model, mkv_model_spec *spec, m
     spec->n_states = model->n_states;
     spec->states = model->states;
     if (transitions->is_dense) {
-        spec->transitions = spec->effects.are_probabilities ? NULL : transitions->probabilities;
+        spec->transitions = spec->effects.are_probabilities ? nullptr : transitions->probabilities;
         return;
     }
     mkv_move *moves = mkv_arena_take(arena, spec->n_moves = transitions->n_moves, sizeof *moves);
@@ -64,7 +64,7 @@ static void add_states_and_moves(const mkv_model *model, mkv_model_spec *spec, m
 /* Frees the arena. */
 static mkv_status shell_like(const mkv_model *model, const mkv_model_spec *spec, mkv_arena *arena,
                              mkv_model **copy, mkv_error *error) {
-    *copy = NULL;
+    *copy = nullptr;
     mkv_status status = arena->failed ? mkv_no_memory(error) : mkv_model_shell(spec, SIZE_MAX, copy, error);
     mkv_arena_free(arena);
     if (*copy) {
@@ -77,7 +77,7 @@ static mkv_status shell_like(const mkv_model *model, const mkv_model_spec *spec,
 
 mkv_status mkv_model_with_longest_stay(const mkv_model *model, size_t longest, mkv_model **copy,
                                        mkv_error *error) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_model_spec spec = structure_of(model, &arena);
     add_states_and_moves(model, &spec, &arena);
     spec.durations.longest = longest;
@@ -101,13 +101,13 @@ mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *e
 
 mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_model **copy,
                                  mkv_error *error) {
-    *copy = NULL;
+    *copy = nullptr;
     for (size_t f = sketch->topology == MKV_ALL_MOVES ? 0 : MKV_CHAIN_FIELDS; f < sketch->n_fields; f++)
         if (sketch->fields[f].is_given)
             return mkv_fail(error, MKV_BAD_ARGUMENT,
                             "the count of states cannot be chosen, since \"%s\" is given",
                             sketch->fields[f].name);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_model_spec spec = structure_of(sketch, &arena);
     spec.n_states = n_states;
     spec.topology = sketch->topology;
@@ -115,12 +115,12 @@ mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_m
 }
 
 mkv_status mkv_model_without_durations(const mkv_model *model, mkv_model **sketch, mkv_error *error) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_model_spec spec = structure_of(model, &arena);
     spec.n_states = model->n_states;
-    spec.durations = (mkv_durations_spec){0};
-    *sketch = NULL;
-    mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_model_sketch(&spec, NULL, sketch, error);
+    spec.durations = (mkv_durations_spec){};
+    *sketch = nullptr;
+    mkv_status status = arena.failed ? mkv_no_memory(error) : mkv_model_sketch(&spec, nullptr, sketch, error);
     mkv_arena_free(&arena);
     return status;
 }

@@ -16,11 +16,11 @@ void mkv_data_copy_cells(const mkv_data *data, size_t first_cell, size_t n_cells
 
 mkv_data mkv_data_slice(const mkv_data *data, size_t first_row, size_t n_rows) {
     size_t cell = first_row * data->n_columns;
-    return (mkv_data){.values = data->values ? data->values + cell : NULL,
+    return (mkv_data){.values = data->values ? data->values + cell : nullptr,
                       .n_rows = n_rows,
                       .n_columns = data->n_columns,
-                      .integers = data->integers ? data->integers + cell : NULL,
-                      .labels = data->labels ? data->labels + first_row : NULL,
+                      .integers = data->integers ? data->integers + cell : nullptr,
+                      .labels = data->labels ? data->labels + first_row : nullptr,
                       .read = data->read,
                       .context = data->context,
                       .first_cell = data->first_cell + cell};
@@ -119,7 +119,7 @@ mkv_status mkv_data_check_lengths(const mkv_data *data, mkv_error *error) {
     size_t total = 0;
     bool overflowed = false;
     for (size_t sequence = 0; sequence < mkv_data_n_sequences(data); sequence++)
-        overflowed |= __builtin_add_overflow(total, mkv_data_length(data, sequence), &total);
+        overflowed |= ckd_add(&total, total, mkv_data_length(data, sequence));
     if (overflowed || total != data->n_rows)
         return mkv_fail(error, MKV_BAD_DATA,
                         "the lengths of the sequences do not sum to the %zu rows of the data", data->n_rows);

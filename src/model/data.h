@@ -42,8 +42,8 @@ mkv_status mkv_data_check_weights(const mkv_data *data, mkv_error *error);
 /* Adds a row's sequence and step to an error. */
 void mkv_data_place_error(const mkv_data *data, size_t row, mkv_error *error);
 
-/* Transforms rows of one sequence that follow the row `before`. If that is NULL and they need it, the first
- * is NaN. */
+/* Transforms rows of one sequence that follow the row `before`. If that is nullptr and they need it, the
+ * first is NaN. */
 mkv_status mkv_transform_rows(mkv_transform transform, const mkv_column *columns, const mkv_data *raw,
                               const double *before, double *values, mkv_error *error);
 

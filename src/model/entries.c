@@ -8,7 +8,7 @@ const mkv_emission *mkv_model_part_of(const mkv_model *model, size_t field) {
     MKV_EACH_PART (part, model)
         if (field >= part->fields_at && field < part->fields_at + part->n_fields)
             return part;
-    return NULL;
+    return nullptr;
 }
 
 size_t mkv_model_original_of(const mkv_model *model, size_t field, size_t parameter) {
@@ -102,5 +102,5 @@ size_t mkv_model_count_free(const mkv_model *model, const bool *is_held, bool ze
 }
 
 size_t mkv_model_n_parameters(const mkv_model *model, bool zeros_are_free) {
-    return mkv_model_count_free(model, NULL, zeros_are_free);
+    return mkv_model_count_free(model, nullptr, zeros_are_free);
 }

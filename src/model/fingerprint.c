@@ -31,7 +31,7 @@ uint64_t mkv_model_hash(const mkv_model *model) {
 }
 
 uint64_t mkv_data_hash(const mkv_data *data) {
-    enum { RUN = 512 };
+    constexpr int RUN = 512;
     size_t n_cells = data->n_rows * data->n_columns, n_sequences = mkv_data_n_sequences(data);
     uint64_t hash = data->n_columns;
     double values[RUN];

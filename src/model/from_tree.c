@@ -23,7 +23,7 @@ static size_t read_count(mkv_tree_reader *in, const mkv_value *value) {
     return is_count ? (size_t)value->number : 0;
 }
 
-/* True if `value` is a number, or `rank` levels of lists with these extents. `out` may be NULL. */
+/* True if `value` is a number, or `rank` levels of lists with these extents. `out` may be nullptr. */
 static bool flatten(const mkv_value *value, size_t rank, const size_t *extents, double **out) {
     if (rank == 0) {
         if (out)
@@ -41,7 +41,7 @@ static bool flatten(const mkv_value *value, size_t rank, const size_t *extents, 
     return fits;
 }
 
-/* Reads one entry for each state into `out` or, if that is NULL, only checks their shapes. */
+/* Reads one entry for each state into `out` or, if that is nullptr, only checks their shapes. */
 static void read_per_state(mkv_tree_reader *in, const mkv_value *list, const mkv_model_spec *spec,
                            mkv_field_layout entry, double *out) {
     if ((list->kind != MKV_LIST && list->kind != MKV_NUMBERS) || list->n_items != spec->n_states) {
@@ -51,7 +51,7 @@ static void read_per_state(mkv_tree_reader *in, const mkv_value *list, const mkv
     }
     for (size_t k = 0; !in->status && k < list->n_items; k++) {
         mkv_value item = mkv_value_item(list, k);
-        if (flatten(&item, entry.rank, entry.extents, out ? &out : NULL))
+        if (flatten(&item, entry.rank, entry.extents, out ? &out : nullptr))
             continue;
         char shape[128] = "a number";
         for (size_t level = 0, length = 0; level < entry.rank; level++)
@@ -78,7 +78,7 @@ static void read_sparse_transitions(mkv_tree_reader *in, const mkv_value *rows, 
         n_moves += rows->items[r].n_items;
     mkv_move *moves = mkv_reader_take(in, n_moves, sizeof *moves);
     const mkv_name_entry *index =
-        in->status ? NULL : mkv_names_index(&in->arena, spec->states, spec->n_states);
+        in->status ? nullptr : mkv_names_index(&in->arena, spec->states, spec->n_states);
     if (!in->status && !index)
         in->status = mkv_no_memory(in->error);
     for (const mkv_value *row = rows->items; !in->status && row < rows->items + rows->n_items; row++) {
@@ -104,7 +104,7 @@ static void read_transitions(mkv_tree_reader *in, const mkv_value *rows, mkv_mod
     }
     /* The shape comes first, so that a short file cannot ask for a vast matrix. */
     mkv_field_layout row = {.rank = 1, .extents = {spec->n_states}};
-    read_per_state(in, rows, spec, row, NULL);
+    read_per_state(in, rows, spec, row, nullptr);
     double *matrix = mkv_reader_take(in, mkv_times(spec->n_states, spec->n_states), sizeof *matrix);
     read_per_state(in, rows, spec, row, matrix);
     spec->transitions = matrix;
@@ -120,7 +120,7 @@ static void list_fields(const mkv_tree_reader *in, const mkv_value *map, const c
 
 static void read_emission_shape(mkv_tree_reader *in, const mkv_value *map, mkv_emission_spec *spec) {
     static const char *const shape_keys[] = {"family", "columns",    "symbols", "covariance", "components",
-                                             "trials", "covariates", "lags",    NULL};
+                                             "trials", "covariates", "lags",    nullptr};
     if (map->kind != MKV_MAP)
         MKV_REFUSE(in, "it must be an object with \"family\" and \"columns\"");
     list_fields(in, map, shape_keys, spec->fields);
@@ -139,7 +139,7 @@ static void read_emission_shape(mkv_tree_reader *in, const mkv_value *map, mkv_e
         spec->n_trials = read_count(in, trials);
         return;
     }
-    const mkv_family *family = mkv_family_named(spec->family, NULL);
+    const mkv_family *family = mkv_family_named(spec->family, nullptr);
     if (spec->covariates || (family && !(family->traits & MKV_TAKES_TRIALS_COLUMN)))
         MKV_REFUSE(in, "only a binomial takes its \"trials\" from a column");
     spec->covariates = (const char *const *)&trials->text;
@@ -147,10 +147,10 @@ static void read_emission_shape(mkv_tree_reader *in, const mkv_value *map, mkv_e
 }
 
 static void read_effects_shape(mkv_tree_reader *in, const mkv_value *tree, mkv_effects_spec *spec) {
-    static const char *const keys[] = {"covariates", "centres", "slopes", NULL};
+    static const char *const keys[] = {"covariates", "centres", "slopes", nullptr};
     const mkv_value *map = mkv_value_find(tree, "effects"),
                     *columns = mkv_value_find(tree, "transition_columns");
-    spec->are_probabilities = columns != NULL;
+    spec->are_probabilities = columns != nullptr;
     spec->covariates = mkv_read_optional_names(in, columns, &spec->n_covariates);
     if (!map)
         return;
@@ -159,14 +159,14 @@ static void read_effects_shape(mkv_tree_reader *in, const mkv_value *tree, mkv_e
     mkv_refuse_other_keys(in, map, keys, "\"effects\"");
     spec->covariates = mkv_read_names(in, mkv_require(in, map, "covariates"), &spec->n_covariates);
     const mkv_value *list = mkv_value_find(map, "centres");
-    double *centres = list ? mkv_reader_take(in, spec->n_covariates, sizeof *centres) : NULL;
+    double *centres = list ? mkv_reader_take(in, spec->n_covariates, sizeof *centres) : nullptr;
     spec->centres = centres;
     if (centres && !flatten(list, 1, &spec->n_covariates, &centres))
         MKV_REFUSE(in, "\"centres\" must have a number for each covariate");
 }
 
 static void read_durations_shape(mkv_tree_reader *in, const mkv_value *map, mkv_durations_spec *spec) {
-    static const char *const shape_keys[] = {"family", "longest", NULL};
+    static const char *const shape_keys[] = {"family", "longest", nullptr};
     if (!map)
         return;
     if (map->kind != MKV_MAP)
@@ -182,7 +182,7 @@ static void read_chain_shape(mkv_tree_reader *in, const mkv_value *tree, mkv_mod
     mkv_read_text(in, rule);
     spec->has_stationary_start =
         mkv_says(in, rule, "stationary") || mkv_says(in, mkv_value_find(tree, "start"), "stationary");
-    spec->has_end = mkv_value_find(tree, "end") != NULL;
+    spec->has_end = mkv_value_find(tree, "end") != nullptr;
     read_effects_shape(in, tree, &spec->effects);
     read_durations_shape(in, mkv_value_find(tree, "durations"), &spec->durations);
     spec->topology = mkv_says(in, transitions, "left-to-right") ? MKV_LEFT_TO_RIGHT : MKV_ALL_MOVES;
@@ -210,7 +210,7 @@ static void read_emission_shapes(mkv_tree_reader *in, const mkv_value *list, mkv
 static void read_header(mkv_tree_reader *in, const mkv_value *tree, mkv_model_spec *spec) {
     static const char *const keys[] = {
         "format",  "transform", "states", "start",     "start_is", "transitions", "transition_columns",
-        "effects", "durations", "end",    "emissions", NULL};
+        "effects", "durations", "end",    "emissions", nullptr};
     if (mkv_tree_has_system(tree))
         MKV_REFUSE(in, "it has a \"kind\", so its states are continuous, and this needs discrete ones");
     spec->transform = mkv_read_heading(in, tree, keys);
@@ -230,7 +230,7 @@ static void read_field(mkv_tree_reader *in, const mkv_value *map, const mkv_mode
 
 static void read_numbers(mkv_tree_reader *in, const mkv_value *tree, const mkv_model_spec *spec,
                          mkv_model *model) {
-    read_field(in, tree, spec, (mkv_field_layout){0}, model, MKV_START_FIELD);
+    read_field(in, tree, spec, (mkv_field_layout){}, model, MKV_START_FIELD);
     for (size_t p = 0; !in->status && p < model->n_parts; p++) {
         const mkv_emission *part = &model->emissions[p];
         const mkv_value *map = p < model->n_emissions     ? &mkv_require(in, tree, "emissions")->items[p]
@@ -259,8 +259,8 @@ static size_t most_numbers_from(const mkv_value *tree) {
 
 static mkv_status read_tree(mkv_tree_reader in, const mkv_value *tree, const mkv_notes *notes,
                             mkv_model **model) {
-    mkv_model_spec spec = {0};
-    *model = NULL;
+    mkv_model_spec spec = {};
+    *model = nullptr;
     read_header(&in, tree, &spec);
     spec.states = mkv_read_names(&in, mkv_require(&in, tree, "states"), &spec.n_states);
     read_chain_shape(&in, tree, &spec);

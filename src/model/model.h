@@ -47,7 +47,7 @@ struct mkv_model {
     mkv_topology topology;
     size_t n_emissions, n_parts;
     mkv_emission *emissions;                  /* then the other parts, which are: */
-    mkv_emission *ends, *effects, *durations; /* each may be NULL */
+    mkv_emission *ends, *effects, *durations; /* each may be nullptr */
     bool chooses_longest_stay;
 
     size_t n_parameters, n_statistics;
@@ -77,7 +77,7 @@ mkv_status mkv_model_check_whole(const mkv_model *model, mkv_error *error);
 /* Fails with MKV_BAD_MODEL if the model cannot have a stationary start. */
 mkv_status mkv_model_tie_start(mkv_model *model, mkv_error *error);
 
-/* The part that a field belongs to; NULL for the start and the transitions. */
+/* The part that a field belongs to; nullptr for the start and the transitions. */
 const mkv_emission *mkv_model_part_of(const mkv_model *model, size_t field);
 
 /* The first entry tied to this one of a field, or MKV_NOWHERE if it is no parameter: it is implied, has no
@@ -85,11 +85,11 @@ const mkv_emission *mkv_model_part_of(const mkv_model *model, size_t field);
 size_t mkv_model_original_of(const mkv_model *model, size_t field, size_t parameter);
 
 /* Its name, as the public API spells it. */
-enum { MKV_NAME_SIZE = 1024 };
+constexpr int MKV_NAME_SIZE = 1024;
 const char *mkv_model_name_of(const mkv_model *model, size_t field, size_t parameter,
                               char name[MKV_NAME_SIZE]);
 
-/* Counts the free parameters. `is_held` [parameter] may be NULL. */
+/* Counts the free parameters. `is_held` [parameter] may be nullptr. */
 size_t mkv_model_count_free(const mkv_model *model, const bool *is_held, bool zeros_are_free);
 
 /* Checks parameters that came from outside, and prepares the model if it is whole. */

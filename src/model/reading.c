@@ -9,7 +9,7 @@
 #include <string.h>
 
 void *mkv_reader_take(mkv_tree_reader *in, size_t count, size_t size) {
-    void *block = in->status ? NULL : mkv_arena_zeros(&in->arena, count, size);
+    void *block = in->status ? nullptr : mkv_arena_zeros(&in->arena, count, size);
     if (!block && !in->status)
         in->status = mkv_no_memory(in->error);
     return block;
@@ -33,7 +33,7 @@ const mkv_value *mkv_require(mkv_tree_reader *in, const mkv_value *map, const ch
 const char *mkv_read_text(mkv_tree_reader *in, const mkv_value *value) {
     if (value && value->kind != MKV_TEXT)
         MKV_REFUSE(in, "\"%s\" must be text in quotes", value->key);
-    return value ? value->text : NULL;
+    return value ? value->text : nullptr;
 }
 
 const char **mkv_read_names(mkv_tree_reader *in, const mkv_value *list, size_t *count) {
@@ -50,7 +50,7 @@ const char **mkv_read_names(mkv_tree_reader *in, const mkv_value *list, size_t *
 }
 
 const char **mkv_read_optional_names(mkv_tree_reader *in, const mkv_value *list, size_t *count) {
-    return list ? mkv_read_names(in, list, count) : NULL;
+    return list ? mkv_read_names(in, list, count) : nullptr;
 }
 
 void mkv_refuse_other_keys(mkv_tree_reader *in, const mkv_value *map, const char *const *keys,
@@ -81,11 +81,11 @@ mkv_transform mkv_read_heading(mkv_tree_reader *in, const mkv_value *tree, const
     mkv_refuse_other_keys(in, tree, keys, "a model");
     const char *name = mkv_read_text(in, mkv_value_find(tree, "transform"));
     mkv_transform transform = MKV_AS_IS;
-    if (!in->status && name && mkv_transform_named(name, &transform, NULL))
+    if (!in->status && name && mkv_transform_named(name, &transform, nullptr))
         MKV_REFUSE(in, "\"transform\" must be log-return, difference or log, not \"%s\"", name);
     return transform;
 }
 
 bool mkv_tree_has_system(const mkv_value *tree) {
-    return mkv_value_find(tree, "kind") != NULL;
+    return mkv_value_find(tree, "kind") != nullptr;
 }

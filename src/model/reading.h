@@ -18,10 +18,10 @@ typedef struct {
 #define MKV_REFUSE(in, ...) \
     ((in)->status = (in)->status ? (in)->status : mkv_fail((in)->error, MKV_BAD_MODEL, __VA_ARGS__))
 
-/* Zeros, or NULL once there is an error. */
+/* Zeros, or nullptr once there is an error. */
 void *mkv_reader_take(mkv_tree_reader *in, size_t count, size_t size);
 
-/* Lists of keys end with NULL. */
+/* Lists of keys end with nullptr. */
 bool mkv_is_among(const char *key, const char *const *keys);
 void mkv_refuse_other_keys(mkv_tree_reader *in, const mkv_value *map, const char *const *keys,
                            const char *owner);
@@ -29,11 +29,11 @@ void mkv_refuse_other_keys(mkv_tree_reader *in, const mkv_value *map, const char
 /* Checks the format and the keys of a whole file. */
 mkv_transform mkv_read_heading(mkv_tree_reader *in, const mkv_value *tree, const char *const *keys);
 
-/* Never NULL. */
+/* Never nullptr. */
 const mkv_value *mkv_require(mkv_tree_reader *in, const mkv_value *map, const char *key);
 const char **mkv_read_names(mkv_tree_reader *in, const mkv_value *list, size_t *count);
 
-/* These take NULL for a value that is absent. */
+/* These take nullptr for a value that is absent. */
 const char *mkv_read_text(mkv_tree_reader *in, const mkv_value *value);
 const char **mkv_read_optional_names(mkv_tree_reader *in, const mkv_value *list, size_t *count);
 

@@ -4,7 +4,7 @@
 #include "model/writing.h"
 
 /* A small model is easier to read as a matrix, however many zeros it has. */
-enum { MOST_STATES_ALWAYS_A_MATRIX = 16 };
+constexpr int MOST_STATES_ALWAYS_A_MATRIX = 16;
 
 static bool write_row(mkv_value *row, const mkv_model *model, size_t from, bool as_matrix) {
     const mkv_transitions *transitions = &model->transitions;
@@ -64,7 +64,7 @@ static bool write_emission(mkv_value *map, const mkv_model *model, const mkv_emi
 static bool write_effects(mkv_value *map, const mkv_emission *effects) {
     const double *centres = mkv_effects_centres(effects);
     return mkv_write_map(map) && write_covariates(map, "covariates", effects) &&
-           mkv_write_numbers(mkv_add_item(map, "centres"), effects->n_covariates, 0, NULL, &centres) &&
+           mkv_write_numbers(mkv_add_item(map, "centres"), effects->n_covariates, 0, nullptr, &centres) &&
            write_fields(map, effects);
 }
 
@@ -77,7 +77,7 @@ static bool write_durations(mkv_value *map, const mkv_emission *durations) {
 static bool write_chain(mkv_value *tree, const mkv_model *model) {
     const double *start = mkv_model_start(model);
     bool has_given_moves = model->fields[MKV_TRANSITIONS_FIELD].is_implied;
-    return mkv_write_numbers(mkv_add_item(tree, "start"), model->n_states, 0, NULL, &start) &&
+    return mkv_write_numbers(mkv_add_item(tree, "start"), model->n_states, 0, nullptr, &start) &&
            (!model->fields[MKV_START_FIELD].is_implied ||
             mkv_write_text(mkv_add_item(tree, "start_is"), "stationary")) &&
            (has_given_moves ? write_covariates(tree, "transition_columns", model->effects)
@@ -96,10 +96,10 @@ static bool write_emissions(mkv_value *list, const mkv_model *model) {
 }
 
 mkv_status mkv_model_to_tree(const mkv_model *model, mkv_value *tree, mkv_error *error) {
-    *tree = (mkv_value){0};
+    *tree = (mkv_value){};
     if (mkv_model_check_whole(model, error))
         return MKV_BAD_MODEL;
-    if (mkv_write_heading(tree, NULL, model->transform) &&
+    if (mkv_write_heading(tree, nullptr, model->transform) &&
         mkv_write_names(mkv_add_item(tree, "states"), model->states, model->n_states) &&
         write_chain(tree, model) && write_emissions(mkv_add_item(tree, "emissions"), model))
         return MKV_OK;

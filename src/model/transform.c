@@ -6,7 +6,7 @@
 static const char *const NAMES[] = {"none", "log", "difference", "log-return"};
 
 const char *mkv_transform_name(mkv_transform transform) {
-    return (unsigned)transform <= MKV_LOG_RETURN ? NAMES[transform] : NULL;
+    return (unsigned)transform <= MKV_LOG_RETURN ? NAMES[transform] : nullptr;
 }
 
 mkv_status mkv_transform_named(const char *name, mkv_transform *transform, mkv_error *error) {
@@ -87,15 +87,20 @@ mkv_status mkv_transform_rows(mkv_transform transform, const mkv_column *columns
     return check_values(transform, columns, raw, error);
 }
 
+/* A time that was not given is that of the first step. */
+static double first_level(mkv_transform transform, const mkv_column *column, const double *values,
+                          size_t next) {
+    if (column->kind == MKV_TIMES)
+        return fmin(*values, values[next]);
+    return transform == MKV_AS_IS ? NAN : transform == MKV_LOG_RETURN ? 100 : 0;
+}
+
 mkv_status mkv_untransform(mkv_transform transform, const mkv_column *columns, size_t n_columns,
                            double *values, size_t n_rows, mkv_error *error) {
     size_t width = n_columns, lag = mkv_transform_lag(transform);
     for (size_t c = 0; c < width && n_rows > 0; c++) {
         mkv_transform own = transform_of(&columns[c], transform);
-        double level = columns[c].kind == MKV_TIMES && n_rows > 1 ? fmin(values[c], values[width + c])
-                       : own == MKV_AS_IS                         ? NAN
-                       : own == MKV_LOG_RETURN                    ? 100
-                                                                  : 0;
+        double level = first_level(own, &columns[c], values + c, n_rows > 1 ? width : 0);
         if (lag)
             values[c] = level;
         for (size_t row = lag; own != MKV_AS_IS && row < n_rows; row++) {

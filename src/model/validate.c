@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* Typed decimals such as 0.333 miss by less than this; a larger miss is a mistake. */
-static const double TYPED_TOLERANCE = 0.01;
+constexpr double TYPED_TOLERANCE = 0.01;
 
 /* A sum this close is left alone, so that saved numbers load bit for bit. */
-static const double ROUNDING_TOLERANCE = 1e-12;
+constexpr double ROUNDING_TOLERANCE = 1e-12;
 
 static const char *name_of(const mkv_model *model, const mkv_distribution *row, char *name, size_t size) {
     if (row->state == MKV_NOWHERE)
@@ -25,7 +25,7 @@ static mkv_status accept_distribution(mkv_model *model, const mkv_distribution *
                                       mkv_error *error) {
     double *values = model->parameters + row->offset;
     char name[256];
-    mkv_sum sum = {0};
+    mkv_sum sum = {};
     for (size_t i = 0; i < row->count; i++) {
         if (!(values[i] >= 0))
             return mkv_fail(error, MKV_BAD_MODEL, "%s: %g is %s", name_of(model, row, name, sizeof name),
@@ -54,7 +54,7 @@ static const char *field_lacking(const mkv_model *model) {
     for (const mkv_parameter_field *field = model->fields; field < model->fields + model->n_fields; field++)
         if (!field->is_given && !field->is_implied)
             return field->name;
-    return NULL;
+    return nullptr;
 }
 
 mkv_status mkv_model_check_whole(const mkv_model *model, mkv_error *error) {
@@ -93,7 +93,7 @@ static mkv_status prepare_and_check_start(mkv_model *model, mkv_error *error) {
     mkv_parameter_field *start = &model->fields[MKV_START_FIELD];
     if (!start->is_given || !start->is_implied)
         return mkv_model_prepare(model, error);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *written = mkv_arena_doubles(&arena, start->count);
     if (!written)
         return mkv_no_memory(error);
@@ -135,7 +135,7 @@ mkv_status mkv_model_prepare(mkv_model *model, mkv_error *error) {
     MKV_EACH_PART (part, model)
         if (prepare_part(model, part, error))
             return MKV_BAD_MODEL;
-    const double *end = model->ends ? model->ends->parameters : NULL;
+    const double *end = model->ends ? model->ends->parameters : nullptr;
     mkv_transitions_prepare(&model->transitions, end, model->kernels->tile);
     if (model->effects)
         mkv_effects_take_end(model->effects, end);

@@ -3,7 +3,7 @@
 #include "model/schema.h"
 
 /* No map of a model has more keys than this. */
-enum { MOST_KEYS = 24 };
+constexpr int MOST_KEYS = 24;
 
 bool mkv_write_map(mkv_value *map) {
     bool ok = map && mkv_value_set_items(map, MKV_MAP, MOST_KEYS);
@@ -14,7 +14,7 @@ bool mkv_write_map(mkv_value *map) {
 
 mkv_value *mkv_add_item(mkv_value *map, const char *key) {
     mkv_value *item = &map->items[map->n_items++];
-    return mkv_value_set_key(item, key) ? item : NULL;
+    return mkv_value_set_key(item, key) ? item : nullptr;
 }
 
 bool mkv_write_text(mkv_value *value, const char *text) {
@@ -24,7 +24,7 @@ bool mkv_write_text(mkv_value *value, const char *text) {
 bool mkv_write_count(mkv_value *value, size_t count) {
     if (value)
         mkv_value_set_number(value, (double)count);
-    return value != NULL;
+    return value != nullptr;
 }
 
 bool mkv_write_list(mkv_value *value, size_t count) {

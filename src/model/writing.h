@@ -5,7 +5,7 @@
 
 #include <markovia/model.h>
 
-/* Maps that mkv_add_item then fills. The second is a whole file's, and `kind` may be NULL. */
+/* Maps that mkv_add_item then fills. The second is a whole file's, and `kind` may be nullptr. */
 bool mkv_write_map(mkv_value *map);
 bool mkv_write_heading(mkv_value *tree, const char *kind, mkv_transform transform);
 mkv_value *mkv_add_item(mkv_value *map, const char *key);

@@ -5,10 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { N_TERMS = 18, N_PARTS = 3, MOST_DOUBLINGS = 56 };
+constexpr int N_TERMS = 18;
+constexpr int N_PARTS = 3;
+constexpr int MOST_DOUBLINGS = 56;
 
 /* The gap, times the rate, up to which the series is good to rounding. */
-static const double SHORT = 0.25;
+constexpr double SHORT = 0.25;
 
 mkv_flow mkv_flow_new(const mkv_root_kernels *kernels, size_t n, bool is_continuous, mkv_arena *arena) {
     size_t stride = mkv_padded(kernels, n), size = n * stride;
@@ -17,7 +19,7 @@ mkv_flow mkv_flow_new(const mkv_root_kernels *kernels, size_t n, bool is_continu
                      .series = mkv_columns_new(arena, is_continuous ? N_TERMS : 0, N_PARTS * size)};
     mkv_columns *parts[] = {&flow.transition, &flow.covariance, &flow.response, &flow.product, &flow.turned};
     for (size_t i = 0; block && i < N_PARTS + 2; i++)
-        *parts[i] = (mkv_columns){block + i * size, NULL, n, stride};
+        *parts[i] = (mkv_columns){block + i * size, nullptr, n, stride};
     return flow;
 }
 
@@ -30,12 +32,13 @@ static void load(const mkv_columns *to, const double *matrix, double scale) {
 void mkv_flow_set_step(mkv_flow *flow, const double *transition, const double *covariance) {
     load(&flow->transition, transition, 1);
     load(&flow->covariance, covariance, 1);
-    load(&flow->response, NULL, 1);
+    load(&flow->response, nullptr, 1);
 }
 
 static mkv_columns part_of_term(const mkv_flow *flow, size_t term, size_t part) {
     size_t stride = flow->transition.stride;
-    return (mkv_columns){mkv_column_at(&flow->series, term) + part * flow->n * stride, NULL, flow->n, stride};
+    return (mkv_columns){mkv_column_at(&flow->series, term) + part * flow->n * stride, nullptr, flow->n,
+                         stride};
 }
 
 static double largest_sum(const double *matrix, size_t n) {
@@ -57,10 +60,10 @@ void mkv_flow_set_rates(mkv_flow *flow, const double *drift, const double *diffu
     flow->rate = norm > 0 ? exp2(ceil(log2(norm))) : 1;
     mkv_columns first[] = {part_of_term(flow, 0, 0), part_of_term(flow, 1, 0), part_of_term(flow, 1, 1),
                            part_of_term(flow, 1, 2)};
-    load(&first[0], NULL, 1);
+    load(&first[0], nullptr, 1);
     load(&first[1], drift, 1 / flow->rate);
     load(&first[2], diffusion, 1 / flow->rate);
-    load(&first[3], NULL, 1 / flow->rate);
+    load(&first[3], nullptr, 1 / flow->rate);
     flow->is_exact = false;
     for (flow->series.count = 2; flow->series.count < N_TERMS; flow->series.count++) {
         mkv_columns last = part_of_term(flow, flow->series.count - 1, 0),
@@ -108,7 +111,7 @@ void mkv_flow_over(mkv_flow *flow, double gap) {
     *powers = 1;
     for (size_t k = 1; k < flow->series.count; k++)
         powers[k] = powers[k - 1] * (reach * inverses[k]);
-    flow->kernels->apply(&flow->series, powers, NULL, flow->transition.entries);
+    flow->kernels->apply(&flow->series, powers, nullptr, flow->transition.entries);
     for (; n_doublings > 0; n_doublings--)
         double_move(flow);
 }

@@ -6,9 +6,11 @@
 #include "model/data.h"
 
 /* A Gaussian window stays in the cache. Particles are dearer to make again than to fetch. */
-enum { GAUSSIAN_BYTES = 1 << 20, PARTICLE_BYTES = 64 << 20, MOST_TILE_ROWS = 1024 };
+constexpr int GAUSSIAN_BYTES = 1 << 20;
+constexpr int PARTICLE_BYTES = 64 << 20;
+constexpr int MOST_TILE_ROWS = 1024;
 
-static const double TILE_NANOSECONDS = 1e6;
+constexpr double TILE_NANOSECONDS = 1e6;
 
 static size_t choose_window(const mkv_system *system, const mkv_track_options *options, size_t longest) {
     size_t budget = options->method != MKV_PARTICLE ? GAUSSIAN_BYTES
@@ -61,8 +63,8 @@ static void note_findings(mkv_tracker *tracker, const double *values, size_t row
     for (size_t c = 0, m = tracker->system->spec.n_observed;
          (surprises->predicted || surprises->residuals) && c < m; c++)
         mkv_judge_value(tracker, c, values[c],
-                        surprises->predicted ? surprises->predicted + row * m + c : NULL,
-                        surprises->residuals ? surprises->residuals + row * m + c : NULL);
+                        surprises->predicted ? surprises->predicted + row * m + c : nullptr,
+                        surprises->residuals ? surprises->residuals + row * m + c : nullptr);
 }
 
 static mkv_status fail_at(mkv_status status, size_t row, mkv_error *error) {
@@ -109,7 +111,7 @@ static mkv_status retrace_rows(const mkv_follower *follower, span rows, size_t n
     mkv_tracker *recorder = follower->recorder;
     mkv_belief_rows unwanted = {follower->unwanted, beliefs.covariances
                                                         ? follower->unwanted + recorder->system->spec.n_states
-                                                        : NULL};
+                                                        : nullptr};
     mkv_status status = MKV_OK;
     for (size_t row = rows.end, left = follower->tile_rows; !status && row-- > rows.first;) {
         mkv_belief_rows own = row < n_wanted ? mkv_beliefs_from(beliefs, row) : unwanted;
@@ -132,14 +134,14 @@ mkv_status mkv_follow_and_smooth(mkv_follower *follower, const mkv_data *rows, s
     for (size_t w = 0; !status && w < n_windows; w++) {
         mkv_tracker_save(tracker, follower->checkpoints + w * size);
         if (w + 1 < n_windows)
-            status = take_rows(follower, tracker, rows, (span){w * window, (w + 1) * window}, NULL, error);
+            status = take_rows(follower, tracker, rows, (span){w * window, (w + 1) * window}, nullptr, error);
     }
     for (size_t w = n_windows; !status && w-- > 0;) {
         span own = {w * window, mkv_smaller((w + 1) * window, rows->n_rows)};
         if (w + 1 == n_windows)
             recorder->thinnest = tracker->thinnest;
         mkv_tracker_restore(recorder, follower->checkpoints + w * size);
-        if ((status = take_rows(follower, recorder, rows, own, NULL, error)))
+        if ((status = take_rows(follower, recorder, rows, own, nullptr, error)))
             break;
         if (w + 1 == n_windows)
             recorder->kind->turn(recorder);

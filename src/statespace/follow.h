@@ -10,7 +10,7 @@ typedef struct {
     mkv_sum all, diffuse;
 } mkv_scores;
 
-/* Arrays that are NULL are not wanted. */
+/* Arrays that are nullptr are not wanted. */
 typedef struct {
     mkv_belief_rows beliefs;
     mkv_surprises surprises;

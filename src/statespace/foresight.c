@@ -29,7 +29,7 @@ static void locate(const mkv_foresight *seen, double *mean, double *sd) {
 static double quantile_of(const mkv_foresight *seen, double value) {
     if (seen->count <= 1 || isnan(value))
         return seen->count == 1 ? (value - *seen->means) / seen->sd : NAN;
-    mkv_tails sum = {0};
+    mkv_tails sum = {};
     for (size_t p = 0; p < seen->count; p++)
         mkv_tails_add(&sum, weight_of(seen, p), mkv_normal_tails((value - seen->means[p]) / sd_of(seen, p)));
     double total = sum.below + sum.above;
@@ -37,8 +37,8 @@ static double quantile_of(const mkv_foresight *seen, double value) {
 }
 
 void mkv_judge_value(mkv_tracker *tracker, size_t column, double value, double *mean, double *residual) {
-    mkv_foresight seen = tracker->terms.is_blind && isnan(value) ? (mkv_foresight){0}
-                                                                 : tracker->kind->foresee(tracker, column);
+    mkv_foresight seen =
+        tracker->terms.is_blind && isnan(value) ? (mkv_foresight){} : tracker->kind->foresee(tracker, column);
     double centre, sd;
     locate(&seen, &centre, &sd);
     if (mean)
@@ -59,9 +59,10 @@ static double value_with_quantile(const mkv_foresight *seen, double mean, double
         double miss = quantile_of(seen, value) - z;
         if (!(fabs(miss) > 1e-6))
             break;
-        int side = miss > 0;
-        misses[!side] /= side == last_side ? 2 : 1;
-        ends[last_side = side] = value;
+        int side = miss > 0 ? 1 : 0;
+        misses[1 - side] /= side == last_side ? 2 : 1;
+        ends[side] = value;
+        last_side = side;
         misses[side] = miss;
         value = ends[0] + (ends[1] - ends[0]) * misses[0] / (misses[0] - misses[1]);
     }
@@ -97,6 +98,15 @@ static mkv_status take_unseen(mkv_tracker *tracker, const double *row, size_t st
     return status;
 }
 
+static void fill_row_ahead(const mkv_tracker *tracker, const double *given, double gap, double *row) {
+    const mkv_system *system = tracker->system;
+    size_t time = system->time_column;
+    for (size_t c = 0; c < system->n_columns; c++)
+        row[c] = given && c >= system->spec.n_observed ? given[c] : NAN;
+    if (time != MKV_NOWHERE && isnan(row[time]))
+        row[time] = tracker->n_steps > 0 ? tracker->last_row[time] + gap : 0;
+}
+
 /* A forecast is a filter on rows whose values are all missing. */
 mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_belief_rows beliefs,
                           mkv_interval *intervals, mkv_error *error) {
@@ -106,17 +116,13 @@ mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_
     if (intervals && !(horizon->level > 0 && horizon->level <= 1 - 1e-12))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
                         horizon->level);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *row = mkv_arena_doubles(&arena, width), gap = 1;
     if (time != MKV_NOWHERE && tracker->n_steps > 1 && tracker->last_row[time] > tracker->first_time)
         gap = (tracker->last_row[time] - tracker->first_time) / (double)(tracker->n_steps - 1);
     mkv_status status = row ? MKV_OK : mkv_no_memory(error);
     for (size_t step = 0; !status && step < horizon->n_steps; step++) {
-        for (size_t c = 0; c < width; c++)
-            row[c] =
-                horizon->future && c >= system->spec.n_observed ? horizon->future[step * width + c] : NAN;
-        if (time != MKV_NOWHERE && isnan(row[time]))
-            row[time] = tracker->n_steps > 0 ? tracker->last_row[time] + gap : 0;
+        fill_row_ahead(tracker, horizon->future ? horizon->future + step * width : nullptr, gap, row);
         if ((status = take_unseen(tracker, row, step, error)))
             break;
         mkv_belief_rows own = mkv_beliefs_from(beliefs, step);

@@ -4,7 +4,7 @@
 
 #include "statespace/tracker.h"
 
-/* The mean, and the normal quantile of the value. Either may be NULL. */
+/* The mean, and the normal quantile of the value. Either may be nullptr. */
 void mkv_judge_value(mkv_tracker *tracker, size_t column, double value, double *mean, double *residual);
 
 /* The steps after a tracker's rows, as in mkv_system_forecast for one sequence. Beliefs lie `strides` apart.
@@ -18,8 +18,8 @@ mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_
                           mkv_interval *intervals, mkv_error *error);
 
 static inline mkv_belief_rows mkv_beliefs_from(mkv_belief_rows rows, size_t first) {
-    rows.means = rows.means ? rows.means + first * rows.mean_stride : NULL;
-    rows.covariances = rows.covariances ? rows.covariances + first * rows.covariance_stride : NULL;
+    rows.means = rows.means ? rows.means + first * rows.mean_stride : nullptr;
+    rows.covariances = rows.covariances ? rows.covariances + first * rows.covariance_stride : nullptr;
     return rows;
 }
 

@@ -35,8 +35,8 @@ mkv_status mkv_move_points(const mkv_terms *terms, const mkv_points *from, doubl
     size_t n = system->spec.n_states;
     if (functions->move)
         return mkv_check_answer(functions->move(functions->context, from, out), "move", from, out, n, error);
-    system->kernels->clouds->mix(&terms->flow.transition, n, from->states, NULL, terms->offset, from->stride,
-                                 out);
+    system->kernels->clouds->mix(&terms->flow.transition, n, from->states, nullptr, terms->offset,
+                                 from->stride, out);
     return MKV_OK;
 }
 
@@ -47,9 +47,10 @@ mkv_status mkv_observe_points(const mkv_terms *terms, const mkv_points *at, doub
     if (functions->observe)
         return mkv_check_answer(functions->observe(functions->context, at, out), "observe", at, out, m,
                                 error);
-    system->kernels->clouds->mix(
-        &terms->observation, m, at->states, NULL,
-        system->spec.kind == MKV_STOCHASTIC_VOLATILITY ? NULL : terms->observation_offset, at->stride, out);
+    system->kernels->clouds->mix(&terms->observation, m, at->states, nullptr,
+                                 system->spec.kind == MKV_STOCHASTIC_VOLATILITY ? nullptr
+                                                                                : terms->observation_offset,
+                                 at->stride, out);
     return MKV_OK;
 }
 

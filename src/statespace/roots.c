@@ -7,16 +7,16 @@
 #include <string.h>
 
 /* An infinite weight would turn rounding into a result, so what cancels this far under one is zero. */
-static const double CANCELLED = 1e-11;
+constexpr double CANCELLED = 1e-11;
 
 /* How far from positive semidefinite a singular covariance may come out, when it is typed to a few digits. */
-static const double SLACK = 1e-5;
+constexpr double SLACK = 1e-5;
 
-static const double AGREEMENT = 32 * DBL_EPSILON;
+constexpr double AGREEMENT = 32 * DBL_EPSILON;
 
 mkv_columns mkv_columns_new(mkv_arena *arena, size_t count, size_t stride) {
     double *block = mkv_arena_zeros(arena, count * (stride + 1), sizeof *block);
-    return (mkv_columns){block, block ? block + count * stride : NULL, count, stride};
+    return (mkv_columns){block, block ? block + count * stride : nullptr, count, stride};
 }
 
 static double left_of(const double *covariance, size_t stride, const mkv_columns *root, size_t i, size_t j) {
@@ -97,9 +97,9 @@ void mkv_root_append(const mkv_columns *root, mkv_columns *out) {
     out->count += root->count;
 }
 
-/* The diffuse column with the most weight in a row, or NULL. */
+/* The diffuse column with the most weight in a row, or nullptr. */
 static const double *find_diffuse(const mkv_columns *root, size_t row, double *weight) {
-    const double *found = NULL;
+    const double *found = nullptr;
     *weight = 0;
     for (size_t j = 0; j < root->count; j++) {
         const double *column = mkv_column_at(root, j);

@@ -32,7 +32,7 @@ static mkv_status move(sampler *work, mkv_points from, mkv_error *error) {
             moved, system->spec.n_states, error);
     mkv_status status = mkv_terms_move(&work->terms, from.row, from.gap, error);
     if (!status && !(status = mkv_move_points(&work->terms, &from, moved, error)))
-        add_noise(work, &work->terms.noise, system->spec.n_states, moved, NULL, moved);
+        add_noise(work, &work->terms.noise, system->spec.n_states, moved, nullptr, moved);
     return status;
 }
 
@@ -44,7 +44,7 @@ static mkv_status observe(sampler *work, mkv_points at, double *row, mkv_error *
     mkv_status status = mkv_terms_observe(&work->terms, row, error);
     if (status || (status = mkv_observe_points(&work->terms, &at, work->images, error)))
         return status;
-    add_noise(work, &work->terms.errors, m, NULL, NULL, work->noise);
+    add_noise(work, &work->terms.errors, m, nullptr, nullptr, work->noise);
     for (size_t c = 0; c < m; c++) {
         double image = work->images[c * MKV_LANES], noise = work->noise[c * MKV_LANES];
         row[c] = system->spec.kind == MKV_STOCHASTIC_VOLATILITY
@@ -60,7 +60,7 @@ static mkv_status observe(sampler *work, mkv_points at, double *row, mkv_error *
 
 static mkv_status draw_row(sampler *work, size_t step, double *row, mkv_error *error) {
     const mkv_system *system = work->terms.system;
-    const double *before = step > 0 ? row - system->n_columns : NULL;
+    const double *before = step > 0 ? row - system->n_columns : nullptr;
     size_t time = system->time_column;
     double gap;
     if (time != MKV_NOWHERE && isnan(row[time]))
@@ -69,7 +69,8 @@ static mkv_status draw_row(sampler *work, size_t step, double *row, mkv_error *e
         row[c] = NAN;
     mkv_status status = mkv_check_row(system, row, before, &gap, error);
     if (!before)
-        add_noise(work, &work->terms.start, system->spec.n_states, NULL, work->terms.start_mean, work->state);
+        add_noise(work, &work->terms.start, system->spec.n_states, nullptr, work->terms.start_mean,
+                  work->state);
     else if (!status)
         status = move(work, (mkv_points){work->state, 1, MKV_LANES, before, step - 1, gap}, error);
     return status ? status
@@ -81,7 +82,7 @@ mkv_status mkv_system_sample(const mkv_system *system, size_t n_steps, uint64_t 
     if (system->functions.log_density)
         return mkv_fail(error, MKV_BAD_MODEL, "a model with its own log_density cannot draw observations");
     size_t n = system->spec.n_states, widest = mkv_larger(n, system->spec.n_observed);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     sampler work = {.random = mkv_random_stream(seed, 0), .scaled = mkv_columns_new(&arena, widest, widest)};
     double **arrays[] = {&work.state, &work.next, &work.images, &work.noise, &work.normals};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)

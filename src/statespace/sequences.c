@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { RUNS_PER_WORKER = 16 };
+constexpr int RUNS_PER_WORKER = 16;
 
 typedef struct job job;
 
@@ -65,27 +65,27 @@ static bool tick(void *context, size_t n_rows) {
 static mkv_findings findings_from(const job *work, size_t row) {
     size_t m = work->system->spec.n_observed;
     mkv_surprises all = work->found.surprises;
-    return (mkv_findings){work->horizon ? (mkv_belief_rows){0} : mkv_beliefs_from(work->found.beliefs, row),
-                          {all.log_scores ? all.log_scores + row : NULL,
-                           all.predicted ? all.predicted + row * m : NULL,
-                           all.residuals ? all.residuals + row * m : NULL}};
+    return (mkv_findings){work->horizon ? (mkv_belief_rows){} : mkv_beliefs_from(work->found.beliefs, row),
+                          {all.log_scores ? all.log_scores + row : nullptr,
+                           all.predicted ? all.predicted + row * m : nullptr,
+                           all.residuals ? all.residuals + row * m : nullptr}};
 }
 
 static mkv_status forecast(const job *work, worker *self, size_t sequence) {
     mkv_horizon horizon = *work->horizon;
     size_t first = sequence * horizon.n_steps, width = work->system->n_columns;
-    horizon.future = horizon.future ? horizon.future + first * width : NULL;
+    horizon.future = horizon.future ? horizon.future + first * width : nullptr;
     return mkv_look_ahead(self->follower.tracker, &horizon, mkv_beliefs_from(work->found.beliefs, first),
-                          work->intervals ? work->intervals + first * width : NULL, &self->error);
+                          work->intervals ? work->intervals + first * width : nullptr, &self->error);
 }
 
 static mkv_status take_sequence(const job *work, worker *self, size_t sequence) {
     mkv_follower *follower = &self->follower;
     size_t first = work->first_rows[sequence];
     mkv_data rows = mkv_data_slice(work->data, first, mkv_data_length(work->data, sequence));
-    mkv_scores scores = {0};
+    mkv_scores scores = {};
     mkv_findings found = findings_from(work, first);
-    found.scores = work->each ? &scores : NULL;
+    found.scores = work->each ? &scores : nullptr;
     mkv_tracker_begin(follower->tracker);
     mkv_status status = work->smooths
                             ? mkv_follow_and_smooth(follower, &rows, rows.n_rows, found.beliefs, &self->error)
@@ -131,7 +131,7 @@ static bool take_run(void *context, size_t run, size_t index) {
 /* Runs are handed out in order and finished once begun, so the first failure is the same at any thread count.
  */
 static mkv_status conclude(const job *work, size_t n_workers, mkv_error *error) {
-    const worker *failed = NULL, *thinnest = work->workers;
+    const worker *failed = nullptr, *thinnest = work->workers;
     for (const worker *each = work->workers; each < work->workers + n_workers; each++) {
         failed = each->status && (!failed || each->failed_sequence < failed->failed_sequence) ? each : failed;
         thinnest = each->thinnest.effective < thinnest->thinnest.effective ? each : thinnest;
@@ -144,7 +144,7 @@ static mkv_status conclude(const job *work, size_t n_workers, mkv_error *error) 
     if (mkv_data_n_sequences(work->data) > 1 && work->options.n_particles)
         snprintf(place, sizeof place, " of sequence %zu", thinnest->thin_sequence + 1);
     mkv_warn_if_thin(&work->options, thinnest->thinnest, place);
-    mkv_sum total = {0};
+    mkv_sum total = {};
     for (size_t s = 0; work->total && s < mkv_data_n_sequences(work->data); s++)
         mkv_sum_add(&total, mkv_data_weight(work->data, s) * work->each[s]);
     if (work->total)
@@ -184,8 +184,8 @@ static mkv_status run_job(job *work, const mkv_track_options *options, mkv_error
     if (status || (status = mkv_system_check_data(work->system, work->data, error)))
         return status;
     work->quiet = work->options;
-    work->quiet.run.progress = NULL;
-    mkv_arena arena = {0};
+    work->quiet.run.progress = nullptr;
+    mkv_arena arena = {};
     status = share_out(work, &arena, error);
     mkv_arena_free(&arena);
     return status;
@@ -193,7 +193,7 @@ static mkv_status run_job(job *work, const mkv_track_options *options, mkv_error
 
 static mkv_findings into(const mkv_system *system, const mkv_beliefs *beliefs) {
     size_t n = system->spec.n_states;
-    return beliefs ? (mkv_findings){{beliefs->means, beliefs->covariances, n, n * n}} : (mkv_findings){0};
+    return beliefs ? (mkv_findings){{beliefs->means, beliefs->covariances, n, n * n}} : (mkv_findings){};
 }
 
 mkv_status mkv_system_score(const mkv_system *system, const mkv_data *data, const mkv_track_options *options,

@@ -33,7 +33,7 @@ static system_stream *own(const mkv_stream *stream) {
 }
 
 static mkv_belief_rows packed(const system_stream *stream, double *beliefs) {
-    return (mkv_belief_rows){beliefs, beliefs ? beliefs + stream->system->spec.n_states : NULL,
+    return (mkv_belief_rows){beliefs, beliefs ? beliefs + stream->system->spec.n_states : nullptr,
                              stream->belief_size, stream->belief_size};
 }
 
@@ -73,7 +73,7 @@ static mkv_status push(mkv_stream *common, const double *row, mkv_error *error) 
     double *step = stream->kept + stream->now.n_kept * width;
     bool is_step = stream->now.n_rows >= mkv_transform_lag(transform);
     mkv_status status = mkv_transform_rows(transform, system->columns, &(mkv_data){row, 1, width},
-                                           stream->now.n_rows ? stream->last_raw : NULL, step, error);
+                                           stream->now.n_rows ? stream->last_raw : nullptr, step, error);
     if (status || (is_step && (status = mkv_tracker_take(stream->filter, step, error))))
         return mkv_stream_refuse_row(status, 0, 1, error);
     if (transform)
@@ -118,7 +118,7 @@ static mkv_status smooth_oldest(system_stream *stream, size_t n_wanted, double *
 }
 
 static void smooth(mkv_stream *common, double *beliefs) {
-    smooth_oldest(own(common), own(common)->lag + 1, beliefs, NULL);
+    smooth_oldest(own(common), own(common)->lag + 1, beliefs, nullptr);
 }
 
 static mkv_status push_rows(mkv_stream *common, const mkv_data *rows, const mkv_stream_results *results,
@@ -142,8 +142,7 @@ static mkv_status push_rows(mkv_stream *common, const mkv_data *rows, const mkv_
     return MKV_OK;
 }
 
-static mkv_status end(mkv_stream *common, mkv_error *error) {
-    (void)error;
+static mkv_status end(mkv_stream *common, mkv_error *) {
     own(common)->now.has_ended = true;
     return MKV_OK;
 }
@@ -198,10 +197,10 @@ static mkv_status make_parts(system_stream *stream, mkv_error *error) {
     const mkv_system *system = stream->system;
     const mkv_track_options *options = &stream->options;
     size_t width = system->n_columns;
-    mkv_status status = mkv_tracker_new(system, options, (mkv_tracker_use){0}, &stream->filter, error);
+    mkv_status status = mkv_tracker_new(system, options, (mkv_tracker_use){}, &stream->filter, error);
     if (!status && stream->lag &&
-        !(status = mkv_tracker_new(system, options, (mkv_tracker_use){0}, &stream->lagging, error)))
-        status = mkv_follower_begin(&stream->smoother, system, options, (mkv_tracker_use){0}, stream->lag + 1,
+        !(status = mkv_tracker_new(system, options, (mkv_tracker_use){}, &stream->lagging, error)))
+        status = mkv_follower_begin(&stream->smoother, system, options, (mkv_tracker_use){}, stream->lag + 1,
                                     error);
     if (status)
         return status;
@@ -223,18 +222,18 @@ mkv_status mkv_system_stream(const mkv_system *system, const mkv_track_options *
     static const mkv_stream_kind kind = {release,  push,   push_rows, end,      describe, log_likelihood,
                                          surprise, n_rows, smooth,    forecast, walk};
     mkv_track_options chosen;
-    *stream = NULL;
+    *stream = nullptr;
     mkv_status status = mkv_choose_method(system, options, &chosen, error);
     if (status)
         return status;
     if (lag > MKV_LONGEST_LAG)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "a stream's lag is limited to %d", MKV_LONGEST_LAG);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     system_stream *made = mkv_arena_take(&arena, 1, sizeof *made);
     if (!made)
         return mkv_no_memory(error);
     size_t n = system->spec.n_states;
-    chosen.run.progress = NULL;
+    chosen.run.progress = nullptr;
     *made = (system_stream){{&kind, system->n_columns, identity_of(system, &chosen, lag)},
                             arena,
                             system,

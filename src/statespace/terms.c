@@ -22,7 +22,7 @@ static void find_offset(mkv_terms *terms, const double *row) {
             sum[i] += *control++ * row[spec->n_observed + k];
     }
     if (sum != terms->offset)
-        terms->flow.kernels->apply(&terms->flow.response, sum, NULL, terms->offset);
+        terms->flow.kernels->apply(&terms->flow.response, sum, nullptr, terms->offset);
 }
 
 static void set_flow(mkv_terms *terms) {
@@ -49,7 +49,7 @@ static mkv_status settle_start(mkv_terms *terms, mkv_error *error) {
             error, MKV_BAD_MODEL,
             "the start cannot be stationary, because \"%s\" never forgets the state (make it \"diffuse\")",
             mkv_role_name(&terms->system->spec, MKV_TRANSITION_MATRIX));
-    find_offset(terms, NULL);
+    find_offset(terms, nullptr);
     memcpy(terms->start_mean, terms->offset, terms->flow.n * sizeof(double));
     return MKV_OK;
 }

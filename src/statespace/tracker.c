@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Moments from fewer particles than this are little more than guesses. */
-static const double FEWEST_EFFECTIVE = 10;
+constexpr double FEWEST_EFFECTIVE = 10;
 
 enum { N_STEPS_AT, FIRST_TIME_AT, LAST_ROW_AT };
 
@@ -20,7 +20,7 @@ mkv_method mkv_system_method(const mkv_system *system, const mkv_track_options *
 
 mkv_status mkv_choose_method(const mkv_system *system, const mkv_track_options *given,
                              mkv_track_options *chosen, mkv_error *error) {
-    *chosen = given ? *given : (mkv_track_options){0};
+    *chosen = given ? *given : (mkv_track_options){};
     chosen->method = mkv_system_method(system, given);
     bool has_particles = chosen->method == MKV_PARTICLE;
     const struct {
@@ -58,7 +58,7 @@ mkv_status mkv_tracker_new(const mkv_system *system, const mkv_track_options *op
     common.last_row = mkv_arena_zeros(&common.arena, system->n_columns, sizeof(double));
     mkv_status status = mkv_terms_begin(&common.terms, system, &common.arena, error);
     *tracker =
-        status ? NULL : (options->method == MKV_PARTICLE ? mkv_particles_new : mkv_gaussian_new)(&common);
+        status ? nullptr : (options->method == MKV_PARTICLE ? mkv_particles_new : mkv_gaussian_new)(&common);
     if (!*tracker) {
         mkv_arena_free(&common.arena);
         return status ? status : mkv_no_memory(error);
@@ -98,7 +98,8 @@ mkv_status mkv_tracker_take(mkv_tracker *tracker, const double *row, mkv_error *
     const mkv_system *system = tracker->system;
     mkv_terms *terms = &tracker->terms;
     bool is_first = tracker->n_steps == 0, has_others = system->n_columns > system->spec.n_observed;
-    mkv_status status = mkv_check_row(system, row, is_first ? NULL : tracker->last_row, &tracker->gap, error);
+    mkv_status status =
+        mkv_check_row(system, row, is_first ? nullptr : tracker->last_row, &tracker->gap, error);
     if (!status && !is_first && (has_others || tracker->gap != terms->gap))
         status = mkv_terms_move(terms, tracker->last_row, tracker->gap, error);
     if (!status && (terms->observation_varies || terms->error_varies))

@@ -9,8 +9,8 @@
 
 typedef struct mkv_tracker mkv_tracker;
 
-/* What was expected of a column: a mixture of normals. `weights` is NULL for equal ones, and `sds` for `sd`
- * alone.
+/* What was expected of a column: a mixture of normals. `weights` is nullptr for equal ones, and `sds` for
+ * `sd` alone.
  */
 typedef struct {
     size_t count;
@@ -22,7 +22,7 @@ typedef struct {
     void (*begin)(mkv_tracker *tracker);
     /* The terms are ready. It sets the scores or, if it fails, leaves the belief as it was. */
     mkv_status (*take)(mkv_tracker *tracker, const double *row, mkv_error *error);
-    void (*describe)(mkv_tracker *tracker, double *mean, double *covariance); /* the second may be NULL */
+    void (*describe)(mkv_tracker *tracker, double *mean, double *covariance); /* the second may be nullptr */
     mkv_foresight (*foresee)(mkv_tracker *tracker, size_t column);            /* of the last row */
     void (*save)(const mkv_tracker *tracker, double *state);
     void (*restore)(mkv_tracker *tracker, const double *state);
@@ -82,14 +82,14 @@ size_t mkv_tracker_state_size(const mkv_tracker *tracker);
 void mkv_tracker_save(const mkv_tracker *tracker, double *state);
 void mkv_tracker_restore(mkv_tracker *tracker, const double *state);
 
-/* Checks a row, and the time that has passed since the one before, which may be NULL. */
+/* Checks a row, and the time that has passed since the one before, which may be nullptr. */
 mkv_status mkv_check_row(const mkv_system *system, const double *row, const double *before, double *gap,
                          mkv_error *error);
 
 /* Says so, and returns true, if that was too few. `place` names the sequence, or is empty. */
 bool mkv_warn_if_thin(const mkv_track_options *options, mkv_thinnest thinnest, const char *place);
 
-/* The two kinds. Each extends `common`, whose arena it takes over, and gives NULL if out of memory. */
+/* The two kinds. Each extends `common`, whose arena it takes over, and gives nullptr if out of memory. */
 mkv_tracker *mkv_gaussian_new(mkv_tracker *common);
 mkv_tracker *mkv_particles_new(mkv_tracker *common);
 

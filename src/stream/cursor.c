@@ -24,7 +24,7 @@ void mkv_cursor_restart(mkv_cursor *cursor) {
     pass->arithmetic = cursor->job.goal == MKV_GOAL_DECODE   ? MKV_BEST_PATH
                        : mkv_needs_wide(pass->feed.model, 1) ? MKV_WIDE
                                                              : MKV_SCALED;
-    cursor->done = (mkv_progress){0};
+    cursor->done = (mkv_progress){};
     mkv_front_start(pass);
 }
 

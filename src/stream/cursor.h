@@ -15,7 +15,7 @@ typedef struct {
 } mkv_progress;
 
 typedef struct {
-    mkv_pass *pass; /* NULL for a cursor that is not in use */
+    mkv_pass *pass; /* nullptr for a cursor that is not in use */
     mkv_job job;
     mkv_piece piece;
     mkv_progress done;
@@ -26,7 +26,7 @@ bool mkv_cursor_begin(mkv_cursor *cursor, const mkv_model *model, const mkv_data
 void mkv_cursor_restart(mkv_cursor *cursor);
 
 /* Runs over valid rows, and returns how many it took: fewer than `count` only if the next is impossible.
- * beliefs[count][n_states] may be NULL. */
+ * beliefs[count][n_states] may be nullptr. */
 size_t mkv_cursor_run(mkv_cursor *cursor, size_t first_row, size_t count, double *beliefs);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 256 };
+constexpr int FIRST_CAPACITY = 256;
 
 bool mkv_decoder_begin(mkv_decoder *decoder, const mkv_model *model, const mkv_data *rows,
                        const mkv_stream_options *options) {
@@ -36,7 +36,7 @@ bool mkv_decoder_reserve(mkv_decoder *decoder, size_t count) {
            needed = n_in_hand + count + 1;
     if (decoder->first + needed <= decoder->capacity)
         return true;
-    mkv_arena larger = {0};
+    mkv_arena larger = {};
     bool grows = 2 * needed > decoder->capacity;
     size_t *states = grows ? mkv_arena_take(&larger, 2 * needed, sizeof *states) : decoder->states;
     uint64_t *trail =
@@ -170,11 +170,11 @@ void mkv_decoder_run(mkv_decoder *decoder, size_t first_row, size_t count) {
     size_t n_known = decoder->in_hand.n_pending;
     pass->trail = mkv_decoder_trail(decoder, n_known);
     pass->windows.first_kept = first_row;
-    mkv_cursor_run(&decoder->cursor, first_row, count, NULL);
+    mkv_cursor_run(&decoder->cursor, first_row, count, nullptr);
     decoder->in_hand.n_pending += count;
     size_t n_settled = settle_merged(decoder, n_known), n_pending = decoder->in_hand.n_pending;
     if (n_pending > decoder->longest_delay)
-        settle_by_best(decoder, n_pending - decoder->longest_delay, NULL);
+        settle_by_best(decoder, n_pending - decoder->longest_delay, nullptr);
     /* The first pending step has moved, and the origins with it. */
     if (decoder->in_hand.n_pending > 0 && (n_settled > 0 || decoder->in_hand.n_pending < n_pending))
         settle_merged(decoder, 0);

@@ -24,7 +24,7 @@ mkv_status mkv_stream_push_rows(mkv_stream *stream, const mkv_data *rows, const 
                         stream->n_columns, stream->n_columns == 1 ? "" : "s");
     if (mkv_data_check_lengths(rows, error))
         return MKV_BAD_DATA;
-    return stream->kind->push_rows(stream, rows, results ? results : &(mkv_stream_results){0}, error);
+    return stream->kind->push_rows(stream, rows, results ? results : &(mkv_stream_results){}, error);
 }
 
 mkv_status mkv_stream_refuse_row(mkv_status status, size_t row, size_t n_rows, mkv_error *error) {
@@ -97,7 +97,7 @@ size_t mkv_stream_save(mkv_stream *stream, void *bytes, size_t room) {
 }
 
 mkv_status mkv_stream_restore(mkv_stream *stream, const void *bytes, size_t size, mkv_error *error) {
-    header head = {0};
+    header head = {};
     if (size >= sizeof head)
         memcpy(&head, bytes, sizeof head);
     if (size < sizeof head || head.size != size || head.checksum != checksum_of(bytes, size))

@@ -14,7 +14,7 @@ typedef struct {
 
 void mkv_visit(mkv_walk *work, void *part, size_t size);
 
-/* As the public calls. A block has the right shape, and its results are not NULL. */
+/* As the public calls. A block has the right shape, and its results are not nullptr. */
 typedef struct {
     void (*release)(mkv_stream *stream);
     mkv_status (*push)(mkv_stream *stream, const double *row, mkv_error *error);

@@ -9,11 +9,12 @@
 
 /* The evidence that the model starts with, and never falls below, so that a few values cannot collapse a
  * state. */
-static const double LEAST_STEPS = 10, LEAST_SEQUENCES = 2;
+constexpr double LEAST_STEPS = 10;
+constexpr double LEAST_SEQUENCES = 2;
 
-static const double BLOCKS_IN_MEMORY = 4;
+constexpr double BLOCKS_IN_MEMORY = 4;
 
-enum { MOST_CUTS = 24 };
+constexpr int MOST_CUTS = 24;
 
 mkv_status mkv_learner_begin(mkv_learner *learner, const mkv_model *model, const mkv_fit_options *options,
                              mkv_error *error) {
@@ -111,16 +112,16 @@ static bool move_model(mkv_learner *learner, const double *shares) {
     MKV_EACH_PART (part, model)
         if (!is_stuck(learner, part))
             blend_part(climber, part, shares);
-    return mkv_model_prepare(climber->model, NULL) == MKV_OK;
+    return mkv_model_prepare(climber->model, nullptr) == MKV_OK;
 }
 
 /* NaN for a column that has no scale. */
 static mkv_location location_of(const mkv_model *model, size_t state, size_t column) {
     const mkv_emission *part =
-        model->columns[column].kind <= MKV_COUNTS ? mkv_model_emission_of(model, column) : NULL;
+        model->columns[column].kind <= MKV_COUNTS ? mkv_model_emission_of(model, column) : nullptr;
     return part && part->family->locate && !part->domain.is_circular &&
                    (!part->custom || part->custom->locate)
-               ? part->family->locate(part, state, column - part->first_column, NULL)
+               ? part->family->locate(part, state, column - part->first_column, nullptr)
                : (mkv_location){NAN, NAN};
 }
 
@@ -159,7 +160,7 @@ static bool survey_sample(mkv_learner *learner) {
     mkv_data sample = {learner->sample, mkv_smaller(learner->n_sampled, MKV_LEARNING_STRIDE),
                        model->n_columns};
     mkv_survey_columns(model, &sample, learner->training.summaries);
-    return mkv_training_take_scales(&learner->training, NULL) == MKV_OK;
+    return mkv_training_take_scales(&learner->training, nullptr) == MKV_OK;
 }
 
 /* A step that fails, for want of memory or by leaving the range of a model, is not taken. */
@@ -202,7 +203,7 @@ void mkv_learner_catch_up(mkv_chain_stream *stream) {
         survey_sample(learner);
         memcpy(learner->climber->model->scales, learner->training.scales,
                stream->model->n_columns * sizeof(mkv_location));
-        mkv_model_prepare(learner->climber->model, NULL);
+        mkv_model_prepare(learner->climber->model, nullptr);
     }
     mkv_stream_catch_up(stream, &learner->cursor, begin - (begin > 0));
     mkv_stream_look_back(stream, &learner->cursor, begin, end, learner->climber->statistics);

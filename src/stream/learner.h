@@ -10,7 +10,8 @@
 typedef struct mkv_chain_stream mkv_chain_stream;
 
 /* Steps are smoothed this many at a time, once as many again as half of them have followed. */
-enum { MKV_LEARNING_STRIDE = 128, MKV_LEARNING_ROWS = MKV_LEARNING_STRIDE * 3 / 2 + 1 };
+constexpr int MKV_LEARNING_STRIDE = 128;
+constexpr int MKV_LEARNING_ROWS = MKV_LEARNING_STRIDE * 3 / 2 + 1;
 
 typedef struct {
     mkv_training training;

@@ -40,7 +40,7 @@ size_t mkv_chain_n_rows(const mkv_stream *common) {
  */
 void mkv_stream_catch_up(mkv_chain_stream *stream, mkv_cursor *cursor, size_t step) {
     size_t count = step - mkv_smaller(step, cursor->done.n_steps);
-    if (mkv_cursor_run(cursor, mkv_stream_row_of(stream, cursor->done.n_steps), count, NULL) < count) {
+    if (mkv_cursor_run(cursor, mkv_stream_row_of(stream, cursor->done.n_steps), count, nullptr) < count) {
         mkv_cursor_restart(cursor);
         cursor->done.n_steps = step;
     }
@@ -65,7 +65,7 @@ bool mkv_stream_reserve_hindsight(mkv_chain_stream *stream, size_t n_steps) {
     pass->batch = mkv_batch_new(stream->model, 1, pass->feed.tile_rows);
     pass->batch.n_steps = n_steps;
     bool ok = mkv_kept_reserve(pass);
-    pass->job = NULL;
+    pass->job = nullptr;
     return ok;
 }
 
@@ -78,7 +78,7 @@ const double *mkv_stream_look_back(mkv_chain_stream *stream, const mkv_cursor *f
     stream->stretch = mkv_data_slice(&stream->window, first_row - history, n_rows);
     mkv_piece piece = {0,        history + begin - first_step, history + end - first_step, history, n_rows,
                        .seam = 1};
-    mkv_job job = {MKV_GOAL_SMOOTH, statistics ? NULL : stream->posterior,
+    mkv_job job = {MKV_GOAL_SMOOTH, statistics ? nullptr : stream->posterior,
                    .is_open = !stream->course.has_ended, .from = from->pass};
     pass->job = &job;
     pass->statistics = statistics;
@@ -87,7 +87,7 @@ const double *mkv_stream_look_back(mkv_chain_stream *stream, const mkv_cursor *f
     uint64_t mode = mkv_flush_subnormals();
     mkv_pass_run(pass);
     mkv_restore_subnormals(mode);
-    pass->job = NULL;
+    pass->job = nullptr;
     return stream->posterior + history * stream->model->n_states;
 }
 
@@ -104,7 +104,7 @@ static void smooth(mkv_chain_stream *stream, size_t n_wanted, double *posterior)
         return;
     }
     mkv_stream_catch_up_lag(stream);
-    memcpy(posterior + n_absent * n, mkv_stream_look_back(stream, &stream->lagging, first, n_steps, NULL),
+    memcpy(posterior + n_absent * n, mkv_stream_look_back(stream, &stream->lagging, first, n_steps, nullptr),
            (n_wanted - n_absent) * n * sizeof *posterior);
 }
 
@@ -132,12 +132,12 @@ mkv_status mkv_chain_forecast(const mkv_stream *common, const mkv_horizon *horiz
     size_t n_rows = stream->window.n_rows, n_recent = mkv_smaller(n_rows, stream->filter.pass->feed.history);
     mkv_data recent = mkv_data_slice(&stream->window, n_rows - n_recent, n_recent);
     if (stream->filter.done.n_steps == 0)
-        return mkv_forecast(stream->model, &recent, NULL, horizon, states, intervals, error);
+        return mkv_forecast(stream->model, &recent, nullptr, horizon, states, intervals, error);
     return mkv_forecast_from(stream->filter.pass, &recent, horizon, states, intervals, error);
 }
 
 mkv_status mkv_stream_model(const mkv_stream *stream, mkv_model **model, mkv_error *error) {
-    *model = NULL;
+    *model = nullptr;
     if (stream->kind != &MKV_CHAIN_STREAM)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "this stream is on a system, which never changes");
     return mkv_model_copy(mkv_chain_of(stream)->model, model, error);

@@ -35,7 +35,7 @@ static void visit_learner(mkv_walk *work, mkv_learner *learner) {
     mkv_visit(work, model->parameters, model->n_parameters * sizeof(double));
     mkv_visit(work, model->scales, model->n_columns * sizeof(mkv_location));
     if (work->action == MKV_READ)
-        mkv_model_prepare(model, NULL);
+        mkv_model_prepare(model, nullptr);
 }
 
 /* The window's rows from `first_row` on are all that its cursors still need. */
@@ -69,6 +69,6 @@ bool mkv_chain_walk(mkv_stream *common, mkv_walk *work) {
         stream->window.n_rows = n_rows;
     }
     visit_stream(work, stream, stream->window.n_rows - n_rows);
-    stream->window.labels = stream->course.has_labels ? stream->labels : NULL;
+    stream->window.labels = stream->course.has_labels ? stream->labels : nullptr;
     return true;
 }

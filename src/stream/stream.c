@@ -7,10 +7,11 @@
 #include <string.h>
 
 /* Rows that the window takes between slides: enough for whole tiles, but not megabytes. */
-enum { MOST_BLOCK_ROWS = 2048, BLOCK_CELLS = 1 << 15 };
+constexpr int MOST_BLOCK_ROWS = 2048;
+constexpr int BLOCK_CELLS = 1 << 15;
 
 static size_t history_of(const mkv_model *model) {
-    return model->n_lags + (model->effects != NULL);
+    return model->n_lags + (model->effects != nullptr);
 }
 
 static bool make_window(mkv_chain_stream *stream) {
@@ -26,7 +27,7 @@ static bool make_window(mkv_chain_stream *stream) {
     stream->last_raw_row = mkv_arena_zeros(&stream->arena, width, sizeof(double));
     /* Its passes size their tiles by this length. */
     stream->window = stream->stretch = (mkv_data){stream->values, stream->capacity, width};
-    stream->needs_more_checks = model->effects != NULL;
+    stream->needs_more_checks = model->effects != nullptr;
     MKV_EACH_EMISSION (emission, model)
         stream->needs_more_checks |=
             emission->n_covariates && (emission->family->traits & MKV_TAKES_TRIALS_COLUMN);
@@ -59,24 +60,24 @@ static uint64_t identity_of(const mkv_model *model, const mkv_stream_options *op
 
 mkv_status mkv_stream_new(const mkv_model *model, const mkv_stream_options *options, mkv_stream **stream,
                           mkv_error *error) {
-    mkv_stream_options chosen = options ? *options : (mkv_stream_options){0};
+    mkv_stream_options chosen = options ? *options : (mkv_stream_options){};
     chosen.decodes |= chosen.limits_delay;
     chosen.learns |= chosen.memory > 0;
-    *stream = NULL;
+    *stream = nullptr;
     if (mkv_model_check_whole(model, error))
         return MKV_BAD_MODEL;
     if (chosen.lag > MKV_LONGEST_LAG || !(chosen.memory >= 0))
         return mkv_fail(error, MKV_BAD_ARGUMENT,
                         "a stream's lag is limited to %d, and its memory cannot be negative",
                         MKV_LONGEST_LAG);
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_chain_stream *made = mkv_arena_take(&arena, 1, sizeof *made);
     if (!made)
         return mkv_no_memory(error);
     *made = (mkv_chain_stream){
         {&MKV_CHAIN_STREAM, model->n_columns, identity_of(model, &chosen)}, arena, model, chosen};
     mkv_status status = make_parts(made, error);
-    made->options.fit = NULL;
+    made->options.fit = nullptr;
     if (status)
         mkv_stream_free(&made->common);
     else
@@ -96,9 +97,9 @@ static void release(mkv_stream *common) {
 }
 
 static void begin_sequence(mkv_chain_stream *stream) {
-    stream->course = (mkv_course){0};
+    stream->course = (mkv_course){};
     stream->window.n_rows = 0;
-    stream->window.labels = NULL;
+    stream->window.labels = nullptr;
     mkv_cursor_restart(&stream->filter);
     mkv_cursor_restart(&stream->lagging);
     mkv_cursor_restart(&stream->learner.cursor);
@@ -151,7 +152,7 @@ static mkv_status load_rows(mkv_chain_stream *stream, const intake *in, size_t c
     for (size_t i = 0; stream->window.labels && i < count; i++)
         stream->labels[first + i] = raw.labels ? raw.labels[i] : MKV_NOWHERE;
     mkv_status status = mkv_transform_rows(model->transform, model->columns, &raw,
-                                           stream->course.n_rows ? stream->last_raw_row : NULL,
+                                           stream->course.n_rows ? stream->last_raw_row : nullptr,
                                            stream->values + first * width, error);
     if (!status)
         status = mkv_data_check_values(model, &loaded, error);
@@ -159,7 +160,7 @@ static mkv_status load_rows(mkv_chain_stream *stream, const intake *in, size_t c
         return status;
     size_t n_earlier = mkv_smaller(first, model->n_lags + 1);
     loaded = (mkv_data){stream->values + (first - n_earlier) * width, n_earlier + count, width,
-                        .labels = stream->window.labels ? stream->labels + first - n_earlier : NULL};
+                        .labels = stream->window.labels ? stream->labels + first - n_earlier : nullptr};
     return mkv_data_check_shape(model, &loaded, error);
 }
 
@@ -184,7 +185,7 @@ static size_t take_loaded(mkv_chain_stream *stream, const intake *in, size_t cou
     }
     stream->window.n_rows = first + count;
     count = mkv_cursor_run(&stream->filter, first, count,
-                           in->results.beliefs ? in->results.beliefs + in->next * n : NULL);
+                           in->results.beliefs ? in->results.beliefs + in->next * n : nullptr);
     stream->window.n_rows = first + count;
     if (stream->options.decodes && count > 0)
         mkv_decoder_run(&stream->decoder, first, count);
@@ -196,7 +197,7 @@ static mkv_status take_run(mkv_chain_stream *stream, intake *in) {
     if (stream->window.n_rows == stream->capacity)
         slide_window(stream);
     size_t count = run_length(stream, in);
-    while (load_rows(stream, in, count, count == 1 ? in->error : NULL))
+    while (load_rows(stream, in, count, count == 1 ? in->error : nullptr))
         if ((count /= 2) == 0)
             return mkv_stream_refuse_row(MKV_BAD_DATA, in->next, in->rows->n_rows, in->error);
     if (stream->options.decodes && !mkv_decoder_reserve(&stream->decoder, count))
@@ -245,12 +246,12 @@ static mkv_status push(mkv_stream *common, const double *row, mkv_error *error) 
         is_usual = mkv_domain_holds(model->domains[column],
                                     stream->values[first * model->n_columns + column] = row[column]);
     stream->window.n_rows += is_usual;
-    if (is_usual && mkv_cursor_run(&stream->filter, first, 1, NULL) == 1) {
+    if (is_usual && mkv_cursor_run(&stream->filter, first, 1, nullptr) == 1) {
         stream->course.n_rows++;
         return MKV_OK;
     }
     stream->window.n_rows = first;
-    return mkv_stream_push_rows(common, &(mkv_data){row, 1, model->n_columns}, NULL, error);
+    return mkv_stream_push_rows(common, &(mkv_data){row, 1, model->n_columns}, nullptr, error);
 }
 
 /* In logs, since the only states that can end may be all but impossible. */

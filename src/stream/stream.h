@@ -71,7 +71,7 @@ void mkv_stream_smooth_oldest(mkv_chain_stream *stream, double *posterior);
 bool mkv_stream_reserve_hindsight(mkv_chain_stream *stream, size_t n_steps);
 
 /* Smooths from a trailing cursor to the last step. Those from `begin` up to `end` count towards `statistics`,
- * if not NULL. Otherwise it returns their posteriors. */
+ * if not nullptr. Otherwise it returns their posteriors. */
 const double *mkv_stream_look_back(mkv_chain_stream *stream, const mkv_cursor *from, size_t begin, size_t end,
                                    double *statistics);
 

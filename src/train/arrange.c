@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIED_CELLS = 1 << 22 };
+constexpr int MOST_COPIED_CELLS = 1 << 22;
 
 typedef struct {
     const mkv_data *data;
@@ -31,9 +31,9 @@ mkv_data mkv_arrange_sequences(const mkv_data *data, mkv_arena *arena) {
         return *data;
     sequence *order = mkv_arena_take(arena, n, sizeof *order);
     double *values = mkv_arena_doubles(arena, n_cells),
-           *weights = data->weights ? mkv_arena_doubles(arena, n) : NULL;
+           *weights = data->weights ? mkv_arena_doubles(arena, n) : nullptr;
     size_t *lengths = mkv_arena_take(arena, n, sizeof *lengths),
-           *labels = data->labels ? mkv_arena_take(arena, data->n_rows, sizeof *labels) : NULL;
+           *labels = data->labels ? mkv_arena_take(arena, data->n_rows, sizeof *labels) : nullptr;
     if (arena->failed)
         return *data;
     for (size_t s = 0, first = 0; s < n; first += data->lengths[s++])

@@ -11,8 +11,8 @@ typedef mkv_status (*drive)(mkv_climber *climber, const void *given, mkv_error *
 static mkv_status with_climber(drive work, const mkv_model *model, const mkv_data *data, const void *given,
                                const mkv_fit_options *options, mkv_model **result, mkv_error *error) {
     mkv_training training;
-    mkv_climber *climber = NULL;
-    *result = NULL;
+    mkv_climber *climber = nullptr;
+    *result = nullptr;
     if (mkv_model_check_whole(model, error))
         return MKV_BAD_MODEL;
     mkv_status status = mkv_training_begin(&training, model, data, options, error);
@@ -22,7 +22,7 @@ static mkv_status with_climber(drive work, const mkv_model *model, const mkv_dat
         status = work(climber, given, error);
     if (!status) {
         *result = climber->model;
-        climber->model = NULL;
+        climber->model = nullptr;
         memcpy((*result)->parameters, climber->trial.parameters, model->n_parameters * sizeof(double));
         status = mkv_model_free_if_failed(mkv_model_prepare(*result, error), result);
     }
@@ -31,8 +31,7 @@ static mkv_status with_climber(drive work, const mkv_model *model, const mkv_dat
     return status;
 }
 
-static mkv_status take_steps(mkv_climber *climber, const void *unused, mkv_error *error) {
-    (void)unused;
+static mkv_status take_steps(mkv_climber *climber, const void *, mkv_error *error) {
     mkv_training *training = climber->training;
     const mkv_fit_options *options = &training->options;
     mkv_point *point = &climber->trial;
@@ -60,7 +59,7 @@ static mkv_status take_steps(mkv_climber *climber, const void *unused, mkv_error
 
 mkv_status mkv_take_steps(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                           mkv_model **stepped, mkv_error *error) {
-    return with_climber(take_steps, initial, data, NULL, options, stepped, error);
+    return with_climber(take_steps, initial, data, nullptr, options, stepped, error);
 }
 
 static bool are_counts(const double *values, size_t count) {

@@ -8,9 +8,11 @@
 #include <string.h>
 
 /* A leap takes a step to measure it, one from where it lands, and one to judge it. */
-enum { STEPS_PER_LEAP = 3, LONGEST_HISTORY = 100000 };
+constexpr int STEPS_PER_LEAP = 3;
+constexpr int LONGEST_HISTORY = 100000;
 
-static const double LEAP_GROWTH = 4, AT_REST = 1e-7;
+constexpr double LEAP_GROWTH = 4;
+constexpr double AT_REST = 1e-7;
 
 static size_t history_size(const mkv_training *training) {
     return training->options.watch ? 1 + mkv_smaller(training->options.max_iterations, LONGEST_HISTORY) : 1;

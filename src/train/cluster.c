@@ -71,7 +71,7 @@ static void seed(const clustering *clusters, size_t n_draws, mkv_random *random,
         double least = INFINITY;
         for (size_t draw = 0; draw < n_draws && total > 0; draw++) {
             size_t drawn = mkv_random_choice(random, nearest, points.n_points, total);
-            double left = n_draws > 1 ? claim(points, point_at(points, drawn), k, nearest, NULL) : 0;
+            double left = n_draws > 1 ? claim(points, point_at(points, drawn), k, nearest, nullptr) : 0;
             if (left < least) {
                 least = left;
                 best = drawn;
@@ -91,7 +91,7 @@ static void refine(clustering *clusters, double *nearest, int32_t *labels) {
 
 bool mkv_cluster(mkv_points points, size_t n_clusters, mkv_random *random, int32_t *labels) {
     static const size_t draws[] = {0, 1, 1, 3}, refinements[] = {0, 1, 3, 6};
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     clustering clusters = clustering_new(points, n_clusters, &arena);
     double *nearest = mkv_arena_doubles(&arena, points.n_points);
     bool ok = !arena.failed;
@@ -118,7 +118,7 @@ static double least_merge_cost(const clustering *clusters, size_t k) {
 
 bool mkv_assess_clusters(mkv_points points, size_t n_clusters, const int32_t *labels, double *scatter,
                          double *merge_cost) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     clustering clusters = clustering_new(points, n_clusters, &arena);
     bool ok = !arena.failed;
     if (ok) {

@@ -4,8 +4,6 @@
 
 #include "base/random.h"
 
-#include <stdbool.h>
-
 typedef struct {
     double *coordinates; /* [point][dimension] */
     size_t n_points, n_dimensions;

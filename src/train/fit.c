@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Stays are cramped if more than this share of them is in the longest eighth. */
-static const double CRAMPED = 2e-3;
+constexpr double CRAMPED = 2e-3;
 
 /* One fit. `model` gives the shape while the race runs, and then receives the winner. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     mkv_training training;
     mkv_race race;
     double n_observations;
-    size_t *order; /* order[new] = old, or NULL if the states keep their places */
+    size_t *order; /* order[new] = old, or nullptr if the states keep their places */
 } fitting;
 
 /* Starts are made from the data before any sweep has checked it. */
@@ -28,7 +28,7 @@ static mkv_status check_for_search(const fitting *fit, mkv_error *error) {
     const mkv_model *model = fit->model;
     const mkv_data *data = fit->data;
     mkv_data unweighted = *data;
-    unweighted.weights = NULL;
+    unweighted.weights = nullptr;
     double n_rows = mkv_count_observations(model, &unweighted);
     mkv_status status = mkv_data_check_values(model, data, error);
     if (!status && n_rows < (double)model->n_states)
@@ -129,7 +129,7 @@ static mkv_status take_winner(fitting *fit, mkv_fit_report *report, mkv_error *e
     mkv_status status = mkv_model_prepare(model, error);
     if (!status && (options->variational || options->by_viterbi))
         status = mkv_score(model, fit->race.data, &(mkv_options){.threads = options->run.threads},
-                           &log_likelihood, NULL, error);
+                           &log_likelihood, nullptr, error);
     if (!status)
         *report = report_on(fit, log_likelihood, n_free);
     for (size_t f = 0; f < model->n_fields; f++)
@@ -181,7 +181,7 @@ static mkv_status fit_with_more_room(const mkv_model *initial, const mkv_data *d
                                      const mkv_fit_options *options, mkv_model **fitted,
                                      mkv_fit_report *report, mkv_error *error) {
     mkv_model *roomier;
-    mkv_fit_report found = {0};
+    mkv_fit_report found = {};
     mkv_status status =
         mkv_model_with_longest_stay(initial, 2 * (*fitted)->durations->longest_stay, &roomier, error);
     if (!status)
@@ -201,7 +201,7 @@ static mkv_status fit_with_more_room(const mkv_model *initial, const mkv_data *d
 /* Where the longest stay is for the fit to choose, it doubles until no state presses against it. */
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
-    mkv_fit_report found = {0};
+    mkv_fit_report found = {};
     mkv_fit_options chosen = options ? *options : mkv_default_fit_options();
     mkv_status status = mkv_copy_with_room_to_stay(initial, data, &chosen, fitted, error);
     if (!status)
@@ -238,7 +238,7 @@ static mkv_status climb_in_parts(fitting *fit, mkv_data *outline, mkv_fit_report
 /* The race sees only an outline of the data, with its count of rows. */
 mkv_status mkv_fit_in_parts(const mkv_model *initial, mkv_gather gather, const mkv_fit_options *options,
                             mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
-    *fitted = NULL;
+    *fitted = nullptr;
     mkv_status status = mkv_model_check_whole(initial, error);
     if (status || (status = mkv_training_check_plain(options, "a fit in parts", error)) ||
         (status = mkv_model_copy(initial, fitted, error)))
@@ -253,7 +253,7 @@ mkv_status mkv_fit_in_parts(const mkv_model *initial, mkv_gather gather, const m
         fit.training.gathered =
             mkv_arena_zeros(&fit.training.arena, mkv_statistics_size(initial), sizeof(double));
         status = fit.training.gathered
-                     ? climb_in_parts(&fit, &outline, report ? report : &(mkv_fit_report){0}, error)
+                     ? climb_in_parts(&fit, &outline, report ? report : &(mkv_fit_report){}, error)
                      : mkv_no_memory(error);
     }
     mkv_race_free(&fit.race);
@@ -264,8 +264,8 @@ mkv_status mkv_fit_in_parts(const mkv_model *initial, mkv_gather gather, const m
 mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                    mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
     mkv_model *sketch;
-    *fitted = NULL;
-    mkv_status status = mkv_model_sketch(shape, NULL, &sketch, error);
+    *fitted = nullptr;
+    mkv_status status = mkv_model_sketch(shape, nullptr, &sketch, error);
     if (!status)
         status = mkv_refit(sketch, data, options, fitted, report, error);
     mkv_model_free(sketch);
@@ -279,7 +279,7 @@ static bool is_better(const mkv_fit_report *a, const mkv_fit_report *b) {
 mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, const mkv_fit_options *options,
                              const size_t *counts, size_t n_counts, mkv_model **best, mkv_fit_report *reports,
                              mkv_error *error) {
-    *best = NULL;
+    *best = nullptr;
     if (n_counts == 0 || data->labels)
         return mkv_fail(error, MKV_BAD_ARGUMENT,
                         "choosing the states needs some counts to try, and no labels");
@@ -287,7 +287,7 @@ mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, cons
     size_t winner = 0;
     memset(reports, 0, n_counts * sizeof *reports);
     for (size_t i = 0; !status && i < n_counts; i++) {
-        mkv_model *sized, *fitted = NULL;
+        mkv_model *sized, *fitted = nullptr;
         if (!(status = mkv_model_with_states(sketch, counts[i], &sized, error)))
             status = mkv_refit(sized, data, options, &fitted, &reports[i], error);
         if (!status && (i == 0 || is_better(&reports[i], &reports[winner]))) {

@@ -70,7 +70,7 @@ bool mkv_label_view(const mkv_model *model, const mkv_data *data, const mkv_view
                     int32_t *labels) {
     size_t n = model->n_states, n_points = view->points.n_points;
     bool is_ordered = !model->transitions.is_irreducible && !data->labels;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *times = mkv_arena_doubles(&arena, n_points), *room = mkv_arena_zeros(&arena, 2 * n, sizeof *room);
     int32_t *state_of = mkv_arena_take(&arena, n, sizeof *state_of);
     bool ok = !arena.failed, by_time = model->fields[MKV_TRANSITIONS_FIELD].is_given && !data->labels &&

@@ -7,9 +7,10 @@
 #include <string.h>
 
 /* A leap shrinks a probability, or any distance to a limit, to no less than this share of itself. */
-static const double STEEPEST_FALL = 0.03;
+constexpr double STEEPEST_FALL = 0.03;
 
-static const double SMALL = 1e-3, REVIVED = 1e-5;
+constexpr double SMALL = 1e-3;
+constexpr double REVIVED = 1e-5;
 
 void mkv_find_units(const mkv_model *model, double *units) {
     MKV_EACH_PART (emission, model)

@@ -6,7 +6,8 @@
 
 #include <markovia/infer.h>
 
-enum { PILOT_STARTS = 8, PILOT_ITERATIONS = 100 };
+constexpr int PILOT_STARTS = 8;
+constexpr int PILOT_ITERATIONS = 100;
 
 static size_t longest_run(const mkv_data *data, const size_t *states) {
     size_t longest = 0;
@@ -28,12 +29,12 @@ static mkv_status find_longest_run(const mkv_model *model, const mkv_data *data,
     }
     brief.starts = PILOT_STARTS;
     brief.max_iterations = PILOT_ITERATIONS;
-    mkv_arena arena = {0};
-    mkv_model *plain = NULL, *fitted = NULL;
+    mkv_arena arena = {};
+    mkv_model *plain = nullptr, *fitted = nullptr;
     size_t *path = mkv_arena_take(&arena, data->n_rows, sizeof *path);
     mkv_status status = path ? mkv_model_without_durations(model, &plain, error) : mkv_no_memory(error);
-    if (!status && !(status = mkv_refit(plain, data, &brief, &fitted, NULL, error)) &&
-        !(status = mkv_decode(fitted, data, &brief.run, path, NULL, error)))
+    if (!status && !(status = mkv_refit(plain, data, &brief, &fitted, nullptr, error)) &&
+        !(status = mkv_decode(fitted, data, &brief.run, path, nullptr, error)))
         *longest = longest_run(data, path);
     mkv_model_free(fitted);
     mkv_model_free(plain);
@@ -45,7 +46,7 @@ static mkv_status find_longest_run(const mkv_model *model, const mkv_data *data,
 mkv_status mkv_copy_with_room_to_stay(const mkv_model *model, const mkv_data *data,
                                       const mkv_fit_options *options, mkv_model **copy, mkv_error *error) {
     size_t run = 0;
-    *copy = NULL;
+    *copy = nullptr;
     mkv_status status = model->chooses_longest_stay && model->n_states > 1
                             ? find_longest_run(model, data, options, &run, error)
                             : MKV_OK;

@@ -6,7 +6,7 @@
 
 #include <markovia/fit.h>
 
-enum { MKV_LONGEST_CHOSEN_STAY = 4096 };
+constexpr int MKV_LONGEST_CHOSEN_STAY = 4096;
 
 /* Copies a model for its first fit, with room for the stays that the data seems to have. */
 mkv_status mkv_copy_with_room_to_stay(const mkv_model *model, const mkv_data *data,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Differences below this many sds could be down to where EM stopped. */
-static const double INDISTINCT = 1e-3;
+constexpr double INDISTINCT = 1e-3;
 
 static bool comes_before(const mkv_model *model, size_t a, size_t b) {
     const mkv_emission *last = &model->emissions[model->n_emissions - 1];
@@ -12,8 +12,8 @@ static bool comes_before(const mkv_model *model, size_t a, size_t b) {
     for (size_t key = 0; key < 2 * n_observed; key++) {
         size_t column = key % n_observed;
         const mkv_emission *emission = mkv_model_emission_of(model, column);
-        mkv_location first = emission->family->locate(emission, a, column - emission->first_column, NULL);
-        mkv_location second = emission->family->locate(emission, b, column - emission->first_column, NULL);
+        mkv_location first = emission->family->locate(emission, a, column - emission->first_column, nullptr);
+        mkv_location second = emission->family->locate(emission, b, column - emission->first_column, nullptr);
         double gap = key < n_observed ? second.mean - first.mean : second.sd - first.sd;
         if (fabs(gap) > INDISTINCT * fmin(first.sd, second.sd))
             return gap > 0;
@@ -59,7 +59,7 @@ bool mkv_states_are_interchangeable(const mkv_model *model) {
     bool are_alike = model->transitions.is_dense && !model->fields[MKV_TRANSITIONS_FIELD].is_implied;
     bool is_stationary = model->fields[MKV_START_FIELD].is_implied;
     MKV_EACH_EMISSION (emission, model)
-        are_alike &= emission->family->locate != NULL;
+        are_alike &= emission->family->locate != nullptr;
     for (size_t from = 0; are_alike && from < n; from++)
         for (size_t to = 0; to < n; to++)
             are_alike &= (is_stationary || model->parameters[to] == model->parameters[0]) &&
@@ -71,7 +71,7 @@ size_t *mkv_order_states(mkv_model *model, mkv_arena *arena) {
     size_t n = model->n_states, *order = mkv_arena_take(arena, n, sizeof *order);
     double *old = mkv_arena_doubles(arena, model->n_parameters), *parameters = model->parameters;
     if (arena->failed)
-        return NULL;
+        return nullptr;
     for (size_t k = 0; k < n; k++) {
         size_t place = k;
         for (; place > 0 && comes_before(model, k, order[place - 1]); place--)

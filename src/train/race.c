@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-enum { FIRST_HEAT = 9 };
+constexpr int FIRST_HEAT = 9;
 
 /* Scores this close are one optimum reached twice. */
-static const double SAME_SCORE = 1e-3;
+constexpr double SAME_SCORE = 1e-3;
 
 typedef struct {
     mkv_race *race;
@@ -128,7 +128,7 @@ static double last_merit(const mkv_candidate *candidate) {
 
 mkv_status mkv_race_salvage(mkv_race *race, const mkv_race *from) {
     mkv_training *training = race->training;
-    const mkv_candidate *best = NULL;
+    const mkv_candidate *best = nullptr;
     for (const mkv_candidate *each = from->candidates; each && each < from->candidates + from->n_candidates;
          each++)
         best = last_merit(each) > (best ? last_merit(best) : -INFINITY) ? each : best;
@@ -139,11 +139,11 @@ mkv_status mkv_race_salvage(mkv_race *race, const mkv_race *from) {
         return MKV_NO_MEMORY;
     memmove(race->candidates->at.parameters, best->at.parameters, training->n_coordinates * sizeof(double));
     mkv_candidate_restart(race->candidates);
-    training->options.run.progress = NULL;
+    training->options.run.progress = nullptr;
     training->options.max_iterations = 0;
     training->is_cancelled = false;
     training->was_cut_short = true;
-    mkv_status status = mkv_race_run(race, 1, NULL);
+    mkv_status status = mkv_race_run(race, 1, nullptr);
     race->candidates->iterations = iterations;
     return !status && race->candidates->at.objective == -INFINITY ? MKV_CANCELLED : status;
 }

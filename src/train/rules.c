@@ -13,7 +13,7 @@ static size_t field_of(const mkv_model *model, const mkv_rule *rule) {
     MKV_EACH_PART (part, model) {
         bool is_meant =
             rule->field && (part->n_columns == 0 || (size_t)(part - model->emissions) == rule->emission);
-        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, rule->field) : NULL;
+        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, rule->field) : nullptr;
         if (field)
             return part->fields_at + (size_t)(field - part->fields);
     }
@@ -194,7 +194,7 @@ static mkv_status check_parts(mkv_training *training, mkv_error *error) {
         const mkv_family *family = part->family;
         mkv_estimation prior = mkv_estimation_for(training, part);
         const char *fault =
-            family->check_prior ? family->check_prior(part, &prior, &training->is_bounded) : NULL;
+            family->check_prior ? family->check_prior(part, &prior, &training->is_bounded) : nullptr;
         if (fault)
             return mkv_fail(error, MKV_BAD_ARGUMENT, "the rules for a %s emission are not valid: %s",
                             family->name, fault);

@@ -2,24 +2,27 @@
 
 #include <string.h>
 
-enum {
-    FEWEST_STARTS = 12,
-    FEWEST_STARTS_AFTER_EXCERPT = 4,
-    MOST_STARTS_PER_STATE = 48,
-    STEPS_PER_START = 30
-};
-enum { EXCERPT_ROWS = 20000, EXCERPT_ROWS_PER_PARAMETER = 20, EXCERPT_RUNS = 64, FINALISTS = 2 };
+constexpr int FEWEST_STARTS = 12;
+constexpr int FEWEST_STARTS_AFTER_EXCERPT = 4;
+constexpr int MOST_STARTS_PER_STATE = 48;
+constexpr int STEPS_PER_START = 30;
+constexpr int EXCERPT_ROWS = 20000;
+constexpr int EXCERPT_ROWS_PER_PARAMETER = 20;
+constexpr int EXCERPT_RUNS = 64;
+constexpr int FINALISTS = 2;
 
 /* What a race may cost, by the model's own rough estimate. No clock is read, so a fit is repeatable. */
-static const double NANOSECONDS_PER_STATE = 70e6;
+constexpr double NANOSECONDS_PER_STATE = 70e6;
 
 /* A variation needs the best path in memory. Data this long has had its variations on an excerpt. */
-enum { MOST_VARIED_ROWS = 1 << 21 };
+constexpr int MOST_VARIED_ROWS = 1 << 21;
 
-enum { MOST_FORCED_VARIATIONS = 32, STEPS_TO_SNAP_BACK = 6, MOST_SEARCHES = 3 };
+constexpr int MOST_FORCED_VARIATIONS = 32;
+constexpr int STEPS_TO_SNAP_BACK = 6;
+constexpr int MOST_SEARCHES = 3;
 
 /* A smaller gain does not earn another round of variations. */
-static const double WORTHWHILE_GAIN = 0.01;
+constexpr double WORTHWHILE_GAIN = 0.01;
 
 static size_t count_starts(const mkv_race *race, size_t fewest) {
     const mkv_model *model = race->training->model;
@@ -70,7 +73,7 @@ static mkv_status search(mkv_race *race, const mkv_race *earlier) {
                model->n_parameters * sizeof(double));
         mkv_candidate_restart(&race->candidates[i]);
     }
-    mkv_status status = mkv_race_run(race, n_kept, NULL);
+    mkv_status status = mkv_race_run(race, n_kept, nullptr);
     /* Variations are for leaving an optimum, and they move states about. */
     bool is_varied = n_starts > 1 && race->candidates->converged && race->training->is_free &&
                      !race->training->options.starts && model->n_states > 1 &&
@@ -83,10 +86,10 @@ static mkv_data excerpt_of(const mkv_data *data, size_t run_length, mkv_arena *a
     size_t width = data->n_columns, n_rows = run_length * EXCERPT_RUNS;
     double *values = mkv_arena_doubles(arena, n_rows * width);
     size_t *lengths = mkv_arena_take(arena, n_rows, sizeof *lengths);
-    size_t *labels = data->labels ? mkv_arena_take(arena, n_rows, sizeof *labels) : NULL;
+    size_t *labels = data->labels ? mkv_arena_take(arena, n_rows, sizeof *labels) : nullptr;
     double *weights = mkv_arena_doubles(arena, n_rows);
     mkv_data excerpt = {values,  n_rows,           width,
-                        lengths, .labels = labels, .weights = data->weights ? weights : NULL};
+                        lengths, .labels = labels, .weights = data->weights ? weights : nullptr};
     for (size_t run = 0, sequence = 0, sequence_end = 0; run < EXCERPT_RUNS && !arena->failed; run++) {
         size_t row = run * (data->n_rows / EXCERPT_RUNS), end = row + run_length;
         mkv_data_copy_rows(data, row, run_length, values + run * run_length * width);
@@ -118,14 +121,14 @@ static mkv_status search_any_length(mkv_race *race) {
     if (race->data->n_rows < 3 * excerpt_rows || needs_whole_sequences ||
         count_starts(race, FEWEST_STARTS) == 1 || training->options.starts) {
         training->expected_steps = expected_steps(race, FEWEST_STARTS);
-        return search(race, NULL);
+        return search(race, nullptr);
     }
     mkv_race earlier = {.training = training};
     mkv_data excerpt = excerpt_of(race->data, excerpt_rows / EXCERPT_RUNS, &earlier.arena);
     earlier.data = &excerpt;
     training->expected_steps =
         expected_steps(&earlier, FEWEST_STARTS) + expected_steps(race, FEWEST_STARTS_AFTER_EXCERPT);
-    mkv_status status = earlier.arena.failed ? MKV_NO_MEMORY : search(&earlier, NULL);
+    mkv_status status = earlier.arena.failed ? MKV_NO_MEMORY : search(&earlier, nullptr);
     race->n_started += earlier.n_started;
     if (!status)
         status = search(race, &earlier);
@@ -159,7 +162,7 @@ static mkv_status climb_from_model(mkv_race *race) {
         return MKV_NO_MEMORY;
     memcpy(race->candidates->at.parameters, model->parameters, model->n_parameters * sizeof(double));
     race->training->expected_steps = 3.0 * STEPS_PER_START * (double)race->data->n_rows;
-    return mkv_race_run(race, 1, NULL);
+    return mkv_race_run(race, 1, nullptr);
 }
 
 mkv_status mkv_search(mkv_race *race) {

@@ -45,7 +45,7 @@ mkv_status mkv_slope_at(mkv_slope *slope, const double *parameters, double *grad
 static bool list_parameters(mkv_slope *slope) {
     const mkv_model *model = slope->training.model;
     mkv_parameters *list = slope->list;
-    mkv_arena kept = {0};
+    mkv_arena kept = {};
     list->items = mkv_arena_take(&kept, model->n_parameters, sizeof *list->items);
     for (size_t f = 0; f < model->n_fields; f++)
         for (size_t i = model->fields[f].offset;
@@ -116,5 +116,5 @@ void mkv_parameters_clear(mkv_parameters *found) {
     if (!found)
         return;
     mkv_arena_free(&(mkv_arena){found->memory});
-    *found = (mkv_parameters){0};
+    *found = (mkv_parameters){};
 }

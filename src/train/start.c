@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { STEPS_TO_SETTLE = 3 };
+constexpr int STEPS_TO_SETTLE = 3;
 
 static double between(mkv_random *random, double low, double high) {
     return low * pow(high / low, mkv_random_uniform(random));
@@ -52,7 +52,7 @@ static void reset_state(const mkv_model *guesses, size_t state, double *paramete
         }
 }
 
-/* Estimates the emissions of `states`, which are those that `labels` names; NULL is all of them. */
+/* Estimates the emissions of `states`, which are those that `labels` names; nullptr is all of them. */
 static bool estimate_emissions(mkv_climber *climber, const mkv_view *view, const int32_t *labels,
                                const size_t *states, size_t n_states, mkv_random *random,
                                double *parameters) {
@@ -98,12 +98,12 @@ bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *paramete
     const mkv_data *data = climber->sweep.data;
     size_t n = shape->n_states;
     bool has_given_moves = shape->fields[MKV_TRANSITIONS_FIELD].is_given;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_view view = mkv_view_new(shape, data, climber->training->summaries, random, &arena);
     int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);
     memcpy(parameters, shape->parameters, shape->n_parameters * sizeof *parameters);
     bool ok = !arena.failed && mkv_label_view(shape, data, &view, random, labels) &&
-              estimate_emissions(climber, &view, labels, NULL, n, random, parameters);
+              estimate_emissions(climber, &view, labels, nullptr, n, random, parameters);
     mkv_arena_free(&arena);
 
     double leaving = view.reach == 0 && mkv_random_below(random, 2) ? 1 : between(random, 0.05, 0.5);
@@ -181,7 +181,7 @@ static void split_transitions(double *transitions, size_t n, exchange chosen, mk
 bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random, double *parameters) {
     const mkv_model *shape = climber->training->model;
     size_t n = shape->n_states;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_view view = mkv_view_new(shape, climber->sweep.data, climber->training->summaries, random, &arena);
     int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);
     int32_t *halves = mkv_arena_zeros(&arena, view.points.n_points, sizeof *halves);

@@ -15,10 +15,8 @@ typedef struct {
     double mean, variance, least_variance, is_constant;
 } column_part;
 
-enum {
-    HEAD_SIZE = sizeof(mkv_statistics_head) / sizeof(double),
-    COLUMN_SIZE = sizeof(column_part) / sizeof(double)
-};
+constexpr int HEAD_SIZE = sizeof(mkv_statistics_head) / sizeof(double);
+constexpr int COLUMN_SIZE = sizeof(column_part) / sizeof(double);
 
 static size_t sums_at(const mkv_model *model) {
     return HEAD_SIZE + COLUMN_SIZE * model->n_columns;
@@ -35,7 +33,7 @@ const double *mkv_model_numbers(const mkv_model *model, size_t *count) {
 
 mkv_status mkv_model_with_numbers(const mkv_model *first, const double *numbers, mkv_model **made,
                                   mkv_error *error) {
-    *made = NULL;
+    *made = nullptr;
     mkv_status status = mkv_model_check_whole(first, error);
     if (status || (status = mkv_model_copy(first, made, error)))
         return status;
@@ -90,8 +88,8 @@ mkv_status mkv_collect(const mkv_model *model, const mkv_data *data, const mkv_o
     mkv_status status = mkv_model_check_whole(model, error);
     if (status || (status = mkv_data_check_shape(model, data, error)))
         return status;
-    mkv_arena arena = {0};
-    mkv_model *centred = NULL;
+    mkv_arena arena = {};
+    mkv_model *centred = nullptr;
     mkv_column_summary *summaries = mkv_arena_zeros(&arena, model->n_columns, sizeof *summaries);
     status = !summaries           ? mkv_no_memory(error)
              : has_centres(model) ? mkv_model_copy(model, &centred, error)
@@ -123,7 +121,7 @@ static column_part merged_column(column_part a, column_part b) {
     return (column_part){weight, a.mean + share * gap, variance, isinf(least) ? gap * gap / 100 : least};
 }
 
-/* Moves `sums` from the means of `from` to those of `to` or, if that is NULL, to the model's scales. */
+/* Moves `sums` from the means of `from` to those of `to` or, if that is nullptr, to the model's scales. */
 static void recentre(const mkv_model *model, const column_part *from, const column_part *to, double *sums) {
     double shifts[MKV_MAX_INPUTS];
     MKV_EACH_PART (part, model) {
@@ -146,7 +144,7 @@ mkv_status mkv_merge(const mkv_model *model, double *total, const double *part, 
     }
     if (status || (status = mkv_statistics_check(model, total, error)))
         return status;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *other = mkv_arena_doubles(&arena, size);
     column_part *joint = mkv_arena_take(&arena, model->n_columns, sizeof *joint),
                 *columns = (column_part *)(head + 1);
@@ -183,5 +181,5 @@ mkv_status mkv_statistics_inform(const double *statistics, mkv_training *trainin
 
 void mkv_statistics_sums(const mkv_model *model, const double *statistics, double *sums) {
     memcpy(sums, statistics + sums_at(model), model->n_statistics * sizeof *sums);
-    recentre(model, (const column_part *)(statistics + HEAD_SIZE), NULL, sums);
+    recentre(model, (const column_part *)(statistics + HEAD_SIZE), nullptr, sums);
 }

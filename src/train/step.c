@@ -10,10 +10,12 @@
 #include <string.h>
 
 /* A substantial state has many steps, and either a large share of them or long stays. */
-static const double LARGE_SHARE = 1.0 / 3, MANY_STEPS = 50, LONG_STAY = 10;
+constexpr double LARGE_SHARE = 1.0 / 3;
+constexpr double MANY_STEPS = 50;
+constexpr double LONG_STAY = 10;
 
 /* A journal has a pass's statistics and then these: its total and its margin. */
-enum { N_RESULTS = 2 };
+constexpr int N_RESULTS = 2;
 
 mkv_point mkv_point_new(const mkv_training *training, mkv_arena *arena) {
     return (mkv_point){.parameters = mkv_arena_doubles(arena, training->n_coordinates),
@@ -22,8 +24,7 @@ mkv_point mkv_point_new(const mkv_training *training, mkv_arena *arena) {
 }
 
 /* A sweep's own share of the work says little of the fit's. */
-static bool keep_going(void *context, double share_of_sweep) {
-    (void)share_of_sweep;
+static bool keep_going(void *context, double) {
     const mkv_climber *climber = context;
     mkv_training *training = climber->training;
     const mkv_options *run = &training->options.run;
@@ -36,7 +37,7 @@ static bool keep_going(void *context, double share_of_sweep) {
 
 mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
     const mkv_model *shape = training->model;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_climber *climber = mkv_arena_take(&arena, 1, sizeof *climber);
     mkv_climber parts = {
         .training = training,
@@ -49,9 +50,9 @@ mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data) {
         .spare = mkv_arena_doubles(&arena, training->n_coordinates),
         .narrowest = mkv_arena_doubles(&arena, shape->n_columns),
         .trial = mkv_point_new(training, &arena)};
-    if (arena.failed || mkv_model_copy(shape, &parts.model, NULL)) {
+    if (arena.failed || mkv_model_copy(shape, &parts.model, nullptr)) {
         mkv_arena_free(&arena);
-        return NULL;
+        return nullptr;
     }
     *climber = parts;
     memcpy(parts.model->scales, training->scales, shape->n_columns * sizeof *training->scales);
@@ -72,7 +73,7 @@ void mkv_climber_free(mkv_climber *climber) {
 
 bool mkv_climber_load(mkv_climber *climber, const double *parameters) {
     memcpy(climber->model->parameters, parameters, climber->model->n_parameters * sizeof *parameters);
-    return mkv_model_prepare(climber->model, NULL) == MKV_OK;
+    return mkv_model_prepare(climber->model, nullptr) == MKV_OK;
 }
 
 /* The statistics of the first point are there already. */
@@ -80,7 +81,7 @@ static mkv_status gather(mkv_climber *climber, mkv_job *job) {
     const mkv_training *training = climber->training;
     const mkv_model *model = climber->model;
     mkv_status status = MKV_OK;
-    if (mkv_statistics_check(model, training->gathered, NULL)) {
+    if (mkv_statistics_check(model, training->gathered, nullptr)) {
         mkv_fill(training->gathered, mkv_statistics_size(model), 0);
         status = training->gather(training->options.run.context, model, training->gathered,
                                   training->gather_error);
@@ -107,7 +108,7 @@ static mkv_status recall_or_run(mkv_climber *climber, mkv_job *job) {
         job->margin = (size_t)results[1];
         return MKV_OK;
     }
-    mkv_status status = mkv_sweep_run(&climber->sweep, job, NULL);
+    mkv_status status = mkv_sweep_run(&climber->sweep, job, nullptr);
     results[0] = job->total;
     results[1] = (double)job->margin;
     if (!status)
@@ -126,13 +127,13 @@ mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job) {
     bool is_recorded = training->journal_key && job->goal != MKV_GOAL_DECODE && !job->probabilities &&
                        (job->statistics == climber->statistics || !job->statistics) && climber->statistics &&
                        mkv_is_worth_recording(climber->model, &climber->data);
-    return is_recorded ? recall_or_run(climber, job) : mkv_sweep_run(&climber->sweep, job, NULL);
+    return is_recorded ? recall_or_run(climber, job) : mkv_sweep_run(&climber->sweep, job, nullptr);
 }
 
 mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score) {
     bool by_viterbi = climber->training->options.by_viterbi;
-    mkv_job job = {by_viterbi ? MKV_GOAL_DECODE : MKV_GOAL_SCORE, .path = by_viterbi ? climber->path : NULL,
-                   .margin = margin};
+    mkv_job job = {by_viterbi ? MKV_GOAL_DECODE : MKV_GOAL_SCORE,
+                   .path = by_viterbi ? climber->path : nullptr, .margin = margin};
     mkv_status status = mkv_climber_sweep(climber, &job);
     *score = job.total;
     return status;
@@ -228,7 +229,7 @@ mkv_status mkv_take_step(mkv_climber *climber, mkv_point *point) {
 
 /* A fall that no halving cures is the work of a floor, and the whole step then stands. */
 mkv_status mkv_step_up(mkv_climber *climber, mkv_point *point) {
-    enum { MOST_HALVINGS = 12 };
+    constexpr int MOST_HALVINGS = 12;
     const mkv_training *training = climber->training;
     size_t count = training->n_coordinates;
     if (!training->is_inexact || !training->is_bounded)
@@ -257,7 +258,7 @@ mkv_status mkv_explain_failure(mkv_status status, const mkv_model *model, const 
                         "a Gaussian's prior or posterior is improper: it needs a beta above 0, a positive "
                         "definite scale, and more degrees of freedom than it has columns less one");
     mkv_job job = {.goal = MKV_GOAL_SCORE};
-    if ((status = mkv_run_job(model, data, NULL, &job, error)))
+    if ((status = mkv_run_job(model, data, nullptr, &job, error)))
         return status;
     if (job.first_impossible != MKV_NOWHERE)
         return mkv_fail_impossible(model, data, job.first_impossible, error);

@@ -33,7 +33,7 @@ typedef struct {
     mkv_arena arena;
 } mkv_climber;
 
-/* NULL if out of memory. */
+/* nullptr if out of memory. */
 mkv_climber *mkv_climber_new(mkv_training *training, const mkv_data *data);
 void mkv_climber_free(mkv_climber *climber);
 
@@ -57,7 +57,7 @@ mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score)
 bool mkv_climber_count(mkv_climber *climber);
 
 /* With MKV_THAWED among the parts, frozen fields are estimated too, as a start needs. */
-enum { MKV_THAWED = 8 };
+constexpr int MKV_THAWED = 8;
 
 /* The M-step, from climber->statistics and the working model, for the mkv_part values in `parts`.
  * False if out of memory. */

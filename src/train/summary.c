@@ -4,7 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GAPS_KEPT = 64, VALUES_KEPT = 256, RUN_LENGTH = 16, RUNS_SAMPLED = 512 };
+constexpr int GAPS_KEPT = 64;
+constexpr int VALUES_KEPT = 256;
+constexpr int RUN_LENGTH = 16;
+constexpr int RUNS_SAMPLED = 512;
 
 /* The gaps between successive values that differ: the extremes, and an even sample. Then the first values. */
 typedef struct {

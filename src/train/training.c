@@ -6,9 +6,9 @@
 #include <math.h>
 
 /* Finer steps than this would give variances that a double cannot hold. */
-static const double FINEST_VARIANCE = 1e-240;
+constexpr double FINEST_VARIANCE = 1e-240;
 
-mkv_fit_options mkv_default_fit_options(void) {
+mkv_fit_options mkv_default_fit_options() {
     return (mkv_fit_options){
         .run = mkv_default_options(), .max_iterations = 5000, .tolerance = 1e-6, .accelerate = true};
 }

@@ -13,13 +13,13 @@
 #include <string.h>
 
 /* In the parameter's own unit. The differences are then good to about 1e-8. */
-static const double STEP = 1e-4;
+constexpr double STEP = 1e-4;
 
 /* A direction with less than this share of its own curvature, once the others have adjusted, is flat. */
-static const double FLAT = 1e-7;
+constexpr double FLAT = 1e-7;
 
 /* A probability or rate that accounts for fewer events than this is on its way to zero. */
-static const double FEWEST_EVENTS = 0.01;
+constexpr double FEWEST_EVENTS = 0.01;
 
 typedef struct {
     size_t item, payer; /* in the list; the second may be MKV_NOWHERE */
@@ -41,7 +41,7 @@ typedef struct {
 
 const char *mkv_standing_name(mkv_standing standing) {
     static const char *const names[] = {"estimated", "frozen", "boundary", "unidentified"};
-    return (unsigned)standing <= MKV_UNIDENTIFIED ? names[standing] : NULL;
+    return (unsigned)standing <= MKV_UNIDENTIFIED ? names[standing] : nullptr;
 }
 
 /* The limits are infinite where there are none. */
@@ -109,7 +109,7 @@ static size_t add_row(assessing *work, const mkv_distribution *row, size_t first
 static coordinate coordinate_of(const assessing *work, size_t item) {
     const size_t *entries = work->slope.entries;
     const mkv_emission *part = mkv_model_part_of(work->slope.climber->model, work->slope.fields[item]);
-    mkv_location input = {0};
+    mkv_location input = {};
     size_t intercept = part->family->intercept_of
                            ? part->family->intercept_of(part, entries[item] - part->parameters_at, &input)
                            : MKV_NOWHERE;
@@ -323,7 +323,7 @@ static mkv_status assess(assessing *work, double level) {
 
 mkv_status mkv_standard_errors(const mkv_model *model, const mkv_data *data, const mkv_fit_options *options,
                                double level, mkv_parameters *found, mkv_error *error) {
-    *found = (mkv_parameters){0};
+    *found = (mkv_parameters){};
     if (!(level > 0 && level < 1))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
                         level);

@@ -73,7 +73,7 @@ double mkv_variational_expect(mkv_climber *climber, const mkv_point *point) {
         largest = fmax(largest, log_offsets[k]);
     for (size_t i = 0; i < n + model->transitions.n_moves; i++)
         model->parameters[i] *= exp(log_offsets[i < n ? i : model->transitions.target[i - n]] - largest);
-    mkv_model_prepare(model, NULL);
+    mkv_model_prepare(model, nullptr);
     return largest * mkv_weighted_rows(climber->sweep.data) - divergence;
 }
 
@@ -88,7 +88,7 @@ bool mkv_variational_maximise(mkv_climber *climber, mkv_point *point) {
                                                   climber->statistics + emission->statistics_at);
     if (!mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS, point->next))
         return false;
-    strengthen_emissions(climber, point->occupancy, NULL, strengths);
+    strengthen_emissions(climber, point->occupancy, nullptr, strengths);
     MKV_EACH_DISTRIBUTION (row, model) {
         double total = 0;
         for (size_t i = row->offset; i < row->offset + row->count; i++)

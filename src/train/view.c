@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-enum { SAMPLE_ROWS = 1000, SAMPLE_ROWS_PER_STATE = 100, MOST_SYMBOL_DIMENSIONS = 6, TAPS_EACH_SIDE = 5 };
+constexpr int SAMPLE_ROWS = 1000;
+constexpr int SAMPLE_ROWS_PER_STATE = 100;
+constexpr int MOST_SYMBOL_DIMENSIONS = 6;
+constexpr int TAPS_EACH_SIDE = 5;
 
 /* One coordinate of the points. */
 typedef struct {

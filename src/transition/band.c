@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Following this many links one by one costs as much as MKV_LANES places of a diagonal. */
-enum { LINKS_WORTH_A_VECTOR = 2 };
+constexpr int LINKS_WORTH_A_VECTOR = 2;
 
 /* Numbers the diagonals that have a link, in `numbers`, which is indexed by offset + n. Returns the links. */
 static size_t find_diagonals(const mkv_links *links, mkv_band *band, uint32_t *numbers) {

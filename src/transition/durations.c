@@ -7,7 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MEAN, SIZE, N_ARRAYS = 6, MOST_SCORING_STEPS = 20 };
+enum { MEAN, SIZE };
+constexpr int N_ARRAYS = 6;
+constexpr int MOST_SCORING_STEPS = 20;
 
 #define SMALLEST_SIZE 0.01
 #define LARGEST_SIZE 1e8
@@ -77,8 +79,7 @@ static void lay_out(mkv_emission *durations) {
     durations->cost = 20 + 0.6 * (double)ring_of(durations);
 }
 
-static mkv_status shape_poisson(mkv_emission *durations, const mkv_emission_spec *spec, mkv_error *error) {
-    (void)spec, (void)error;
+static mkv_status shape_poisson(mkv_emission *durations, const mkv_emission_spec *, mkv_error *) {
     mkv_emission_add_field(durations, (mkv_field_layout)MKV_TAIL_FIELD("mean_stays", 1, 1e9));
     lay_out(durations);
     return MKV_OK;
@@ -92,8 +93,7 @@ static mkv_status shape_negative_binomial(mkv_emission *durations, const mkv_emi
     return MKV_OK;
 }
 
-static mkv_status shape_table(mkv_emission *durations, const mkv_emission_spec *spec, mkv_error *error) {
-    (void)spec, (void)error;
+static mkv_status shape_table(mkv_emission *durations, const mkv_emission_spec *, mkv_error *) {
     mkv_emission_add_field(
         durations,
         (mkv_field_layout){
@@ -129,7 +129,7 @@ static const char *prepare(mkv_emission *durations, size_t *state) {
     }
     compile_table(durations, stays.exactly);
     compile_table(durations, stays.at_least);
-    return NULL;
+    return nullptr;
 }
 
 static void count(const mkv_emission *durations, const double *statistics, double *counts) {
@@ -145,8 +145,8 @@ typedef struct {
 
 static assessment assess(const mkv_emission *durations, const double *statistics, size_t state, count_law law,
                          double *logs) {
-    assessment found = {0};
-    double stays = 0, expected[2] = {0}, rising = 0, damping = 1 / (1 + law.mean * law.excess);
+    assessment found = {};
+    double stays = 0, expected[2] = {}, rising = 0, damping = 1 / (1 + law.mean * law.excess);
     fill_logs(law, durations->longest_stay, logs);
     for (size_t i = 0; i < durations->longest_stay; i++) {
         double x = (double)i, seen = count_of(durations, statistics, state, i), chance = exp(logs[i]);
@@ -207,7 +207,7 @@ static count_law climb(const mkv_emission *durations, const double *statistics, 
 static bool update(const mkv_emission *durations, const double *statistics, const mkv_estimation *estimation,
                    double *parameters) {
     size_t n = durations->n_states;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *logs = mkv_arena_doubles(&arena, durations->longest_stay);
     for (size_t k = 0; logs && k < n; k++) {
         bool is_free[] = {!estimation->is_held[k], durations->n_fields > SIZE && !estimation->is_held[n + k]};
@@ -217,11 +217,11 @@ static bool update(const mkv_emission *durations, const double *statistics, cons
             parameters[n + k] = mkv_clamp(1 / law.excess, SMALLEST_SIZE, LARGEST_SIZE);
     }
     mkv_arena_free(&arena);
-    return logs != NULL;
+    return logs != nullptr;
 }
 
 static bool gradient(const mkv_emission *durations, const double *statistics, double *gradient) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *logs = mkv_arena_doubles(&arena, durations->longest_stay);
     for (size_t k = 0; logs && k < durations->n_states; k++) {
         count_law law = law_of(durations, k);
@@ -231,7 +231,7 @@ static bool gradient(const mkv_emission *durations, const double *statistics, do
             gradient[durations->n_states + k] = -at.gradient[SIZE] * law.excess * law.excess;
     }
     mkv_arena_free(&arena);
-    return logs != NULL;
+    return logs != nullptr;
 }
 
 /* Broad, so that the data can draw it to any length. */
@@ -246,8 +246,7 @@ static void set_mean(const mkv_emission *durations, size_t state, double mean, d
         row[i] = fmax(exp(row[i]), MKV_LEAST_PROBABILITY);
 }
 
-static void guess(const mkv_emission *durations, const mkv_column_summary *summaries, double *parameters) {
-    (void)summaries;
+static void guess(const mkv_emission *durations, const mkv_column_summary *, double *parameters) {
     for (size_t k = 0; k < durations->n_states; k++)
         set_mean(durations, k, (double)durations->longest_stay / 8, parameters);
 }
@@ -281,5 +280,5 @@ const mkv_family *mkv_durations_named(const char *name, mkv_error *error) {
             return &FAMILIES[i];
     mkv_fail(error, MKV_BAD_MODEL,
              "\"%s\" is not a family of durations (there are: poisson, negative-binomial, table)", name);
-    return NULL;
+    return nullptr;
 }

@@ -5,10 +5,10 @@
 #include "transition/parts.h"
 
 /* A step changes no log odds by more than this, for covariates one sd from their centres. */
-static const double LONGEST_STEP = 2;
+constexpr double LONGEST_STEP = 2;
 
 /* A move that is expected less often than this tells nothing of its slopes. */
-static const double UNUSED = 1e-9;
+constexpr double UNUSED = 1e-9;
 
 static size_t sums_size(const mkv_emission *effects) {
     return mkv_logit_sums_size(effects->n_states, effects->inputs.count);
@@ -53,7 +53,7 @@ mkv_logits mkv_effects_compiled(const mkv_emission *effects, const mkv_links *li
     return (mkv_logits){effects->n_states,
                         effects->inputs,
                         mkv_effects_centres(effects),
-                        effects->n_fields ? effects->parameters : NULL,
+                        effects->n_fields ? effects->parameters : nullptr,
                         links->log_weight,
                         effects->derived + effects->inputs.count};
 }
@@ -155,7 +155,7 @@ bool mkv_effects_update(const mkv_emission *effects, const double *statistics, c
                         const bool *slope_is_held, double *moves, double *slopes) {
     size_t n = effects->n_states, n_terms = 1 + effects->inputs.count, size = n * n_terms,
            n_slopes = size - n;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     newton work = {effects,
                    .n_terms = n_terms,
                    .size = size,
@@ -173,8 +173,7 @@ bool mkv_effects_update(const mkv_emission *effects, const double *statistics, c
     return ok;
 }
 
-static void guess(const mkv_emission *effects, const mkv_column_summary *summaries, double *slopes) {
-    (void)summaries;
+static void guess(const mkv_emission *effects, const mkv_column_summary *, double *slopes) {
     mkv_fill(slopes, effects->n_parameters, 0);
 }
 

@@ -1,8 +1,7 @@
 #include "base/distribution.h"
 #include "transition/parts.h"
 
-static mkv_status shape(mkv_emission *ends, const mkv_emission_spec *spec, mkv_error *error) {
-    (void)spec, (void)error;
+static mkv_status shape(mkv_emission *ends, const mkv_emission_spec *, mkv_error *) {
     mkv_emission_add_field(ends, (mkv_field_layout)MKV_CHANCE_FIELD("end"));
     ends->n_statistics = 2 * ends->n_states;
     return MKV_OK;
@@ -37,8 +36,7 @@ static size_t original_of(const mkv_emission *ends, size_t state) {
     return ends->parameters[state] > 0 && ends->parameters[state] < 1 ? state : MKV_NOWHERE;
 }
 
-static void guess(const mkv_emission *ends, const mkv_column_summary *summaries, double *end) {
-    (void)summaries;
+static void guess(const mkv_emission *ends, const mkv_column_summary *, double *end) {
     mkv_fill(end, ends->n_states, 0.01);
 }
 

@@ -19,7 +19,7 @@ static inline double *mkv_effects_centres(const mkv_emission *effects) {
     return effects->derived;
 }
 
-/* `end` may be NULL. */
+/* `end` may be nullptr. */
 void mkv_effects_take_end(const mkv_emission *effects, const double *end);
 mkv_logits mkv_effects_compiled(const mkv_emission *effects, const mkv_links *links);
 
@@ -32,7 +32,7 @@ void mkv_effects_pull(const mkv_emission *effects, const double *statistics, con
 bool mkv_effects_update(const mkv_emission *effects, const double *statistics, const bool *move_is_held,
                         const bool *slope_is_held, double *moves, double *slopes);
 
-/* NULL, with an error, if there is no such family of durations. */
+/* nullptr, with an error, if there is no such family of durations. */
 const mkv_family *mkv_durations_named(const char *name, mkv_error *error);
 
 mkv_stays mkv_durations_compiled(const mkv_emission *durations);

@@ -60,7 +60,7 @@ static void add_class(const reduction *chain, size_t root, double *shares) {
 
 bool mkv_transitions_stationary(const mkv_transitions *transitions, const double *start, double *shares) {
     size_t n = transitions->n_states;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     reduction chain = {n, mkv_arena_zeros(&arena, (n + 1) * n, sizeof(double)), mkv_arena_doubles(&arena, n),
                        mkv_arena_doubles(&arena, n), mkv_arena_doubles(&arena, n)};
     bool ok = !arena.failed;
@@ -82,7 +82,7 @@ bool mkv_transitions_stationary(const mkv_transitions *transitions, const double
 bool mkv_stationary_pull(const mkv_transitions *transitions, const double *start, const double *first_states,
                          double *pull) {
     size_t n = transitions->n_states;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *matrix = mkv_arena_zeros(&arena, n * n, sizeof *matrix), *worth = mkv_arena_doubles(&arena, n);
     bool ok = !arena.failed;
     if (ok) {

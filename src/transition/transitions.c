@@ -36,7 +36,7 @@ static int by_source_then_target(const void *left, const void *right) {
 
 static mkv_status add_listed_moves(mkv_transitions *transitions, const mkv_model_spec *spec,
                                    mkv_error *error) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_move *moves = mkv_arena_take(&arena, spec->n_moves, sizeof *moves);
     if (!moves)
         return mkv_no_memory(error);
@@ -158,7 +158,7 @@ mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_s
     for (size_t move = 0; move < n_moves && !has_zeros; move++)
         has_zeros = transitions->probabilities[move] == 0;
     if (has_zeros && spec->effects.n_covariates == 0 && !spec->durations.family) {
-        weigh_links(transitions, NULL);
+        weigh_links(transitions, nullptr);
         if (!mkv_band_find(links, arena))
             return mkv_no_memory(error);
     }
@@ -186,7 +186,7 @@ static void prepare_dense(const mkv_transitions *transitions, const double *end,
             runs[lane] = links->weight + (first + lane) * n;
         kernels->deinterleave(links->forward_panels + first * n, n, runs);
     }
-    fill_panels(links->weight, n, NULL, links->backward_panels);
+    fill_panels(links->weight, n, nullptr, links->backward_panels);
     kernels->take_logs(links->forward_panels, n * mkv_whole_lanes(n), links->log_panels);
 }
 

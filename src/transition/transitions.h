@@ -27,7 +27,7 @@ void mkv_transitions_shape(mkv_transitions *transitions, const mkv_model_spec *s
 mkv_status mkv_transitions_build(mkv_transitions *transitions, const mkv_model_spec *spec, mkv_arena *arena,
                                  mkv_error *error);
 
-/* Compiles the probabilities into the links, less each state's chance of ending if `end` is not NULL. */
+/* Compiles the probabilities into the links, less each state's chance of ending if `end` is not nullptr. */
 void mkv_transitions_prepare(mkv_transitions *transitions, const double *end,
                              const mkv_tile_kernels *kernels);
 

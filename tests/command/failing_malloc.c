@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,10 +13,10 @@ void *__libc_malloc(size_t size), *__libc_calloc(size_t count, size_t size),
     *__libc_realloc(void *block, size_t size);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static bool fails(void) {
+static bool fails() {
     static atomic_long count;
     const char *turn = getenv("FAIL_AT");
-    if (!turn || count++ != strtol(turn, NULL, 10))
+    if (!turn || count++ != strtol(turn, nullptr, 10))
         return false;
     close(creat("failed", 0600));
     errno = ENOMEM;
@@ -26,14 +25,14 @@ static bool fails(void) {
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 EXPORTED void *malloc(size_t size) {
-    return fails() ? NULL : __libc_malloc(size);
+    return fails() ? nullptr : __libc_malloc(size);
 }
 
 EXPORTED void *calloc(size_t count, size_t size) {
-    return fails() ? NULL : __libc_calloc(count, size);
+    return fails() ? nullptr : __libc_calloc(count, size);
 }
 
 EXPORTED void *realloc(void *block, size_t size) {
-    return fails() ? NULL : __libc_realloc(block, size);
+    return fails() ? nullptr : __libc_realloc(block, size);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -2,7 +2,7 @@
 
 #include "base/sum.h"
 
-enum { N_SYMBOLS = 5 };
+constexpr int N_SYMBOLS = 5;
 
 void check_near(double found, double expected, double tolerance, const char *what, const char *file,
                 int line) {
@@ -22,7 +22,7 @@ double *doubles(problem *made, size_t count) {
 
 mkv_model *model_of(const mkv_model_spec *spec) {
     mkv_model *model;
-    assert_ok(mkv_model_new(spec, NULL, &model, &error));
+    assert_ok(mkv_model_new(spec, nullptr, &model, &error));
     return model;
 }
 
@@ -39,8 +39,8 @@ const mkv_model_spec *shape_of(problem *made) {
     return shape;
 }
 
-const char *const *instruction_sets(void) {
-    static const char *const all[] = {"avx512", "avx2", "baseline", NULL};
+const char *const *instruction_sets() {
+    static const char *const all[] = {"avx512", "avx2", "baseline", nullptr};
     unsetenv("MARKOVIA_ISA");
     const char *const *best = all;
     while (best[1] && strcmp(*best, mkv_instruction_set()) != 0)
@@ -156,7 +156,7 @@ static void draw_data(problem *made, recipe wanted, mkv_random *random) {
 }
 
 problem problem_new(recipe wanted) {
-    problem made = {0};
+    problem made = {};
     mkv_random random = mkv_random_stream(wanted.seed, 0);
     size_t n = wanted.n_states, n_emissions = strlen(wanted.emissions);
     wanted.n_columns = mkv_larger(wanted.n_columns, 1);

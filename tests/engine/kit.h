@@ -62,25 +62,25 @@ double *doubles(problem *made, size_t count);
 mkv_model *model_of(const mkv_model_spec *spec);
 
 static inline const double *field_of(const mkv_model *model, size_t emission, const char *name) {
-    return mkv_model_field(model, emission, name, NULL);
+    return mkv_model_field(model, emission, name, nullptr);
 }
 
 /* The problem's spec with no numbers. */
 const mkv_model_spec *shape_of(problem *made);
 
-/* The instruction sets that this machine runs, ending in NULL. */
-const char *const *instruction_sets(void);
+/* The instruction sets that this machine runs, ending in nullptr. */
+const char *const *instruction_sets();
 
 #define assert_ok(call)                               \
     do {                                              \
-        mkv_error error = {0};                        \
+        mkv_error error = {};                         \
         if ((call) != MKV_OK)                         \
             fail_msg("%s: %s", #call, error.message); \
     } while (0)
 
 #define assert_fails(call, expected_status, words)                        \
     do {                                                                  \
-        mkv_error error = {0};                                            \
+        mkv_error error = {};                                             \
         assert_int_equal(call, expected_status);                          \
         if (!strstr(error.message, words))                                \
             fail_msg("\"%s\" does not say \"%s\"", error.message, words); \

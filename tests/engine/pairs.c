@@ -6,54 +6,45 @@ static const char *const COVARIATE[] = {"z"};
 
 /* A Rayleigh distribution, as a user would write it. */
 
-static void rayleigh_log_density(void *context, const double *scale, mkv_custom_rows rows, double *out) {
-    (void)context;
+static void rayleigh_log_density(void *, const double *scale, mkv_custom_rows rows, double *out) {
     for (size_t t = 0; t < rows.n_rows; t++) {
         double x = rows.values[t] / *scale;
         out[t] = log(x / *scale) - x * x / 2;
     }
 }
 
-static void rayleigh_guess(void *context, const double *means, const double *variances, size_t n_columns,
-                           double *scale) {
-    (void)context, (void)variances, (void)n_columns;
+static void rayleigh_guess(void *, const double *means, const double *, size_t, double *scale) {
     *scale = *means / sqrt(M_PI_2);
 }
 
-static void rayleigh_accumulate(void *context, const double *scale, mkv_custom_rows rows,
-                                const double *weights, double *sums) {
-    (void)context, (void)scale;
+static void rayleigh_accumulate(void *, const double *, mkv_custom_rows rows, const double *weights,
+                                double *sums) {
     for (size_t t = 0; t < rows.n_rows; t++) {
         sums[0] += weights[t];
         sums[1] += weights[t] * rows.values[t] * rows.values[t];
     }
 }
 
-static void rayleigh_update(void *context, const double *sums, const bool *is_frozen, double *scale) {
-    (void)context;
+static void rayleigh_update(void *, const double *sums, const bool *is_frozen, double *scale) {
     if (!*is_frozen && sums[0] > 0)
         *scale = sqrt(sums[1] / sums[0] / 2);
 }
 
-static void rayleigh_gradient(void *context, const double *scale, const double *sums, double *gradient) {
-    (void)context;
+static void rayleigh_gradient(void *, const double *scale, const double *sums, double *gradient) {
     *gradient = (sums[1] / (*scale * *scale) - 2 * sums[0]) / *scale;
 }
 
-static void rayleigh_sample(void *context, const double *scale, double (*uniform)(void *), void *source,
+static void rayleigh_sample(void *, const double *scale, double (*uniform)(void *), void *source,
                             double *value) {
-    (void)context;
     *value = *scale * sqrt(-2 * log(uniform(source)));
 }
 
-static void rayleigh_locate(void *context, const double *scale, size_t column, double *mean, double *sd) {
-    (void)context, (void)column;
+static void rayleigh_locate(void *, const double *scale, size_t, double *mean, double *sd) {
     *mean = *scale * sqrt(M_PI_2);
     *sd = *scale * sqrt(2 - M_PI_2);
 }
 
-static double rayleigh_cdf(void *context, const double *scale, size_t column, double x) {
-    (void)context, (void)column;
+static double rayleigh_cdf(void *, const double *scale, size_t, double x) {
     return x > 0 ? -expm1(-x * x / (2 * *scale * *scale)) : 0;
 }
 
@@ -136,7 +127,7 @@ static problem half_fitted(const family_case *family, const mkv_model_spec *chai
     mkv_fit_options options = mkv_default_fit_options();
     options.starts = 2;
     options.max_iterations = 4;
-    assert_ok(mkv_fit(&made.spec, &training, &options, &made.model, NULL, &error));
+    assert_ok(mkv_fit(&made.spec, &training, &options, &made.model, nullptr, &error));
     return made;
 }
 
@@ -150,6 +141,6 @@ void check_every_pair(void (*check)(problem *)) {
 
 double score_of(const mkv_model *model, const mkv_data *data, size_t threads) {
     double total;
-    assert_ok(mkv_score(model, data, &(mkv_options){.threads = threads}, &total, NULL, &error));
+    assert_ok(mkv_score(model, data, &(mkv_options){.threads = threads}, &total, nullptr, &error));
     return total;
 }

@@ -4,7 +4,9 @@
 
 #include "kit.h"
 
-enum { N_STATES = 2, N_ROWS = 12400, N_SEQUENCES = 7 };
+constexpr int N_STATES = 2;
+constexpr int N_ROWS = 12400;
+constexpr int N_SEQUENCES = 7;
 
 extern const size_t LENGTHS[N_SEQUENCES];
 extern const mkv_custom_family RAYLEIGH;

@@ -2,7 +2,7 @@
 
 typedef long double real;
 
-enum { MOST_COLUMNS = 20 };
+constexpr int MOST_COLUMNS = 20;
 
 static real log_add(real a, real b) {
     real high = a > b ? a : b, low = a > b ? b : a;
@@ -252,7 +252,7 @@ static void gaussian_scatters(const problem *made, const answers *known, const m
                               const double *column, double *means, double *spreads, double *weights) {
     size_t n = emission->n_columns, n_states = made->spec.n_states;
     for (size_t k = 0; k < n_states; k++) {
-        sums sum = {0};
+        sums sum = {};
         for (size_t row = 0; row < made->data.n_rows; row++)
             add_step(emission, k, column + row * made->data.n_columns, known->smoothed[row * n_states + k],
                      &sum);

@@ -15,8 +15,8 @@ static struct {
     size_t count;
 } given = {PTHREAD_MUTEX_INITIALIZER};
 
-static bool may_allocate(void) {
-    bool fails = n_left >= 0 && n_left-- == 0;
+static bool may_allocate() {
+    bool fails = n_left >= 0 && atomic_fetch_sub(&n_left, 1) == 0;
     errno = fails ? ENOMEM : errno;
     return !fails;
 }
@@ -24,7 +24,7 @@ static bool may_allocate(void) {
 static void *held(void *block) {
     pthread_mutex_lock(&given.lock);
     given.blocks[given.count] = block;
-    given.count += block != NULL;
+    given.count += block != nullptr;
     pthread_mutex_unlock(&given.lock);
     return block;
 }
@@ -49,26 +49,26 @@ char *__real_strndup(const char *text, size_t length), *__wrap_strndup(const cha
 void __real_free(void *block), __wrap_free(void *block);
 
 void *__wrap_malloc(size_t size) {
-    return may_allocate() ? held(__real_malloc(size)) : NULL;
+    return may_allocate() ? held(__real_malloc(size)) : nullptr;
 }
 
 void *__wrap_calloc(size_t count, size_t size) {
-    return may_allocate() ? held(__real_calloc(count, size)) : NULL;
+    return may_allocate() ? held(__real_calloc(count, size)) : nullptr;
 }
 
 void *__wrap_reallocarray(void *block, size_t count, size_t size) {
     if (!may_allocate())
-        return NULL;
+        return nullptr;
     release(block);
     return held(__real_reallocarray(block, count, size));
 }
 
 char *__wrap_strdup(const char *text) {
-    return may_allocate() ? held(__real_strdup(text)) : NULL;
+    return may_allocate() ? held(__real_strdup(text)) : nullptr;
 }
 
 char *__wrap_strndup(const char *text, size_t length) {
-    return may_allocate() ? held(__real_strndup(text, length)) : NULL;
+    return may_allocate() ? held(__real_strndup(text, length)) : nullptr;
 }
 
 void __wrap_free(void *block) {
@@ -81,7 +81,7 @@ typedef mkv_status job(const void *context, mkv_error *error);
 
 static void fail_each(job *run, const void *context) {
     for (long turn = 0;; turn++) {
-        mkv_error error = {0};
+        mkv_error error = {};
         size_t n_before = given.count;
         n_left = turn;
         mkv_status status = run(context, &error);
@@ -112,15 +112,14 @@ static mkv_status fit_and_decode(const void *context, mkv_error *error) {
     options.tolerance = 1;
     mkv_model *fitted;
     size_t path[64];
-    mkv_status status = mkv_fit(&wanted->shape, &wanted->data, &options, &fitted, NULL, error);
+    mkv_status status = mkv_fit(&wanted->shape, &wanted->data, &options, &fitted, nullptr, error);
     if (!status)
-        status = mkv_decode(fitted, &wanted->data, NULL, path, NULL, error);
+        status = mkv_decode(fitted, &wanted->data, nullptr, path, nullptr, error);
     mkv_model_free(fitted);
     return status;
 }
 
-static void a_fit_and_a_decode_fail_cleanly(void **unused) {
-    (void)unused;
+static void a_fit_and_a_decode_fail_cleanly(void **) {
     problem made = problem_new((recipe){2, DENSE, "fcp", 2, 3, 0.05, (size_t[]){30, 1, 20}, 3, 1});
     fit_job plain = {*shape_of(&made), made.data, 2}, ordered = plain, staying = plain;
     ordered.shape.topology = MKV_LEFT_TO_RIGHT;
@@ -132,8 +131,7 @@ static void a_fit_and_a_decode_fail_cleanly(void **unused) {
     problem_free(&made);
 }
 
-static void a_whole_search_fails_cleanly(void **unused) {
-    (void)unused;
+static void a_whole_search_fails_cleanly(void **) {
     problem made = problem_new((recipe){2, DENSE, "p", 1, 3, 0, (size_t[]){12}, 1, 2});
     fail_each(fit_and_decode, &(fit_job){*shape_of(&made), made.data});
     problem_free(&made);
@@ -144,12 +142,11 @@ static mkv_status decode_and_smooth(const void *context, mkv_error *error) {
     static size_t path[6000];
     static double posterior[6000 * 3];
     mkv_options options = {.threads = 2};
-    mkv_status status = mkv_decode(made->model, &made->data, &options, path, NULL, error);
+    mkv_status status = mkv_decode(made->model, &made->data, &options, path, nullptr, error);
     return status ? status : mkv_smooth(made->model, &made->data, &options, posterior, error);
 }
 
-static void long_sequences_fail_cleanly(void **unused) {
-    (void)unused;
+static void long_sequences_fail_cleanly(void **) {
     for (topology moves = DENSE; moves <= LEFT_TO_RIGHT; moves += LEFT_TO_RIGHT) {
         problem made = problem_new((recipe){3, moves, "d", 1, 9, 0, (size_t[]){5990, 10}, 2, 3});
         fail_each(decode_and_smooth, &made);
@@ -160,32 +157,32 @@ static void long_sequences_fail_cleanly(void **unused) {
 static mkv_status stream_and_merge(const void *context, mkv_error *error) {
     const problem *made = context;
     mkv_stream *stream;
-    mkv_model *updated = NULL;
-    double total[256] = {0}, part[256], ahead[2];
+    mkv_model *updated = nullptr;
+    double total[256] = {}, part[256], ahead[2];
     mkv_status status =
         mkv_stream_new(made->model, &(mkv_stream_options){3, true, .learns = true}, &stream, error);
-    if (!status && !(status = mkv_stream_push_rows(stream, &made->data, NULL, error)))
-        status = mkv_stream_forecast(stream, &(mkv_horizon){1}, ahead, NULL, error);
+    if (!status && !(status = mkv_stream_push_rows(stream, &made->data, nullptr, error)))
+        status = mkv_stream_forecast(stream, &(mkv_horizon){1}, ahead, nullptr, error);
     for (int i = 0; i < 2 && !status; i++)
         if (!(status = mkv_collect(made->model, &made->data, &(mkv_options){.memory = 1}, part, error)))
             status = mkv_merge(made->model, total, part, error);
     if (!status)
-        status = mkv_update(made->model, total, NULL, &updated, error);
+        status = mkv_update(made->model, total, nullptr, &updated, error);
     mkv_model_free(updated);
     mkv_stream_free(stream);
     return status;
 }
 
-static void streams_and_statistics_fail_cleanly(void **unused) {
-    (void)unused;
+static void streams_and_statistics_fail_cleanly(void **) {
     problem made = problem_new((recipe){2, IDENTITY, "d", 1, 1, 0, (size_t[]){3000}, 1, 3});
     fail_each(stream_and_merge, &made);
     problem_free(&made);
 }
 
-static void a_stream_allocates_nothing_as_it_runs(void **unused) {
-    (void)unused;
-    enum { N_STEPS = 20000, LAG = 7, N_STATES = 4 };
+static void a_stream_allocates_nothing_as_it_runs(void **) {
+    constexpr int N_STEPS = 20000;
+    constexpr int LAG = 7;
+    constexpr int N_STATES = 4;
     problem made = problem_new((recipe){N_STATES, DENSE, "fc", 2, 9, 0.05, (size_t[]){N_STEPS}, 1, 4});
     mkv_stream *stream;
     assert_ok(mkv_stream_new(made.model, &(mkv_stream_options){LAG, .decodes = true}, &stream, &error));
@@ -211,14 +208,14 @@ static mkv_status fit_a_system(const void *kind, mkv_error *error) {
     options.starts = options.max_iterations = 1;
     options.freeze = (const char *[]){"transitions"};
     options.n_freeze = 1;
-    mkv_system *sketch, *fitted = NULL, *again = NULL;
-    mkv_value tree = {0};
-    mkv_parameters found = {0};
+    mkv_system *sketch, *fitted = nullptr, *again = nullptr;
+    mkv_value tree = {};
+    mkv_parameters found = {};
     mkv_status status =
         mkv_system_sketch(kind, &(mkv_system_spec){.n_observed = width}, true, &sketch, error);
-    if (!status && !(status = mkv_system_fit(sketch, &data, &options, &fitted, NULL, error)) &&
+    if (!status && !(status = mkv_system_fit(sketch, &data, &options, &fitted, nullptr, error)) &&
         !(status = mkv_system_to_tree(fitted, &tree, error)) &&
-        !(status = mkv_system_from_tree(&tree, NULL, &again, error)))
+        !(status = mkv_system_from_tree(&tree, nullptr, &again, error)))
         status = mkv_system_standard_errors(again, &data, &options, 0.9, &found, error);
     mkv_parameters_clear(&found);
     mkv_value_clear(&tree);
@@ -232,11 +229,11 @@ static mkv_status fit_a_system(const void *kind, mkv_error *error) {
 static mkv_status track_a_system(const void *options, mkv_error *error) {
     mkv_system_spec spec = {.n_states = 1, .n_observed = 1};
     for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++)
-        spec.matrices[role].values = role == MKV_CONTROL_MATRIX ? NULL : (const double[]){1};
+        spec.matrices[role].values = role == MKV_CONTROL_MATRIX ? nullptr : READINGS;
     mkv_data data = {READINGS, COUNT(READINGS), 1};
     double results[2 * COUNT(READINGS)];
     mkv_system *system;
-    mkv_stream *stream = NULL;
+    mkv_stream *stream = nullptr;
     mkv_status status = mkv_system_new(&spec, &system, error);
     if (!status && !(status = mkv_system_smooth(system, &data, options, &(mkv_beliefs){results}, error)) &&
         !(status = mkv_system_sample(system, 3, 0, results, results + 3, error)) &&
@@ -244,18 +241,17 @@ static mkv_status track_a_system(const void *options, mkv_error *error) {
         long n_before = n_left;
         status = mkv_stream_push_rows(stream, &data, &(mkv_stream_results){.smoothed = results}, error);
         assert_true(status == MKV_OK && n_left == n_before);
-        status = mkv_stream_forecast(stream, &(mkv_horizon){2}, results, NULL, error);
+        status = mkv_stream_forecast(stream, &(mkv_horizon){2}, results, nullptr, error);
     }
     mkv_stream_free(stream);
     mkv_system_free(system);
     return status;
 }
 
-static void systems_fail_cleanly(void **unused) {
-    (void)unused;
+static void systems_fail_cleanly(void **) {
     fail_each(fit_a_system, "range-bearing");
     fail_each(fit_a_system, "stochastic-volatility");
-    fail_each(track_a_system, NULL);
+    fail_each(track_a_system, nullptr);
     fail_each(track_a_system, &(mkv_track_options){.n_particles = 9});
 }
 
@@ -263,18 +259,18 @@ static void systems_fail_cleanly(void **unused) {
 #include <markovia/io.h>
 
 static mkv_status read_files(const void *path, mkv_error *error) {
-    mkv_model *model = NULL;
-    mkv_table *table = NULL;
-    mkv_observations steps = {0};
+    mkv_model *model = nullptr;
+    mkv_table *table = nullptr;
+    mkv_observations steps = {};
     mkv_column column = {"SKY", MKV_SYMBOLS};
-    const char **symbols = NULL;
-    mkv_status status = mkv_model_load(EXAMPLES "umbrella.json", NULL, &model, error);
+    const char **symbols = nullptr;
+    mkv_status status = mkv_model_load(EXAMPLES "umbrella.json", nullptr, &model, error);
     if (!status && !(status = mkv_table_read(path, &(mkv_table_options){&column, 1}, &table, error)))
         status = mkv_table_symbols(table, mkv_table_n_columns(table) - 1, &symbols, &column.n_symbols, error);
     column.symbols = symbols;
     if (!status)
-        status =
-            mkv_observations_read(table, &(mkv_selection){&column, 1, .sequence = "id"}, NULL, &steps, error);
+        status = mkv_observations_read(table, &(mkv_selection){&column, 1, .sequence = "id"}, nullptr, &steps,
+                                       error);
     if (!status)
         status = mkv_model_save(model, "allocations.json", error);
     mkv_observations_clear(&steps);
@@ -284,8 +280,7 @@ static mkv_status read_files(const void *path, mkv_error *error) {
     return status;
 }
 
-static void reading_and_saving_fail_cleanly(void **unused) {
-    (void)unused;
+static void reading_and_saving_fail_cleanly(void **) {
     static const char *const texts[] = {
         "Title\nid;date;sky\né;02.01.2024;U\né;01.01.2024;N\n",
         "id  date        sky\na   2024-01-02    U\na   2024-01-01     \na   2024-01-03    U\n",
@@ -300,7 +295,7 @@ static void reading_and_saving_fail_cleanly(void **unused) {
 }
 #endif
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fit_and_a_decode_fail_cleanly),
         cmocka_unit_test(a_whole_search_fails_cleanly),
@@ -312,5 +307,5 @@ int main(void) {
         cmocka_unit_test(reading_and_saving_fail_cleanly),
 #endif
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

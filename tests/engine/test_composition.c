@@ -2,14 +2,14 @@
 #include "base/sum.h"
 #include "pairs.h"
 
-enum { N_AHEAD = 3 };
+constexpr int N_AHEAD = 3;
 
 static mkv_model *reloaded(const mkv_model *model) {
-    mkv_value tree = {0};
+    mkv_value tree = {};
     mkv_model *copy;
     assert_ok(mkv_model_to_tree(model, &tree, &error));
-    assert_ok(
-        mkv_model_sketch_from_tree(&tree, (const mkv_custom_family *[]){&RAYLEIGH}, 1, NULL, &copy, &error));
+    assert_ok(mkv_model_sketch_from_tree(&tree, (const mkv_custom_family *[]){&RAYLEIGH}, 1, nullptr, &copy,
+                                         &error));
     mkv_value_clear(&tree);
     return copy;
 }
@@ -29,8 +29,7 @@ static void check_machines(problem *made) {
     unsetenv("MARKOVIA_ISA");
 }
 
-static void saving_threads_and_instruction_sets_change_nothing(void **unused) {
-    (void)unused;
+static void saving_threads_and_instruction_sets_change_nothing(void **) {
     check_every_pair(check_machines);
 }
 
@@ -38,25 +37,24 @@ static void check_routes(problem *made) {
     mkv_data data = short_sequences(made);
     size_t *paths = mkv_arena_take(&made->arena, 2 * data.n_rows, sizeof *paths);
     double decoded[COUNT(LENGTHS)], ranked[2 * COUNT(LENGTHS)], total = 0;
-    assert_ok(mkv_decode(made->model, &data, NULL, paths, decoded, &error));
-    assert_ok(mkv_best_paths(made->model, &data, NULL, 2, paths, ranked, &error));
+    assert_ok(mkv_decode(made->model, &data, nullptr, paths, decoded, &error));
+    assert_ok(mkv_best_paths(made->model, &data, nullptr, 2, paths, ranked, &error));
     for (size_t s = 0; s < data.n_sequences; s++)
         assert_near(ranked[2 * s], decoded[s], 1e-12);
 
-    mkv_surprises each = {doubles(made, data.n_rows), NULL, doubles(made, data.n_rows * data.n_columns)};
-    assert_ok(mkv_predict_each(made->model, &data, NULL, &each, &error));
+    mkv_surprises each = {doubles(made, data.n_rows), nullptr, doubles(made, data.n_rows * data.n_columns)};
+    assert_ok(mkv_predict_each(made->model, &data, nullptr, &each, &error));
     for (size_t t = 0; t < data.n_rows; t++)
         total += isnan(each.log_scores[t]) ? 0 : each.log_scores[t];
     assert_near(total, score_of(made->model, &data, 1), 1e-12);
 
-    assert_ok(mkv_draw_paths(made->model, &data, NULL, 1, 3, paths, &error));
+    assert_ok(mkv_draw_paths(made->model, &data, nullptr, 1, 3, paths, &error));
     data.labels = paths;
     double drawn = score_of(made->model, &data, 1);
     assert_true(isfinite(drawn) && drawn <= mkv_total(decoded, data.n_sequences) + 1e-9);
 }
 
-static void separate_recursions_agree(void **unused) {
-    (void)unused;
+static void separate_recursions_agree(void **) {
     check_every_pair(check_routes);
 }
 
@@ -83,8 +81,7 @@ static void check_climb(problem *made) {
     mkv_model_free(stepped);
 }
 
-static void plain_steps_never_lower_the_likelihood(void **unused) {
-    (void)unused;
+static void plain_steps_never_lower_the_likelihood(void **) {
     check_every_pair(check_climb);
 }
 
@@ -95,7 +92,7 @@ static void check_future(problem *made) {
     for (size_t i = 0; i < COUNT(states) * width; i++)
         values[i] = i % width ? 0.5 : NAN;
     mkv_interval intervals[2 * N_AHEAD];
-    assert_ok(mkv_forecast(made->model, &data, NULL, &(mkv_horizon){N_AHEAD, 0.9, values}, ahead[0],
+    assert_ok(mkv_forecast(made->model, &data, nullptr, &(mkv_horizon){N_AHEAD, 0.9, values}, ahead[0],
                            intervals, &error));
     for (size_t step = 0; step < N_AHEAD; step++) {
         assert_near(mkv_total(ahead[step], N_STATES), 1, 1e-12);
@@ -108,13 +105,11 @@ static void check_future(problem *made) {
     assert_true(made->spec.has_end || isfinite(score_of(made->model, &data, 1)));
 }
 
-static void forecasts_and_samples_are_possible(void **unused) {
-    (void)unused;
+static void forecasts_and_samples_are_possible(void **) {
     check_every_pair(check_future);
 }
 
-static void a_family_of_callbacks_is_recovered_from_its_samples(void **unused) {
-    (void)unused;
+static void a_family_of_callbacks_is_recovered_from_its_samples(void **) {
     double scales[] = {1, 5};
     mkv_emission_spec emission = {.custom = &RAYLEIGH, .fields = {{"scales", scales}}};
     problem made = {.spec = {.n_states = N_STATES,
@@ -130,15 +125,15 @@ static void a_family_of_callbacks_is_recovered_from_its_samples(void **unused) {
     mkv_model *fitted;
     mkv_fit_options options = mkv_default_fit_options();
     options.starts = 4;
-    emission.fields[0] = (mkv_field){0};
+    emission.fields[0] = (mkv_field){};
     assert_ok(mkv_fit(&(mkv_model_spec){.n_states = N_STATES, .emissions = &emission, .n_emissions = 1},
-                      &made.data, &options, &fitted, NULL, &error));
+                      &made.data, &options, &fitted, nullptr, &error));
     assert_all_near(field_of(fitted, 0, "scales"), scales, N_STATES, 0.05);
     mkv_model_free(fitted);
     problem_free(&made);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saving_threads_and_instruction_sets_change_nothing),
         cmocka_unit_test(separate_recursions_agree),
@@ -146,5 +141,5 @@ int main(void) {
         cmocka_unit_test(forecasts_and_samples_are_possible),
         cmocka_unit_test(a_family_of_callbacks_is_recovered_from_its_samples),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

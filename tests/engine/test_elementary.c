@@ -42,19 +42,16 @@ static void check_ulps(char function, double limit) {
     }
 }
 
-static void exp_is_within_an_ulp_and_a_half(void **unused) {
-    (void)unused;
+static void exp_is_within_an_ulp_and_a_half(void **) {
     check_ulps('e', 1.5);
     check_ulps('w', 1.5);
 }
 
-static void log_is_within_an_ulp_and_a_half(void **unused) {
-    (void)unused;
+static void log_is_within_an_ulp_and_a_half(void **) {
     check_ulps('l', 1.5);
 }
 
-static void the_ends_of_the_range_give_no_nan(void **unused) {
-    (void)unused;
+static void the_ends_of_the_range_give_no_nan(void **) {
     MKV_ALIGNED const double in[MKV_LANES] = {0, -INFINITY, -710, -1e5, -1e16, -1e19, -1e300, -1.7e308};
     MKV_ALIGNED double out[MKV_LANES], exponent[MKV_LANES];
     for (const char *const *set = instruction_sets(); *set; set++) {
@@ -67,11 +64,11 @@ static void the_ends_of_the_range_give_no_nan(void **unused) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exp_is_within_an_ulp_and_a_half),
         cmocka_unit_test(log_is_within_an_ulp_and_a_half),
         cmocka_unit_test(the_ends_of_the_range_give_no_nan),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

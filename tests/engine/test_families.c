@@ -28,8 +28,7 @@ static mkv_model_spec mixture_within(problem *made, size_t n_components, mkv_emi
         .n_states = n, .start = start, .transitions = moves, .emissions = mixture, .n_emissions = 1};
 }
 
-static void a_mixture_is_a_chain_over_its_components(void **unused) {
-    (void)unused;
+static void a_mixture_is_a_chain_over_its_components(void **) {
     for (size_t i = 0; i < 6; i++) {
         size_t n_components = 2 + i % 2;
         problem made = problem_new((recipe){2 * n_components, DENSE, (const char *[]){"f", "d", "s"}[i % 3],
@@ -42,7 +41,7 @@ static void a_mixture_is_a_chain_over_its_components(void **unused) {
         for (const char *const *set = instruction_sets(); *set; set++) {
             setenv("MARKOVIA_ISA", *set, 1);
             mkv_model *stepped, *model = model_of(&spec);
-            assert_ok(mkv_score(model, &made.data, NULL, &total, NULL, &error));
+            assert_ok(mkv_score(model, &made.data, nullptr, &total, nullptr, &error));
             assert_near(total, mkv_total(truth.log_likelihood, COUNT(LENGTHS)), 1e-13);
             assert_ok(
                 mkv_take_steps(model, &made.data, &(mkv_fit_options){.max_iterations = 1}, &stepped, &error));
@@ -56,8 +55,7 @@ static void a_mixture_is_a_chain_over_its_components(void **unused) {
     }
 }
 
-static void supplied_log_likelihoods_give_the_same_answers(void **unused) {
-    (void)unused;
+static void supplied_log_likelihoods_give_the_same_answers(void **) {
     for (size_t i = 0; i < 14; i++) {
         size_t n = 2 + i;
         problem made =
@@ -74,7 +72,7 @@ static void supplied_log_likelihoods_give_the_same_answers(void **unused) {
         mkv_model *model = model_of(&spec);
         mkv_counts counts = {doubles(&made, frames.n_rows * n), doubles(&made, n), doubles(&made, n * n)};
         double total;
-        assert_ok(mkv_expect_counts(model, &frames, NULL, &counts, &total, &error));
+        assert_ok(mkv_expect_counts(model, &frames, nullptr, &counts, &total, &error));
         assert_near(total, mkv_total(truth.log_likelihood, COUNT(LENGTHS)), 1e-12);
         assert_all_near(counts.posterior, truth.smoothed, frames.n_rows * n, 1e-10);
         assert_all_near(counts.first_states, truth.first_counts, n, 1e-10);
@@ -84,8 +82,7 @@ static void supplied_log_likelihoods_give_the_same_answers(void **unused) {
     }
 }
 
-static void a_multinomial_matches_its_formula(void **unused) {
-    (void)unused;
+static void a_multinomial_matches_its_formula(void **) {
     const double probabilities[] = {0.2, 0.3, 0.5}, values[] = {1, 0, 2, 0, 0, 0, 4, NAN, 1, 300, 400, 800};
     mkv_emission_spec emission = {
         .family = "multinomial", .n_columns = 3, .fields = {{"probabilities", probabilities}}};
@@ -101,9 +98,9 @@ static void a_multinomial_matches_its_formula(void **unused) {
                                                                .n_emissions = 1});
         assert_ok(mkv_log_densities(model, &(mkv_data){values, 4, 3}, found, &error));
         assert_all_near(found, expected, 4, 1e-12);
-        assert_ok(mkv_refit(model, &(mkv_data){values, 4, 3}, NULL, &fitted, NULL, &error));
+        assert_ok(mkv_refit(model, &(mkv_data){values, 4, 3}, nullptr, &fitted, nullptr, &error));
         assert_near(*field_of(fitted, 0, "probabilities"), 301.0 / 1503, 1e-15);
-        assert_fails(mkv_sample(model, 1, 0, found, (size_t[1]){0}, &error), MKV_BAD_MODEL, "trials");
+        assert_fails(mkv_sample(model, 1, 0, found, (size_t[1]){}, &error), MKV_BAD_MODEL, "trials");
         mkv_model_free(fitted);
         mkv_model_free(model);
     }
@@ -122,8 +119,7 @@ static mkv_rule rule_for(problem *made, const char *field, size_t count, double 
     return (mkv_rule){0, field, false, count, sums, weights, doubles(made, count)};
 }
 
-static void the_variational_bound_rises_even_with_gaps(void **unused) {
-    (void)unused;
+static void the_variational_bound_rises_even_with_gaps(void **) {
     for (size_t i = 0; i < 4; i++) {
         problem made = problem_new(
             (recipe){3, DENSE, (const char *[]){"f", "t", "d", "s"}[i], 2, 1, 0.2, LENGTHS, 3, i});
@@ -148,14 +144,13 @@ static void the_variational_bound_rises_even_with_gaps(void **unused) {
         assert_near(*rules[0].strength, 1.5 + 3, 1e-12);
         mkv_model_free(fitted);
         rules[2].count = 5;
-        assert_fails(mkv_fit(shape_of(&made), &made.data, &options, &fitted, NULL, &error), MKV_BAD_ARGUMENT,
-                     "has 5 numbers");
+        assert_fails(mkv_fit(shape_of(&made), &made.data, &options, &fitted, nullptr, &error),
+                     MKV_BAD_ARGUMENT, "has 5 numbers");
         problem_free(&made);
     }
 }
 
-static void a_default_mixture_fit_beats_the_plain_one(void **unused) {
-    (void)unused;
+static void a_default_mixture_fit_beats_the_plain_one(void **) {
     problem made = problem_new((recipe){4, DENSE, "t", 2, 4, 0.05, LENGTHS + 1, 2, 1});
     mkv_emission_spec emission = {.family = "gaussian-mixture", .n_columns = 2, .covariance = "tied"};
     mkv_fit_report reports[2];
@@ -163,15 +158,14 @@ static void a_default_mixture_fit_beats_the_plain_one(void **unused) {
         mkv_model *fitted;
         emission.n_components = 1 + i;
         assert_ok(mkv_fit(&(mkv_model_spec){.n_states = 2, .emissions = &emission, .n_emissions = 1},
-                          &made.data, NULL, &fitted, &reports[i], &error));
+                          &made.data, nullptr, &fitted, &reports[i], &error));
         mkv_model_free(fitted);
     }
     assert_true(reports[1].bic < reports[0].bic);
     problem_free(&made);
 }
 
-static void digamma_matches_its_closed_forms(void **unused) {
-    (void)unused;
+static void digamma_matches_its_closed_forms(void **) {
     double harmonic = 0, euler = 0.5772156649015329;
     assert_near(mkv_digamma(0.5), -euler - 2 * M_LN2, 1e-15);
     for (int n = 1; n < 40; n++) {
@@ -180,7 +174,7 @@ static void digamma_matches_its_closed_forms(void **unused) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mixture_is_a_chain_over_its_components),
         cmocka_unit_test(supplied_log_likelihoods_give_the_same_answers),
@@ -189,5 +183,5 @@ int main(void) {
         cmocka_unit_test(a_default_mixture_fit_beats_the_plain_one),
         cmocka_unit_test(digamma_matches_its_closed_forms),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,7 @@
 #include "base/sum.h"
 #include "reference.h"
 
-static mkv_fit_options few_starts(void) {
+static mkv_fit_options few_starts() {
     mkv_fit_options options = mkv_default_fit_options();
     options.starts = 12;
     return options;
@@ -13,13 +13,12 @@ static mkv_model *fit_gaussian(const double *values, size_t n_rows, size_t n_col
     mkv_emission_spec emission = {.family = "gaussian", .n_columns = n_columns, .covariance = covariance};
     mkv_model *model;
     assert_ok(mkv_fit(&(mkv_model_spec){.n_states = n_states, .emissions = &emission, .n_emissions = 1},
-                      &(mkv_data){values, n_rows, n_columns}, NULL, &model, report, &error));
+                      &(mkv_data){values, n_rows, n_columns}, nullptr, &model, report, &error));
     assert_true(isfinite(report->log_likelihood));
     return model;
 }
 
-static void a_default_fit_is_as_good_as_one_from_the_truth(void **unused) {
-    (void)unused;
+static void a_default_fit_is_as_good_as_one_from_the_truth(void **) {
     static const char *const emissions[] = {"f", "d", "s", "t", "cp", "ccc", "pfc"};
     static const size_t lengths[] = {300, 1, 150, 250};
     for (size_t i = 0; i < COUNT(emissions); i++) {
@@ -28,10 +27,10 @@ static void a_default_fit_is_as_good_as_one_from_the_truth(void **unused) {
         mkv_model *searched, *climbed;
         mkv_fit_report found, truth;
         double score;
-        assert_ok(mkv_fit(shape_of(&made), &made.data, NULL, &searched, &found, &error));
-        assert_ok(mkv_refit(made.model, &made.data, NULL, &climbed, &truth, &error));
+        assert_ok(mkv_fit(shape_of(&made), &made.data, nullptr, &searched, &found, &error));
+        assert_ok(mkv_refit(made.model, &made.data, nullptr, &climbed, &truth, &error));
         assert_true(found.converged && found.log_likelihood > truth.log_likelihood - 0.01);
-        assert_ok(mkv_score(searched, &made.data, NULL, &score, NULL, &error));
+        assert_ok(mkv_score(searched, &made.data, nullptr, &score, nullptr, &error));
         assert_near(score, found.log_likelihood, 1e-13);
         mkv_model_free(searched);
         mkv_model_free(climbed);
@@ -39,9 +38,10 @@ static void a_default_fit_is_as_good_as_one_from_the_truth(void **unused) {
     }
 }
 
-static void the_order_of_sequences_does_not_change_a_search(void **unused) {
-    (void)unused;
-    enum { LENGTH = 40, N_SEQUENCES = 3, N_CELLS = 2 * LENGTH };
+static void the_order_of_sequences_does_not_change_a_search(void **) {
+    constexpr int LENGTH = 40;
+    constexpr int N_SEQUENCES = 3;
+    constexpr int N_CELLS = 2 * LENGTH;
     static const size_t lengths[N_SEQUENCES] = {LENGTH, LENGTH, LENGTH};
     problem made = problem_new((recipe){5, DENSE, "f", 2, 1, 0.1, lengths, N_SEQUENCES, 3});
     mkv_fit_options options = mkv_default_fit_options();
@@ -62,11 +62,10 @@ static void the_order_of_sequences_does_not_change_a_search(void **unused) {
     problem_free(&made);
 }
 
-static void sampling_and_fitting_recover_the_model(void **unused) {
-    (void)unused;
+static void sampling_and_fitting_recover_the_model(void **) {
     problem made = problem_new((recipe){2, DENSE, "fcp", 2, 3, 0.05, (size_t[]){40000}, 1, 4});
     mkv_model *fitted;
-    assert_ok(mkv_refit(made.model, &made.data, NULL, &fitted, NULL, &error));
+    assert_ok(mkv_refit(made.model, &made.data, nullptr, &fitted, nullptr, &error));
     for (size_t move = 0; move < 4; move++)
         assert_near(mkv_model_transition(fitted, move / 2, move % 2), made.spec.transitions[move], 0.02);
     for (size_t e = 0; e < 3; e++)
@@ -79,8 +78,7 @@ static void sampling_and_fitting_recover_the_model(void **unused) {
     problem_free(&made);
 }
 
-static void the_likelihood_never_falls_and_the_cap_is_reported(void **unused) {
-    (void)unused;
+static void the_likelihood_never_falls_and_the_cap_is_reported(void **) {
     problem made = problem_new((recipe){4, DENSE, "fc", 2, 0.5, 0.1, (size_t[]){400}, 1, 2});
     for (int accelerate = 0; accelerate <= 1; accelerate++) {
         mkv_fit_options options = mkv_default_fit_options();
@@ -99,14 +97,13 @@ static void the_likelihood_never_falls_and_the_cap_is_reported(void **unused) {
     problem_free(&made);
 }
 
-static void a_fit_has_the_same_bits_at_any_thread_count(void **unused) {
-    (void)unused;
+static void a_fit_has_the_same_bits_at_any_thread_count(void **) {
     problem made = problem_new((recipe){2, STICKY, "d", 1, 3, 0, (size_t[]){50000, 15000}, 2, 6});
     mkv_model *fitted[3];
     for (size_t i = 0; i < 3; i++) {
         mkv_fit_options options = mkv_default_fit_options();
         options.run.threads = (size_t[]){1, 2, 7}[i];
-        assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &fitted[i], NULL, &error));
+        assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &fitted[i], nullptr, &error));
         assert_memory_equal(field_of(fitted[i], 0, "means"), field_of(fitted[0], 0, "means"),
                             2 * sizeof(double));
     }
@@ -115,8 +112,7 @@ static void a_fit_has_the_same_bits_at_any_thread_count(void **unused) {
     problem_free(&made);
 }
 
-static void a_fit_depends_on_no_unit_or_offset(void **unused) {
-    (void)unused;
+static void a_fit_depends_on_no_unit_or_offset(void **) {
     static const double scales[] = {1, 1e-40, 1e40, 1}, offsets[] = {0, 0, 0, 1e9};
     problem made = problem_new((recipe){3, DENSE, "f", 2, 2, 0, (size_t[]){300}, 1, 8});
     double *values = doubles(&made, 600), expected = 0, first_mean = 0;
@@ -137,8 +133,7 @@ static void a_fit_depends_on_no_unit_or_offset(void **unused) {
     problem_free(&made);
 }
 
-static void a_truly_narrow_state_is_recovered(void **unused) {
-    (void)unused;
+static void a_truly_narrow_state_is_recovered(void **) {
     static const double sds[] = {0.01, 1e-6};
     for (size_t i = 0; i < COUNT(sds); i++) {
         double values[600];
@@ -153,8 +148,7 @@ static void a_truly_narrow_state_is_recovered(void **unused) {
     }
 }
 
-static void states_that_take_turns_far_apart_keep_their_own_spread(void **unused) {
-    (void)unused;
+static void states_that_take_turns_far_apart_keep_their_own_spread(void **) {
     double values[600];
     mkv_random random = mkv_random_stream(1, 0);
     for (size_t t = 0; t < COUNT(values); t++)
@@ -166,8 +160,7 @@ static void states_that_take_turns_far_apart_keep_their_own_spread(void **unused
     mkv_model_free(model);
 }
 
-static void a_spike_on_equal_values_does_not_win(void **unused) {
-    (void)unused;
+static void a_spike_on_equal_values_does_not_win(void **) {
     double values[400];
     mkv_random random = {5};
     for (size_t t = 0; t < 400; t++)
@@ -180,8 +173,7 @@ static void a_spike_on_equal_values_does_not_win(void **unused) {
     mkv_model_free(model);
 }
 
-static void a_spike_is_held_wide_when_every_start_makes_one(void **unused) {
-    (void)unused;
+static void a_spike_is_held_wide_when_every_start_makes_one(void **) {
     double values[600];
     mkv_random random = {2};
     for (size_t t = 0; t < 600; t++)
@@ -193,8 +185,7 @@ static void a_spike_is_held_wide_when_every_start_makes_one(void **unused) {
     mkv_model_free(model);
 }
 
-static void a_state_that_is_really_constant_is_found_and_reported(void **unused) {
-    (void)unused;
+static void a_state_that_is_really_constant_is_found_and_reported(void **) {
     double values[400];
     mkv_random random = {5};
     for (size_t t = 0; t < 400; t++)
@@ -206,8 +197,7 @@ static void a_state_that_is_really_constant_is_found_and_reported(void **unused)
     mkv_model_free(model);
 }
 
-static void dry_days_and_a_stuck_sensor_are_real_states(void **unused) {
-    (void)unused;
+static void dry_days_and_a_stuck_sensor_are_real_states(void **) {
     for (int is_stuck = 0; is_stuck <= 1; is_stuck++) {
         double values[800];
         mkv_random random = {7};
@@ -223,8 +213,7 @@ static void dry_days_and_a_stuck_sensor_are_real_states(void **unused) {
     }
 }
 
-static void constant_copied_and_repeated_data_give_valid_models(void **unused) {
-    (void)unused;
+static void constant_copied_and_repeated_data_give_valid_models(void **) {
     static const char *const forms[] = {"full", "diag", "spherical", "tied"};
     double values[3 * 120];
     mkv_random random = {1};
@@ -242,8 +231,7 @@ static void constant_copied_and_repeated_data_give_valid_models(void **unused) {
     }
 }
 
-static void a_state_with_no_data_keeps_its_parameters(void **unused) {
-    (void)unused;
+static void a_state_with_no_data_keeps_its_parameters(void **) {
     mkv_emission_spec emission = {.family = "gaussian",
                                   .fields = {{"means", (double[]){0, 1e6}}, {"variances", (double[]){1, 2}}}};
     const double halves[] = {0.5, 0.5, 0.5, 0.5};
@@ -251,7 +239,8 @@ static void a_state_with_no_data_keeps_its_parameters(void **unused) {
         *initial = model_of(&(mkv_model_spec){
             .n_states = 2, .start = halves, .transitions = halves, .emissions = &emission, .n_emissions = 1});
     mkv_fit_report report;
-    assert_ok(mkv_refit(initial, &(mkv_data){(double[]){1, 2, 3, 6}, 4, 1}, NULL, &fitted, &report, &error));
+    assert_ok(
+        mkv_refit(initial, &(mkv_data){(double[]){1, 2, 3, 6}, 4, 1}, nullptr, &fitted, &report, &error));
     assert_all_near(field_of(fitted, 0, "means"), ((double[]){3, 1e6}), 2, 1e-14);
     assert_all_near(field_of(fitted, 0, "variances"), ((double[]){3.5, 2}), 2, 1e-14);
     assert_int_equal(report.unused_state, 1);
@@ -273,8 +262,7 @@ static mkv_model *refit_two(mkv_emission_spec emission, const double *values, si
     return fitted;
 }
 
-static void what_had_vanished_comes_back_before_convergence(void **unused) {
-    (void)unused;
+static void what_had_vanished_comes_back_before_convergence(void **) {
     double values[2000];
     mkv_random random = {4};
     for (size_t t = 0; t < 2000; t++)
@@ -290,8 +278,7 @@ static void what_had_vanished_comes_back_before_convergence(void **unused) {
     }
 }
 
-static void a_vast_log_likelihood_does_not_pass_for_convergence(void **unused) {
-    (void)unused;
+static void a_vast_log_likelihood_does_not_pass_for_convergence(void **) {
     double values[1000];
     mkv_random random = {4};
     for (size_t t = 0; t < 1000; t++)
@@ -306,8 +293,7 @@ static void a_vast_log_likelihood_does_not_pass_for_convergence(void **unused) {
     mkv_model_free(fitted);
 }
 
-static void frozen_parts_and_zeros_stay(void **unused) {
-    (void)unused;
+static void frozen_parts_and_zeros_stay(void **) {
     problem made = problem_new((recipe){8, BANDED, "d", 1, 2, 0, (size_t[]){500, 500}, 2, 3});
     for (unsigned frozen = 0; frozen < 8; frozen++) {
         mkv_fit_options options = mkv_default_fit_options();
@@ -330,8 +316,7 @@ static void frozen_parts_and_zeros_stay(void **unused) {
     problem_free(&made);
 }
 
-static void one_state_gives_the_closed_form(void **unused) {
-    (void)unused;
+static void one_state_gives_the_closed_form(void **) {
     mkv_fit_report report;
     mkv_model *model = fit_gaussian((double[]){1, 2, NAN, 3, 6}, 5, 1, 1, "full", &report);
     double expected = -2 * (log(2 * M_PI * 3.5) + 1);
@@ -341,23 +326,22 @@ static void one_state_gives_the_closed_form(void **unused) {
     mkv_model_free(model);
 }
 
-static void hopeless_fits_are_refused(void **unused) {
-    (void)unused;
+static void hopeless_fits_are_refused(void **) {
     mkv_emission_spec emission = {.family = "gaussian", .n_columns = 2};
     mkv_model_spec shape = {.n_states = 3, .emissions = &emission, .n_emissions = 1};
     mkv_fit_options options = few_starts();
     mkv_model *model;
-    assert_fails(
-        mkv_fit(&shape, &(mkv_data){(double[]){1, 2, NAN, NAN, 3, 4}, 3, 2}, &options, &model, NULL, &error),
-        MKV_BAD_DATA, "more states");
+    assert_fails(mkv_fit(&shape, &(mkv_data){(double[]){1, 2, NAN, NAN, 3, 4}, 3, 2}, &options, &model,
+                         nullptr, &error),
+                 MKV_BAD_DATA, "more states");
     assert_fails(mkv_fit(&shape, &(mkv_data){(double[]){1, NAN, 2, NAN, 3, NAN}, 3, 2}, &options, &model,
-                         NULL, &error),
+                         nullptr, &error),
                  MKV_BAD_DATA, "\"x2\" has no values");
-    assert_fails(mkv_fit(&shape, &(mkv_data){.n_columns = 2}, &options, &model, NULL, &error), MKV_BAD_DATA,
-                 "no observations");
+    assert_fails(mkv_fit(&shape, &(mkv_data){.n_columns = 2}, &options, &model, nullptr, &error),
+                 MKV_BAD_DATA, "no observations");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_default_fit_is_as_good_as_one_from_the_truth),
         cmocka_unit_test(the_order_of_sequences_does_not_change_a_search),
@@ -379,5 +363,5 @@ int main(void) {
         cmocka_unit_test(one_state_gives_the_closed_form),
         cmocka_unit_test(hopeless_fits_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

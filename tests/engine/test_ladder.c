@@ -5,8 +5,7 @@
 
 static const char *const EMISSIONS[] = {"c", "f", "p", "d", "cpf", "s", "t", "cc"};
 
-static void the_reference_matches_enumeration(void **unused) {
-    (void)unused;
+static void the_reference_matches_enumeration(void **) {
     for (size_t i = 0; i < 200; i++) {
         size_t length = 1 + i % 5, n = 1 + i / 5 % 4;
         problem made = problem_new((recipe){n, i % N_TOPOLOGIES, EMISSIONS[i % COUNT(EMISSIONS)], 1 + i % 3,
@@ -36,14 +35,14 @@ static results run_engine(problem *made, const mkv_model *model, size_t threads)
                      doubles(made, n_cells),
                      doubles(made, n_sequences),
                      (size_t *)doubles(made, made->data.n_rows),
-                     NULL};
+                     nullptr};
     mkv_fit_options options = {.run.threads = threads, .max_iterations = 1};
     assert_ok(mkv_score(model, &made->data, &options.run, &found.total, found.each, &error));
     assert_ok(mkv_filter(model, &made->data, &options.run, found.filtered, &error));
     assert_ok(mkv_smooth(model, &made->data, &options.run, found.smoothed, &error));
     assert_ok(mkv_decode(model, &made->data, &options.run, found.path, found.best, &error));
     if (made->data.n_rows >= 100)
-        assert_ok(mkv_refit(model, &made->data, &options, &found.stepped, NULL, &error));
+        assert_ok(mkv_refit(model, &made->data, &options, &found.stepped, nullptr, &error));
     return found;
 }
 
@@ -121,8 +120,7 @@ static void check_recipe(recipe wanted) {
     check_everywhere(&made);
 }
 
-static void a_short_sequence_alone_matches(void **unused) {
-    (void)unused;
+static void a_short_sequence_alone_matches(void **) {
     for (size_t i = 0; i < 170; i++) {
         size_t length = i % 2 ? 1 + i % 19 : 3 * i + 1;
         check_recipe((recipe){1 + i % 11, i % N_TOPOLOGIES, EMISSIONS[i / 2 % COUNT(EMISSIONS)], 1 + i % 5,
@@ -130,8 +128,7 @@ static void a_short_sequence_alone_matches(void **unused) {
     }
 }
 
-static void ragged_sequences_match(void **unused) {
-    (void)unused;
+static void ragged_sequences_match(void **) {
     for (size_t i = 0; i < 112; i++) {
         mkv_random random = mkv_random_stream(i, 1);
         size_t lengths[21], n_sequences = 2 + i % 20;
@@ -143,8 +140,7 @@ static void ragged_sequences_match(void **unused) {
     }
 }
 
-static void many_states_and_columns_match(void **unused) {
-    (void)unused;
+static void many_states_and_columns_match(void **) {
     static const size_t lengths[] = {40, 37, 40, 12, 39, 40, 40, 33, 7};
     static const size_t states[] = {13, 16, 17, 35, 70, 260};
     for (size_t i = 0; i < 3 * COUNT(states); i++) {
@@ -163,14 +159,12 @@ static void many_states_and_columns_match(void **unused) {
             (recipe){2, DENSE, "f", n_columns, 0.3, n_columns % 2 ? 0.05 : 0, lengths, 9, n_columns});
 }
 
-static void a_large_matrix_matches_as_its_chains_end(void **unused) {
-    (void)unused;
+static void a_large_matrix_matches_as_its_chains_end(void **) {
     check_recipe((recipe){131, DENSE, "c", 1, 1, 0, (size_t[]){14, 10, 6, 3}, 4, 1});
 }
 
 /* Far-apart means push most states out of the range of a double. */
-static void a_band_matches_across_its_states(void **unused) {
-    (void)unused;
+static void a_band_matches_across_its_states(void **) {
     static const topology bands[] = {LEFT_TO_RIGHT, BANDED, SKIPPING_RING, CYCLIC, IDENTITY};
     for (size_t i = 0; i < 20; i++)
         check_recipe((recipe){(size_t[]){8, 15, 33, 97}[i % 4], bands[i % 5], i % 3 ? "d" : "c", 1,
@@ -180,8 +174,7 @@ static void a_band_matches_across_its_states(void **unused) {
     check_recipe((recipe){11, SKIPPING_RING, "d", 1, 3, 0, (size_t[]){3000, 9}, 2, 1});
 }
 
-static void integers_give_the_same_bits_as_doubles(void **unused) {
-    (void)unused;
+static void integers_give_the_same_bits_as_doubles(void **) {
     static const size_t lengths[] = {300, 41, 40, 40, 39, 38, 5};
     problem made = problem_new((recipe){3, DENSE, "cpd", 2, 1e3, 0, lengths, COUNT(lengths), 1});
     size_t count = made.data.n_rows * made.data.n_columns;
@@ -194,12 +187,12 @@ static void integers_give_the_same_bits_as_doubles(void **unused) {
     for (size_t i = 0; i < count; i++)
         values[i] = (double)integers[i];
     results from_doubles = run_engine(&made, made.model, 1);
-    made.data.values = NULL;
+    made.data.values = nullptr;
     made.data.integers = integers;
     results from_integers = run_engine(&made, made.model, 1);
     check_same_bits(&made, &from_doubles, &from_integers);
     integers[4] = 5;
-    assert_fails(mkv_score(made.model, &made.data, NULL, values, NULL, &error), MKV_BAD_DATA,
+    assert_fails(mkv_score(made.model, &made.data, nullptr, values, nullptr, &error), MKV_BAD_DATA,
                  "5 is not a symbol");
     mkv_model_free(from_doubles.stepped);
     mkv_model_free(from_integers.stepped);
@@ -207,23 +200,20 @@ static void integers_give_the_same_bits_as_doubles(void **unused) {
 }
 
 /* Long enough to be cut and threaded, on models that forget quickly, slowly and never. */
-static void long_sequences_match_across_seams(void **unused) {
-    (void)unused;
+static void long_sequences_match_across_seams(void **) {
     static const size_t one[] = {70001}, several[] = {30000, 5, 9000, 0, 2500, 700};
     for (size_t i = 0; i < 2 * (size_t)N_TOPOLOGIES; i++)
         check_recipe((recipe){2 + i % 4, i % N_TOPOLOGIES, i % 3 ? "d" : "c", 1, i % 4 ? 0.3 : 2,
                               i % 5 ? 0 : 0.3, i % 2 ? several : one, i % 2 ? COUNT(several) : 1, i});
 }
 
-static void a_long_gap_in_a_sticky_chain_is_bridged(void **unused) {
-    (void)unused;
+static void a_long_gap_in_a_sticky_chain_is_bridged(void **) {
     problem made = problem_new((recipe){3, STICKY, "d", 1, 3, 0, (size_t[]){120000}, 1, 5});
     mkv_fill((double *)made.data.values + 90000, 6000, NAN);
     check_everywhere(&made);
 }
 
-static void outliers_that_favour_unreachable_states_match(void **unused) {
-    (void)unused;
+static void outliers_that_favour_unreachable_states_match(void **) {
     static const size_t lengths[] = {300, 280, 290, 300, 100, 300, 300, 250, 300, 20};
     for (size_t i = 0; i < 14; i++) {
         problem made =
@@ -236,13 +226,12 @@ static void outliers_that_favour_unreachable_states_match(void **unused) {
 }
 
 /* The outlier's exponent is so large that it rounds the state's own away. */
-static void a_wild_outlier_can_favour_a_state_that_was_far_behind(void **unused) {
-    (void)unused;
-    enum { LENGTH = 900 };
+static void a_wild_outlier_can_favour_a_state_that_was_far_behind(void **) {
+    constexpr int LENGTH = 900;
     static double values[8 * LENGTH], beliefs[8 * LENGTH * 9];
     for (size_t i = 0; i < 4; i++) {
         size_t n = i % 2 ? 9 : 2, n_sequences = i / 2 ? 8 : 1, lengths[8];
-        problem made = problem_new((recipe){n, LEFT_TO_RIGHT, "d", 1, 1e-9, 0, NULL, 0, 1});
+        problem made = problem_new((recipe){n, LEFT_TO_RIGHT, "d", 1, 1e-9, 0, nullptr, 0, 1});
         mkv_fill((double *)made.spec.start, n, 1 / (double)n);
         *(double *)made.spec.emissions->fields[1].values = 400;
         for (size_t s = 0; s < n_sequences; s++)
@@ -250,16 +239,16 @@ static void a_wild_outlier_can_favour_a_state_that_was_far_behind(void **unused)
         mkv_model *model = model_of(&made.spec);
         mkv_data data = {values, n_sequences * LENGTH, 1, lengths, n_sequences};
         double score;
-        assert_ok(mkv_score(model, &data, NULL, &score, NULL, &error));
+        assert_ok(mkv_score(model, &data, nullptr, &score, nullptr, &error));
         assert_near(score / (double)n_sequences, -4e24 / 800, 1e-14);
-        assert_ok(mkv_filter(model, &data, NULL, beliefs, &error));
+        assert_ok(mkv_filter(model, &data, nullptr, beliefs, &error));
         assert_near(beliefs[(LENGTH - 1) * n], 1, 1e-15);
         mkv_model_free(model);
         problem_free(&made);
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_matches_enumeration),
         cmocka_unit_test(a_short_sequence_alone_matches),
@@ -275,5 +264,5 @@ int main(void) {
     };
     for (const char *const *set = instruction_sets(); *set; set++)
         print_message("instruction set: %s\n", *set);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -33,15 +33,14 @@ static void read_cells(void *values, size_t first_cell, size_t n_cells, double *
 
 static void check_small_memory(problem *made) {
     mkv_data on_demand = made->data;
-    on_demand.values = NULL;
+    on_demand.values = nullptr;
     on_demand.read = read_cells;
     on_demand.context = (void *)made->data.values;
     assert_same_bits(made, answers_of(made, &made->data, (mkv_options){1}),
                      answers_of(made, &on_demand, (mkv_options){2, .memory = 1}));
 }
 
-static void checkpoints_and_reading_on_demand_change_no_bit(void **unused) {
-    (void)unused;
+static void checkpoints_and_reading_on_demand_change_no_bit(void **) {
     check_every_pair(check_small_memory);
     static const size_t sizes[] = {3, 9, 40}, lengths[][5] = {{5000}, {2000, 1900, 1500, 800, 1999}};
     for (size_t i = 0; i < N_TOPOLOGIES * COUNT(sizes); i++) {
@@ -59,7 +58,7 @@ static mkv_status gather(void *context, const mkv_model *model, double *total, m
     mkv_status status = MKV_OK;
     for (size_t s = 0, row = 0; s < data->n_sequences && !status; row += data->lengths[s++]) {
         mkv_data own = {data->values + row * data->n_columns, data->lengths[s], data->n_columns};
-        if (!(status = mkv_collect(model, &own, NULL, part, error)))
+        if (!(status = mkv_collect(model, &own, nullptr, part, error)))
             status = mkv_merge(model, total, part, error);
     }
     free(part);
@@ -81,17 +80,15 @@ static void check_parts(problem *made) {
     mkv_model_free(in_parts);
 }
 
-static void a_fit_in_parts_is_the_fit_of_the_whole(void **unused) {
-    (void)unused;
+static void a_fit_in_parts_is_the_fit_of_the_whole(void **) {
     check_every_pair(check_parts);
 }
 
 /* Raw squares of this covariate would keep no digit of its spread. */
-static void parts_merge_at_a_large_offset(void **unused) {
-    (void)unused;
-    enum { N_STEPS = 600 };
+static void parts_merge_at_a_large_offset(void **) {
+    constexpr int N_STEPS = 600;
     static const size_t lengths[] = {100, 200, 300};
-    double values[N_STEPS][2], total[64] = {0};
+    double values[N_STEPS][2], total[64] = {};
     mkv_random random = {3};
     for (size_t t = 0; t < N_STEPS; t++) {
         double input = mkv_random_normal(&random) + (double)t / 100;
@@ -109,7 +106,7 @@ static void parts_merge_at_a_large_offset(void **unused) {
     assert_true(mkv_statistics_size(initial) <= COUNT(total));
     assert_ok(gather(&data, initial, total, &error));
     assert_near(*total, score_of(initial, &data, 1), 1e-14);
-    assert_ok(mkv_update(initial, total, NULL, &updated, &error));
+    assert_ok(mkv_update(initial, total, nullptr, &updated, &error));
     assert_ok(mkv_take_steps(initial, &data, &(mkv_fit_options){.max_iterations = 1}, &stepped, &error));
     assert_near(*field_of(updated, 0, "coefficients"), *field_of(stepped, 0, "coefficients"), 1e-12);
     assert_near(*field_of(updated, 0, "coefficients"), 2, 0.03);
@@ -119,7 +116,8 @@ static void parts_merge_at_a_large_offset(void **unused) {
     mkv_model_free(stepped);
 }
 
-enum { MOST_RECORDS = 4096, RECORD_SIZE = 32 };
+constexpr int MOST_RECORDS = 4096;
+constexpr int RECORD_SIZE = 32;
 
 typedef struct {
     pthread_mutex_t lock;
@@ -152,8 +150,7 @@ static void record(void *context, uint64_t key, const double *values, size_t cou
     pthread_mutex_unlock(&book->lock);
 }
 
-static void a_fit_goes_on_from_its_journal_to_the_same_bits(void **unused) {
-    (void)unused;
+static void a_fit_goes_on_from_its_journal_to_the_same_bits(void **) {
     static notebook book = {PTHREAD_MUTEX_INITIALIZER};
     problem made = problem_new((recipe){2, DENSE, "d", 1, 2, 0, (size_t[]){150000}, 1, 1});
     mkv_fit_options options = mkv_default_fit_options();
@@ -161,10 +158,10 @@ static void a_fit_goes_on_from_its_journal_to_the_same_bits(void **unused) {
     options.max_iterations = 12;
     options.journal = &(mkv_journal){recall, record, &book};
     mkv_model *first, *second;
-    assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &first, NULL, &error));
+    assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &first, nullptr, &error));
     size_t n_kept = book.count /= 2;
     book.n_recalled = 0;
-    assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &second, NULL, &error));
+    assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &second, nullptr, &error));
     assert_true(n_kept > 4 && book.n_recalled >= n_kept);
     assert_memory_equal(field_of(first, 0, "means"), field_of(second, 0, "means"), 2 * sizeof(double));
     mkv_model_free(second);
@@ -172,19 +169,19 @@ static void a_fit_goes_on_from_its_journal_to_the_same_bits(void **unused) {
     ((double *)made.data.values)[77777] += 1e-9;
     book.n_recalled = 0;
     options.max_iterations = 1;
-    assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &second, NULL, &error));
+    assert_ok(mkv_fit(shape_of(&made), &made.data, &options, &second, nullptr, &error));
     assert_int_equal(book.n_recalled, 0);
     mkv_model_free(first);
     mkv_model_free(second);
     problem_free(&made);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(checkpoints_and_reading_on_demand_change_no_bit),
         cmocka_unit_test(a_fit_in_parts_is_the_fit_of_the_whole),
         cmocka_unit_test(parts_merge_at_a_large_offset),
         cmocka_unit_test(a_fit_goes_on_from_its_journal_to_the_same_bits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

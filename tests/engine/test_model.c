@@ -9,8 +9,7 @@ static void check_trees_equal(const mkv_value *a, const mkv_value *b) {
         check_trees_equal(&a->items[i], &b->items[i]);
 }
 
-static void a_model_survives_its_tree_bit_for_bit(void **unused) {
-    (void)unused;
+static void a_model_survives_its_tree_bit_for_bit(void **) {
     for (size_t i = 0; i < 28; i++) {
         size_t n = i % 2 ? 3 : 25;
         problem made =
@@ -19,13 +18,13 @@ static void a_model_survives_its_tree_bit_for_bit(void **unused) {
         mkv_model *loaded;
         double before, after;
         assert_ok(mkv_model_to_tree(made.model, &tree, &error));
-        assert_ok(mkv_model_from_tree(&tree, NULL, &loaded, &error));
+        assert_ok(mkv_model_from_tree(&tree, nullptr, &loaded, &error));
         assert_ok(mkv_model_to_tree(loaded, &again, &error));
         check_trees_equal(&tree, &again);
         for (size_t move = 0; move < n * n; move++)
             assert_true(mkv_model_transition(loaded, move / n, move % n) == made.spec.transitions[move]);
-        assert_ok(mkv_score(made.model, &made.data, NULL, &before, NULL, &error));
-        assert_ok(mkv_score(loaded, &made.data, NULL, &after, NULL, &error));
+        assert_ok(mkv_score(made.model, &made.data, nullptr, &before, nullptr, &error));
+        assert_ok(mkv_score(loaded, &made.data, nullptr, &after, nullptr, &error));
         assert_true(before == after);
         mkv_value_clear(&tree);
         mkv_value_clear(&again);
@@ -36,7 +35,7 @@ static void a_model_survives_its_tree_bit_for_bit(void **unused) {
 
 static void check_refused(mkv_model_spec spec, const char *words) {
     mkv_model *model;
-    assert_fails(mkv_model_new(&spec, NULL, &model, &error), MKV_BAD_MODEL, words);
+    assert_fails(mkv_model_new(&spec, nullptr, &model, &error), MKV_BAD_MODEL, words);
     assert_null(model);
 }
 
@@ -56,20 +55,19 @@ static mkv_emission_spec pair(const char *covariance, const char *field, const d
                                .fields = {{"means", ZEROS}, {field, values}}};
 }
 
-static void a_faulty_emission_is_refused_by_name(void **unused) {
-    (void)unused;
-    check_emission_refused(pair(NULL, "covariances", (double[]){1, 0, 0, 1, 1, 2, 2, 1}),
+static void a_faulty_emission_is_refused_by_name(void **) {
+    check_emission_refused(pair(nullptr, "covariances", (double[]){1, 0, 0, 1, 1, 2, 2, 1}),
                            "\"s2\": the covariance is not positive definite");
-    check_emission_refused(pair(NULL, "covariances", (double[]){0.1, 0.3, 0.3, 0.9, 1, 0, 0, 1}),
+    check_emission_refused(pair(nullptr, "covariances", (double[]){0.1, 0.3, 0.3, 0.9, 1, 0, 0, 1}),
                            "not positive definite");
-    check_emission_refused(pair(NULL, "covariances", (double[]){1, 0.5, 0.1, 1, 1, 0, 0, 1}),
+    check_emission_refused(pair(nullptr, "covariances", (double[]){1, 0.5, 0.1, 1, 1, 0, 0, 1}),
                            "not symmetric");
-    check_emission_refused(pair(NULL, "covariances", (double[]){1, NAN, NAN, 1, 1, 0, 0, 1}), "\"s1\"");
+    check_emission_refused(pair(nullptr, "covariances", (double[]){1, NAN, NAN, 1, 1, 0, 0, 1}), "\"s1\"");
     check_emission_refused(pair("tied", "covariances", (double[]){1, 0, 0, 1, 2, 0, 0, 1}), "tied");
     check_emission_refused(pair("spherical", "variances", (double[]){1, 1, 1, 2}), "spherical");
-    check_emission_refused(pair(NULL, "variances", (double[]){1, 1, 0, 1}), "zero or negative");
+    check_emission_refused(pair(nullptr, "variances", (double[]){1, 1, 0, 1}), "zero or negative");
     check_emission_refused(pair("full", "variances", HALVES), "unknown key \"variances\"");
-    check_emission_refused(pair(NULL, NULL, NULL), "needs \"covariances\"");
+    check_emission_refused(pair(nullptr, nullptr, nullptr), "needs \"covariances\"");
     check_emission_refused((mkv_emission_spec){.family = "poisson", .fields = {{"rates", (double[]){1, -1}}}},
                            "negative");
     check_emission_refused((mkv_emission_spec){.family = "poisson", .n_columns = 2}, "one column");
@@ -77,9 +75,8 @@ static void a_faulty_emission_is_refused_by_name(void **unused) {
     check_emission_refused((mkv_emission_spec){.family = "categorical"}, "needs \"symbols\"");
 }
 
-static void a_faulty_chain_is_refused_by_name(void **unused) {
-    (void)unused;
-    mkv_emission_spec emission = pair(NULL, "variances", HALVES);
+static void a_faulty_chain_is_refused_by_name(void **) {
+    mkv_emission_spec emission = pair(nullptr, "variances", HALVES);
     const mkv_model_spec good = {
         .n_states = 2, .start = HALVES, .transitions = HALVES, .emissions = &emission, .n_emissions = 1};
     mkv_model_spec spec = good;
@@ -87,7 +84,7 @@ static void a_faulty_chain_is_refused_by_name(void **unused) {
     check_refused(spec, "state \"s2\": the probabilities sum to 0.9");
     spec.transitions = (double[]){0.5, 0.5, NAN, 1};
     check_refused(spec, "not a number");
-    spec.transitions = NULL;
+    spec.transitions = nullptr;
     check_refused(spec, "needs \"transitions\"");
     spec.n_moves = 2;
     spec.moves = (mkv_move[]){{0, 1, 1}, {1, 2, 1}};
@@ -102,11 +99,10 @@ static void a_faulty_chain_is_refused_by_name(void **unused) {
 }
 
 static void count_notes(void *count, const char *note) {
-    *(int *)count += strstr(note, "rescaled") != NULL;
+    *(int *)count += strstr(note, "rescaled") != nullptr;
 }
 
-static void typed_thirds_are_rescaled_with_a_note(void **unused) {
-    (void)unused;
+static void typed_thirds_are_rescaled_with_a_note(void **) {
     mkv_emission_spec emission = {.family = "categorical",
                                   .n_symbols = 3,
                                   .fields = {{"probabilities", (double[]){0.333, 0.333, 0.333}}}};
@@ -123,9 +119,9 @@ static void typed_thirds_are_rescaled_with_a_note(void **unused) {
     mkv_model_free(model);
 }
 
-static void a_vast_sparse_model_costs_only_its_moves(void **unused) {
-    (void)unused;
-    enum { N = 100000, LENGTH = 20 };
+static void a_vast_sparse_model_costs_only_its_moves(void **) {
+    constexpr int N = 100000;
+    constexpr int LENGTH = 20;
     static mkv_move moves[N];
     static double start[N] = {1}, rates[N];
     for (size_t k = 0; k < N; k++) {
@@ -139,24 +135,24 @@ static void a_vast_sparse_model_costs_only_its_moves(void **unused) {
                                                   .n_moves = N,
                                                   .emissions = &emission,
                                                   .n_emissions = 1});
-    double values[LENGTH] = {0}, total;
+    double values[LENGTH] = {}, total;
     size_t path[LENGTH];
-    assert_ok(mkv_score(model, &(mkv_data){values, LENGTH, 1}, NULL, &total, NULL, &error));
+    assert_ok(mkv_score(model, &(mkv_data){values, LENGTH, 1}, nullptr, &total, nullptr, &error));
     assert_near(total, -(LENGTH + 3.5 * LENGTH * (LENGTH - 1)), 1e-14);
-    assert_ok(mkv_decode(model, &(mkv_data){values, LENGTH, 1}, NULL, path, NULL, &error));
+    assert_ok(mkv_decode(model, &(mkv_data){values, LENGTH, 1}, nullptr, path, nullptr, &error));
     assert_int_equal(path[LENGTH - 1], 7 * (LENGTH - 1));
     mkv_model_free(model);
 }
 
-static void an_unknown_instruction_set_is_an_error(void **unused) {
-    (void)unused;
+static void an_unknown_instruction_set_is_an_error(void **) {
     mkv_model *model;
     setenv("MARKOVIA_ISA", "mmx", 1);
-    assert_fails(mkv_model_new(&(mkv_model_spec){0}, NULL, &model, &error), MKV_BAD_ARGUMENT, "MARKOVIA_ISA");
+    assert_fails(mkv_model_new(&(mkv_model_spec){}, nullptr, &model, &error), MKV_BAD_ARGUMENT,
+                 "MARKOVIA_ISA");
     unsetenv("MARKOVIA_ISA");
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_survives_its_tree_bit_for_bit),
         cmocka_unit_test(a_faulty_emission_is_refused_by_name),
@@ -165,5 +161,5 @@ int main(void) {
         cmocka_unit_test(a_vast_sparse_model_costs_only_its_moves),
         cmocka_unit_test(an_unknown_instruction_set_is_an_error),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,8 @@
 #include "base/sum.h"
 #include "pairs.h"
 
-enum { LAG = 5, N_AHEAD = 3 };
+constexpr int LAG = 5;
+constexpr int N_AHEAD = 3;
 
 static mkv_stream *stream_of(const mkv_model *model, mkv_stream_options options) {
     mkv_stream *stream;
@@ -12,7 +13,7 @@ static mkv_stream *stream_of(const mkv_model *model, mkv_stream_options options)
 
 static mkv_data rows_of(const mkv_data *data, size_t first, size_t count) {
     return (mkv_data){data->values + first * data->n_columns, count, data->n_columns,
-                      .labels = data->labels ? data->labels + first : NULL};
+                      .labels = data->labels ? data->labels + first : nullptr};
 }
 
 static void assert_same(const double *found, const double *expected, size_t count, double tolerance) {
@@ -23,7 +24,7 @@ static void assert_same(const double *found, const double *expected, size_t coun
 
 /* Into a new stream, which replaces the old. */
 static mkv_stream *resumed(mkv_stream *stream, const mkv_model *model, mkv_stream_options options) {
-    size_t size = mkv_stream_save(stream, NULL, 0);
+    size_t size = mkv_stream_save(stream, nullptr, 0);
     char *bytes = malloc(size);
     assert_int_equal(mkv_stream_save(stream, bytes, size), size);
     mkv_stream_free(stream);
@@ -37,7 +38,7 @@ static mkv_stream *resumed(mkv_stream *stream, const mkv_model *model, mkv_strea
 static void assert_best(const mkv_model *model, mkv_data data, size_t *path) {
     double best;
     size_t *own = malloc(data.n_rows * sizeof *own);
-    assert_ok(mkv_decode(model, &data, NULL, own, &best, &error));
+    assert_ok(mkv_decode(model, &data, nullptr, own, &best, &error));
     data.labels = path;
     if (memcmp(own, path, data.n_rows * sizeof *own) != 0)
         assert_near(score_of(model, &data, 1), best, 1e-12);
@@ -62,7 +63,7 @@ static void check_against_batch(problem *made, mkv_data data) {
     }
     assert_ok(mkv_stream_end(stream, &error));
     assert_int_equal(n_taken + mkv_stream_take_path(stream, path + n_taken, SIZE_MAX), data.n_rows);
-    assert_ok(mkv_filter(made->model, &data, NULL, expected, &error));
+    assert_ok(mkv_filter(made->model, &data, nullptr, expected, &error));
     assert_same(beliefs, expected, data.n_rows * n, 1e-12);
     assert_near(mkv_stream_log_likelihood(stream), score_of(made->model, &data, 1), 1e-13);
     assert_best(made->model, data, path);
@@ -73,14 +74,12 @@ static void check_long_sequence(problem *made) {
     check_against_batch(made, rows_of(&made->data, 400, 3000));
 }
 
-static void every_kind_of_model_streams_as_it_batches(void **unused) {
-    (void)unused;
+static void every_kind_of_model_streams_as_it_batches(void **) {
     check_every_pair(check_long_sequence);
 }
 
 /* Far-apart states, zeros and bands send it into wide arithmetic and back. */
-static void every_topology_streams_as_it_batches(void **unused) {
-    (void)unused;
+static void every_topology_streams_as_it_batches(void **) {
     static const size_t sizes[] = {1, 3, 9, 40};
     for (const char *const *set = instruction_sets(); *set; set++)
         for (size_t i = 0; i < N_TOPOLOGIES * COUNT(sizes); i++) {
@@ -90,7 +89,7 @@ static void every_topology_streams_as_it_batches(void **unused) {
                                      2, i % 2 ? 30 : 1, 0.05, (size_t[]){2500}, 1, i});
             for (size_t row = 0; row < made.data.n_rows; row++)
                 made.true_states[row] = row % 97 == 50 ? made.true_states[row] : MKV_NOWHERE;
-            made.data.labels = i % 5 == 0 ? made.true_states : NULL;
+            made.data.labels = i % 5 == 0 ? made.true_states : nullptr;
             check_against_batch(&made, made.data);
             problem_free(&made);
         }
@@ -101,20 +100,20 @@ static void check_forecast(problem *made, const mkv_stream *stream, const mkv_da
     double future[2 * N_AHEAD] = {0.5, 0.5, 0.1, 0.1, -1, -1}, states[2][N_AHEAD * N_STATES];
     mkv_interval intervals[2][2];
     mkv_horizon horizon = {N_AHEAD, 0.9, future}, next = {1, 0.9, future};
-    assert_ok(mkv_stream_forecast(stream, &horizon, states[0], NULL, &error));
-    assert_ok(mkv_forecast(made->model, head, NULL, &horizon, states[1], NULL, &error));
+    assert_ok(mkv_stream_forecast(stream, &horizon, states[0], nullptr, &error));
+    assert_ok(mkv_forecast(made->model, head, nullptr, &horizon, states[1], nullptr, &error));
     assert_same(states[0], states[1], (size_t)N_AHEAD * N_STATES, 1e-12);
-    if (mkv_forecast(made->model, head, NULL, &next, states[1], intervals[1], NULL) != MKV_OK)
+    if (mkv_forecast(made->model, head, nullptr, &next, states[1], intervals[1], nullptr) != MKV_OK)
         return;
     assert_ok(mkv_stream_forecast(stream, &next, states[0], intervals[0], &error));
     assert_same(&intervals[0]->mean, &intervals[1]->mean, 3, 1e-9);
 }
 
 static void check_each_step(problem *made) {
-    enum { N_STEPS = 60 };
+    constexpr int N_STEPS = 60;
     mkv_data all = rows_of(&made->data, 0, N_STEPS);
     double scores[N_STEPS], expected[N_STEPS * N_STATES], window[(LAG + 1) * N_STATES];
-    assert_ok(mkv_predict_each(made->model, &all, NULL, &(mkv_surprises){scores}, &error));
+    assert_ok(mkv_predict_each(made->model, &all, nullptr, &(mkv_surprises){scores}, &error));
     mkv_stream *stream = stream_of(made->model, (mkv_stream_options){LAG});
     for (size_t t = 0; t < N_STEPS; t++) {
         mkv_data head = rows_of(&all, 0, t + 1);
@@ -129,7 +128,7 @@ static void check_each_step(problem *made) {
             assert_same(&(double){-mkv_stream_surprise(stream)}, scores + t, 1, 1e-11);
         size_t n_shown = mkv_smaller(t + 1, LAG + 1);
         mkv_stream_smooth(stream, window);
-        assert_ok(mkv_smooth(made->model, &head, NULL, expected, &error));
+        assert_ok(mkv_smooth(made->model, &head, nullptr, expected, &error));
         assert_same(window + (LAG + 1 - n_shown) * N_STATES, expected + (t + 1 - n_shown) * N_STATES,
                     n_shown * N_STATES, 1e-11);
         assert_true(n_shown > LAG || isnan(*window));
@@ -137,22 +136,22 @@ static void check_each_step(problem *made) {
     mkv_stream_free(stream);
 }
 
-static void surprises_smoothing_and_forecasts_are_those_of_the_rows_so_far(void **unused) {
-    (void)unused;
+static void surprises_smoothing_and_forecasts_are_those_of_the_rows_so_far(void **) {
     check_every_pair(check_each_step);
 }
 
-static void a_long_lag_survives_slides_and_saves(void **unused) {
-    (void)unused;
-    enum { N_STEPS = 9000, LONG_LAG = 3000, N = 3 };
+static void a_long_lag_survives_slides_and_saves(void **) {
+    constexpr int N_STEPS = 9000;
+    constexpr int LONG_LAG = 3000;
+    constexpr int N = 3;
     problem made = problem_new((recipe){N, STICKY, "d", 1, 0.1, 0, (size_t[]){N_STEPS}, 1, 1});
     mkv_stream_options options = {LONG_LAG};
     mkv_stream *stream = stream_of(made.model, options);
     double *window = doubles(&made, (size_t)(LONG_LAG + 1) * N),
            *expected = doubles(&made, (size_t)N_STEPS * N);
-    assert_ok(mkv_stream_push_rows(stream, &made.data, NULL, &error));
+    assert_ok(mkv_stream_push_rows(stream, &made.data, nullptr, &error));
     mkv_stream_smooth(stream = resumed(stream, made.model, options), window);
-    assert_ok(mkv_smooth(made.model, &made.data, NULL, expected, &error));
+    assert_ok(mkv_smooth(made.model, &made.data, nullptr, expected, &error));
     assert_same(window, expected + (size_t)(N_STEPS - LONG_LAG - 1) * N, (size_t)(LONG_LAG + 1) * N, 1e-11);
     mkv_stream_free(stream);
     problem_free(&made);
@@ -172,9 +171,9 @@ static size_t count_agreed(const mkv_trellis_cell *cells, size_t n_states, size_
     return n_steps;
 }
 
-static void a_state_is_settled_as_soon_as_all_paths_agree(void **unused) {
-    (void)unused;
-    enum { N_STEPS = 400, N = 5 };
+static void a_state_is_settled_as_soon_as_all_paths_agree(void **) {
+    constexpr int N_STEPS = 400;
+    constexpr int N = 5;
     static mkv_trellis_cell cells[N_STEPS * N];
     for (topology moves = DENSE; moves < N_TOPOLOGIES; moves++) {
         problem made = problem_new((recipe){N, moves, "d", 1, 1, 0, (size_t[]){N_STEPS}, 1, moves});
@@ -182,7 +181,7 @@ static void a_state_is_settled_as_soon_as_all_paths_agree(void **unused) {
         mkv_stream *stream = stream_of(made.model, (mkv_stream_options){.decodes = true});
         for (size_t t = 0, count; t < N_STEPS; t += count) {
             mkv_data block = rows_of(&made.data, t, count = t % 50 == 10 ? 9 : 1);
-            assert_ok(mkv_stream_push_rows(stream, &block, NULL, &error));
+            assert_ok(mkv_stream_push_rows(stream, &block, nullptr, &error));
             assert_int_equal(mkv_stream_n_settled(stream), count_agreed(cells, N, t + count));
         }
         mkv_stream_free(stream);
@@ -191,22 +190,22 @@ static void a_state_is_settled_as_soon_as_all_paths_agree(void **unused) {
 }
 
 static void check_delay(problem *made) {
-    enum { N_STEPS = 150, DELAY = 4 };
+    constexpr int N_STEPS = 150;
+    constexpr int DELAY = 4;
     mkv_stream *stream = stream_of(made->model, (mkv_stream_options){.decodes = true, true, DELAY});
     size_t n_taken = 0, found[N_STEPS], best[N_STEPS];
     for (size_t t = 0; t < N_STEPS && !made->spec.has_end; t++) {
         mkv_data head = rows_of(&made->data, 0, t + 1);
         assert_ok(mkv_stream_push(stream, head.values + t * head.n_columns, &error));
         size_t count = mkv_stream_take_path(stream, found, N_STEPS);
-        assert_ok(mkv_decode(made->model, &head, NULL, best, NULL, &error));
+        assert_ok(mkv_decode(made->model, &head, nullptr, best, nullptr, &error));
         assert_memory_equal(found, best + n_taken, count * sizeof *found);
         assert_true((n_taken += count) + DELAY > t);
     }
     mkv_stream_free(stream);
 }
 
-static void a_bound_on_delay_takes_the_best_path_so_far(void **unused) {
-    (void)unused;
+static void a_bound_on_delay_takes_the_best_path_so_far(void **) {
     check_every_pair(check_delay);
 }
 
@@ -218,13 +217,11 @@ static void check_agreement(problem *made) {
     mkv_stream_free(stream);
 }
 
-static void paths_with_durations_agree_too(void **unused) {
-    (void)unused;
+static void paths_with_durations_agree_too(void **) {
     check_every_pair(check_agreement);
 }
 
-static void a_row_that_is_refused_changes_nothing(void **unused) {
-    (void)unused;
+static void a_row_that_is_refused_changes_nothing(void **) {
     mkv_emission_spec emission = {"categorical", .n_symbols = 3,
                                   .fields = {{"probabilities", (double[]){0.4, 0.6, 0, 0.9, 0.1, 0}}}};
     mkv_model *model = model_of(&(mkv_model_spec){2, .start = (double[]){0.5, 0.5},
@@ -233,27 +230,26 @@ static void a_row_that_is_refused_changes_nothing(void **unused) {
     mkv_stream *stream = stream_of(model, (mkv_stream_options){.decodes = true});
     mkv_error error;
     assert_int_equal(
-        mkv_stream_push_rows(stream, &(mkv_data){(double[]){0, 1, 1, 2, 0, 0}, 6, 1}, NULL, &error),
+        mkv_stream_push_rows(stream, &(mkv_data){(double[]){0, 1, 1, 2, 0, 0}, 6, 1}, nullptr, &error),
         MKV_IMPOSSIBLE);
     assert_int_equal(error.row, 3);
-    assert_int_equal(mkv_stream_push_rows(stream, &(mkv_data){(double[]){0, 7, 1, 1}, 4, 1}, NULL, &error),
+    assert_int_equal(mkv_stream_push_rows(stream, &(mkv_data){(double[]){0, 7, 1, 1}, 4, 1}, nullptr, &error),
                      MKV_BAD_DATA);
     assert_non_null(strstr(error.message, "row 1 (counting from 0): column \"x1\": 7 is not a symbol"));
-    assert_int_equal(mkv_stream_push(stream, &(double){2}, NULL), MKV_IMPOSSIBLE);
-    assert_int_equal(mkv_stream_push(stream, &(double){0.5}, NULL), MKV_BAD_DATA);
-    assert_int_equal(mkv_stream_push(stream, &(double){1}, NULL), MKV_OK);
+    assert_int_equal(mkv_stream_push(stream, &(double){2}, nullptr), MKV_IMPOSSIBLE);
+    assert_int_equal(mkv_stream_push(stream, &(double){0.5}, nullptr), MKV_BAD_DATA);
+    assert_int_equal(mkv_stream_push(stream, &(double){1}, nullptr), MKV_OK);
     assert_near(mkv_stream_log_likelihood(stream),
                 score_of(model, &(mkv_data){(double[]){0, 1, 1, 0, 1}, 5, 1}, 1), 1e-14);
     mkv_stream_free(stream);
     mkv_model_free(model);
 }
 
-static void a_saved_state_fits_only_its_own_stream(void **unused) {
-    (void)unused;
+static void a_saved_state_fits_only_its_own_stream(void **) {
     problem made = problem_new((recipe){2, DENSE, "c", .seed = 1}),
             other = problem_new((recipe){2, DENSE, "c", .seed = 2});
-    mkv_stream *streams[] = {stream_of(made.model, (mkv_stream_options){0}),
-                             stream_of(other.model, (mkv_stream_options){0}),
+    mkv_stream *streams[] = {stream_of(made.model, (mkv_stream_options){}),
+                             stream_of(other.model, (mkv_stream_options){}),
                              stream_of(made.model, (mkv_stream_options){LAG})};
     char bytes[1024];
     size_t size = mkv_stream_save(streams[0], bytes, sizeof bytes);
@@ -277,7 +273,7 @@ static mkv_model *learnt_from(const mkv_model *initial, const mkv_data *data, si
     mkv_stream *stream = stream_of(initial, options);
     for (size_t row = 0; row < data->n_rows; row += block_length) {
         mkv_data block = rows_of(data, row, mkv_smaller(block_length, data->n_rows - row));
-        assert_ok(mkv_stream_push_rows(stream, &block, NULL, &error));
+        assert_ok(mkv_stream_push_rows(stream, &block, nullptr, &error));
         stream = saves ? resumed(stream, initial, options) : stream;
     }
     mkv_model *learnt;
@@ -295,7 +291,7 @@ static void check_learning(problem *made) {
     options.max_iterations = 6;
     mkv_model *online = learnt_from(made->model, &data, 5000, false),
               *again = learnt_from(made->model, &data, 2999, true), *batch;
-    assert_ok(mkv_refit(made->model, &data, &options, &batch, NULL, &error));
+    assert_ok(mkv_refit(made->model, &data, &options, &batch, nullptr, &error));
     assert_near(score_of(again, &data, 1), score_of(online, &data, 1), 1e-9);
     assert_true(score_of(online, &data, 1) > score_of(batch, &data, 1) - 0.002 * (double)data.n_rows);
     assert_true(score_of(online, &data, 1) > score_of(made->model, &data, 1));
@@ -304,12 +300,11 @@ static void check_learning(problem *made) {
     mkv_model_free(batch);
 }
 
-static void online_em_comes_near_the_batch_fit(void **unused) {
-    (void)unused;
+static void online_em_comes_near_the_batch_fit(void **) {
     check_every_pair(check_learning);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_model_streams_as_it_batches),
         cmocka_unit_test(every_topology_streams_as_it_batches),
@@ -322,5 +317,5 @@ int main(void) {
         cmocka_unit_test(a_saved_state_fits_only_its_own_stream),
         cmocka_unit_test(online_em_comes_near_the_batch_fit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,9 @@
  */
 #include "kit.h"
 
-enum { MOST = 9, LENGTH = 12, N_DRAWS = 20000 };
+constexpr int MOST = 9;
+constexpr int LENGTH = 12;
+constexpr int N_DRAWS = 20000;
 
 typedef struct {
     size_t n, m;
@@ -27,7 +29,7 @@ static void draw_linear(uint64_t seed, linear *made) {
     made->spec = (mkv_system_spec){.n_states = n, .n_observed = m};
     for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++) {
         double *numbers = made->numbers[role];
-        made->spec.matrices[role].values = role == MKV_CONTROL_MATRIX ? NULL : numbers;
+        made->spec.matrices[role].values = role == MKV_CONTROL_MATRIX ? nullptr : numbers;
         if (role == MKV_OBSERVATION_COVARIANCE)
             fill_covariance(&random, m, m + 2, numbers);
         else if (role == MKV_START_COVARIANCE || role == MKV_TRANSITION_COVARIANCE)
@@ -67,12 +69,27 @@ static void spread_prior(const linear *model, joint *all) {
     }
 }
 
+constexpr int SIZE = LENGTH * MOST + MOST;
+
+/* Returns the log density of the value. */
+static long double pin(size_t size, size_t which, double value, long double *mean,
+                       long double covariance[][SIZE]) {
+    long double across[SIZE], miss = value - mean[which], variance = covariance[which][which];
+    memcpy(across, covariance[which], sizeof across);
+    for (size_t i = 0; i < size; i++) {
+        mean[i] += across[i] / variance * miss;
+        for (size_t j = 0; j < size; j++)
+            covariance[i][j] -= across[i] * across[j] / variance;
+    }
+    return -(logl(2 * M_PI * variance) + miss * miss / variance) / 2;
+}
+
 /* A row's errors are correlated, so its columns join the states as further unknowns, and are then pinned in
  * turn. */
 static void observe_row(const linear *model, size_t t, joint *all) {
-    enum { SIZE = LENGTH * MOST + MOST };
+
     static long double covariance[SIZE][SIZE];
-    long double mean[SIZE] = {0}, across[SIZE];
+    long double mean[SIZE] = {};
     size_t n = model->n, m = model->m, size = LENGTH * n;
     const double *seen = model->numbers[MKV_OBSERVATION_MATRIX];
     for (size_t i = 0; i < size + m; i++) {
@@ -89,19 +106,9 @@ static void observe_row(const linear *model, size_t t, joint *all) {
             covariance[i][j] = covariance[j][i] = sum;
         }
     }
-    for (size_t c = 0; c < m; c++) {
-        long double miss = model->values[t * m + c] - mean[size + c],
-                    variance = covariance[size + c][size + c];
-        if (isnan(miss))
-            continue;
-        all->log_likelihood -= (logl(2 * M_PI * variance) + miss * miss / variance) / 2;
-        memcpy(across, covariance[size + c], sizeof across);
-        for (size_t i = 0; i < size + m; i++) {
-            mean[i] += across[i] / variance * miss;
-            for (size_t j = 0; j < size + m; j++)
-                covariance[i][j] -= across[i] * across[j] / variance;
-        }
-    }
+    for (size_t c = 0; c < m; c++)
+        if (!isnan(model->values[t * m + c]))
+            all->log_likelihood += pin(size + m, size + c, model->values[t * m + c], mean, covariance);
     for (size_t i = 0; i < size; i++) {
         all->mean[i] = mean[i];
         memcpy(all->covariance[i], covariance[i], size * sizeof **covariance);
@@ -124,9 +131,9 @@ static void check_against_joint(const linear *model) {
     mkv_system *system;
     double log_likelihood;
     assert_ok(mkv_system_new(&model->spec, &system, &error));
-    assert_ok(mkv_system_score(system, &data, NULL, &log_likelihood, NULL, &error));
-    assert_ok(mkv_system_filter(system, &data, NULL, &filtered, &error));
-    assert_ok(mkv_system_smooth(system, &data, NULL, &smoothed, &error));
+    assert_ok(mkv_system_score(system, &data, nullptr, &log_likelihood, nullptr, &error));
+    assert_ok(mkv_system_filter(system, &data, nullptr, &filtered, &error));
+    assert_ok(mkv_system_smooth(system, &data, nullptr, &smoothed, &error));
     spread_prior(model, &all);
     for (size_t t = 0; t < LENGTH; t++) {
         observe_row(model, t, &all);
@@ -138,8 +145,7 @@ static void check_against_joint(const linear *model) {
     mkv_system_free(system);
 }
 
-static void every_instruction_set_matches_the_joint_normal(void **unused) {
-    (void)unused;
+static void every_instruction_set_matches_the_joint_normal(void **) {
     for (const char *const *name = instruction_sets(); *name; name++)
         for (uint64_t seed = 0; seed < 25; seed++) {
             linear model;
@@ -151,12 +157,12 @@ static void every_instruction_set_matches_the_joint_normal(void **unused) {
 }
 
 static void check_offspring(mkv_resampling scheme, const double *weights, size_t count) {
-    double sums[MOST] = {0}, total = 0;
+    double sums[MOST] = {}, total = 0;
     for (size_t i = 0; i < count; i++)
         total += weights[i];
     for (uint64_t seed = 0; seed < N_DRAWS; seed++) {
         uint32_t ancestors[MOST];
-        double offspring[MOST] = {0};
+        double offspring[MOST] = {};
         assert_ok(mkv_resample(scheme, weights, count, seed, ancestors, &error));
         for (size_t k = 0; k < count; k++)
             offspring[ancestors[k]]++;
@@ -172,19 +178,18 @@ static void check_offspring(mkv_resampling scheme, const double *weights, size_t
         assert_near(sums[i] / N_DRAWS, 0, 4 / sqrt(N_DRAWS) * 0.7);
 }
 
-static void each_resampler_is_unbiased(void **unused) {
-    (void)unused;
+static void each_resampler_is_unbiased(void **) {
     for (mkv_resampling scheme = MKV_SYSTEMATIC; scheme <= MKV_RESIDUAL; scheme++) {
         check_offspring(scheme, (double[]){0.1, 0.2, 0.3, 0.4}, 4);
         check_offspring(scheme, (double[]){0, 7, 0.01, 0, 1, 2.5, 0.3, 1e-200, 0}, 9);
         check_offspring(scheme, (double[]){1, 1, 1}, 3);
         check_offspring(scheme, (double[]){5}, 1);
     }
-    assert_fails(mkv_resample(MKV_RESIDUAL, (double[]){0, 0}, 2, 0, (uint32_t[2]){0}, &error),
+    assert_fails(mkv_resample(MKV_RESIDUAL, (double[]){0, 0}, 2, 0, (uint32_t[2]){}, &error),
                  MKV_BAD_ARGUMENT, "not all 0");
 }
 
-static const double ONE = 1;
+constexpr double ONE = 1;
 
 /* Counts the start's particles below each of some points. */
 static bool tally(void *context, const mkv_points *at, double *out) {
@@ -198,11 +203,10 @@ static bool tally(void *context, const mkv_points *at, double *out) {
     return true;
 }
 
-static void particles_are_drawn_from_a_normal(void **unused) {
-    (void)unused;
-    enum { N_POINTS = 400000 };
+static void particles_are_drawn_from_a_normal(void **) {
+    constexpr int N_POINTS = 400000;
     for (const char *const *name = instruction_sets(); *name; name++) {
-        double below[10] = {0};
+        double below[10] = {};
         mkv_system_spec spec = {.n_states = 1, .n_observed = 1, .functions = {below, .log_density = tally}};
         spec.matrices[MKV_START_COVARIANCE].values = spec.matrices[MKV_TRANSITION_MATRIX].values =
             spec.matrices[MKV_TRANSITION_COVARIANCE].values = &ONE;
@@ -210,7 +214,7 @@ static void particles_are_drawn_from_a_normal(void **unused) {
         setenv("MARKOVIA_ISA", *name, 1);
         assert_ok(mkv_system_new(&spec, &system, &error));
         assert_ok(mkv_system_score(system, &(mkv_data){&ONE, 1, 1},
-                                   &(mkv_track_options){.n_particles = N_POINTS}, &(double){0}, NULL,
+                                   &(mkv_track_options){.n_particles = N_POINTS}, &(double){}, nullptr,
                                    &error));
         for (size_t k = 0; k < 10; k++) {
             double chance = k < 9 ? erfc((4 - (double)k) / M_SQRT2) / 2 : 0.5;
@@ -221,7 +225,7 @@ static void particles_are_drawn_from_a_normal(void **unused) {
     unsetenv("MARKOVIA_ISA");
 }
 
-enum { N_ROWS = 2400 };
+constexpr int N_ROWS = 2400;
 
 static mkv_system *fit_a_trend(const mkv_data *data, size_t threads) {
     mkv_system *sketch, *fitted;
@@ -229,8 +233,9 @@ static mkv_system *fit_a_trend(const mkv_data *data, size_t threads) {
     options.run.threads = threads;
     options.starts = 2;
     assert_ok(mkv_system_sketch("local-trend", &(mkv_system_spec){.n_observed = 1}, true, &sketch, &error));
-    assert_fails(mkv_system_score(sketch, data, NULL, &(double){0}, NULL, &error), MKV_BAD_MODEL, "sketch");
-    assert_ok(mkv_system_fit(sketch, data, &options, &fitted, NULL, &error));
+    assert_fails(mkv_system_score(sketch, data, nullptr, &(double){}, nullptr, &error), MKV_BAD_MODEL,
+                 "sketch");
+    assert_ok(mkv_system_fit(sketch, data, &options, &fitted, nullptr, &error));
     mkv_system_free(sketch);
     return fitted;
 }
@@ -246,8 +251,7 @@ static void assert_same_smoothing(const mkv_system *system, const mkv_data *data
     assert_memory_equal(covariances[0], covariances[1], sizeof *covariances);
 }
 
-static void results_have_the_same_bits_at_any_thread_count_and_memory(void **unused) {
-    (void)unused;
+static void results_have_the_same_bits_at_any_thread_count_and_memory(void **) {
     static double values[N_ROWS], states[2 * N_ROWS];
     mkv_system_spec spec = {.n_states = 2, .n_observed = 1};
     spec.matrices[MKV_START_COVARIANCE].values = spec.matrices[MKV_TRANSITION_COVARIANCE].values =
@@ -267,19 +271,17 @@ static void results_have_the_same_bits_at_any_thread_count_and_memory(void **unu
     assert_memory_equal(mkv_system_matrix(alone, MKV_TRANSITION_COVARIANCE),
                         mkv_system_matrix(together, MKV_TRANSITION_COVARIANCE), 4 * sizeof(double));
     assert_near(*mkv_system_matrix(alone, MKV_TRANSITION_COVARIANCE), 1, 0.2);
-    assert_same_smoothing(alone, &data, (mkv_track_options){0});
+    assert_same_smoothing(alone, &data, (mkv_track_options){});
     mkv_system_free(alone);
     mkv_system_free(together);
     mkv_system_free(truth);
 }
 
-static bool stop_soon(void *context, double done) {
-    (void)done;
+static bool stop_soon(void *context, double) {
     return (*(int *)context)-- > 0;
 }
 
-static void a_fit_that_is_cancelled_can_keep_its_best(void **unused) {
-    (void)unused;
+static void a_fit_that_is_cancelled_can_keep_its_best(void **) {
     mkv_data data = {(double[]){1, 3, 2, 5, 4, 4, 7, 6, 9}, 9, 1};
     mkv_system *sketch, *fitted;
     mkv_fit_report report;
@@ -292,13 +294,13 @@ static void a_fit_that_is_cancelled_can_keep_its_best(void **unused) {
     options.keeps_best = true;
     assert_ok(mkv_system_fit(sketch, &data, &options, &fitted, &report, &error));
     double log_likelihood;
-    assert_ok(mkv_system_score(fitted, &data, NULL, &log_likelihood, NULL, &error));
+    assert_ok(mkv_system_score(fitted, &data, nullptr, &log_likelihood, nullptr, &error));
     assert_true(report.was_cut_short && !report.converged && log_likelihood == report.log_likelihood);
     mkv_system_free(fitted);
     mkv_system_free(sketch);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_instruction_set_matches_the_joint_normal),
         cmocka_unit_test(each_resampler_is_unbiased),
@@ -306,5 +308,5 @@ int main(void) {
         cmocka_unit_test(results_have_the_same_bits_at_any_thread_count_and_memory),
         cmocka_unit_test(a_fit_that_is_cancelled_can_keep_its_best),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,6 +1,6 @@
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source ${targets})
-  get_filename_component(name ${source} NAME_WE)
+  cmake_path(GET source STEM name)
   string(REPLACE fuzz_ "" kind ${name})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE markovia-io-static m)

@@ -1,13 +1,15 @@
 /* Any bytes are refused, or give a model that can be used, and that is saved and read back unchanged. */
 #include "fuzz.h"
 
-enum { N_STEPS = 6, MOST_COLUMNS = 32 };
+constexpr int N_STEPS = 6;
+constexpr int MOST_COLUMNS = 32;
 
 static char *text_of(const mkv_model *model, size_t *size) {
-    char *text = NULL;
+    char *text = nullptr;
     FILE *file = open_memstream(&text, size);
     mkv_value tree;
-    REQUIRE(mkv_model_to_tree(model, &tree, NULL) == MKV_OK && mkv_json_write(&tree, file, NULL) == MKV_OK);
+    REQUIRE(mkv_model_to_tree(model, &tree, nullptr) == MKV_OK &&
+            mkv_json_write(&tree, file, nullptr) == MKV_OK);
     mkv_value_clear(&tree);
     fclose(file);
     return text;
@@ -18,7 +20,7 @@ static void check_round_trip(const mkv_model *model) {
     char *first = text_of(model, &size);
     mkv_model *again;
     mkv_error error;
-    if (mkv_model_load(file_with(first, size), NULL, &again, &error))
+    if (mkv_model_load(file_with(first, size), nullptr, &again, &error))
         fprintf(stderr, "%s\n%s\n", first, error.message);
     REQUIRE(again);
     char *second = text_of(again, &size);
@@ -38,9 +40,9 @@ static void use(const mkv_model *model) {
     if (width > MOST_COLUMNS ||
         !succeeds(mkv_sample_given(model, N_STEPS, 1, values, states, &error), &error))
         return;
-    if (succeeds(mkv_score(model, &data, NULL, &log_likelihood, NULL, &error), &error))
+    if (succeeds(mkv_score(model, &data, nullptr, &log_likelihood, nullptr, &error), &error))
         REQUIRE(!isnan(log_likelihood));
-    succeeds(mkv_decode(model, &data, NULL, states, NULL, &error), &error);
+    succeeds(mkv_decode(model, &data, nullptr, states, nullptr, &error), &error);
 }
 
 static void use_system(const mkv_system *system) {
@@ -50,8 +52,8 @@ static void use_system(const mkv_system *system) {
     mkv_value tree;
     mkv_system *again;
     mkv_error error;
-    REQUIRE(mkv_system_to_tree(system, &tree, NULL) == MKV_OK &&
-            mkv_system_from_tree(&tree, NULL, &again, NULL) == MKV_OK);
+    REQUIRE(mkv_system_to_tree(system, &tree, nullptr) == MKV_OK &&
+            mkv_system_from_tree(&tree, nullptr, &again, nullptr) == MKV_OK);
     mkv_system_free(again);
     mkv_value_clear(&tree);
     for (size_t cell = 0; width <= MOST_COLUMNS && cell < N_STEPS * width; cell++)
@@ -60,10 +62,10 @@ static void use_system(const mkv_system *system) {
         !succeeds(mkv_system_sample(system, N_STEPS, 1, values, means, &error), &error))
         return;
     mkv_data data = {values, N_STEPS, width};
-    for (size_t n_particles = mkv_system_method(system, NULL) == MKV_PARTICLE ? 9 : 0; n_particles <= 9;
+    for (size_t n_particles = mkv_system_method(system, nullptr) == MKV_PARTICLE ? 9 : 0; n_particles <= 9;
          n_particles += 9) {
         mkv_track_options options = {.n_particles = n_particles};
-        if (succeeds(mkv_system_score(system, &data, &options, &log_likelihood, NULL, &error), &error))
+        if (succeeds(mkv_system_score(system, &data, &options, &log_likelihood, nullptr, &error), &error))
             REQUIRE(!isnan(log_likelihood));
         succeeds(mkv_system_smooth(system, &data, &options, &(mkv_beliefs){means, covariances}, &error),
                  &error);
@@ -72,13 +74,13 @@ static void use_system(const mkv_system *system) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     mkv_value tree;
-    mkv_model *model = NULL, *sketch = NULL;
-    mkv_system *system = NULL;
+    mkv_model *model = nullptr, *sketch = nullptr;
+    mkv_system *system = nullptr;
     mkv_error error;
     if (succeeds(mkv_json_read(file_with(bytes, size), &tree, &error), &error)) {
-        succeeds(mkv_model_sketch_from_tree(&tree, NULL, 0, NULL, &sketch, &error), &error);
-        succeeds(mkv_model_from_tree(&tree, NULL, &model, &error), &error);
-        succeeds(mkv_system_from_tree(&tree, NULL, &system, &error), &error);
+        succeeds(mkv_model_sketch_from_tree(&tree, nullptr, 0, nullptr, &sketch, &error), &error);
+        succeeds(mkv_model_from_tree(&tree, nullptr, &model, &error), &error);
+        succeeds(mkv_system_from_tree(&tree, nullptr, &system, &error), &error);
     }
     if (system)
         use_system(system);

@@ -2,12 +2,12 @@
  */
 #include "fuzz.h"
 
-/* `first_rows` is of the same file, or NULL. */
+/* `first_rows` is of the same file, or nullptr. */
 static void check_blocks(mkv_table *first_rows, const mkv_selection *selection, size_t n_table_rows) {
-    mkv_blocks *blocks = NULL;
+    mkv_blocks *blocks = nullptr;
     mkv_error error;
     size_t n_rows = 0;
-    if (first_rows && succeeds(mkv_blocks_open(first_rows, selection, NULL, &blocks, &error), &error))
+    if (first_rows && succeeds(mkv_blocks_open(first_rows, selection, nullptr, &blocks, &error), &error))
         for (mkv_block block;
              succeeds(mkv_blocks_next(blocks, &block, &error), &error) && block.rows.data.n_rows > 0;)
             n_rows += block.rows.data.n_rows;
@@ -19,7 +19,7 @@ static void check_steps(const mkv_table *table, mkv_table *first_rows, mkv_selec
     check_blocks(first_rows, &selection, mkv_table_n_rows(table));
     mkv_observations steps;
     mkv_error error;
-    if (!succeeds(mkv_observations_read(table, &selection, NULL, &steps, &error), &error))
+    if (!succeeds(mkv_observations_read(table, &selection, nullptr, &steps, &error), &error))
         return;
     size_t n_rows = 0;
     for (size_t s = 0; s < steps.data.n_sequences; s++)
@@ -37,7 +37,7 @@ static void check_steps(const mkv_table *table, mkv_table *first_rows, mkv_selec
 static void check_column(const mkv_table *table, mkv_table *first_rows, size_t place, uint8_t choices) {
     size_t n_columns = mkv_table_n_columns(table);
     mkv_column column = {mkv_table_name(table, place), MKV_REALS};
-    const char **symbols = NULL, *next = mkv_table_name(table, (place + 1) % n_columns);
+    const char **symbols = nullptr, *next = mkv_table_name(table, (place + 1) % n_columns);
     mkv_error error;
     if (!mkv_table_is_numeric(table, place) &&
         succeeds(mkv_table_symbols(table, place, &symbols, &column.n_symbols, &error), &error))
@@ -47,8 +47,8 @@ static void check_column(const mkv_table *table, mkv_table *first_rows, size_t p
         table, first_rows,
         (mkv_selection){
             &column, 1, choices % 8 == 1 ? MKV_DIFFERENCE : MKV_AS_IS,
-            .sequence = choices % 5 == 1 && mkv_table_is_index(table, 0) ? mkv_table_name(table, 0) : NULL,
-            .weights = choices % 11 == 1 ? next : NULL, .time = choices % 7 == 1 ? next : NULL});
+            .sequence = choices % 5 == 1 && mkv_table_is_index(table, 0) ? mkv_table_name(table, 0) : nullptr,
+            .weights = choices % 11 == 1 ? next : nullptr, .time = choices % 7 == 1 ? next : nullptr});
     mkv_table_is_index(table, place);
     free(symbols);
 }
@@ -56,12 +56,12 @@ static void check_column(const mkv_table *table, mkv_table *first_rows, size_t p
 /* Seeds end in a few line feeds, which choose the defaults. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const mkv_column expected[] = {{"x", MKV_REALS}, {"sky", MKV_SYMBOLS, 2, (const char *[]){"U", "N"}}};
-    uint8_t choice[4] = {0};
+    uint8_t choice[4] = {};
     for (size_t i = 0; i < sizeof choice && size > 0; i++)
         choice[i] = bytes[--size] ^ '\n';
     mkv_table_options options = {expected + choice[0] % 4 / 3,
                                  choice[0] % 4 - 2U * (choice[0] % 4 == 3),
-                                 .encoding = choice[0] / 4 == 63 ? "UTF-16" : NULL,
+                                 .encoding = choice[0] / 4 == 63 ? "UTF-16" : nullptr,
                                  .format = (mkv_format)(choice[0] / 4 < 5 ? choice[0] / 4 : 0),
                                  .separator = "\0\0\0,;\t| "[choice[1] % 8],
                                  .decimal_mark = "\0\0.,"[choice[1] / 8 % 4],
@@ -74,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (succeeds(mkv_table_read(file_with(bytes, size), &options, &table, &error), &error)) {
         REQUIRE(mkv_table_n_rows(table) > 0 && mkv_table_n_columns(table) > 0);
         for (size_t column = 0; column < mkv_table_n_columns(table) && column < 4; column++) {
-            mkv_table *first_rows = NULL;
+            mkv_table *first_rows = nullptr;
             if (column == choice[3] % 2U)
                 succeeds(mkv_table_open(file_with(bytes, size), &options, 1 + choice[3], &first_rows, &error),
                          &error);
@@ -86,7 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *words = strndup((const char *)bytes, size);
     options.n_columns += options.n_columns == 0;
     if (succeeds(mkv_table_from_words(words, &options, &table, &error), &error))
-        check_column(table, NULL, 0, choice[3]);
+        check_column(table, nullptr, 0, choice[3]);
     mkv_table_free(table);
     free(words);
     return 0;

@@ -62,7 +62,7 @@ def test_the_example_builds_with_pkg_config(prefix, tmp_path, linkage):
 @pytest.mark.parametrize("target", ["markovia", "markovia-static", "markovia-io-static"])
 def test_the_example_builds_with_cmake(prefix, tmp_path, target):
     (tmp_path / "CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.18)
+        cmake_minimum_required(VERSION 4.4)
         project(example C)
         find_package(markovia REQUIRED)
         add_executable(example {EXAMPLE})

@@ -396,7 +396,14 @@ def test_any_pattern_of_frozen_entries_stays_put_while_the_rest_reach_a_maximum(
     )
     assert model.report_.n_parameters == 2 + 3 + 3 + 4
     assert model.score(values) > StateSpace(**truth).score(values)
-    assert_allclose([each.gradient * each.standard_error for each in model.parameters(values).values()], 0, atol=1e-2)
+    best, tree = model.score(values), model.to_dict()
+    for name, each in model.parameters(values).items():
+        key, *places = name.replace("]", "").split("[")
+        for nudge in (-1e-3, 1e-3):
+            matrix, place = np.array(tree[key]), tuple(int(place[1:]) - 1 for place in places)
+            matrix[place] = matrix[place[::-1] if key.endswith("covariance") else place] = each.value + nudge
+            if not key.endswith("covariance") or np.linalg.eigvalsh(matrix).min() > 0:
+                assert StateSpace.from_dict(tree | {key: matrix}).score(values) < best + 1e-7
 
 
 def test_dates_give_constant_velocity_its_gaps_and_its_unit(tmp_path):

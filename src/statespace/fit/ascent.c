@@ -4,10 +4,11 @@
 
 #include <string.h>
 
-enum { MOST_HALVINGS = 40, MOST_DOUBLINGS = 10 };
+constexpr int MOST_HALVINGS = 40;
+constexpr int MOST_DOUBLINGS = 10;
 
 /* Of an sd's or an angle's coordinate in one iteration, lest it overshoot onto a plateau. */
-static const double LONGEST_MOVE = 1;
+constexpr double LONGEST_MOVE = 1;
 
 typedef struct {
     mkv_surface *surface;
@@ -93,7 +94,7 @@ static void learn_curvature(const climb *work) {
  */
 static mkv_ascent run(climb *work, double tolerance, size_t most_iterations) {
     mkv_surface *surface = work->surface;
-    mkv_ascent found = {0};
+    mkv_ascent found = {};
     double height_when_fresh = work->height;
     mkv_surface_measure(surface, work->point, work->height);
     begin_afresh(work);
@@ -119,11 +120,11 @@ static mkv_ascent run(climb *work, double tolerance, size_t most_iterations) {
 mkv_ascent mkv_ascend(mkv_surface *surface, double *point, double tolerance, size_t most_iterations) {
     size_t n = surface->freedom.count;
     mkv_ascent found = {mkv_height_at(surface, point, 0), .has_converged = n == 0};
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *block = mkv_arena_doubles(&arena, n * (n + 4));
-    if (!block)
+    if (!block) {
         surface->status = MKV_NO_MEMORY;
-    else if (n > 0 && most_iterations > 0 && isfinite(found.height)) {
+    } else if (n > 0 && most_iterations > 0 && isfinite(found.height)) {
         mkv_surface_reset_steps(surface, point);
         found = run(&(climb){surface, n, point, found.height, block + 4 * n, block, block + n, block + 2 * n,
                              block + 3 * n},

@@ -11,10 +11,10 @@
 
 /* A direction with less than this share of its own curvature, once the others have adjusted, is flat. Second
  * differences can see no finer. */
-static const double FLAT = 1e-4;
+constexpr double FLAT = 1e-4;
 
 /* The share of a sd that is left once a correlation is as good as 1. */
-static const double SINGULAR = 2e-3;
+constexpr double SINGULAR = 2e-3;
 
 typedef struct {
     mkv_surface surface;
@@ -118,7 +118,7 @@ static mkv_status list_entries(assessing *work, double level, mkv_parameters *fo
     const mkv_freedom *freedom = &work->surface.freedom;
     const mkv_system *system = freedom->system;
     double z = mkv_normal_quantile((mkv_tails){(1 + level) / 2, (1 - level) / 2});
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_parameter *items = mkv_arena_take(&arena, system->n_numbers, sizeof *items),
                   **free_items = mkv_arena_take(&arena, work->n, sizeof(mkv_parameter *));
     for (mkv_matrix_role role = 0; !arena.failed && role < MKV_N_MATRICES; role++) {
@@ -177,8 +177,8 @@ static mkv_status assess(assessing *work, mkv_error *error) {
 mkv_status mkv_system_standard_errors(const mkv_system *system, const mkv_data *data,
                                       const mkv_fit_options *options, double level, mkv_parameters *found,
                                       mkv_error *error) {
-    assessing work = {0};
-    *found = (mkv_parameters){0};
+    assessing work = {};
+    *found = (mkv_parameters){};
     if (!(level > 0 && level < 1))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
                         level);

@@ -9,9 +9,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { RACED_ROWS = 4000, RACED_ITERATIONS = 200, MOST_ROUNDS = 8 };
+constexpr int RACED_ROWS = 4000;
+constexpr int RACED_ITERATIONS = 200;
+constexpr int MOST_ROUNDS = 8;
 
-static const double RACED_TOLERANCE = 1e-3;
+constexpr double RACED_TOLERANCE = 1e-3;
 
 typedef struct {
     mkv_surface surface;
@@ -190,13 +192,13 @@ static mkv_status prepare(search *work, mkv_error *error) {
         system->recipe ? mkv_system_guess(system, &surface->data, surface->freedom.numbers, error) : MKV_OK;
     return status ? status
                   : mkv_height_with(surface, surface->freedom.numbers, &surface->options.run, false,
-                                    &(double){0}, error);
+                                    &(double){}, error);
 }
 
 mkv_status mkv_system_fit(const mkv_system *initial, const mkv_data *data, const mkv_fit_options *options,
                           mkv_system **fitted, mkv_fit_report *report, mkv_error *error) {
-    search work = {0};
-    *fitted = NULL;
+    search work = {};
+    *fitted = nullptr;
     mkv_status status = mkv_surface_begin(&work.surface, initial, data, options, error);
     if (!status && !(status = prepare(&work, error))) {
         match_scale(&work);

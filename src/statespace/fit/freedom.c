@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* An sd is straight below this share of where it begins. */
-static const double STRAIGHT_BELOW = 0.01;
+constexpr double STRAIGHT_BELOW = 0.01;
 
 static bool is_named(const mkv_system *system, const mkv_fit_options *options, mkv_matrix_role role,
                      size_t entry, mkv_arena *arena) {

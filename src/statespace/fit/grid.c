@@ -7,13 +7,15 @@
 
 #include <markovia/infer.h>
 
-enum { MOST_POINTS_A_SIDE = 300 };
+constexpr int MOST_POINTS_A_SIDE = 300;
 
 /* In stationary sds, in sds of a step, and in the log of a variance. */
-static const double REACH = 6.5, SPACING = 0.9, WIDEST_SPACING = 0.5;
+constexpr double REACH = 6.5;
+constexpr double SPACING = 0.9;
+constexpr double WIDEST_SPACING = 0.5;
 
 /* A floor under every move keeps the recursion in its quickest arithmetic. */
-static const double LEAST_WEIGHT = 1e-30;
+constexpr double LEAST_WEIGHT = 1e-30;
 
 static void weigh_points(size_t count, double centre, double sd, double *weights) {
     for (size_t k = 0; k < count; k++) {
@@ -39,7 +41,7 @@ mkv_status mkv_score_on_grid(const mkv_system *system, const mkv_data *data, con
                         "the log-variance wanders too widely to be fitted from here (begin with a "
                         "\"transition_matrix\" below 0.999)");
     size_t count = 2 * (size_t)middle + 1;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *start = mkv_arena_doubles(&arena, count * (1 + count + 2 * m));
     if (!start)
         return mkv_no_memory(error);
@@ -56,11 +58,11 @@ mkv_status mkv_score_on_grid(const mkv_system *system, const mkv_data *data, con
     mkv_emission_spec emission = {"gaussian", m, system->spec.observed,
                                   .fields = {{"means", means}, {"variances", variances}}};
     mkv_model *model;
-    mkv_status status =
-        mkv_model_new(&(mkv_model_spec){count, NULL, start, moves, .emissions = &emission, .n_emissions = 1},
-                      NULL, &model, error);
+    mkv_status status = mkv_model_new(
+        &(mkv_model_spec){count, nullptr, start, moves, .emissions = &emission, .n_emissions = 1}, nullptr,
+        &model, error);
     if (!status)
-        status = mkv_score(model, data, options, log_likelihood, NULL, error);
+        status = mkv_score(model, data, options, log_likelihood, nullptr, error);
     mkv_model_free(model);
     mkv_arena_free(&arena);
     return status;

@@ -8,10 +8,11 @@
 
 #include <string.h>
 
-enum { MOST_FREE = 500, MOST_TRIES = 12 };
+constexpr int MOST_FREE = 500;
+constexpr int MOST_TRIES = 12;
 
 /* Of an sd's or an angle's coordinate. */
-static const double LONGEST_STEP = 0.02;
+constexpr double LONGEST_STEP = 0.02;
 
 static mkv_status check_fittable(const mkv_system *system, const mkv_fit_options *options, mkv_error *error) {
     const mkv_system_spec *spec = &system->spec;
@@ -44,7 +45,7 @@ mkv_status mkv_surface_begin(mkv_surface *surface, const mkv_system *system, con
         return mkv_fail(error, MKV_BAD_MODEL,
                         "a fit of continuous states is limited to %d free entries, not %zu", MOST_FREE,
                         count);
-    double row = mkv_needs_particles(system) ? 500 : mkv_row_nanoseconds(system, &(mkv_track_options){0});
+    double row = mkv_needs_particles(system) ? 500 : mkv_row_nanoseconds(system, &(mkv_track_options){});
     surface->n_workers = system->calls_back ? 1
                                             : mkv_workers_for(surface->options.run.threads,
                                                               2 * row * (double)(count * data->n_rows));
@@ -63,16 +64,15 @@ mkv_status mkv_height_with(const mkv_surface *surface, const double *numbers, co
                            bool is_whole, double *height, mkv_error *error) {
     mkv_system trial = *surface->freedom.system;
     trial.numbers = (double *)numbers;
-    trial.recipe = NULL;
+    trial.recipe = nullptr;
     if (mkv_needs_particles(&trial))
         return mkv_score_on_grid(&trial, &surface->data, run, height, error);
     mkv_track_options options = {*run};
-    return is_whole ? mkv_system_score(&trial, &surface->data, &options, height, NULL, error)
+    return is_whole ? mkv_system_score(&trial, &surface->data, &options, height, nullptr, error)
                     : mkv_system_score_given_start(&trial, &surface->data, &options, height, error);
 }
 
-static bool report_progress(void *context, double done_in_pass) {
-    (void)done_in_pass;
+static bool report_progress(void *context, double) {
     const mkv_surface *surface = context;
     const mkv_options *run = &surface->options.run;
     return !run->progress || run->progress(run->context, surface->done);
@@ -85,8 +85,8 @@ double mkv_height_at(mkv_surface *surface, const double *point, size_t worker) {
         return -INFINITY;
     surface->n_passes++;
     mkv_status status = mkv_height_with(surface, probe->numbers,
-                                        &(mkv_options){1, worker == 0 ? report_progress : NULL, surface},
-                                        false, &height, NULL);
+                                        &(mkv_options){1, worker == 0 ? report_progress : nullptr, surface},
+                                        false, &height, nullptr);
     if (status == MKV_NO_MEMORY || status == MKV_CANCELLED)
         surface->status = status;
     return status || !isfinite(height) ? -INFINITY : height;

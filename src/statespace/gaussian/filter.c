@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Without a record, stages take turns. A row must not write over the belief that it starts from. */
-enum { TURNING_STAGES = 4 };
+constexpr int TURNING_STAGES = 4;
 
 static void begin(mkv_tracker *tracker) {
     mkv_gaussian *filter = (mkv_gaussian *)tracker;
@@ -58,7 +58,7 @@ static inline mkv_status condition(mkv_gaussian *filter, mkv_stage *stage, const
     size_t first = filter->top + filter->n;
     if (filter->common.use.foresees)
         memcpy(filter->foreseen, stage->means + first, filter->m * sizeof(double));
-    mkv_columns gains = {mkv_column_at(&gain->factor, filter->n), NULL, filter->m, filter->stride};
+    mkv_columns gains = {mkv_column_at(&gain->factor, filter->n), nullptr, filter->m, filter->stride};
     double log_score = gain->log_constant -
                        filter->kernels->condition(&gains, gain->precisions, first, values, stage->means) / 2;
     if (!isfinite(log_score))
@@ -102,8 +102,8 @@ static mkv_status move(mkv_gaussian *filter, mkv_stage *stage, mkv_error *error)
     mkv_root_add(filter->kernels, &filter->state_alone, &line->curvature, root);
     if (filter->common.n_steps > 0)
         mkv_root_add(filter->kernels, &filter->state_alone, &filter->common.terms.noise, root);
-    filter->kernels->apply(&filter->state_alone, line->mean, NULL, stage->means);
-    return mkv_gain_finish(filter, stage->gain, NULL, NULL, error);
+    filter->kernels->apply(&filter->state_alone, line->mean, nullptr, stage->means);
+    return mkv_gain_finish(filter, stage->gain, nullptr, nullptr, error);
 }
 
 static mkv_status take_nonlinear(mkv_tracker *tracker, const double *row, mkv_error *error) {
@@ -126,7 +126,7 @@ static mkv_status take_nonlinear(mkv_tracker *tracker, const double *row, mkv_er
     memcpy(stage->means + first, line->mean, size);
     for (size_t c = 0; c < filter->m; c++)
         filter->values[c] = mkv_unwrapped(row[c], line->mean[c], mkv_period_of(tracker->system, c));
-    status = mkv_gain_finish(filter, stage->gain, row, NULL, error);
+    status = mkv_gain_finish(filter, stage->gain, row, nullptr, error);
     return status ? status : condition(filter, stage, filter->values, error);
 }
 
@@ -166,7 +166,7 @@ static bool allocate(mkv_gaussian *filter) {
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = rows + i * stride;
     for (size_t i = 0; i < filter->stage_capacity; i++)
-        filter->stages[i] = (mkv_stage){NULL, means + i * stride};
+        filter->stages[i] = (mkv_stage){nullptr, means + i * stride};
     for (size_t j = 0; j < n; j++)
         mkv_column_at(&filter->joint, j)[filter->top + j] =
             mkv_column_at(&filter->state_alone, j)[filter->top + j] = 1;
@@ -185,7 +185,7 @@ mkv_tracker *mkv_gaussian_new(mkv_tracker *common) {
     const mkv_root_kernels *kernels = system->kernels->roots;
     mkv_gaussian *filter = mkv_arena_take(&common->arena, 1, sizeof *filter);
     if (!filter)
-        return NULL;
+        return nullptr;
     size_t n = system->spec.n_states, m = system->spec.n_observed,
            top = common->use.n_recorded ? mkv_padded(kernels, n) : 0;
     bool is_linear = mkv_is_linear(system);
@@ -204,5 +204,5 @@ mkv_tracker *mkv_gaussian_new(mkv_tracker *common) {
     filter->stage_capacity = mkv_larger(TURNING_STAGES, common->use.n_recorded * filter->stages_per_row);
     bool ok = allocate(filter);
     common->arena = filter->common.arena;
-    return ok ? &filter->common : NULL;
+    return ok ? &filter->common : nullptr;
 }

@@ -7,11 +7,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEWEST_POOLED = 16, SHARED_BYTES = 1 << 20 };
+constexpr int FEWEST_POOLED = 16;
+constexpr int SHARED_BYTES = 1 << 20;
 
 /* Of a column's variance, with no noise of its own to hold it up: what is left below this share is rounding.
  */
-static const double DETERMINED = 1e-26;
+constexpr double DETERMINED = 1e-26;
 
 static size_t most_columns(const mkv_gaussian *filter) {
     return 2 * filter->n + filter->m + (filter->is_linear ? 0 : filter->n + 1);
@@ -163,7 +164,8 @@ static mkv_status work_out(mkv_gaussian *filter, const double *row, mkv_gain *ga
         add_belief(filter, &before, &gain->root);
         mkv_root_append(&filter->step.noise, &gain->root);
     }
-    mkv_status status = mkv_gain_finish(filter, gain, row, is_first ? NULL : filter->step.n_columns, error);
+    mkv_status status =
+        mkv_gain_finish(filter, gain, row, is_first ? nullptr : filter->step.n_columns, error);
     if (!status && filter->remembers && !is_first && (gain->is_steady = mkv_roots_agree(&after, &before)))
         copy_root(filter, &before, gain);
     return status;

@@ -14,7 +14,7 @@
 
 #include "statespace/tracker.h"
 
-enum { MKV_GAIN_CHILDREN = 4 };
+constexpr int MKV_GAIN_CHILDREN = 4;
 
 /* All that a linear step's covariances depend on, besides those before it. */
 typedef struct {
@@ -107,7 +107,7 @@ void mkv_gain_set(mkv_gaussian *filter, mkv_gain *gain, const mkv_columns *root)
 /* A gain with an empty root. Its first n columns must be those of the old z. */
 mkv_gain *mkv_gain_new(mkv_gaussian *filter);
 
-/* Triangulates it, given which of values[m] are present. They may be NULL for none. `n_columns` is as in
+/* Triangulates it, given which of values[m] are present. They may be nullptr for none. `n_columns` is as in
  * mkv_pivots. */
 mkv_status mkv_gain_finish(mkv_gaussian *filter, mkv_gain *gain, const double *values,
                            const size_t *n_columns, mkv_error *error);

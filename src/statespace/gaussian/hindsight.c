@@ -13,7 +13,7 @@ bool mkv_hindsight_begin(mkv_gaussian *filter) {
                                   mkv_columns_new(arena, n, stride),
                                   mkv_columns_new(arena, n, stride),
                                   mkv_columns_new(arena, 4 * n + filter->m + 1, stride),
-                                  .covariances = n_kept ? mkv_arena_doubles(arena, n_kept * n * n) : NULL,
+                                  .covariances = n_kept ? mkv_arena_doubles(arena, n_kept * n * n) : nullptr,
                                   .latest = mkv_arena_doubles(arena, n * n)};
     return !arena->failed;
 }
@@ -26,7 +26,7 @@ void mkv_gaussian_turn(mkv_tracker *tracker) {
     back->is_repeat =
         is_whole && back->n_rows_kept == filter->n_stages && filter->n_repeated == filter->n_stages;
     back->n_rows_kept = is_whole ? filter->n_stages : 0;
-    back->last_gain = NULL;
+    back->last_gain = nullptr;
     memset(back->z, 0, n * sizeof(double));
     memset(back->root.entries, 0, n * filter->stride * sizeof(double));
     for (size_t j = 0; j < n; j++) {
@@ -36,7 +36,7 @@ void mkv_gaussian_turn(mkv_tracker *tracker) {
 }
 
 static mkv_columns state_part(const mkv_gaussian *filter, const mkv_gain *gain) {
-    return (mkv_columns){gain->factor.entries, NULL, filter->n, filter->stride};
+    return (mkv_columns){gain->factor.entries, nullptr, filter->n, filter->stride};
 }
 
 /* Leaves the state's covariance in `latest`. Under a steady gain, this settles too. */
@@ -64,8 +64,7 @@ static void retrace_covariance(mkv_gaussian *filter, const mkv_gain *gain, bool 
     back->next_root = later;
 }
 
-mkv_status mkv_gaussian_retrace(mkv_tracker *tracker, double *mean, double *covariance, mkv_error *error) {
-    (void)error;
+mkv_status mkv_gaussian_retrace(mkv_tracker *tracker, double *mean, double *covariance, mkv_error *) {
     mkv_gaussian *filter = (mkv_gaussian *)tracker;
     mkv_way_back *back = &filter->back;
     size_t n = filter->n, size = n * n * sizeof(double);
@@ -81,13 +80,13 @@ mkv_status mkv_gaussian_retrace(mkv_tracker *tracker, double *mean, double *cova
         if (covariance && !back->is_repeat)
             retrace_covariance(filter, stage->gain, i == 0);
     }
-    double *kept = back->n_rows_kept ? back->covariances + filter->n_stages * n * n : NULL;
+    double *kept = back->n_rows_kept ? back->covariances + filter->n_stages * n * n : nullptr;
     if (covariance)
         memcpy(covariance, kept && back->is_repeat ? kept : back->latest, size);
     if (covariance && kept && !back->is_repeat)
         memcpy(kept, back->latest, size);
     /* The gains of an earlier window take the places of these. */
     if (filter->n_stages == 0)
-        back->last_gain = NULL;
+        back->last_gain = nullptr;
     return MKV_OK;
 }

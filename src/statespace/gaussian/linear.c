@@ -23,7 +23,7 @@ bool mkv_linear_step_begin(mkv_gaussian *filter) {
         mkv_columns_new(arena, n + filter->m, stride),
         mkv_arena_zeros(arena, stride, sizeof(double)),
         mkv_arena_zeros(arena, stride, sizeof(double)),
-        is_fixed && terms->noise.count == n ? mkv_arena_take(arena, n + filter->m, sizeof(size_t)) : NULL,
+        is_fixed && terms->noise.count == n ? mkv_arena_take(arena, n + filter->m, sizeof(size_t)) : nullptr,
         NAN};
     if (!arena->failed)
         join_observation(filter);

@@ -170,7 +170,7 @@ mkv_status mkv_linearise_move(mkv_gaussian *filter, mkv_stage from, mkv_error *e
     memset(identity->entries, 0, identity->count * identity->stride * sizeof(double));
     for (size_t j = 0; j < filter->n; j++)
         mkv_column_at(identity, j)[j] = 1;
-    follow_matrix(filter, identity, NULL, from);
+    follow_matrix(filter, identity, nullptr, from);
     return MKV_OK;
 }
 

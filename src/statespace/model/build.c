@@ -36,16 +36,16 @@ static void copy_matrix(mkv_system *system, mkv_matrix_role role) {
     mkv_matrix_place *place = &system->places[role];
     size_t size = place->n_rows * place->n_columns;
     double *values = mkv_numbers_of(system, role);
-    const char **names = matrix->columns ? mkv_arena_zeros(&system->arena, size, sizeof *names) : NULL;
+    const char **names = matrix->columns ? mkv_arena_zeros(&system->arena, size, sizeof *names) : nullptr;
     for (size_t i = 0; i < size; i++) {
         const char *name = names && matrix->columns[i]
                                ? names[i] = mkv_arena_text(&system->arena, matrix->columns[i])
-                               : NULL;
+                               : nullptr;
         values[i] = matrix->values && !name ? matrix->values[i] : 0;
         system->sources[place->offset + i] = name ? source_named(system, name) : MKV_NOWHERE;
-        place->varies |= name != NULL;
+        place->varies |= name != nullptr;
     }
-    *matrix = (mkv_matrix){place->is_given ? values : NULL, names};
+    *matrix = (mkv_matrix){place->is_given ? values : nullptr, names};
 }
 
 static size_t count_columns_at_most(const mkv_system *system) {
@@ -76,7 +76,7 @@ static bool copy_spec(mkv_system *system) {
     spec->observed = mkv_names_copy(arena, spec->observed, spec->n_observed, "x", 1);
     spec->controls = mkv_names_copy(arena, spec->controls, spec->n_controls, "u", 1);
     spec->frozen = mkv_names_copy(arena, spec->frozen, spec->n_frozen, "", 0);
-    spec->time = spec->time ? mkv_arena_text(arena, spec->time) : NULL;
+    spec->time = spec->time ? mkv_arena_text(arena, spec->time) : nullptr;
     system->numbers = mkv_arena_doubles(arena, system->n_numbers);
     system->sources = mkv_arena_take(arena, system->n_numbers, sizeof(size_t));
     system->columns = mkv_arena_take(arena, count_columns_at_most(system), sizeof(mkv_column));
@@ -97,18 +97,18 @@ static bool copy_spec(mkv_system *system) {
 
 mkv_status mkv_system_new(const mkv_system_spec *spec, mkv_system **system, mkv_error *error) {
     const mkv_kernels *kernels = mkv_choose_kernels();
-    *system = NULL;
+    *system = nullptr;
     if (!kernels)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
     if (mkv_system_check_counts(spec, error))
         return MKV_BAD_MODEL;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_system *made = mkv_arena_take(&arena, 1, sizeof *made);
     if (!made)
         return mkv_no_memory(error);
     const mkv_functions *given = &spec->functions;
-    *made = (mkv_system){arena, *spec,  kernels,
-                         NULL,  *given, given->move || given->observe || given->log_density || given->draw};
+    *made = (mkv_system){arena,   *spec,  kernels,
+                         nullptr, *given, given->move || given->observe || given->log_density || given->draw};
     if (spec->kind == MKV_RANGE_BEARING)
         made->functions = mkv_sensor_functions(made);
     mkv_status status = copy_spec(made) ? mkv_system_validate(made, error) : mkv_no_memory(error);
@@ -177,5 +177,5 @@ mkv_transform mkv_system_transform(const mkv_system *system) {
 }
 
 const double *mkv_system_matrix(const mkv_system *system, mkv_matrix_role role) {
-    return (unsigned)role < MKV_N_MATRICES ? mkv_numbers_of(system, role) : NULL;
+    return (unsigned)role < MKV_N_MATRICES ? mkv_numbers_of(system, role) : nullptr;
 }

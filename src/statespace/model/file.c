@@ -9,12 +9,13 @@
 #include <strings.h>
 
 /* The last is a linear-Gaussian system with some of its parts replaced by functions. */
-enum { NONLINEAR = MKV_RANGE_BEARING + 1 };
+constexpr int NONLINEAR = MKV_RANGE_BEARING + 1;
 
 static const char *const KINDS[] = {"linear-gaussian", "stochastic-volatility", "range-bearing", "nonlinear",
-                                    NULL};
-static const char *const ANGLES[] = {"degrees", "radians", NULL}, *const ORIGINS[] = {"north", "east", NULL};
-static const char *const UNITS[] = {"seconds", "minutes", "hours", "days", NULL};
+                                    nullptr};
+static const char *const ANGLES[] = {"degrees", "radians", nullptr}, *const ORIGINS[] = {"north", "east",
+                                                                                         nullptr};
+static const char *const UNITS[] = {"seconds", "minutes", "hours", "days", nullptr};
 static const double SECONDS_IN[] = {1, 60, 3600, 86400};
 
 /* A file in continuous time also shows these two, as they are over one unit of time. */
@@ -36,32 +37,44 @@ static bool is_list_of(const mkv_value *value, size_t count) {
     return (value->kind == MKV_LIST || value->kind == MKV_NUMBERS) && value->n_items == count;
 }
 
-/* Text names a column, but in the start. A lone entry needs no brackets. */
+/* Any text but "diffuse" names a column. */
+static bool read_entry(mkv_value entry, double *value, const char **name) {
+    bool is_diffuse = entry.kind == MKV_TEXT && strcmp(entry.text, "diffuse") == 0;
+    *value = is_diffuse ? INFINITY : entry.number;
+    *name = is_diffuse ? nullptr : entry.text;
+    return entry.kind == MKV_NUMBER || entry.kind == MKV_TEXT;
+}
+
+/* A lone entry needs no brackets. */
+static bool read_entries(const mkv_value *list, size_t n_rows, size_t n_columns, bool is_vector,
+                         double *values, const char **names) {
+    if (!is_list_of(list, n_rows))
+        return n_rows * n_columns == 1 && read_entry(*list, values, names);
+    bool fits = true;
+    for (size_t i = 0; fits && i < n_rows; i++) {
+        mkv_value row = mkv_value_item(list, i);
+        fits = is_vector || is_list_of(&row, n_columns);
+        for (size_t j = 0; fits && j < n_columns; j++)
+            fits = read_entry(is_vector ? row : mkv_value_item(&row, j), values++, names++);
+    }
+    return fits;
+}
+
 static mkv_matrix read_matrix(mkv_tree_reader *in, const mkv_value *list, size_t n_rows, size_t n_columns,
                               bool is_vector) {
-    double *values = list ? mkv_reader_take(in, n_rows * n_columns, sizeof *values) : NULL;
-    const char **names = list ? mkv_reader_take(in, n_rows * n_columns, sizeof *names) : NULL;
+    double *values = list ? mkv_reader_take(in, n_rows * n_columns, sizeof *values) : nullptr;
+    const char **names = list ? mkv_reader_take(in, n_rows * n_columns, sizeof *names) : nullptr;
     if (!values || !names)
-        return (mkv_matrix){0};
-    bool is_lone = n_rows * n_columns == 1 && !is_list_of(list, 1),
-         fits = is_lone || is_list_of(list, n_rows), has_names = false;
-    for (size_t i = 0; fits && i < n_rows; i++) {
-        mkv_value row = is_lone ? *list : mkv_value_item(list, i);
-        fits = is_lone || is_vector || is_list_of(&row, n_columns);
-        for (size_t j = 0; fits && j < n_columns; j++) {
-            mkv_value entry = is_lone || is_vector ? row : mkv_value_item(&row, j);
-            bool is_diffuse = entry.kind == MKV_TEXT && strcmp(entry.text, "diffuse") == 0;
-            fits = entry.kind == MKV_NUMBER || entry.kind == MKV_TEXT;
-            values[i * n_columns + j] = is_diffuse ? INFINITY : entry.number;
-            has_names |= (names[i * n_columns + j] = is_diffuse ? NULL : entry.text) != NULL;
-        }
-    }
+        return (mkv_matrix){};
+    bool fits = read_entries(list, n_rows, n_columns, is_vector, values, names), has_names = false;
+    for (size_t i = 0; i < n_rows * n_columns; i++)
+        has_names |= names[i] != nullptr;
     if (!fits && is_vector)
         MKV_REFUSE(in, "\"%s\" must be a list of %zu number%s", list->key, n_rows, n_rows == 1 ? "" : "s");
     if (!fits)
         MKV_REFUSE(in, "\"%s\" must be a list of %zu row%s, each a list of %zu number%s", list->key, n_rows,
                    n_rows == 1 ? "" : "s", n_columns, n_columns == 1 ? "" : "s");
-    return (mkv_matrix){values, has_names ? names : NULL};
+    return (mkv_matrix){values, has_names ? names : nullptr};
 }
 
 static mkv_matrix read_role(mkv_tree_reader *in, const mkv_value *list, const mkv_system_spec *spec,
@@ -74,16 +87,17 @@ static mkv_matrix read_role(mkv_tree_reader *in, const mkv_value *list, const mk
 
 static const double *read_vector(mkv_tree_reader *in, const mkv_value *list, size_t count) {
     mkv_matrix vector = read_matrix(in, list, count, 1, true);
-    if (vector.columns)
+    if (list && vector.columns)
         MKV_REFUSE(in, "\"%s\" must hold numbers", list->key);
-    return in->status ? NULL : vector.values;
+    return in->status ? nullptr : vector.values;
 }
 
 static void read_start_word(mkv_tree_reader *in, const mkv_value *word, mkv_system_spec *spec) {
     size_t n = spec->n_states;
-    spec->has_stationary_start = read_choice(in, word, (const char *const[]){"diffuse", "stationary", NULL},
-                                             "a matrix, \"diffuse\" or \"stationary\"");
-    double *diffuse = spec->has_stationary_start ? NULL : mkv_reader_take(in, n * n, sizeof *diffuse);
+    spec->has_stationary_start =
+        read_choice(in, word, (const char *const[]){"diffuse", "stationary", nullptr},
+                    "a matrix, \"diffuse\" or \"stationary\"");
+    double *diffuse = spec->has_stationary_start ? nullptr : mkv_reader_take(in, n * n, sizeof *diffuse);
     for (size_t i = 0; diffuse && i < n; i++)
         diffuse[i * (n + 1)] = INFINITY;
     spec->matrices[MKV_START_COVARIANCE].values = diffuse;
@@ -144,7 +158,7 @@ static void read_outline(mkv_tree_reader *in, const mkv_value *tree, mkv_system_
                                        "bearing_from",
                                        "periods",
                                        "frozen",
-                                       NULL};
+                                       nullptr};
     const mkv_functions *given = &spec->functions;
     if (tree->kind == MKV_MAP && !mkv_tree_has_system(tree))
         MKV_REFUSE(in, "it has no \"kind\", so its states are discrete, and this needs continuous ones");
@@ -170,16 +184,16 @@ static void read_outline(mkv_tree_reader *in, const mkv_value *tree, mkv_system_
         in->status = mkv_system_check_counts(spec, in->error);
 }
 
-/* Of a system in continuous time whose moves are all alike; otherwise NULL. It is [2][n][n]. */
+/* Of a system in continuous time whose moves are all alike; otherwise nullptr. It is [2][n][n]. */
 static const double *over_one_unit(const mkv_system *system, mkv_arena *arena) {
     size_t n = system->spec.n_states;
     if (!system->spec.is_continuous || system->calls_back || system->places[SHOWN[0]].varies ||
         system->places[SHOWN[1]].varies)
-        return NULL;
+        return nullptr;
     mkv_flow flow = mkv_flow_new(system->kernels->roots, n, true, arena);
     double *both = mkv_arena_doubles(arena, 2 * n * n), size = 0;
     if (arena->failed)
-        return NULL;
+        return nullptr;
     mkv_flow_set_rates(&flow, mkv_numbers_of(system, SHOWN[0]), mkv_numbers_of(system, SHOWN[1]));
     mkv_flow_over(&flow, 1);
     for (size_t i = 0; i < n * n; i++) {
@@ -187,7 +201,7 @@ static const double *over_one_unit(const mkv_system *system, mkv_arena *arena) {
         size += both[n * n + i] =
             mkv_column_at(&flow.covariance, mkv_smaller(i % n, i / n))[mkv_larger(i % n, i / n)];
     }
-    return isfinite(size) ? both : NULL;
+    return isfinite(size) ? both : nullptr;
 }
 
 /* An edit to them would otherwise be lost in silence. */
@@ -215,8 +229,8 @@ static void check_shown(mkv_tree_reader *in, const mkv_value *tree, const mkv_sy
 mkv_status mkv_system_from_tree(const mkv_value *tree, const mkv_functions *functions, mkv_system **system,
                                 mkv_error *error) {
     mkv_tree_reader in = {.error = error};
-    mkv_system_spec spec = {.functions = functions ? *functions : (mkv_functions){0}};
-    *system = NULL;
+    mkv_system_spec spec = {.functions = functions ? *functions : (mkv_functions){}};
+    *system = nullptr;
     read_outline(&in, tree, &spec);
     read_sensor(&in, tree, &spec);
     read_matrices(&in, tree, &spec);
@@ -225,7 +239,7 @@ mkv_status mkv_system_from_tree(const mkv_value *tree, const mkv_functions *func
         check_shown(&in, tree, *system);
     if (in.status) {
         mkv_system_free(*system);
-        *system = NULL;
+        *system = nullptr;
     }
     mkv_arena_free(&in.arena);
     return in.status;
@@ -242,7 +256,7 @@ static bool write_matrix(mkv_value *list, mkv_matrix matrix, mkv_matrix_place pl
     const double *numbers = matrix.values;
     bool ok = mkv_write_numbers(list, place.n_rows, !is_vector, &place.n_columns, &numbers);
     for (size_t i = 0; ok && i < place.n_rows * place.n_columns; i++) {
-        const char *name = isinf(matrix.values[i]) ? "diffuse" : matrix.columns ? matrix.columns[i] : NULL;
+        const char *name = isinf(matrix.values[i]) ? "diffuse" : matrix.columns ? matrix.columns[i] : nullptr;
         ok = !name || mkv_write_text(is_vector ? &list->items[i]
                                                : &list->items[i / place.n_columns].items[i % place.n_columns],
                                      name);
@@ -275,12 +289,12 @@ static bool write_time_unit(mkv_value *value, double unit) {
             return mkv_write_text(value, UNITS[i]);
     if (value)
         mkv_value_set_number(value, unit);
-    return value != NULL;
+    return value != nullptr;
 }
 
 static bool write_sensor(mkv_value *tree, const mkv_sensor *sensor) {
     const double *place = (const double[]){sensor->east, sensor->north};
-    return mkv_write_numbers(mkv_add_item(tree, "sensor"), 2, 0, NULL, &place) &&
+    return mkv_write_numbers(mkv_add_item(tree, "sensor"), 2, 0, nullptr, &place) &&
            mkv_write_text(mkv_add_item(tree, "angles"), ANGLES[sensor->has_radians]) &&
            mkv_write_text(mkv_add_item(tree, "bearing_from"), ORIGINS[sensor->turns_from_east]);
 }
@@ -292,23 +306,23 @@ static bool write_optional_names(mkv_value *tree, const char *key, const char *c
 mkv_status mkv_system_to_tree(const mkv_system *system, mkv_value *tree, mkv_error *error) {
     const mkv_system_spec *spec = &system->spec;
     const double *periods = spec->periods;
-    *tree = (mkv_value){0};
+    *tree = (mkv_value){};
     if (mkv_system_check_whole(system, error))
         return MKV_BAD_MODEL;
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     const double *shown = over_one_unit(system, &arena);
-    bool ok =
-        !arena.failed &&
-        mkv_write_heading(tree, KINDS[system->calls_back ? NONLINEAR : spec->kind], spec->transform) &&
-        write_optional_names(tree, "states", spec->states, spec->n_states) &&
-        write_optional_names(tree, "columns", spec->observed, spec->n_observed) &&
-        write_optional_names(tree, "controls", spec->controls, spec->n_controls) &&
-        (!spec->time || mkv_write_text(mkv_add_item(tree, "time"), spec->time)) &&
-        (spec->time_unit == 0 || write_time_unit(mkv_add_item(tree, "time_unit"), spec->time_unit)) &&
-        (spec->kind != MKV_RANGE_BEARING || write_sensor(tree, &spec->sensor)) &&
-        (!periods || mkv_write_numbers(mkv_add_item(tree, "periods"), spec->n_observed, 0, NULL, &periods)) &&
-        write_matrices(tree, system, shown) &&
-        write_optional_names(tree, "frozen", spec->frozen, spec->n_frozen);
+    bool ok = !arena.failed &&
+              mkv_write_heading(tree, KINDS[system->calls_back ? NONLINEAR : spec->kind], spec->transform) &&
+              write_optional_names(tree, "states", spec->states, spec->n_states) &&
+              write_optional_names(tree, "columns", spec->observed, spec->n_observed) &&
+              write_optional_names(tree, "controls", spec->controls, spec->n_controls) &&
+              (!spec->time || mkv_write_text(mkv_add_item(tree, "time"), spec->time)) &&
+              (spec->time_unit == 0 || write_time_unit(mkv_add_item(tree, "time_unit"), spec->time_unit)) &&
+              (spec->kind != MKV_RANGE_BEARING || write_sensor(tree, &spec->sensor)) &&
+              (!periods ||
+               mkv_write_numbers(mkv_add_item(tree, "periods"), spec->n_observed, 0, nullptr, &periods)) &&
+              write_matrices(tree, system, shown) &&
+              write_optional_names(tree, "frozen", spec->frozen, spec->n_frozen);
     mkv_arena_free(&arena);
     if (!ok)
         mkv_value_clear(tree);

@@ -60,7 +60,7 @@ static survey survey_column(const mkv_system *sketch, const mkv_data *data, size
 static mkv_status check_survey(const mkv_system *sketch, size_t column, survey found, mkv_error *error) {
     double rounding = 16 * DBL_EPSILON * (fabs(found.mean) + sqrt(found.square));
     const char *fault = isnan(found.roughness) ? "has too few values in any sequence to fit this kind"
-                        : sqrt(found.roughness) > rounding ? NULL
+                        : sqrt(found.roughness) > rounding ? nullptr
                         : found.square > 0 && sketch->recipe->rate
                             ? "lies on a straight line, so it shows no noise to fit"
                             : "never changes, so it shows no noise to fit";
@@ -117,7 +117,7 @@ mkv_status mkv_system_guess(const mkv_system *sketch, const mkv_data *data, doub
     mkv_system trial = *sketch;
     trial.numbers = numbers;
     mkv_system_kind kind = sketch->spec.kind;
-    survey first = {0};
+    survey first = {};
     if (check_values(sketch, data, error))
         return MKV_BAD_DATA;
     for (size_t c = 0; c < sketch->spec.n_observed; c++) {

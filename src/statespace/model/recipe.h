@@ -6,9 +6,8 @@
 
 /* Each column has a state that it shows and, in some, a second that is the rate of the first. */
 struct mkv_recipe {
-    const char *name;
+    const char *name, *shown, *rate;
     mkv_system_kind kind;
-    const char *shown, *rate;
     bool is_physical; /* noise drives only the rate, and time is always continuous */
 };
 

@@ -6,15 +6,15 @@
 #include <string.h>
 
 const mkv_role MKV_ROLES[MKV_N_MATRICES] = {
-    {"start_mean", NULL, MKV_PER_STATE, MKV_ONE},
-    {"start_covariance", NULL, MKV_PER_STATE, MKV_PER_STATE, true},
+    {"start_mean", nullptr, MKV_PER_STATE, MKV_ONE},
+    {"start_covariance", nullptr, MKV_PER_STATE, MKV_PER_STATE, true},
     {"transition_matrix", "drift_matrix", MKV_PER_STATE, MKV_PER_STATE},
     {"transition_offset", "drift_offset", MKV_PER_STATE, MKV_ONE},
-    {"control_matrix", NULL, MKV_PER_STATE, MKV_PER_CONTROL},
+    {"control_matrix", nullptr, MKV_PER_STATE, MKV_PER_CONTROL},
     {"transition_covariance", "diffusion_covariance", MKV_PER_STATE, MKV_PER_STATE, true},
-    {"observation_matrix", NULL, MKV_PER_OBSERVED, MKV_PER_STATE},
-    {"observation_offset", NULL, MKV_PER_OBSERVED, MKV_ONE},
-    {"observation_covariance", NULL, MKV_PER_OBSERVED, MKV_PER_OBSERVED, true},
+    {"observation_matrix", nullptr, MKV_PER_OBSERVED, MKV_PER_STATE},
+    {"observation_offset", nullptr, MKV_PER_OBSERVED, MKV_ONE},
+    {"observation_covariance", nullptr, MKV_PER_OBSERVED, MKV_PER_OBSERVED, true},
 };
 
 size_t mkv_extent_size(const mkv_system_spec *spec, mkv_extent extent) {
@@ -23,9 +23,9 @@ size_t mkv_extent_size(const mkv_system_spec *spec, mkv_extent extent) {
 
 const char *mkv_extent_name(const mkv_system *system, mkv_extent extent, size_t index) {
     const mkv_system_spec *spec = &system->spec;
-    return extent == MKV_ONE
-               ? ""
-               : (const char *const *[]){NULL, spec->states, spec->observed, spec->controls}[extent][index];
+    return extent == MKV_ONE ? ""
+                             : (const char *const *[]){nullptr, spec->states, spec->observed,
+                                                       spec->controls}[extent][index];
 }
 
 const char *mkv_role_name(const mkv_system_spec *spec, mkv_matrix_role role) {
@@ -84,7 +84,7 @@ static bool covers_any(const mkv_system *system, const char *name, mkv_arena *ar
 mkv_status mkv_system_check_frozen(const mkv_system *system, const char *const *names, size_t count,
                                    mkv_error *error) {
     for (size_t i = 0; i < count; i++) {
-        mkv_arena arena = {0};
+        mkv_arena arena = {};
         bool is_known = covers_any(system, names[i], &arena), has_failed = arena.failed;
         mkv_arena_free(&arena);
         if (has_failed)

@@ -10,14 +10,14 @@
 #include <strings.h>
 
 static const mkv_recipe RECIPES[] = {
-    {"local-level", MKV_LINEAR_GAUSSIAN, "level"},
-    {"local-trend", MKV_LINEAR_GAUSSIAN, "level", "slope"},
-    {"constant-velocity", MKV_LINEAR_GAUSSIAN, "position", "velocity", true},
-    {"stochastic-volatility", MKV_STOCHASTIC_VOLATILITY, "log_variance"},
-    {"range-bearing", MKV_RANGE_BEARING, "position", "velocity", true},
+    {"local-level", "level"},
+    {"local-trend", "level", "slope"},
+    {"constant-velocity", "position", "velocity", MKV_LINEAR_GAUSSIAN, true},
+    {"stochastic-volatility", "log_variance", nullptr, MKV_STOCHASTIC_VOLATILITY},
+    {"range-bearing", "position", "velocity", MKV_RANGE_BEARING, true},
 };
 
-static const double SLIGHT = 1e-3;
+constexpr double SLIGHT = 1e-3;
 
 typedef struct {
     const mkv_recipe *recipe;
@@ -31,7 +31,7 @@ static const mkv_recipe *recipe_named(const char *name) {
     for (size_t i = 0; i < sizeof RECIPES / sizeof *RECIPES; i++)
         if (strcasecmp(name, RECIPES[i].name) == 0)
             return &RECIPES[i];
-    return NULL;
+    return nullptr;
 }
 
 static const char *joined(draft *work, const char *first, const char *joint, const char *second,
@@ -124,7 +124,7 @@ static mkv_status check_outline(const mkv_recipe *recipe, const mkv_system_spec 
 mkv_status mkv_system_sketch(const char *name, const mkv_system_spec *outline, bool is_correlated,
                              mkv_system **sketch, mkv_error *error) {
     const mkv_recipe *recipe = recipe_named(name);
-    *sketch = NULL;
+    *sketch = nullptr;
     if (!recipe)
         return mkv_fail(
             error, MKV_BAD_ARGUMENT,
@@ -133,7 +133,7 @@ mkv_status mkv_system_sketch(const char *name, const mkv_system_spec *outline, b
             name);
     size_t m = outline->n_observed, n = recipe->rate ? 2 * m : m;
     draft work = {recipe,
-                  {recipe->kind, n, m, outline->n_controls, NULL, outline->observed, outline->controls,
+                  {recipe->kind, n, m, outline->n_controls, nullptr, outline->observed, outline->controls,
                    .transform = outline->transform, .time = outline->time, .time_unit = outline->time_unit,
                    .sensor = outline->sensor}};
     mkv_status status = check_outline(recipe, &work.spec, error);

@@ -7,6 +7,8 @@
 
 #include <markovia/system.h>
 
+#include <math.h>
+
 typedef enum { MKV_ONE, MKV_PER_STATE, MKV_PER_OBSERVED, MKV_PER_CONTROL } mkv_extent;
 
 typedef struct {
@@ -34,7 +36,7 @@ struct mkv_system {
 
     size_t n_columns, time_column; /* the second may be MKV_NOWHERE */
     mkv_column *columns;
-    double *periods; /* NULL if no column is an angle */
+    double *periods; /* nullptr if no column is an angle */
 
     mkv_matrix_place places[MKV_N_MATRICES];
     size_t n_numbers;
@@ -50,7 +52,7 @@ size_t mkv_extent_size(const mkv_system_spec *spec, mkv_extent extent);
 const char *mkv_extent_name(const mkv_system *system, mkv_extent extent, size_t index);
 const char *mkv_role_name(const mkv_system_spec *spec, mkv_matrix_role role);
 
-/* As in "transition_matrix[level][slope]". NULL if out of memory. */
+/* As in "transition_matrix[level][slope]". nullptr if out of memory. */
 const char *mkv_entry_name(const mkv_system *system, mkv_matrix_role role, size_t entry, mkv_arena *arena);
 
 /* True if one of `names` covers an entry's name, as a matrix or a row covers what it holds. */
@@ -83,7 +85,7 @@ mkv_status mkv_refuse_value(const mkv_system *system, size_t column, double valu
 
 static inline mkv_status mkv_check_value(const mkv_system *system, size_t column, double value,
                                          mkv_error *error) {
-    return __builtin_fabs(value) > 1e100 ? mkv_refuse_value(system, column, value, error) : MKV_OK;
+    return fabs(value) > 1e100 ? mkv_refuse_value(system, column, value, error) : MKV_OK;
 }
 
 bool mkv_has_diffuse_start(const mkv_system *system);

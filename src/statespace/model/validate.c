@@ -5,10 +5,10 @@
 #include <math.h>
 
 /* A covariance may be this lopsided, relative to its variances, from being typed or computed. */
-static const double SYMMETRY = 1e-8;
+constexpr double SYMMETRY = 1e-8;
 
 /* Squares of such numbers still fit in a double. */
-static const double LARGEST_ENTRY = 1e150;
+constexpr double LARGEST_ENTRY = 1e150;
 
 mkv_status mkv_system_check_counts(const mkv_system_spec *spec, mkv_error *error) {
     if (spec->n_states == 0 || spec->n_observed == 0 || spec->n_states > MKV_MAX_COORDINATES ||
@@ -46,12 +46,17 @@ static bool moves_vary(const mkv_system *system) {
            system->places[MKV_TRANSITION_COVARIANCE].varies;
 }
 
+static bool has_valid_periods(const mkv_system_spec *spec) {
+    bool is_valid = true;
+    for (size_t c = 0; spec->periods && c < spec->n_observed; c++)
+        is_valid &= spec->periods[c] >= 0 && isfinite(spec->periods[c]);
+    return is_valid;
+}
+
 static mkv_status check_choices(const mkv_system *system, mkv_error *error) {
     const mkv_system_spec *spec = &system->spec;
     const mkv_functions *given = &spec->functions;
-    bool has_periods = true, moves_itself = given->move || given->draw;
-    for (size_t c = 0; spec->periods && c < spec->n_observed; c++)
-        has_periods &= spec->periods[c] >= 0 && isfinite(spec->periods[c]);
+    bool moves_itself = given->move || given->draw;
     const struct {
         bool is_amiss;
         const char *message;
@@ -63,7 +68,7 @@ static mkv_status check_choices(const mkv_system *system, mkv_error *error) {
          "range and bearing need those two columns, with no transform, and states that begin with east and "
          "north"},
         {!isfinite(spec->sensor.east + spec->sensor.north), "\"sensor\" must be finite"},
-        {!has_periods, "a period must be finite, and 0 or more"},
+        {!has_valid_periods(spec), "a period must be finite, and 0 or more"},
         {spec->periods && mkv_is_linear(system), "periods need a function that moves or observes the state"},
         {!(spec->time_unit >= 0 && isfinite(spec->time_unit)),
          "the unit of time must be finite, and 0 or more"},
@@ -94,26 +99,20 @@ static need need_of(const mkv_system *system, mkv_matrix_role role) {
     const mkv_functions *functions = &system->functions;
     bool moves = !functions->move && !functions->draw,
          observes = !functions->observe && !functions->log_density;
-    switch (role) {
-    case MKV_START_MEAN:
-        return system->spec.has_stationary_start ? UNUSED : OPTIONAL;
-    case MKV_START_COVARIANCE:
-        return system->spec.has_stationary_start ? UNUSED : NEEDED;
-    case MKV_TRANSITION_MATRIX: /* a drift still shapes the noise that is added to a function's move */
-        return moves ? NEEDED : functions->move && system->spec.is_continuous ? OPTIONAL : UNUSED;
-    case MKV_TRANSITION_OFFSET:
-        return moves ? OPTIONAL : UNUSED;
-    case MKV_CONTROL_MATRIX:
-        return moves && system->spec.n_controls > 0 ? NEEDED : UNUSED;
-    case MKV_TRANSITION_COVARIANCE:
-        return functions->draw ? UNUSED : NEEDED;
-    case MKV_OBSERVATION_MATRIX:
-        return observes ? NEEDED : UNUSED;
-    case MKV_OBSERVATION_OFFSET:
-        return observes ? OPTIONAL : UNUSED;
-    default:
-        return functions->log_density ? UNUSED : NEEDED;
-    }
+    bool starts = !system->spec.has_stationary_start;
+    const bool is_used[MKV_N_MATRICES] = {[MKV_START_MEAN] = starts,
+                                          [MKV_START_COVARIANCE] = starts,
+                                          [MKV_TRANSITION_MATRIX] = moves,
+                                          [MKV_TRANSITION_OFFSET] = moves,
+                                          [MKV_CONTROL_MATRIX] = moves && system->spec.n_controls > 0,
+                                          [MKV_TRANSITION_COVARIANCE] = !functions->draw,
+                                          [MKV_OBSERVATION_MATRIX] = observes,
+                                          [MKV_OBSERVATION_OFFSET] = observes,
+                                          [MKV_OBSERVATION_COVARIANCE] = !functions->log_density};
+    /* A drift still shapes the noise that is added to a function's move. */
+    if (role == MKV_TRANSITION_MATRIX && functions->move && system->spec.is_continuous)
+        return OPTIONAL;
+    return !is_used[role] ? UNUSED : MKV_ROLES[role].columns == MKV_ONE ? OPTIONAL : NEEDED;
 }
 
 static const char *fault_of_entry(const mkv_system *system, mkv_matrix_role role, size_t i, size_t j) {
@@ -124,10 +123,10 @@ static const char *fault_of_entry(const mkv_system *system, mkv_matrix_role role
     if (!(fabs(value) <= LARGEST_ENTRY) && !(role == MKV_START_COVARIANCE && i == j && value > 0))
         return "must be a number of at most 1e150";
     if (!MKV_ROLES[role].is_covariance || i < j)
-        return NULL;
+        return nullptr;
     double scale = sqrt(values[i * (width + 1)]) * sqrt(values[j * (width + 1)]);
     if (i == j)
-        return value < 0 ? "is a variance, and cannot be negative" : NULL;
+        return value < 0 ? "is a variance, and cannot be negative" : nullptr;
     if (sources[i * width + j] != sources[j * width + i] ||
         fabs(value - values[j * width + i]) > SYMMETRY * fmax(fabs(value), isfinite(scale) ? scale : 0))
         return "differs from its mirror image, and a covariance is symmetric";
@@ -136,7 +135,7 @@ static const char *fault_of_entry(const mkv_system *system, mkv_matrix_role role
     bool is_spread = role == MKV_OBSERVATION_COVARIANCE && system->spec.kind == MKV_STOCHASTIC_VOLATILITY;
     return is_spread && (value != 0 || sources[i * width + j] != MKV_NOWHERE)
                ? "must be 0, since the columns of stochastic volatility are independent given the state"
-               : NULL;
+               : nullptr;
 }
 
 static mkv_status check_matrix(const mkv_system *system, mkv_matrix_role role, mkv_arena *arena,
@@ -173,14 +172,14 @@ static mkv_status check_names(const mkv_system *system, mkv_arena *arena, mkv_er
 
 /* Making the terms finds whether the covariances have roots, and the start is stationary. */
 mkv_status mkv_system_validate(const mkv_system *system, mkv_error *error) {
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     mkv_status status = check_names(system, &arena, error);
     if (!status)
         status = check_choices(system, error);
     for (mkv_matrix_role role = 0; !status && role < MKV_N_MATRICES; role++)
         status = check_matrix(system, role, &arena, error);
     if (!status)
-        status = mkv_terms_begin(&(mkv_terms){0}, system, &arena, error);
+        status = mkv_terms_begin(&(mkv_terms){}, system, &arena, error);
     mkv_arena_free(&arena);
     return status;
 }

@@ -62,7 +62,7 @@ static mkv_status move(mkv_particles *filter, mkv_cloud *next, mkv_random *rando
                                 next->points, filter->n, error);
     mkv_status status = mkv_move_points(&common->terms, &from, next->points, error);
     if (!status)
-        scatter(filter, &common->terms.noise, next->points, NULL, seed, next->points);
+        scatter(filter, &common->terms.noise, next->points, nullptr, seed, next->points);
     return status;
 }
 
@@ -102,7 +102,7 @@ static mkv_status take(mkv_tracker *tracker, const double *row, mkv_error *error
     mkv_random random = mkv_random_stream(next->key, 0);
     mkv_status status = next->step > 0 ? move(filter, next, &random, error) : MKV_OK;
     if (next->step == 0)
-        scatter(filter, &tracker->terms.start, NULL, tracker->terms.start_mean, mkv_random_bits(&random),
+        scatter(filter, &tracker->terms.start, nullptr, tracker->terms.start_mean, mkv_random_bits(&random),
                 next->points);
     double log_before = carry_weights(filter, next), log_constant = 0;
     if (status || (status = mkv_weigh_row(filter, next, row, &log_constant, error)))
@@ -159,7 +159,7 @@ mkv_tracker *mkv_particles_new(mkv_tracker *common) {
     const mkv_system *system = common->system;
     mkv_particles *filter = mkv_arena_take(&common->arena, 1, sizeof *filter);
     if (!filter)
-        return NULL;
+        return nullptr;
     size_t count = common->options.n_particles;
     *filter = (mkv_particles){*common,
                               system->kernels->clouds,
@@ -172,5 +172,5 @@ mkv_tracker *mkv_particles_new(mkv_tracker *common) {
     filter->common.own_size = 1 + (filter->n + 1) * filter->stride;
     bool ok = allocate(filter);
     common->arena = filter->common.arena;
-    return ok ? &filter->common : NULL;
+    return ok ? &filter->common : nullptr;
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { N_OFFERS = 3 };
+constexpr int N_OFFERS = 3;
 
 void mkv_particles_turn(mkv_tracker *tracker) {
     mkv_particles *filter = (mkv_particles *)tracker;
@@ -99,12 +99,12 @@ static mkv_status step_back(mkv_particles *filter, mkv_error *error) {
         return functions->log_move_density ? offer_swaps(filter, &move, error) : MKV_OK;
     mkv_status status = mkv_terms_move(terms, cloud->row_left, cloud->gap, error);
     if (status || !mkv_find_whitener(filter, terms->flow.covariance.entries, n, terms->flow.covariance.stride,
-                                     NULL, &(double){0}))
+                                     nullptr, &(double){}))
         return status;
-    filter->kernels->mix(&filter->matrix, n, filter->sources, NULL, NULL, stride, filter->normals);
+    filter->kernels->mix(&filter->matrix, n, filter->sources, nullptr, nullptr, stride, filter->normals);
     if ((status = mkv_move_points(terms, &move.from, filter->sources, error)))
         return status;
-    filter->kernels->mix(&filter->matrix, n, filter->sources, NULL, NULL, stride, filter->images);
+    filter->kernels->mix(&filter->matrix, n, filter->sources, nullptr, nullptr, stride, filter->images);
     move.targets = filter->normals;
     move.centres = filter->images;
     return offer_swaps(filter, &move, error);

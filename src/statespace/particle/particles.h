@@ -51,7 +51,7 @@ void mkv_gather_points(const mkv_particles *filter, const double *points, const 
                        double *out);
 
 /* Makes filter->matrix turn deviations of this covariance into standard normals, and gives the log of their
- * density's constant. It leaves out the coordinates at which `values`, if not NULL, is NaN. False if it is
+ * density's constant. It leaves out the coordinates at which `values`, if not nullptr, is NaN. False if it is
  * singular. */
 bool mkv_find_whitener(mkv_particles *filter, const double *covariance, size_t n, size_t stride,
                        const double *values, double *log_constant);

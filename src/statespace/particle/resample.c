@@ -70,7 +70,7 @@ mkv_status mkv_resample(mkv_resampling scheme, const double *weights, size_t cou
             error, MKV_BAD_ARGUMENT,
             "resampling takes a known scheme, and up to 100,000,000 weights that are finite, 0 or more, "
             "and not all 0");
-    mkv_arena arena = {0};
+    mkv_arena arena = {};
     double *scratch = mkv_arena_doubles(&arena, count + 1);
     uint32_t *drawn = mkv_arena_take(&arena, count + 1, sizeof *drawn);
     mkv_random random = mkv_random_stream(seed, 0);

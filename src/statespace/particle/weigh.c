@@ -63,7 +63,7 @@ static mkv_status weigh_normal(mkv_particles *filter, mkv_cloud *cloud, const do
         for (size_t p = 0; !isnan(value) && p < count; p++)
             images[p] -= value;
     }
-    filter->kernels->mix(&filter->matrix, m, filter->images, NULL, NULL, stride, filter->normals);
+    filter->kernels->mix(&filter->matrix, m, filter->images, nullptr, nullptr, stride, filter->normals);
     filter->kernels->add_normals(filter->normals, m, stride, cloud->log_weights);
     for (size_t c = 0; filter->common.use.foresees && c < m; c++)
         for (size_t p = 0; !isnan(row[c]) && p < count; p++)
@@ -102,7 +102,7 @@ mkv_foresight mkv_particles_foresee(mkv_tracker *tracker, size_t column) {
     double *images = filter->images + column * filter->stride, period = mkv_period_of(system, column);
     mkv_foresight seen = {
         system->functions.log_density ? 0 : filter->count,
-        cloud->step == 0 || cloud->was_resampled ? NULL : filter->before->weights, images,
+        cloud->step == 0 || cloud->was_resampled ? nullptr : filter->before->weights, images,
         .sd = sqrt(mkv_terms_numbers(&tracker->terms, MKV_OBSERVATION_COVARIANCE)[column * (filter->m + 1)])};
     for (size_t p = 0; period > 0 && p < seen.count; p++)
         images[p] = mkv_unwrapped(images[p], *images, period);
