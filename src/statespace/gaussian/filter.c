@@ -147,7 +147,7 @@ static void describe(mkv_tracker *tracker, double *mean, double *covariance) {
 static mkv_foresight foresee(mkv_tracker *tracker, size_t column) {
     const mkv_gaussian *filter = (mkv_gaussian *)tracker;
     double sd = sqrt(filter->now.gain->variances[column]);
-    return (mkv_foresight){isfinite(sd), .means = filter->foreseen + column, .sd = sd};
+    return (mkv_foresight){isfinite(sd) ? 1 : 0, .means = filter->foreseen + column, .sd = sd};
 }
 
 static bool allocate(mkv_gaussian *filter) {
