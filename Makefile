@@ -51,7 +51,7 @@ CHECKED = -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=$(if $(shell grep -sw avx
 ADDRESS := -DMARKOVIA_SANITIZE=address,undefined
 
 # The tests that TSan leaves out are slow under it, and run threads in no way that the others do not.
-sanitize: $(VENV)/ready
+sanitize: strict
 	@$(call compile,build/address,$(STRICT) $(CHECKED) $(ADDRESS))
 	@$(call ctest,build/address)
 	MARKOVIA=build/address/markovia $(BIN)/pytest -n $(JOBS) tests/command

@@ -26,7 +26,7 @@ typedef struct {
     size_t lag, max_delay; /* the second is MKV_NOWHERE for none */
     double tolerance, level, pseudocount, sticky, memory;
     const char *kind, *sensor;
-    word_list controls;
+    word_list controls, noise;
     size_t angles, bearing_from, method, resampling; /* each a choice from 1, or 0 */
     size_t particles;
     double resample_below;

@@ -111,6 +111,8 @@ const option OPTIONS[] = {
      "a ready-made model of continuous states, instead of discrete ones"},
     {"control", 0, FITS | CONTINUOUS, TEXTS, AT(controls), "COLUMN",
      "with --kind: its value on a row pushes the state; repeat for more"},
+    {"noise", 0, FITS | CONTINUOUS, TEXT_LIST, AT(noise), "SD,...",
+     "with --kind: the known standard deviation of each column's noise"},
     {"sensor", 0, FITS | CONTINUOUS, TEXT, AT(sensor), "EAST,NORTH",
      "where range and bearing are measured from (default 0,0)"},
     {"angles", 0, FITS | CONTINUOUS, NUMBERED_CHOICE, AT(angles), "degrees|radians", "of the bearings"},

@@ -44,8 +44,8 @@ static bool shapes_model(const settings *given) {
     return given->columns.count || given->covariance || given->components || given->transform ||
            given->covariates.count || given->lags || given->trials || given->topology || given->end ||
            given->transition_covariates.count || given->transition_columns.count || given->durations ||
-           given->longest_stay || given->kind || given->controls.count || given->sensor || given->angles ||
-           given->bearing_from;
+           given->longest_stay || given->kind || given->controls.count || given->noise.count ||
+           given->sensor || given->angles || given->bearing_from;
 }
 
 static mkv_status sketch_from_file(job *run, size_t n_states) {

@@ -1,5 +1,5 @@
 /* A job's model and data. */
-#include "cli.h"
+#include "continuous/continuous.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -106,6 +106,11 @@ static mkv_status select_for_model(job *run) {
             "this model takes the length of each step from column \"%s\", so --time cannot be none",
             last->name);
     mkv_status status = run->table ? MKV_OK : read_table(run, columns, count_columns(run));
+    if (!status && last->kind == MKV_TIMES &&
+        (status = mkv_table_find(run->table, last->name, &(size_t){}, nullptr)))
+        return mkv_fail(&run->error, status,
+                        "the data has no column \"%s\" for the model's time (--time names another)",
+                        last->name);
     mkv_selection *selection = &run->selection;
     *selection = selection_of(run, columns, count_columns(run));
     selection->transform = transform_of(run);
@@ -117,9 +122,14 @@ static mkv_status select_for_model(job *run) {
 
 mkv_status read_data_for_model(job *run) {
     mkv_status status = select_for_model(run);
-    return status
-               ? status
-               : mkv_observations_spool(run->table, &run->selection, &NOTES, &run->observations, &run->error);
+    if (!status)
+        status = mkv_observations_spool(run->table, &run->selection, &NOTES, &run->observations, &run->error);
+    if (!status && run->system && !run->given.kind)
+        tell_of_ignored_gaps(run);
+    if (!status && run->system && columns_of(run)[count_columns(run) - 1].time_unit > 0 &&
+        !run->observations.has_dates && !run->observations.data.read)
+        note("note: the times are plain numbers, so they are taken to be in the model's \"time_unit\"");
+    return status;
 }
 
 size_t table_budget(const job *run) {

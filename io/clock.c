@@ -59,7 +59,7 @@ static const char SURE_NAMES[] =
     "date|datetime|date time|date_time|timestamp|time stamp|unix|unix_time|unixtime|datum|fecha|" YEAR_NAMES;
 static const char POSSIBLE_NAMES[] =
     "t|ts|step|timestep|tick|frame|period|epoch|quarter|month|week|day|hour|minute|second|"
-    "seconds|trial";
+    "seconds|sec|elapsed|trial";
 
 /* A year, 202401, 20240131, or Unix time in seconds or a finer unit. */
 static bool looks_like_time(double number) {

@@ -220,5 +220,6 @@ double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year) {
     if (day.year_digits == 2)
         day.year += 100 * (int)lround(fmin(fmax((*year - day.year) / 100.0, 0), 99));
     *year = day.year;
-    return (double)(count_days(day) + (date->week ? 7 * (date->week - 1) : 0)) * DAY + date->seconds;
+    int days = count_days(day) - count_days((calendar_day){.year = 1970, .month = 1, .day = 1});
+    return (double)(days + (date->week ? 7 * (date->week - 1) : 0)) * DAY + date->seconds;
 }

@@ -18,7 +18,7 @@ typedef struct {
 /* True for a date, a date with a time, or a time of day alone, which has no numbers. */
 bool mkv_read_date(const char *text, mkv_date *date);
 
-/* Seconds from a fixed day, or NaN if there is no such date in this order. A two-digit year goes in the
+/* Seconds from 1970, or NaN if there is no such date in this order. A two-digit year goes in the
  * century nearest to *year, which then follows it. */
 double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year);
 

@@ -9,7 +9,7 @@ constexpr int DAY = 86400;
 constexpr int MONTH = 31 * DAY;
 
 mkv_time_reader mkv_time_reader_new(const mkv_column *about, const mkv_clock *clock, const mkv_table *table) {
-    mkv_time_reader reader = {about, *clock};
+    mkv_time_reader reader = {about, *clock, .firsts = {NAN, NAN, NAN}, .origin = NAN};
     for (size_t way = 0; way < MKV_N_DATE_ORDERS; way++) {
         reader.readings[way] = mkv_time_reading_in((mkv_date_order)(MKV_DAY_FIRST + way));
         reader.is_ruled_out[way] = table->date_order ? table->date_order != reader.readings[way].order
@@ -44,8 +44,7 @@ static double in_units(const mkv_time_reader *reader, double time) {
     const mkv_clock *clock = &reader->clock;
     if (!mkv_clock_counts_seconds(clock))
         return time / *clock->units;
-    return (*clock->units > 1 ? on_calendar(time) : time) /
-           (reader->about->time_unit > 0 ? reader->about->time_unit : 1);
+    return (*clock->units > 1 ? on_calendar(time) : time) / reader->about->time_unit;
 }
 
 static size_t count_turns(const double *times, size_t count) {
@@ -59,7 +58,7 @@ static size_t count_turns(const double *times, size_t count) {
 
 static size_t first_difference(const double *a, const double *b, size_t count) {
     size_t row = 0;
-    while (row < count && !(a[row] < b[row] || a[row] > b[row]))
+    while (row < count && !(fabs(a[row] - b[row]) > 1e-3))
         row++;
     return row;
 }
@@ -88,8 +87,20 @@ static mkv_status choose_way(mkv_time_reader *reader, const mkv_table *table, co
                                  "depend on it (say which with --date-order dmy, mdy or ymd)");
 }
 
+static void count_from_first(mkv_time_reader *reader, size_t way, double *times, size_t count) {
+    for (size_t row = 0; row < count; row++) {
+        if (isnan(reader->firsts[way]) && !isnan(times[row]))
+            reader->firsts[way] = reader->clock.holds_dates ? floor(times[row] / DAY) * DAY : 0;
+        times[row] -= reader->firsts[way];
+    }
+}
+
 mkv_status mkv_read_model_times(mkv_time_reader *reader, const mkv_table *table, double *values,
                                 size_t stride, mkv_error *error) {
+    if (mkv_clock_counts_seconds(&reader->clock) && !(reader->about->time_unit > 0))
+        return mkv_refuse_cell(table, 0, *reader->clock.columns, error,
+                               "is a date or a time of day, but the model's times are plain numbers (give it "
+                               "a \"time_unit\", such as \"seconds\")");
     if (has_part(&reader->clock, 7.0 * DAY) ||
         (*reader->clock.units > 1 && !mkv_clock_counts_seconds(&reader->clock) &&
          has_part(&reader->clock, DAY)))
@@ -107,14 +118,16 @@ mkv_status mkv_read_model_times(mkv_time_reader *reader, const mkv_table *table,
         if (reader->is_ruled_out[way])
             continue;
         mkv_read_times(&reader->clock, table, reading, times + way * table->n_rows);
+        count_from_first(reader, way, times + way * table->n_rows, table->n_rows);
         is_read |= !(reader->is_ruled_out[way] = reading->unread_row != MKV_NOWHERE);
         furthest = !furthest || reading->unread_row > furthest->unread_row ? reading : furthest;
     }
     size_t way = 0;
     mkv_status status = is_read || !furthest ? choose_way(reader, table, times, &way, error)
                                              : mkv_refuse_time(table, furthest, error);
+    reader->origin = isnan(reader->origin) ? reader->firsts[way] : reader->origin;
     for (size_t row = 0; !status && row < table->n_rows; row++)
-        values[row * stride] = in_units(reader, times[way * table->n_rows + row]);
+        values[row * stride] = in_units(reader, times[way * table->n_rows + row] + reader->origin);
     free(times);
     return status;
 }

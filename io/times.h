@@ -6,12 +6,15 @@
 
 constexpr int MKV_N_DATE_ORDERS = 3;
 
-/* Dates are read in each order of day, month and year that the rows so far allow. */
+/* Dates are read in each order of day, month and year that the rows so far allow. Orders that give the same
+ * gaps need no choice. */
 typedef struct {
     const mkv_column *about;
     mkv_clock clock;
     mkv_time_reading readings[MKV_N_DATE_ORDERS];
     bool is_ruled_out[MKV_N_DATE_ORDERS];
+    double firsts[MKV_N_DATE_ORDERS],
+        origin; /* the first day in each order, and as it was given out; or NaN */
 } mkv_time_reader;
 
 /* False if its times are plain numbers, or years. */

@@ -4,25 +4,23 @@
 
 #include <math.h>
 
-static void write_belief(const job *run, const double *mean, const double *covariance) {
-    size_t n = count_states(run);
-    for (size_t i = 0; i < n; i++) {
+static void write_belief(const job *run, const double *mean, const double *variances, size_t stride) {
+    for (size_t i = 0; i < count_states(run); i++) {
         csv_real(run, mean[i]);
-        if (covariance)
-            csv_number(run, sqrt(covariance[i * (n + 1)]));
+        if (variances)
+            csv_number(run, sqrt(variances[i * stride]));
     }
 }
 
 static void write_packed(const job *run, size_t step, const void *beliefs) {
     const double *mean = (const double *)beliefs + step * belief_size(run);
-    write_belief(run, mean, mean + count_states(run));
+    write_belief(run, mean, mean + count_states(run), count_states(run) + 1);
 }
 
 static void write_apart(const job *run, size_t step, const void *results) {
     const mkv_beliefs *found = results;
     size_t n = count_states(run);
-    write_belief(run, found->means + step * n,
-                 found->covariances ? found->covariances + step * n * n : nullptr);
+    write_belief(run, found->means + step * n, found->variances ? found->variances + step * n : nullptr, 1);
 }
 
 static const char **belief_names(job *run) {
@@ -39,15 +37,15 @@ static mkv_status stream_beliefs(job *run) {
                                             answer_with_beliefs});
 }
 
-static mkv_beliefs new_beliefs(job *run, size_t count, bool has_covariances) {
+static mkv_beliefs new_beliefs(job *run, size_t count, bool has_variances) {
     size_t n = count_states(run);
     return (mkv_beliefs){allocate(run, count, n * sizeof(double)),
-                         has_covariances ? allocate(run, count, n * n * sizeof(double)) : nullptr};
+                         .variances = has_variances ? allocate(run, count, n * sizeof(double)) : nullptr};
 }
 
-mkv_status smooth_beliefs(job *run, bool has_covariances, mkv_beliefs *found) {
+mkv_status smooth_beliefs(job *run, bool has_variances, mkv_beliefs *found) {
     const mkv_data *data = &run->observations.data;
-    *found = new_beliefs(run, data->n_rows, has_covariances);
+    *found = new_beliefs(run, data->n_rows, has_variances);
     return placed(run, mkv_system_smooth(run->system, data, &run->tracking, found, &run->error));
 }
 

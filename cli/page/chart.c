@@ -54,7 +54,8 @@ static ticks ticks_of(range span, double wanted) {
     double low = span.is_log ? log10(span.low) : span.low, high = span.is_log ? log10(span.high) : span.high;
     double rough = (high - low) / wanted, power = pow(10, floor(log10(rough))), ratio = rough / power;
     double step = fmax(power * (ratio > 7 ? 10 : ratio > 3.2 ? 5 : ratio > 1.4 ? 2 : 1), span.is_log);
-    ticks found = {.digits = (int)fmin(15, fmax(6, 2 + log10(fmax(fabs(low), fabs(high)) / step)))};
+    double size = fmax(fabs(low), fabs(high)), n_whole = size < 1e7 ? 1 + log10(size) : 0;
+    ticks found = {.digits = (int)fmin(15, fmax(fmax(6, n_whole), 2 + log10(size / step)))};
     for (double first = ceil(low / step); found.count < MOST_TICKS; found.count++) {
         double value = (first + (double)found.count) * step + 0.0;
         if (!(value <= high))

@@ -6,6 +6,7 @@
 
 constexpr int MOST_DRAWN_STATES = 8;
 constexpr int MOST_MARKS = 400;
+constexpr int MOST_PATH_POINTS = 2000;
 constexpr int N_TIMES = 6;
 constexpr int USUAL_STEPS = 20;
 constexpr int MOST_STEPS = 400;
@@ -29,7 +30,7 @@ static double mean_at(const tracks *about, size_t row, size_t state) {
 
 static double reach_at(const tracks *about, size_t row, size_t state) {
     size_t n = about->common.n_states;
-    return about->z * sqrt(about->smoothed.covariances[(row * n + state) * n + state]);
+    return about->z * sqrt(about->smoothed.variances[row * n + state]);
 }
 
 /* The column that is this state plus noise, or MKV_NOWHERE. */
@@ -56,7 +57,13 @@ typedef struct {
 
 static slice slice_of(const tracks *about, size_t first, size_t end, size_t state, size_t column) {
     slice found = {(place_of(about, first) + place_of(about, end - 1)) / 2, NO_RANGE, NO_RANGE, NO_RANGE,
-                   first == 0 || (end == first + 1 && about->common.is_first[first])};
+                   about->common.is_first[first]};
+    /* Unless sequences are too many to tell apart, one that begins within a slice takes it over. */
+    for (size_t row = first + 1; about->common.data->n_sequences <= MOST_SEPARATORS && row < end; row++)
+        if (about->common.is_first[row]) {
+            first = row;
+            found.is_first = true;
+        }
     for (size_t row = first; row < end; row++) {
         double mean = mean_at(about, row, state), reach = reach_at(about, row, state);
         cover(&found.band, mean - reach);
@@ -105,14 +112,17 @@ static void draw_belief(const chart *picture, const slice *slices, size_t count)
 
 static void label_times(const tracks *about, const chart *picture) {
     const mkv_data *data = about->common.data;
-    for (size_t i = 0, row = 0, last = MKV_NOWHERE; i < N_TIMES; i++, last = row) {
+    for (size_t i = 0, row = 0, last = MKV_NOWHERE; i < N_TIMES; i++) {
         while (row + 1 < data->n_rows &&
                place_of(about, row) <
                    picture->x.low + (picture->x.high - picture->x.low) * (double)i / (N_TIMES - 1))
             row++;
         if (last != row && (last == MKV_NOWHERE ||
-                            x_at(picture, place_of(about, row)) > x_at(picture, place_of(about, last)) + 130))
+                            x_at(picture, place_of(about, row)) >
+                                x_at(picture, place_of(about, last)) + (data->n_sequences > 1 ? 280 : 160))) {
             label_row(&about->common, picture, place_of(about, row), row);
+            last = row;
+        }
     }
     draw_line(picture, "line faint", picture->x, (range){picture->y.low, picture->y.low});
     for (size_t row = 1; data->n_sequences <= MOST_SEPARATORS && row < data->n_rows; row++)
@@ -153,6 +163,46 @@ static void chart_state(const tracks *about, size_t state) {
     end_chart(&picture, WIDE);
 }
 
+/* The first two states are a place if a sensor sees them so, or if they are the positions of a ready-made
+ * kind. */
+static void chart_path(const tracks *about) {
+    job *run = about->common.run;
+    const char *const *states = states_of(run);
+    if (mkv_system_kind_of(run->system) != MKV_RANGE_BEARING &&
+        (about->common.n_states < 4 || strncmp(states[0], "position_", 9) != 0 ||
+         strncmp(states[1], "position_", 9) != 0))
+        return;
+    size_t n_rows = about->common.data->n_rows, stride = 1 + n_rows / MOST_PATH_POINTS;
+    range across = NO_RANGE, up = NO_RANGE;
+    for (size_t row = 0; row < n_rows; row++) {
+        cover(&across, mean_at(about, row, 0));
+        cover(&up, mean_at(about, row, 1));
+    }
+    fprintf(run->out, "<h3><bdi>%s</bdi> against <bdi>%s</bdi>, at one scale</h3>\n",
+            clipped(run, states[1], 80), clipped(run, states[0], 80));
+    chart picture = begin_chart(run, WIDE, 400, "The smoothed path");
+    across = padded(across);
+    up = padded(up);
+    double width = picture.right - picture.left, height = picture.bottom - picture.top,
+           scale = fmax((across.high - across.low) / width, (up.high - up.low) / height);
+    picture.x = (range){(across.low + across.high - scale * width) / 2,
+                        (across.low + across.high + scale * width) / 2};
+    picture.y = (range){(up.low + up.high - scale * height) / 2, (up.low + up.high + scale * height) / 2};
+    draw_y_axis(&picture);
+    begin_coloured_path(run, "line thick", 0);
+    bool jumps = true;
+    for (size_t row = 0; row < n_rows; row++) {
+        jumps |= about->common.is_first[row];
+        if (row % stride == 0) {
+            trace(&picture, jumps, mean_at(about, row, 0), mean_at(about, row, 1));
+            jumps = false;
+        }
+    }
+    end_path(run);
+    draw_x_axis(&picture);
+    end_chart(&picture, WIDE);
+}
+
 static mkv_status report_states(const tracks *about) {
     job *run = about->common.run;
     begin_section(
@@ -161,6 +211,7 @@ static mkv_status report_states(const tracks *about) {
                   "The line is the mean given all the data, and the band reaches %.3g standard deviations, "
                   "which holds %g%% of a normal.",
                   about->z, 100 * run->given.level));
+    chart_path(about);
     for (size_t state = 0; state < about->common.n_states && state < MOST_DRAWN_STATES; state++)
         chart_state(about, state);
     return MKV_OK;

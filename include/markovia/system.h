@@ -95,7 +95,7 @@ typedef struct {
      * diffusion. A move is their exact integral, with the controls held. */
     bool is_continuous;
     const char *time; /* the column that says how long each move takes; nullptr for one unit */
-    double time_unit; /* in seconds, for a table that has dates there; 0 means 1 */
+    double time_unit; /* in seconds, for a table that has dates there; 0 refuses dates */
 
     const char *const *frozen; /* what every fit holds, named as in mkv_fit_options.freeze */
     size_t n_frozen;
@@ -110,13 +110,22 @@ MKV_API void mkv_system_free(mkv_system *system);
 
 /* A ready-made system for mkv_system_fit to complete; all other work refuses it. `name` is "local-level",
  * "local-trend", "constant-velocity", "stochastic-volatility" or "range-bearing". Of `outline` it reads the
- * observed columns, the controls, the transform, the time and the sensor. */
+ * observed columns, the controls, the transform, the time, the sensor, and any observation covariance, which
+ * is then held. */
 MKV_API mkv_status mkv_system_sketch(const char *name, const mkv_system_spec *outline, bool is_correlated,
                                      mkv_system **sketch, mkv_error *error);
 
-/* Whether that kind should be given a column of times, which are the last column of `data`. Kinds whose
- * states are not rates have no use for even ones. */
-MKV_API bool mkv_system_wants_times(const char *name, const mkv_data *data, double time_unit);
+/* A column of times, in seconds if it has dates. */
+typedef struct {
+    const char *name;
+    mkv_data times;
+    bool has_dates, was_asked_for;
+} mkv_time_column;
+
+/* Whether that kind should follow them and, if so, in what `unit`. Kinds whose states are not rates have no
+ * use for even times, unless they were asked for. `notes` hears if many of them repeat. */
+MKV_API bool mkv_system_wants_times(const char *name, const mkv_time_column *column, const mkv_notes *notes,
+                                    double *unit);
 
 /* True if the tree of a model file holds a system, and not an mkv_model. */
 MKV_API bool mkv_tree_has_system(const mkv_value *tree);

@@ -37,6 +37,7 @@ MKV_API mkv_method mkv_system_method(const mkv_system *system, const mkv_track_o
 typedef struct {
     double *means;       /* [n_rows][n_states] */
     double *covariances; /* [n_rows][n_states][n_states], or nullptr */
+    double *variances;   /* [n_rows][n_states], or nullptr: their diagonals, in less memory */
 } mkv_beliefs;
 
 /* As mkv_score. With a diffuse start it is Durbin and Koopman's diffuse log-likelihood. A particle filter's

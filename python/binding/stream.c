@@ -86,6 +86,7 @@ static PyObject *stream_begin(PyObject *object, PyObject *arguments) {
 static void stream_dealloc(PyObject *object) {
     stream_object *self = (stream_object *)object;
     PyTypeObject *type = Py_TYPE(object);
+    PyObject_GC_UnTrack(object);
     mkv_stream_free(self->stream);
     PyMem_Free(self->row);
     Py_XDECREF(self->model);
@@ -94,6 +95,12 @@ static void stream_dealloc(PyObject *object) {
     Py_XDECREF(self->belief_size);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);
     Py_DECREF(type);
+}
+
+static int stream_traverse(PyObject *object, visitproc visit, void *arg) {
+    Py_VISIT(((stream_object *)object)->model);
+    Py_VISIT(Py_TYPE(object));
+    return 0;
 }
 
 static bool read_cell(PyObject *cell, PyObject *codes, double *value) {
@@ -299,8 +306,12 @@ static PyGetSetDef properties[] = {
     {},
 };
 
-static PyType_Slot slots[] = {
-    {Py_tp_dealloc, stream_dealloc}, {Py_tp_methods, methods}, {Py_tp_getset, properties}, {0}};
+static PyType_Slot slots[] = {{Py_tp_dealloc, stream_dealloc},
+                              {Py_tp_traverse, stream_traverse},
+                              {Py_tp_methods, methods},
+                              {Py_tp_getset, properties},
+                              {0}};
 
-PyType_Spec stream_spec = {"markovia._core.Stream", sizeof(stream_object), 0,
-                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE, slots};
+PyType_Spec stream_spec = {
+    "markovia._core.Stream", sizeof(stream_object), 0,
+    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE, slots};

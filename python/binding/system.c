@@ -2,11 +2,9 @@
 #include "system.h"
 
 static PyObject *wrap(PyTypeObject *type, PyObject *functions) {
-    system_object *self = PyObject_New(system_object, type);
-    if (self) {
-        self->system = nullptr;
+    system_object *self = (system_object *)PyType_GenericAlloc(type, 0);
+    if (self)
         self->functions = Py_NewRef(functions);
-    }
     return (PyObject *)self;
 }
 
@@ -37,40 +35,59 @@ static bool borrow_names(PyObject *tuple, const char **names, size_t *count) {
 static PyObject *system_sketch(PyObject *type, PyObject *arguments) {
     call work = begin_call(PyType_GetModuleState((PyTypeObject *)type));
     const char *kind, *transform, *observed[MKV_MAX_COORDINATES], *controls[MKV_MAX_COORDINATES];
-    PyObject *observed_names, *control_names, *self = nullptr;
+    PyObject *observed_names, *control_names, *noise, *self = nullptr;
     mkv_system_spec outline = {.observed = observed, .controls = controls};
     int has_radians, turns_from_east, is_correlated;
-    if (!PyArg_ParseTuple(arguments, "sO!O!zds(ddpp)p", &kind, &PyTuple_Type, &observed_names, &PyTuple_Type,
+    if (!PyArg_ParseTuple(arguments, "sO!O!zds(ddpp)pO", &kind, &PyTuple_Type, &observed_names, &PyTuple_Type,
                           &control_names, &outline.time, &outline.time_unit, &transform, &outline.sensor.east,
-                          &outline.sensor.north, &has_radians, &turns_from_east, &is_correlated))
+                          &outline.sensor.north, &has_radians, &turns_from_east, &is_correlated, &noise))
         return nullptr;
     outline.sensor.has_radians = has_radians;
     outline.sensor.turns_from_east = turns_from_east;
     if (borrow_names(observed_names, observed, &outline.n_observed) &&
         borrow_names(control_names, controls, &outline.n_controls) &&
+        borrow_exactly(&work, noise, outline.n_observed * outline.n_observed,
+                       (double **)&outline.matrices[MKV_OBSERVATION_COVARIANCE].values) &&
         succeeded(&work, mkv_transform_named(transform, &outline.transform, &work.error)) &&
         (self = wrap((PyTypeObject *)type, Py_None)) &&
         !succeeded(&work, mkv_system_sketch(kind, &outline, is_correlated, &((system_object *)self)->system,
                                             &work.error)))
         Py_CLEAR(self);
-    return self;
+    return finish_call(&work, self);
 }
 
 static PyObject *system_wants_times(PyObject *type, PyObject *arguments) {
     call work = begin_call(PyType_GetModuleState((PyTypeObject *)type));
     const char *kind;
-    PyObject *request;
+    PyObject *request, *list;
+    const char *name;
+    int has_dates, was_asked_for;
     double unit;
-    bool ok = PyArg_ParseTuple(arguments, "sOd", &kind, &request, &unit) && borrow_data(&work, request);
-    return finish_call(&work, ok ? PyBool_FromLong(mkv_system_wants_times(kind, &work.data, unit)) : nullptr);
+    if (!PyArg_ParseTuple(arguments, "ssOppO!", &kind, &name, &request, &has_dates, &was_asked_for,
+                          &PyList_Type, &list) ||
+        !borrow_data(&work, request))
+        return finish_call(&work, nullptr);
+    mkv_notes notes = notes_into(list);
+    bool is_wanted = mkv_system_wants_times(
+        kind, &(mkv_time_column){name, work.data, has_dates, was_asked_for}, &notes, &unit);
+    return finish_call(&work, PyErr_Occurred() ? nullptr
+                              : is_wanted      ? PyFloat_FromDouble(unit)
+                                               : Py_NewRef(Py_None));
 }
 
 static void system_dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
+    PyObject_GC_UnTrack(self);
     mkv_system_free(((system_object *)self)->system);
     Py_DECREF(((system_object *)self)->functions);
-    PyObject_Free(self);
+    PyObject_GC_Del(self);
     Py_DECREF(type);
+}
+
+static int system_traverse(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(((system_object *)self)->functions);
+    Py_VISIT(Py_TYPE(self));
+    return 0;
 }
 
 bool is_system(PyObject *object) {
@@ -111,8 +128,11 @@ static PyMethodDef methods[] = {
     {},
 };
 
-static PyType_Slot slots[] = {
-    {Py_tp_new, system_new}, {Py_tp_dealloc, system_dealloc}, {Py_tp_methods, methods}, {0}};
+static PyType_Slot slots[] = {{Py_tp_new, system_new},
+                              {Py_tp_dealloc, system_dealloc},
+                              {Py_tp_traverse, system_traverse},
+                              {Py_tp_methods, methods},
+                              {0}};
 
 PyType_Spec system_spec = {"markovia._core.System", sizeof(system_object), 0,
-                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
+                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE, slots};

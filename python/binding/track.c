@@ -90,7 +90,7 @@ PyObject *system_forecast(PyObject *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OOndO", &request, &method, &n_steps, &level, &future))
         return nullptr;
     outlook ahead = {{(size_t)n_steps, level}};
-    mkv_beliefs beliefs;
+    mkv_beliefs beliefs = {};
     if (!begin_tracking(&job, request, method) ||
         !make_outlook(work, 0, mkv_system_n_columns(system), work->data.n_sequences, future, &ahead) ||
         !(result = Py_BuildValue(

@@ -36,6 +36,8 @@ def _as_array(key: str, value: Any) -> NDArray[Any]:
     except ValueError:
         raise ModelError(f"the rows of {key} differ in length") from None
     array = array if array.dtype.kind in "biuf" else np.asarray(value, dtype=object)
+    if key == "start_mean" and array.shape[1:] == (1,):
+        return array[:, 0]
     if array.ndim == 1 and key == "observation_matrix":
         return array[None]
     if array.ndim == 1 and key == "control_matrix":
@@ -61,7 +63,7 @@ def names_in(names: Any) -> list[str]:
 def _by_columns(key: str, steps: Floats, per_step: dict[str, Floats]) -> NDArray[Any]:
     """Each entry that changes becomes a column of the data."""
     if key.startswith("start") or not len(steps):
-        raise ModelError(f"{key} has shape {steps.shape}, which does not fit")
+        raise ModelError(f"{key} has shape {steps.shape}, but there is only one start, and at least one step")
     is_symmetric = key.endswith("covariance")
     if is_symmetric and not np.allclose(
         steps, steps.swapaxes(1, 2), 1e-8, 1e-8 * np.nanmax(abs(steps)), equal_nan=True
@@ -75,7 +77,7 @@ def _by_columns(key: str, steps: Floats, per_step: dict[str, Floats]) -> NDArray
     return entries
 
 
-def _in_full(key: str, array: NDArray[Any], shape: tuple[int, ...], per_step: dict[str, Floats]) -> Any:
+def in_full(key: str, array: NDArray[Any], shape: tuple[int, ...], per_step: dict[str, Floats]) -> Any:
     if array.ndim == len(shape) + 1 and array.dtype != object:
         return _by_columns(key, floats(array), per_step).tolist()
     if array.ndim < len(shape) and key.endswith("covariance"):
@@ -93,7 +95,7 @@ def tree_of(given: Mapping[str, Any]) -> tuple[Tree, dict[str, Floats]]:
     arrays = {key: _as_array(key, given[key]) for key in MATRICES if given[key] is not None and key not in words}
     names, per_step = _names(given, arrays), dict[str, Floats]()
     matrices = {
-        key: _in_full(key, array, tuple(len(names[kind]) for kind in MATRICES[key]), per_step)
+        key: in_full(key, array, tuple(len(names[kind]) for kind in MATRICES[key]), per_step)
         for key, array in arrays.items()
     }
     return {kind: each for kind, each in names.items() if each} | words | matrices, per_step

@@ -1,7 +1,6 @@
 """A caller's data as the rows that a system takes: its columns, then controls and other inputs, then the time."""
 
 import re
-import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -12,11 +11,10 @@ from . import _core
 from ._engine import Floats, Request, Tree, floats, threads_for
 from ._inference import Data
 from ._steps import Column, Steps, encode_numbers
-from ._table import is_date, is_pandas
+from ._table import is_pandas
+from ._times import candidates, in_units, is_dated, levels_of
 from .errors import DataError
 from .results import Belief, Projection
-
-DAY = 86400
 
 
 class Given(TypedDict, total=False):
@@ -26,27 +24,6 @@ class Given(TypedDict, total=False):
     weights: Any
     controls: Any
     times: Any
-
-
-def is_dated(values: Any) -> bool:
-    return values.dtype.kind in "mM" or (
-        values.dtype.kind in "OU" and len(values) > 0 and all(map(is_date, values[:100]))
-    )
-
-
-def seconds_of(values: Any) -> Floats:
-    """Dates count from 1970, and durations from zero."""
-    if "pandas" not in sys.modules and values.dtype.kind not in "mM":
-        values = values.astype("M8[us]")
-    if not isinstance(values, np.ndarray) or values.dtype.kind not in "mM":
-        pandas = sys.modules["pandas"]
-        index = pandas.Index(values)
-        index = index.to_timestamp() if isinstance(index, pandas.PeriodIndex) else index
-        values = (
-            index if index.dtype.kind == "m" else pandas.to_datetime(index, utc=True).tz_localize(None)
-        ).to_numpy()
-    values = values.astype("M8[D]") if values.dtype in ("M8[M]", "M8[Y]") else values
-    return floats((values - np.datetime64(0, "s") if values.dtype.kind == "M" else values) / np.timedelta64(1, "s"))
 
 
 class Source:
@@ -70,26 +47,20 @@ class Source:
         array = np.concatenate(values) if self.table.is_list else np.asarray(values)
         if self.shape and array.shape[:2] == self.shape:
             array = array.reshape(-1, *array.shape[2:])
+        if name == "controls" and self.table.lengths is None and array.shape[:1] == (len(self.table.cells) - 1,):
+            array = np.concatenate([array, np.full((1, *array.shape[1:]), np.nan)])
         if array.shape[:1] != (len(self.table.cells),):
             raise DataError(
                 f"{name} needs an entry for each of the {len(self.table.cells)} rows, and has shape {array.shape}"
             )
         return array if self.table.order is None else array[self.table.order]
 
-    def clock(self, name: str | None) -> tuple[str, Any] | None:
-        """The name and values of the times: those given, those of this name, or a frame's dates."""
-        cells = self.table.cells
-        if self.times is not None:
-            return name or "time", self.times
-        if isinstance(cells, np.ndarray):
-            return None
-        if name in self.table.names:
-            return str(name), cells.iloc[:, self.table.names.index(name)].array
-        if name is not None and name in cells.index.names:
-            return name, cells.index.get_level_values(name)
-        levels = ((each, cells.index.get_level_values(i)) for i, each in enumerate(cells.index.names))
-        candidates = [*levels, *((each, column.array) for each, column in cells.items())]
-        return next(((str(each or "time"), values) for each, values in candidates if is_dated(values)), None)
+    def clock(self, name: str) -> Any:
+        """A model's times: those given, those of this name, or an index of dates; or None."""
+        if self.times is not None or isinstance(self.table.cells, np.ndarray):
+            return self.times
+        found = candidates(self.table.cells)
+        return found.get(name, next((each for each in levels_of(self.table.cells).values() if is_dated(each)), None))
 
     def unclaimed(self, claimed: Sequence[object]) -> list[str]:
         """The names of the columns that have no other part."""
@@ -108,9 +79,6 @@ class Outline:
         self.controls = [column.name for column in self.columns[len(self.observed) :][:n_controls]]
         self.time = self.columns[-1].name if self.columns[-1].kind == "times" else None
 
-    def numbers_of_times(self, values: Any) -> Floats:
-        return seconds_of(values) / (self.time_unit or 1) if is_dated(values) else floats(values)
-
     def _beside_table(self, source: Source, first_step: int) -> dict[str, Floats]:
         """A transition's arrays may end one step early, since the last row drives no move."""
         table, found = source.table, {}
@@ -127,9 +95,9 @@ class Outline:
                 raise DataError(f"the model has {len(self.controls)} controls, not {source.controls.shape[1]}")
             found |= dict(zip(self.controls, floats(source.controls).T, strict=True))
         if self.time is None and source.times is not None:
-            raise DataError("this model takes even steps, so it has no use for times (give it rates and a `time`)")
-        if self.time is not None and (clock := source.clock(self.time)):
-            found[self.time] = self.numbers_of_times(clock[1])
+            raise DataError("this model takes even steps, so it has no use for times (give it time='t', and rates)")
+        if self.time is not None and (clock := source.clock(self.time)) is not None:
+            found[self.time] = in_units(self.time, clock, self.time_unit)
         return found
 
     def _from_table(self, source: Source, wanted: list[Column]) -> dict[str, Floats]:
@@ -138,8 +106,8 @@ class Outline:
         if not isinstance(table.cells, np.ndarray) and all(names.count(column.name) == 1 for column in wanted):
             positions = [names.index(column.name) for column in wanted]
         else:
-            clock = source.clock(self.time)
-            spare = source.unclaimed([clock[0]] if clock and source.times is None else [])
+            dated = [name for name, values in candidates(table.cells).items() if is_dated(values)]
+            spare = source.unclaimed([*dated, self.time])
             is_anonymous = spare == ["x1"] or all(re.fullmatch(r"[xu]\d+", column.name) for column in wanted)
             if len(spare) != len(wanted) or not (isinstance(table.cells, np.ndarray) or is_anonymous):
                 present = len(names) if isinstance(table.cells, np.ndarray) else names
@@ -182,7 +150,11 @@ class Outline:
             raise DataError("this model has no controls or times")
         source = Source(np.empty((n_rows or 0, 0)) if table is None else table, None, len(wanted), {"times": times})
         n_inputs = sum(column.name not in self.per_step for column in wanted)
-        if self.time and not source.clock(self.time) and (is_pandas(table) or source.table.cells.shape[1] < n_inputs):
+        if (
+            self.time
+            and source.clock(self.time) is None
+            and (is_pandas(table) or source.table.cells.shape[1] < n_inputs)
+        ):
             wanted = [column for column in wanted if column.name != self.time]
         if wanted or times is not None:
             return self.rows(source, wanted or self.columns[-1:], first_step)
@@ -218,18 +190,3 @@ def like_source(source: Source, steps: Steps, result: Floats, names: Sequence[st
     if result.ndim > 2 and not source.table.is_list:
         return steps.beside_rows(result, np.nan)
     return steps.like_input(result, np.nan, names)
-
-
-def choose_time(kind: str, source: Source, time: str | bool | None) -> tuple[str | None, float]:
-    """For a ready-made kind: the name of its time, if it should have one, and the seconds in a unit of dates."""
-    clock = None if time is False else source.clock(time if isinstance(time, str) else None)
-    if clock is None or (isinstance(time, str) and clock[0] != time):
-        if isinstance(time, str) and not isinstance(source.table.cells, np.ndarray):
-            raise DataError(f'the data has no column or index "{time}"')
-        return (time if isinstance(time, str) else None), 0
-    has_dates = is_dated(clock[1])
-    times = seconds_of(clock[1]) if has_dates else floats(clock[1])
-    unit = 0 if not has_dates else DAY if len(times) > 1 and np.median(abs(np.diff(times))) >= 0.95 * DAY else 1
-    request = Request(times[:, None], source.table.lengths)
-    is_named = isinstance(time, str) or source.times is not None
-    return (clock[0], unit) if is_named or _core.System.wants_times(kind, request, has_dates) else (None, 0)

@@ -187,8 +187,8 @@ class Stream(_core.Stream):
         write_tree(self.__getstate__(), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Stream":
-        """Goes on from `save`, under the same version of markovia."""
+    def load(cls, path: str | os.PathLike[str], **functions: Any) -> "Stream":
+        """Goes on from `save`, under the same version of markovia. A nonlinear model needs its `functions` again."""
         from ._tracker import Tracker
 
         try:
@@ -196,7 +196,7 @@ class Stream(_core.Stream):
             if saved["format"] != FORMAT:
                 raise KeyError(FORMAT)
             stream = Stream.__new__(Tracker if "kind" in saved["model"] else cls)
-            stream.__setstate__(saved)
+            stream.__setstate__(saved | {"functions": functions})
         except (KeyError, TypeError):
             raise ModelError(f"{path}: this is not a saved stream") from None
         except ValueError as error:

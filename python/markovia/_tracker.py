@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from . import _core
 from ._engine import Floats, Request, Tree
 from ._functions import Method
 from ._rows import Source, like_source

@@ -8,21 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._engine import FORMAT, FitOptions, Floats, ProgressBar, RandomSource, Report, Tree, seed_from, warn
+from ._engine import FORMAT, FitOptions, Floats, ProgressBar, RandomSource, Report, Tree, floats, seed_from, warn
 from ._estimator import Estimator
 from ._files import write_tree
 from ._functions import FUNCTIONS, Function, Method, joined, method_of, place_among
 from ._inference import Lengths
-from ._matrices import MATRICES, names_in, tree_of
+from ._matrices import MATRICES, in_full, names_in, tree_of
 from ._plot import plot_beliefs
-from ._rows import Given, Outline, Source, choose_time, like_source, outline_of
+from ._rows import Given, Outline, Source, like_source, outline_of
 from ._steps import Steps
+from ._times import find_time, unit_if_wanted
 from ._tracker import Tracker
-from .errors import FitWarning, ModelError, not_fitted
+from .errors import DataError, FitWarning, ModelError, not_fitted
 from .results import Belief, Parameter, Projection, Sample
 
 _PLAIN_KEYS = ("time", "time_unit", "transform", "sensor", "angles", "bearing_from", "periods")
 _READY_MADE = ("local-level", "local-trend", "constant-velocity", "stochastic-volatility", "range-bearing")
+
+_SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 
 # Places in an mkv_surprises.
 _LOG_SCORES, _PREDICTED, _RESIDUALS = range(3)
@@ -40,7 +43,8 @@ class StateSpace(Estimator):
     Parameters
     ----------
     kind : "local-level", "local-trend", "constant-velocity", "stochastic-volatility" or "range-bearing" is ready to
-        fit. The last two may be given their numbers instead. By default the model is made from the arguments.
+        fit, and takes a known `observation_covariance`. The last two may be given all their numbers instead.
+        By default the model is made from the arguments.
     states, columns, controls : Their names.
     start_mean, start_covariance : At the first row. The second may be "diffuse", which is the default, or "stationary".
     transition_matrix, transition_offset, control_matrix, transition_covariance, observation_matrix,
@@ -48,7 +52,7 @@ class StateSpace(Estimator):
         name a column of the data. With one more dimension, there is a matrix for each row.
     drift_matrix, drift_offset, diffusion_covariance : In the place of the transition's, for continuous time.
     time, time_unit : The column or index that says how long each move takes and, if it has dates, their unit:
-        "seconds", "minutes", "hours" or "days". A ready-made kind finds dates itself, unless `time` is False.
+        "seconds", "minutes", "hours" or "days". A ready-made kind finds it itself, unless `time` is False.
     transform : "log", "difference" or "log-return", applied to the columns.
     covariance : Of a ready-made kind's columns: "full" (the default) or "diag".
     sensor, angles, bearing_from : For range and bearing: (east, north); "degrees" or "radians"; and "north"
@@ -175,11 +179,15 @@ class StateSpace(Estimator):
         return {name: function for name in FUNCTIONS if (function := getattr(self, name)) is not None}
 
     def _is_ready_made(self) -> bool:
-        return self.kind in _READY_MADE and all(getattr(self, key) is None for key in MATRICES)
+        return self.kind in _READY_MADE and all(
+            getattr(self, key) is None for key in MATRICES.keys() - {"observation_covariance"}
+        )
 
     def _given_tree(self) -> tuple[Tree, dict[str, Floats]]:
         if self.kind in _READY_MADE[:3]:
-            raise ModelError(f"{self.kind} finds its own numbers: leave out `kind` to give them")
+            raise ModelError(f"{self.kind} takes no numbers but observation_covariance: leave out `kind` to give more")
+        if self.kind not in (None, "linear-gaussian", "nonlinear", *_READY_MADE):
+            raise ModelError(f"kind must be None or one of {', '.join(_READY_MADE)}, not {self.kind!r}")
         given = vars(self) | (
             {"columns": ["range", "bearing"]} if self.kind == "range-bearing" and self.columns is None else {}
         )
@@ -215,7 +223,8 @@ class StateSpace(Estimator):
         """Each matrix as it now stands, such as `transition_covariance_`; None if the model has no such one."""
         if not name.endswith("_") or name[:-1] not in MATRICES:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        value = self.to_dict().get(name[:-1])
+        is_per_step = any(each.startswith(f"{name[:-1]}[") for each in self._compiled().per_step)
+        value = np.asarray(getattr(self, name[:-1])).tolist() if is_per_step else self.to_dict().get(name[:-1])
         if not isinstance(value, list):
             return value
         array = np.array(value)
@@ -223,29 +232,50 @@ class StateSpace(Estimator):
         array.flags.writeable = False
         return array
 
+    def _choose_time(self, source: Source, taken: list[str]) -> tuple[str | None, str | None, float]:
+        """The name of the data's time, the same if the model is to follow it, and its unit."""
+        is_named = isinstance(self.time, str)
+        name = self.time if is_named else "time" if source.times is not None else find_time(source.table.cells, taken)
+        if name is None or self.time is False:
+            return name, None, 0
+        if (values := source.clock(name)) is None and not isinstance(source.table.cells, np.ndarray):
+            raise DataError(f'the data has no column or index "{name}"')
+        was_asked_for = is_named or source.times is not None
+        unit = (
+            0 if values is None else unit_if_wanted(str(self.kind), name, values, source.table.lengths, was_asked_for)
+        )
+        return (
+            (name, None, 0) if unit is None else (name, name, _SECONDS_IN.get(self.time_unit, self.time_unit or unit))
+        )
+
     def _sketch(self, source: Source) -> Outline:
         kind, n_given = str(self.kind), 0 if source.controls is None else source.controls.shape[1]
         if self._functions() or (kind == "range-bearing" and self.angles is None):
             raise ModelError(
                 'a ready-made kind takes no functions, and range-bearing needs angles="degrees" or "radians"'
             )
-        time, unit = choose_time(kind, source, self.time)
-        if self.time_unit is not None:
-            unit = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}.get(self.time_unit, self.time_unit)
         controls = [f"u{k + 1}" for k in range(n_given)] if self.controls is None else names_in(self.controls)
-        clock = source.clock(time)
-        spare = source.unclaimed([*controls, *([clock[0]] if clock else [])])
+        clock, time, unit = self._choose_time(
+            source, [*controls, *names_in(() if self.columns is None else self.columns)]
+        )
+        spare = source.unclaimed([*controls, clock])
         if isinstance(source.table.cells, np.ndarray):
-            spare = spare[: len(spare) - (len(controls) - n_given) - (time is not None and clock is None)]
+            spare = spare[: len(spare) - (len(controls) - n_given) - (time is not None and source.times is None)]
         sensor = (
             *((0, 0) if self.sensor is None else self.sensor),
             place_among(("degrees", "radians"), self.angles or "degrees", "angles"),
             place_among(("north", "east"), self.bearing_from or "north", "bearing_from"),
         )
         columns = spare if self.columns is None else names_in(self.columns)
+        noise = vars(self)["observation_covariance"]
+        noise = (
+            None
+            if noise is None
+            else floats(in_full("observation_covariance", np.asarray(noise), (len(columns),) * 2, {}))
+        )
         is_correlated = bool(place_among(("diag", "full"), self.covariance, "covariance"))
         sketch = _core.System.sketch(
-            kind, tuple(columns), tuple(controls), time, unit, self.transform or "none", sensor, is_correlated
+            kind, tuple(columns), tuple(controls), time, unit, self.transform or "none", sensor, is_correlated, noise
         )
         return Outline(sketch, len(controls), {})
 
@@ -385,7 +415,7 @@ class StateSpace(Estimator):
         return Tracker(self, lag, self._method())
 
     def plot(self, X: Any, lengths: Lengths = None, *, level: float = 0.95, **given: Unpack[Given]) -> Any:
-        """A matplotlib figure of each smoothed coordinate in a band that holds `level`, over any column that shows it."""
+        """A matplotlib figure of each smoothed coordinate, in a band that holds `level`, over its readings."""
         outline = self._compiled()
         source, steps, arrays = self._run(_core.System.beliefs, X, lengths, given, self._method(), True, True)
         values, index, shown = steps.values, source.table.index, self.to_dict()

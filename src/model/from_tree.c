@@ -213,6 +213,8 @@ static void read_header(mkv_tree_reader *in, const mkv_value *tree, mkv_model_sp
         "effects", "durations", "end",    "emissions", nullptr};
     if (mkv_tree_has_system(tree))
         MKV_REFUSE(in, "it has a \"kind\", so its states are continuous, and this needs discrete ones");
+    if (mkv_value_find(tree, "observation_covariance"))
+        MKV_REFUSE(in, "a model of continuous states needs its \"kind\", such as \"linear-gaussian\"");
     spec->transform = mkv_read_heading(in, tree, keys);
 }
 

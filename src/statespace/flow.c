@@ -14,11 +14,12 @@ constexpr double SHORT = 0.25;
 
 mkv_flow mkv_flow_new(const mkv_root_kernels *kernels, size_t n, bool is_continuous, mkv_arena *arena) {
     size_t stride = mkv_padded(kernels, n), size = n * stride;
-    double *block = mkv_arena_zeros(arena, (N_PARTS + 2) * size, sizeof *block);
+    double *block = mkv_arena_zeros(arena, (N_PARTS + 3) * size, sizeof *block);
     mkv_flow flow = {kernels, n,
                      .series = mkv_columns_new(arena, is_continuous ? N_TERMS : 0, N_PARTS * size)};
-    mkv_columns *parts[] = {&flow.transition, &flow.covariance, &flow.response, &flow.product, &flow.turned};
-    for (size_t i = 0; block && i < N_PARTS + 2; i++)
+    mkv_columns *parts[] = {&flow.transition, &flow.covariance, &flow.response,
+                            &flow.product,    &flow.turned,     &flow.change};
+    for (size_t i = 0; block && i < N_PARTS + 3; i++)
         *parts[i] = (mkv_columns){block + i * size, nullptr, n, stride};
     return flow;
 }
@@ -89,15 +90,30 @@ static void add_product(const mkv_flow *flow, const mkv_columns *right, const mk
         sum->entries[i] += flow->product.entries[i];
 }
 
-static void double_move(const mkv_flow *flow) {
+static void double_sums(const mkv_flow *flow) {
     flow->kernels->multiply(&flow->transition, &flow->covariance, flow->product.entries);
     for (size_t i = 0; i < flow->n; i++)
         for (size_t j = 0; j < flow->n; j++)
             mkv_column_at(&flow->turned, i)[j] = mkv_column_at(&flow->product, j)[i];
     add_product(flow, &flow->turned, &flow->covariance);
     add_product(flow, &flow->response, &flow->response);
-    flow->kernels->multiply(&flow->transition, &flow->transition, flow->product.entries);
-    memcpy(flow->transition.entries, flow->product.entries, flow->n * flow->product.stride * sizeof(double));
+}
+
+/* Over a short time a slow rate is lost beside the 1 on the diagonal, so it is the change that doubles. */
+static void double_by_change(const mkv_flow *flow, size_t n_doublings) {
+    size_t stride = flow->change.stride, size = flow->n * stride;
+    double *change = memcpy(flow->change.entries, flow->transition.entries, size * sizeof *change);
+    for (;; n_doublings--) {
+        memcpy(flow->transition.entries, change, size * sizeof *change);
+        for (size_t i = 0; i < flow->n; i++)
+            flow->transition.entries[i * (stride + 1)] += 1;
+        if (n_doublings == 0)
+            return;
+        double_sums(flow);
+        flow->kernels->multiply(&flow->change, &flow->change, flow->product.entries);
+        for (size_t i = 0; i < size; i++)
+            change[i] = 2 * change[i] + flow->product.entries[i];
+    }
 }
 
 void mkv_flow_over(mkv_flow *flow, double gap) {
@@ -111,9 +127,10 @@ void mkv_flow_over(mkv_flow *flow, double gap) {
     *powers = 1;
     for (size_t k = 1; k < flow->series.count; k++)
         powers[k] = powers[k - 1] * (reach * inverses[k]);
+    *powers = n_doublings == 0;
     flow->kernels->apply(&flow->series, powers, nullptr, flow->transition.entries);
-    for (; n_doublings > 0; n_doublings--)
-        double_move(flow);
+    if (n_doublings > 0)
+        double_by_change(flow, n_doublings);
 }
 
 bool mkv_flow_settle(mkv_flow *flow) {
@@ -123,7 +140,10 @@ bool mkv_flow_settle(mkv_flow *flow) {
             size += fabs(flow->transition.entries[i]);
         if (size < 1e-100)
             return true;
-        double_move(flow);
+        double_sums(flow);
+        flow->kernels->multiply(&flow->transition, &flow->transition, flow->product.entries);
+        memcpy(flow->transition.entries, flow->product.entries,
+               flow->n * flow->product.stride * sizeof(double));
     }
     return false;
 }

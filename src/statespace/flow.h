@@ -10,7 +10,7 @@ typedef struct {
     /* The next state is transition * state + response * offset, plus noise with this covariance. The three
      * lie end to end, as each term of the series does. */
     mkv_columns transition, covariance, response;
-    mkv_columns series, product, turned;
+    mkv_columns series, product, turned, change;
     double rate;   /* a power of two above the drift's norm */
     bool is_exact; /* the series ends, as it does for a chain of derivatives */
 } mkv_flow;

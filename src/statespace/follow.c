@@ -1,5 +1,6 @@
 /* Smoothing records a window of rows at a time. A first pass leaves a checkpoint before each window, so
- * memory grows with the root of a sequence's length, and the bits do not depend on the windows. */
+ * memory grows with the root of a sequence's length. Only the rounding of Gaussian covariances depends on the
+ * windows. */
 #include "statespace/follow.h"
 
 #include "base/error.h"
@@ -36,7 +37,7 @@ mkv_status mkv_follower_begin(mkv_follower *follower, const mkv_system *system,
         follower->checkpoints =
             mkv_arena_doubles(&follower->arena, mkv_times(mkv_divide_up(longest, follower->window),
                                                           mkv_tracker_state_size(follower->tracker)));
-        follower->unwanted = mkv_arena_doubles(&follower->arena, n + n * n);
+        follower->unwanted = mkv_arena_doubles(&follower->arena, n);
     }
     return !status && follower->arena.failed ? mkv_no_memory(error) : status;
 }
@@ -54,10 +55,8 @@ static void note_findings(mkv_tracker *tracker, const double *values, size_t row
         if (tracker->diffuse_score != 0)
             mkv_sum_add(&found->scores->diffuse, tracker->diffuse_score);
     }
-    if (found->beliefs.means) {
-        mkv_belief_rows own = mkv_beliefs_from(found->beliefs, row);
-        tracker->kind->describe(tracker, own.means, own.covariances);
-    }
+    if (found->beliefs.means)
+        mkv_describe_into(tracker, mkv_beliefs_from(found->beliefs, row));
     if (surprises->log_scores)
         surprises->log_scores[row] = tracker->log_score;
     for (size_t c = 0, m = tracker->system->spec.n_observed;
@@ -109,14 +108,15 @@ mkv_status mkv_follow(mkv_follower *follower, const mkv_data *rows, const mkv_fi
 static mkv_status retrace_rows(const mkv_follower *follower, span rows, size_t n_wanted,
                                mkv_belief_rows beliefs, mkv_error *error) {
     mkv_tracker *recorder = follower->recorder;
-    mkv_belief_rows unwanted = {follower->unwanted, beliefs.covariances
-                                                        ? follower->unwanted + recorder->system->spec.n_states
-                                                        : nullptr};
+    mkv_belief_rows unwanted = {
+        follower->unwanted, beliefs.covariances || beliefs.variances ? recorder->spare_covariance : nullptr};
     mkv_status status = MKV_OK;
     for (size_t row = rows.end, left = follower->tile_rows; !status && row-- > rows.first;) {
         mkv_belief_rows own = row < n_wanted ? mkv_beliefs_from(beliefs, row) : unwanted;
-        if ((status = recorder->kind->retrace(recorder, own.means, own.covariances, error)))
+        if ((status =
+                 recorder->kind->retrace(recorder, own.means, mkv_covariance_room(recorder, own), error)))
             return fail_at(status, row, error);
+        mkv_keep_variances(recorder, own);
         if (--left == 0) {
             left = follower->tile_rows;
             status = tick(follower, 0, error);

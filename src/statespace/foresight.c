@@ -88,11 +88,11 @@ static void find_intervals(mkv_tracker *tracker, const double *row, double level
 static mkv_status take_unseen(mkv_tracker *tracker, const double *row, size_t step, mkv_error *error) {
     mkv_status status = mkv_tracker_take(tracker, row, error);
     if (!status && tracker->terms.is_blind)
-        status =
-            mkv_fail(error, MKV_BAD_DATA, "the observation's entries come from columns that are missing");
+        status = mkv_fail(error, MKV_BAD_DATA, "a column that the observation's entries name is missing");
     if (status == MKV_BAD_DATA && error) {
         mkv_error fault = *error;
-        mkv_fail(error, status, "at step %zu of the forecast, %s (give the covariates of the steps ahead)",
+        mkv_fail(error, status,
+                 "at step %zu of the forecast, %s (give the future: the covariates of the steps ahead)",
                  step + 1, fault.message);
     }
     return status;
@@ -127,7 +127,7 @@ mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_
             break;
         mkv_belief_rows own = mkv_beliefs_from(beliefs, step);
         if (own.means)
-            tracker->kind->describe(tracker, own.means, own.covariances);
+            mkv_describe_into(tracker, own);
         if (intervals)
             find_intervals(tracker, row, horizon->level, intervals + step * width);
         if (run->progress && !run->progress(run->context, 1))

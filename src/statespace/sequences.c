@@ -134,7 +134,8 @@ static mkv_status conclude(const job *work, size_t n_workers, mkv_error *error) 
     const worker *failed = nullptr, *thinnest = work->workers;
     for (const worker *each = work->workers; each < work->workers + n_workers; each++) {
         failed = each->status && (!failed || each->failed_sequence < failed->failed_sequence) ? each : failed;
-        thinnest = each->thinnest.effective < thinnest->thinnest.effective ? each : thinnest;
+        double lead = thinnest->thinnest.effective - each->thinnest.effective;
+        thinnest = lead > 0 || (lead == 0 && each->thin_sequence < thinnest->thin_sequence) ? each : thinnest;
     }
     if (failed && error)
         *error = failed->error;
@@ -193,7 +194,8 @@ static mkv_status run_job(job *work, const mkv_track_options *options, mkv_error
 
 static mkv_findings into(const mkv_system *system, const mkv_beliefs *beliefs) {
     size_t n = system->spec.n_states;
-    return beliefs ? (mkv_findings){{beliefs->means, beliefs->covariances, n, n * n}} : (mkv_findings){};
+    return beliefs ? (mkv_findings){{beliefs->means, beliefs->covariances, n, n * n, beliefs->variances}}
+                   : (mkv_findings){};
 }
 
 mkv_status mkv_system_score(const mkv_system *system, const mkv_data *data, const mkv_track_options *options,

@@ -50,12 +50,14 @@ static void heed(system_stream *stream, const mkv_tracker *tracker) {
         stream->has_warned = mkv_warn_if_thin(&stream->options, tracker->thinnest, "");
 }
 
-static mkv_status keep_row(system_stream *stream, mkv_error *error) {
+/* This waits until it is needed, so that a function that fails here costs no row. */
+static mkv_status drop_old_row(system_stream *stream, mkv_error *error) {
     size_t width = stream->system->n_columns;
-    if (stream->now.n_kept++ <= stream->lag)
+    if (stream->now.n_kept <= stream->lag + 1)
         return MKV_OK;
     mkv_status status = mkv_tracker_take(stream->lagging, stream->kept, error);
-    memmove(stream->kept, stream->kept + width, --stream->now.n_kept * width * sizeof(double));
+    if (!status)
+        memmove(stream->kept, stream->kept + width, --stream->now.n_kept * width * sizeof(double));
     return status;
 }
 
@@ -70,10 +72,12 @@ static mkv_status push(mkv_stream *common, const double *row, mkv_error *error) 
         if (stream->lagging)
             mkv_tracker_begin(stream->lagging);
     }
+    mkv_status status = drop_old_row(stream, error);
     double *step = stream->kept + stream->now.n_kept * width;
     bool is_step = stream->now.n_rows >= mkv_transform_lag(transform);
-    mkv_status status = mkv_transform_rows(transform, system->columns, &(mkv_data){row, 1, width},
-                                           stream->now.n_rows ? stream->last_raw : nullptr, step, error);
+    if (!status)
+        status = mkv_transform_rows(transform, system->columns, &(mkv_data){row, 1, width},
+                                    stream->now.n_rows ? stream->last_raw : nullptr, step, error);
     if (status || (is_step && (status = mkv_tracker_take(stream->filter, step, error))))
         return mkv_stream_refuse_row(status, 0, 1, error);
     if (transform)
@@ -84,7 +88,8 @@ static mkv_status push(mkv_stream *common, const double *row, mkv_error *error) 
     stream->now.surprise = -stream->filter->log_score;
     mkv_sum_add(&stream->now.log_likelihood, stream->filter->log_score);
     heed(stream, stream->filter);
-    return stream->lag ? keep_row(stream, error) : MKV_OK;
+    stream->now.n_kept += stream->lag > 0;
+    return MKV_OK;
 }
 
 static void describe(const mkv_stream *common, double *belief) {
@@ -103,14 +108,17 @@ static void copy_state(const system_stream *stream, const mkv_tracker *from, mkv
 /* Fills the oldest `n_wanted` of the lag + 1 beliefs. Only a function of the system's can fail on rows that
  * have been taken once, and they are then NaN. */
 static mkv_status smooth_oldest(system_stream *stream, size_t n_wanted, double *beliefs, mkv_error *error) {
-    size_t n_absent = mkv_smaller(stream->lag + 1 - stream->now.n_kept, n_wanted);
     mkv_fill(beliefs, n_wanted * stream->belief_size, NAN);
+    mkv_status status = drop_old_row(stream, error);
+    if (status)
+        return status;
+    size_t n_absent = mkv_smaller(stream->lag + 1 - stream->now.n_kept, n_wanted);
     if (stream->lag == 0)
         describe(&stream->common, beliefs);
     if (n_absent == n_wanted)
         return MKV_OK;
     copy_state(stream, stream->lagging, stream->smoother.tracker);
-    mkv_status status = mkv_follow_and_smooth(
+    status = mkv_follow_and_smooth(
         &stream->smoother, &(mkv_data){stream->kept, stream->now.n_kept, stream->system->n_columns},
         n_wanted - n_absent, mkv_beliefs_from(packed(stream, beliefs), n_absent), error);
     heed(stream, stream->smoother.tracker);

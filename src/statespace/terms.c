@@ -184,10 +184,16 @@ mkv_status mkv_terms_move(mkv_terms *terms, const double *row, double gap, mkv_e
 }
 
 mkv_status mkv_terms_observe(mkv_terms *terms, const double *row, mkv_error *error) {
+    size_t m = terms->system->spec.n_observed;
+    double *errors = terms->numbers + terms->system->places[MKV_OBSERVATION_COVARIANCE].offset;
+    if (terms->is_blind)
+        memcpy(errors, mkv_numbers_of(terms->system, MKV_OBSERVATION_COVARIANCE), m * m * sizeof *errors);
     terms->is_blind = false;
     for (mkv_matrix_role role = MKV_OBSERVATION_MATRIX; role < MKV_N_MATRICES; role++)
         if (fill_in(terms, role, row, error))
             return MKV_BAD_DATA;
+    for (size_t i = 0; terms->is_blind && terms->error_varies && i < m * m; i++)
+        errors[i] = isnan(row[i / m] + row[i % m]) ? 0 : errors[i];
     if (terms->observation_varies)
         load_observation(terms);
     if (terms->error_varies && !find_root(terms, MKV_OBSERVATION_COVARIANCE, &terms->errors))

@@ -56,6 +56,7 @@ mkv_status mkv_tracker_new(const mkv_system *system, const mkv_track_options *op
                            mkv_tracker **tracker, mkv_error *error) {
     mkv_tracker common = {.system = system, .options = *options, .use = use};
     common.last_row = mkv_arena_zeros(&common.arena, system->n_columns, sizeof(double));
+    common.spare_covariance = mkv_arena_doubles(&common.arena, system->spec.n_states * system->spec.n_states);
     mkv_status status = mkv_terms_begin(&common.terms, system, &common.arena, error);
     *tracker =
         status ? nullptr : (options->method == MKV_PARTICLE ? mkv_particles_new : mkv_gaussian_new)(&common);

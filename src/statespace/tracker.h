@@ -57,6 +57,7 @@ struct mkv_tracker {
 
     size_t n_steps;
     double first_time, gap, *last_row;
+    double *spare_covariance;
 
     /* Of the last row. The second is the part of the first that pins down diffuse coordinates. */
     double log_score, diffuse_score;

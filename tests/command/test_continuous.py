@@ -88,11 +88,39 @@ def test_times_give_their_gaps_however_they_are_written(command, write, spelling
         ("when,x\n01/02/2024,1\n01/03/2024,2\n", "day or its month first"),
         ("when,x\n1,1\n,2\n", 'data.csv:3: column "when" is the model\'s time'),
         ("when,x\n1,1\n2,2\n3,3\n1,4\n2,5\n", "--sequence"),
-        ("t,x\n1,1\n", '"when"'),
+        ("t,x\n1,1\n", "--time names another"),
     ],
 )
 def test_times_that_do_not_tell_the_gaps_are_refused(command, write, text, message):
     assert message in command("filter", write("rates.json", RATES), write("data.csv", text), status=1).err
+
+
+def test_dates_keep_small_gaps_and_need_no_order_within_a_day(command, write):
+    data = write("data.csv", "when,x\n3/5/2024 08:00:00.0001,5\n3/5/2024 08:00:00.0011,\n")
+    model = RATES | {"time_unit": "seconds", "observation_covariance": [[0]]}
+    assert numbers(command("filter", write("rates.json", model), data), "sd_level")[1] ** 2 == pytest.approx(1e-3, 5e-4)
+    del model["time_unit"]
+    assert "time_unit" in command("filter", write("rates.json", model), data, status=1).err
+
+
+def test_gaps_that_a_model_cannot_follow_are_told_of(command, write):
+    model = write("walk.json", WALK)
+    assert "uneven" in command("score", model, write("data.csv", "year,x\n2001,1\n2002,2\n2005,3\n")).err
+    assert command("score", model, write("data.csv", "year,x\n2001,1\n2002,2\n2003,3\n")).err == ""
+    done = command(
+        "fit",
+        write("data.csv", wandering(range(20)).replace("date", "odd")),
+        "--kind",
+        "constant-velocity",
+        "-c",
+        "x",
+        "--noise",
+        2,
+        "-o",
+        "-",
+    )
+    assert "each row is one step" in done.err
+    assert done.json()["observation_covariance"] == [[4]]
 
 
 def wandering(times):
@@ -109,6 +137,7 @@ MONTHS = [f"{2020 + i // 12}-{i % 12 + 1:02}-01" for i in range(30)]
         ("local-level", MONTHS, [], None),
         ("local-trend", MONTHS[:9] + MONTHS[14:], [], "days"),
         ("local-trend", MONTHS[:9] + MONTHS[14:], ["--time", "none"], None),
+        ("local-trend", MONTHS, ["--time", "date"], "days"),
         ("constant-velocity", [f"12:00:{second:02}" for second in range(0, 60, 2)], [], "seconds"),
     ],
 )

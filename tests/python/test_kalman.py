@@ -471,3 +471,60 @@ def test_data_with_no_density_or_no_maximum_is_refused():
         StateSpace("local-trend").fit(np.arange(20) / 10)
     with pytest.raises(DataError, match="no maximum"):
         StateSpace(**WALK, freeze=["transition_matrix", "observation_matrix"]).fit(np.ones(20))
+
+
+def test_a_matrix_that_changes_is_held_whole_and_may_lack_what_no_value_needs():
+    rng = np.random.default_rng(10)
+    seen = np.stack([np.ones((300, 2)), rng.normal(size=(300, 2))], axis=2)
+    errors = np.array([[[variance, 0.8], [0.8, 1]] for variance in rng.uniform(1, 3, 300)])
+    numbers = {"transition_matrix": np.eye(2), "transition_covariance": np.eye(2) / 100, "observation_matrix": seen}
+    model = StateSpace(**numbers, observation_covariance=errors, freeze="transition_matrix")
+    values = model.sample(300, seed=0).observations.copy()
+    values[7, 0] = np.nan
+    before = model.score(values)
+    errors[7, 0, 0] = np.nan
+    assert model.set_params(observation_covariance=errors).score(values) == pytest.approx(before, rel=1e-12)
+    assert model.fit(values).report_.n_parameters == 2
+    assert model.score(values) > before
+    assert_array_equal(model.observation_matrix_, seen)
+
+
+def test_a_frozen_covariance_lets_the_variances_reach_a_correlation_of_one():
+    numbers = {"transition_matrix": [[1, 1], [0, 1]], "observation_matrix": [1, 0], "observation_covariance": 1}
+    values = StateSpace(**numbers, transition_covariance=[[0.25, 0.5], [0.5, 1]]).sample(400, seed=1).observations
+    frozen = ["transition_matrix", "emissions", "transition_covariance[s1][s2]"]
+    model = StateSpace(**numbers, transition_covariance=[[3, 1], [1, 3]], freeze=frozen).fit(values)
+    on_the_edge = [[[each, 1], [1, 1 / each]] for each in np.geomspace(0.1, 10, 200)]
+    assert (
+        model.score(values)
+        > max(StateSpace(**numbers, transition_covariance=each).score(values) for each in on_the_edge) - 1e-6
+    )
+    assert [each.standing for each in model.parameters(values).values()] == ["estimated", "boundary"]
+
+
+def test_a_slow_rate_survives_beside_a_fast_one():
+    model = StateSpace(
+        drift_matrix=[[-1e-3, 1e12], [0, -1e-3]],
+        diffusion_covariance=0,
+        start_mean=[0, 1],
+        start_covariance=0,
+        observation_matrix=[0, 1],
+        observation_covariance=1,
+    )
+    assert_allclose(model.filter([np.nan] * 2).mean[1], np.exp(-1e-3) * np.array([1e12, 1]), rtol=1e-13)
+
+
+def test_a_frames_time_is_found_by_its_name_and_never_guessed_from_another():
+    frame = pd.DataFrame({"t": np.cumsum(np.arange(100) % 3 + 1), "flow": NILE})
+    model = StateSpace("constant-velocity", observation_covariance=15000).fit(frame)
+    assert (model.columns_, model.observation_covariance_.item()) == (["flow", "t"], 15000)
+    assert StateSpace("local-level").fit(frame.assign(t=range(100))).columns_ == ["flow"]
+    dates = pd.date_range("2020", periods=100)
+    with pytest.raises(DataError, match="needs the columns"):
+        model.score(frame[["flow"]].assign(uploaded=dates))
+    with pytest.raises(DataError, match="time_unit"):
+        model.score(frame.assign(t=dates))
+    with pytest.raises(DataError, match="to_datetime"):
+        StateSpace("local-level").fit(frame.assign(t=dates.strftime("%d.%m.%Y")))
+    with pytest.warns(markovia.FitWarning, match="several sequences"):
+        StateSpace("local-level").fit(frame.assign(t=np.arange(100) // 2))

@@ -1,6 +1,9 @@
 """Extended, unscented and particle filters, against the Kalman filter, textbook forms and a fine grid."""
 
+import contextlib
+import gc
 import pickle
+import weakref
 
 import markovia
 import numpy as np
@@ -198,7 +201,8 @@ def test_a_nonlinear_model_is_fitted_saved_and_streamed(tmp_path):
         markovia.load(tmp_path / "model.json")
     stream = markovia.load(tmp_path / "model.json", move=drift, observe=cube).stream(lag=3)
     stream.extend(values[:100])
-    stream = pickle.loads(pickle.dumps(stream))
+    pickle.loads(pickle.dumps(stream)).save(tmp_path / "stream.json")
+    stream = markovia.Stream.load(tmp_path / "stream.json", move=drift, observe=cube)
     stream.extend(values[100:])
     assert_allclose(stream.smoothed.mean, model.smooth(values).mean[-4:])
 
@@ -300,3 +304,39 @@ def test_bearings_may_be_radians_from_east():
 def test_a_method_that_does_not_suit_is_refused(model, message):
     with pytest.raises(ValueError, match=message):
         model.score(np.ones((3, len(model.columns_))))
+
+
+def test_volatility_refuses_prices_and_returns_that_are_often_zero():
+    returns = StateSpace("stochastic-volatility", **VOLATILITY).sample(250, seed=8).observations[:, 0]
+    with pytest.raises(DataError, match="log-return"):
+        StateSpace("stochastic-volatility").fit(100 * np.exp(np.cumsum(returns)))
+    with pytest.raises(DataError, match="exactly equal"):
+        StateSpace("stochastic-volatility").fit(returns * (np.arange(250) % 7 < 5))
+
+
+class Flaky:
+    def __init__(self, failing_call):
+        self.n_left = failing_call
+        self.model = StateSpace(
+            start_covariance=1, transition_covariance=1, observation_matrix=1, observation_covariance=1, move=self.move
+        )
+        self.stream = self.model.stream(lag=2)
+
+    def move(self, points, _):
+        self.n_left -= 1
+        if self.n_left == 0:
+            raise KeyboardInterrupt
+        return points + 1
+
+
+@pytest.mark.parametrize("failing_call", range(1, 9))
+def test_a_function_that_raises_costs_a_stream_nothing(failing_call):
+    owner = Flaky(failing_call)
+    while owner.stream.n_rows < 10:
+        with contextlib.suppress(KeyboardInterrupt):
+            owner.stream.push(owner.stream.n_rows**2)
+    assert_allclose(owner.stream.smoothed.mean, owner.model.smooth(np.arange(10) ** 2).mean[-3:])
+    watch = weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert watch() is None

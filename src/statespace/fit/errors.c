@@ -95,12 +95,16 @@ static void estimate(const assessing *work, size_t c, double z, mkv_parameter *i
     item->standing = moves_when_flat(work, derivatives, variance) ? MKV_UNIDENTIFIED
                      : variance > 0                               ? MKV_ESTIMATED
                                                                   : MKV_ON_BOUNDARY;
-    if (work->surface.freedom.coordinates[c].kind == MKV_ANGLE && fabs(cos(work->point[c])) < SINGULAR)
+    mkv_coordinate_kind kind = work->surface.freedom.coordinates[c].kind;
+    double share_left = kind == MKV_ANGLE ? cos(work->point[c])
+                        : kind == MKV_SD  ? sinh(work->point[c]) / sinh(MKV_USUAL_SD)
+                                          : 1;
+    if (fabs(share_left) < SINGULAR || !isfinite(work->rises[c]))
         item->standing = MKV_ON_BOUNDARY;
     if (item->standing != MKV_ESTIMATED)
         return;
     double reach = z * (item->standard_error = sqrt(variance)), value = item->value;
-    bool is_variance = work->surface.freedom.coordinates[c].kind == MKV_SD;
+    bool is_variance = kind == MKV_SD;
     item->lower = is_variance ? value * exp(-reach / value) : value - reach;
     item->upper = is_variance ? value * exp(reach / value) : value + reach;
 }

@@ -70,7 +70,7 @@ static void race(search *work) {
         surface->done = 0.7 * (double)start / (double)work->n_starts;
         for (size_t c = 0; c < work->n; c++)
             work->point[c] = start > 0 && is_sd(work, c)
-                                 ? scaled(work->centre[c], pow(10, 1 - 3 * mkv_random_uniform(&random)))
+                                 ? scaled(MKV_USUAL_SD, pow(10, 1 - 3 * mkv_random_uniform(&random)))
                                  : work->centre[c];
         mkv_ascent own = mkv_ascend(surface, work->point, RACED_TOLERANCE,
                                     mkv_smaller(RACED_ITERATIONS, surface->options.max_iterations));
@@ -81,6 +81,8 @@ static void race(search *work) {
         }
     }
     surface->data = all;
+    if (mkv_height_at(surface, work->centre, 0) > mkv_height_at(surface, work->best, 0) && !surface->status)
+        memcpy(work->best, work->centre, work->n * sizeof(double));
 }
 
 /* True if some sd does better at another size. One that does no worse at zero goes there. */
@@ -90,7 +92,7 @@ static bool try_other_sizes(search *work, double tolerance) {
     for (size_t c = 0; c < work->n; c++)
         for (size_t i = 0; is_sd(work, c) && i < sizeof factors / sizeof *factors; i++) {
             memcpy(work->point, work->best, work->n * sizeof(double));
-            work->point[c] = scaled(work->centre[c], factors[i]);
+            work->point[c] = scaled(MKV_USUAL_SD, factors[i]);
             if (factors[i] > 0 && fabs(work->point[c]) < fabs(work->best[c]))
                 continue;
             double height = mkv_height_at(&work->surface, work->point, 0);
@@ -141,7 +143,7 @@ static double count_observed_rows(const mkv_system *system, const mkv_data *data
 static mkv_status check_bounded(search *work, mkv_error *error) {
     double largest = 0;
     for (size_t c = 0; c < work->n; c++)
-        largest = is_sd(work, c) ? fmax(largest, fabs(sinh(work->best[c]) / sinh(work->centre[c]))) : largest;
+        largest = is_sd(work, c) ? fmax(largest, fabs(sinh(work->best[c]) / sinh(MKV_USUAL_SD))) : largest;
     for (size_t c = 0; c < work->n; c++)
         work->point[c] = is_sd(work, c) ? 0 : work->best[c];
     if (work->n_sds == 0 || largest > 1e-9 || isfinite(mkv_height_at(&work->surface, work->point, 0)))

@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* An sd is straight below this share of where it begins. */
-constexpr double STRAIGHT_BELOW = 0.01;
-
 static bool is_named(const mkv_system *system, const mkv_fit_options *options, mkv_matrix_role role,
                      size_t entry, mkv_arena *arena) {
     const char *name = mkv_entry_name(system, role, entry, arena);
@@ -29,7 +26,7 @@ static void add_coordinates(mkv_freedom *freedom, mkv_matrix_role role, const mk
         size_t i = entry / place.n_columns, j = entry % place.n_columns, number = place.offset + entry;
         freedom->coordinate_of[number] = MKV_NOWHERE;
         freedom->is_frozen[number] =
-            !place.is_given || system->sources[number] != MKV_NOWHERE || (is_covariance && j > i) ||
+            !place.is_given || place.varies || (is_covariance && j > i) ||
             (role <= MKV_START_COVARIANCE && (holds_start || starts_diffuse(system, i))) ||
             is_named(system, options, role, entry, arena) ||
             (is_covariance && is_named(system, options, role, j * place.n_columns + i, arena));
@@ -71,25 +68,32 @@ static double entry_for(const double *lower, size_t n, size_t i, size_t j, doubl
     return own == 0 || isinf(own) ? 0 : (covariance - dot(lower + i * n, lower + j * n, j)) / own;
 }
 
-/* `left` is the signed length that the row's later entries have to share. */
+static bool is_free_covariance(const mkv_freedom *freedom, mkv_matrix_role role) {
+    return MKV_ROLES[role].is_covariance && !freedom->system->places[role].varies;
+}
+
+/* Works back from the end of each row of the factor, so `length` is what the entries from there on share. */
 static void centre_covariance(mkv_freedom *freedom, mkv_matrix_place place, double *point, double *lower) {
     size_t n = place.n_rows;
     const double *matrix = freedom->numbers + place.offset;
     const size_t *coordinates = freedom->coordinate_of + place.offset;
     for (size_t i = 0; i < n; i++) {
-        double left = sqrt(matrix[i * (n + 1)]);
+        double *row = lower + i * n, variance = matrix[i * (n + 1)];
         size_t own = coordinates[i * (n + 1)];
+        for (size_t j = 0; j < i; j++)
+            row[j] = entry_for(lower, n, i, j, matrix[i * n + j]);
+        double length = row[i] = sqrt(fmax(variance - dot(row, row, i), 0));
+        for (size_t j = i; j-- > 0;) {
+            size_t angle = coordinates[i * n + j];
+            if (angle != MKV_NOWHERE)
+                point[angle] = atan2(row[j], length);
+            if (angle != MKV_NOWHERE || own == MKV_NOWHERE)
+                length = hypot(length, row[j]);
+        }
         if (own != MKV_NOWHERE) {
-            freedom->coordinates[own].unit = STRAIGHT_BELOW * left;
-            point[own] = asinh(1 / STRAIGHT_BELOW);
+            freedom->coordinates[own].unit = sqrt(variance) / sinh(MKV_USUAL_SD);
+            point[own] = asinh(length / freedom->coordinates[own].unit);
         }
-        for (size_t j = 0; j < i; j++) {
-            double entry = lower[i * n + j] = entry_for(lower, n, i, j, matrix[i * n + j]);
-            if (coordinates[i * n + j] != MKV_NOWHERE)
-                point[coordinates[i * n + j]] = left > 0 ? asin(mkv_clamp(entry / left, -1, 1)) : 0;
-            left = sqrt(fmax(left * left - entry * entry, 0));
-        }
-        lower[i * (n + 1)] = left;
     }
 }
 
@@ -97,35 +101,34 @@ void mkv_freedom_centre(mkv_freedom *freedom, double *point, double *scratch) {
     for (size_t c = 0; c < freedom->count; c++)
         point[c] = freedom->numbers[freedom->coordinates[c].number];
     for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++)
-        if (MKV_ROLES[role].is_covariance)
+        if (is_free_covariance(freedom, role))
             centre_covariance(freedom, freedom->system->places[role], point, scratch);
 }
 
-static bool compose_covariance(const mkv_freedom *freedom, mkv_matrix_place place, const double *point,
-                               double *matrix, double *lower) {
-    size_t n = place.n_rows;
-    const size_t *coordinates = freedom->coordinate_of + place.offset;
-    for (size_t i = 0; i < n; i++) {
-        size_t own = coordinates[i * (n + 1)];
-        double left = own == MKV_NOWHERE ? sqrt(matrix[i * (n + 1)])
-                                         : freedom->coordinates[own].unit * sinh(point[own]);
-        matrix[i * (n + 1)] = own == MKV_NOWHERE ? matrix[i * (n + 1)] : left * left;
-        for (size_t j = 0; j < i; j++) {
-            size_t angle = coordinates[i * n + j];
-            double entry = lower[i * n + j] = angle == MKV_NOWHERE
-                                                  ? entry_for(lower, n, i, j, matrix[i * n + j])
-                                                  : left * sin(point[angle]);
-            if (angle != MKV_NOWHERE) {
-                left *= cos(point[angle]);
-                matrix[i * n + j] = matrix[j * n + i] = dot(lower + i * n, lower + j * n, j + 1);
-            } else if (entry != 0) {
-                if (fabs(entry) > fabs(left) * (1 + 1e-12))
-                    return false;
-                left = copysign(sqrt(fmax(left * left - entry * entry, 0)), left);
-            }
+/* `left` is the signed length that the row's later entries have to share. A frozen entry adds to a variance
+ * that is free, and takes from one that is not. */
+static bool compose_row(const mkv_freedom *freedom, const size_t *coordinates, size_t n, size_t i,
+                        const double *point, double *matrix, double *lower) {
+    size_t own = coordinates[i * (n + 1)];
+    double *row = lower + i * n, left = own == MKV_NOWHERE
+                                            ? sqrt(matrix[i * (n + 1)])
+                                            : freedom->coordinates[own].unit * sinh(point[own]);
+    for (size_t j = 0; j < i; j++) {
+        size_t angle = coordinates[i * n + j];
+        row[j] =
+            angle == MKV_NOWHERE ? entry_for(lower, n, i, j, matrix[i * n + j]) : left * sin(point[angle]);
+        if (angle != MKV_NOWHERE) {
+            left *= cos(point[angle]);
+            matrix[i * n + j] = matrix[j * n + i] = dot(row, lower + j * n, j + 1);
+        } else if (own == MKV_NOWHERE && row[j] != 0) {
+            if (fabs(row[j]) > fabs(left) * (1 + 1e-12))
+                return false;
+            left = copysign(sqrt(fmax(left * left - row[j] * row[j], 0)), left);
         }
-        lower[i * (n + 1)] = left;
     }
+    row[i] = left;
+    if (own != MKV_NOWHERE)
+        matrix[i * (n + 1)] = dot(row, row, i + 1);
     return true;
 }
 
@@ -137,8 +140,10 @@ bool mkv_freedom_numbers(const mkv_freedom *freedom, const double *point, double
         if (freedom->coordinates[c].kind == MKV_PLAIN)
             numbers[freedom->coordinates[c].number] = point[c];
     for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++)
-        if (MKV_ROLES[role].is_covariance)
-            is_valid &= compose_covariance(freedom, system->places[role], point,
-                                           numbers + system->places[role].offset, scratch);
+        for (size_t i = 0; is_valid && is_free_covariance(freedom, role) && i < system->places[role].n_rows;
+             i++)
+            is_valid = compose_row(freedom, freedom->coordinate_of + system->places[role].offset,
+                                   system->places[role].n_rows, i, point,
+                                   numbers + system->places[role].offset, scratch);
     return is_valid;
 }

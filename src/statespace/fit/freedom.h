@@ -10,6 +10,9 @@
 
 #include <markovia/fit.h>
 
+/* The coordinate of an sd where a fit begins. It is straight below about a hundredth of that. */
+constexpr double MKV_USUAL_SD = 5.3;
+
 typedef enum { MKV_PLAIN, MKV_SD, MKV_ANGLE } mkv_coordinate_kind;
 
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
 typedef struct {
     const mkv_system *system;
     double *numbers;       /* where the entries that are held stay */
-    bool *is_frozen;       /* [number]: by name, or as the start of too few sequences */
+    bool *is_frozen;       /* [number]: for any reason but being zero */
     size_t *coordinate_of; /* [number], or MKV_NOWHERE */
     mkv_coordinate *coordinates;
     size_t count;

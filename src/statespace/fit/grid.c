@@ -14,6 +14,9 @@ constexpr double REACH = 6.5;
 constexpr double SPACING = 0.9;
 constexpr double WIDEST_SPACING = 0.5;
 
+/* The stationary sd of a log-variance. Real markets have about 1. */
+constexpr double WIDEST_SPREAD = 4;
+
 /* A floor under every move keeps the recursion in its quickest arithmetic. */
 constexpr double LEAST_WEIGHT = 1e-30;
 
@@ -23,6 +26,23 @@ static void weigh_points(size_t count, double centre, double sd, double *weights
         weights[k] = LEAST_WEIGHT + (fabs(z) < 12 ? exp(-z * z / 2) : 0);
     }
     mkv_normalise(weights, count);
+}
+
+static double spread_of(const mkv_system *system) {
+    double persistence = *mkv_numbers_of(system, MKV_TRANSITION_MATRIX);
+    return sqrt(fmax(*mkv_numbers_of(system, MKV_TRANSITION_COVARIANCE), 1e-200) /
+                (1 - persistence * persistence));
+}
+
+static double loudest_spread(const mkv_system *system) {
+    double loading = 0;
+    for (size_t c = 0; c < system->spec.n_observed; c++)
+        loading = fmax(loading, fabs(mkv_numbers_of(system, MKV_OBSERVATION_MATRIX)[c]));
+    return loading * spread_of(system);
+}
+
+bool mkv_volatility_runs_away(const mkv_system *system) {
+    return loudest_spread(system) > 0.9 * WIDEST_SPREAD;
 }
 
 mkv_status mkv_score_on_grid(const mkv_system *system, const mkv_data *data, const mkv_options *options,
@@ -35,11 +55,11 @@ mkv_status mkv_score_on_grid(const mkv_system *system, const mkv_data *data, con
     for (size_t c = 0; c < m; c++)
         spacing = fmin(spacing, WIDEST_SPACING / fabs(loadings[c]));
     double mean = *mkv_numbers_of(system, MKV_TRANSITION_OFFSET) / (1 - persistence),
-           spread = sd / sqrt(1 - persistence * persistence), middle = ceil(REACH * spread / spacing);
-    if (!(middle <= MOST_POINTS_A_SIDE))
+           spread = spread_of(system), middle = ceil(REACH * spread / spacing);
+    if (!(middle <= MOST_POINTS_A_SIDE && loudest_spread(system) <= WIDEST_SPREAD))
         return mkv_fail(error, MKV_BAD_MODEL,
                         "the log-variance wanders too widely to be fitted from here (begin with a "
-                        "\"transition_matrix\" below 0.999)");
+                        "smaller \"transition_matrix\" or \"transition_covariance\")");
     size_t count = 2 * (size_t)middle + 1;
     mkv_arena arena = {};
     double *start = mkv_arena_doubles(&arena, count * (1 + count + 2 * m));

@@ -93,6 +93,12 @@ double mkv_height_at(mkv_surface *surface, const double *point, size_t worker) {
 }
 
 mkv_status mkv_surface_status(const mkv_surface *surface, mkv_error *error) {
+    if (surface->status == MKV_BAD_DATA)
+        return mkv_fail(
+            error, MKV_BAD_DATA,
+            "the variance runs away towards zero, so the likelihood has no maximum. That happens when many "
+            "values are exactly equal, "
+            "as returns of 0 are where a price was carried forward (remove such rows, or leave them empty)");
     return surface->status == MKV_NO_MEMORY ? mkv_no_memory(error)
            : surface->status                ? mkv_cancelled(error)
                                             : MKV_OK;
@@ -141,6 +147,11 @@ static bool measure_along(void *context, size_t c, size_t worker) {
 }
 
 void mkv_surface_measure(mkv_surface *surface, const double *point, double height) {
+    mkv_system here = *surface->freedom.system;
+    mkv_freedom_numbers(&surface->freedom, point, here.numbers = surface->probes->numbers,
+                        surface->probes->scratch);
+    if (!surface->status && mkv_needs_particles(&here) && mkv_volatility_runs_away(&here))
+        surface->status = MKV_BAD_DATA;
     mkv_parallel_for(surface->freedom.count, surface->n_workers, measure_along,
                      &(measuring){surface, point, height});
 }

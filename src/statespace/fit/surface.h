@@ -27,7 +27,8 @@ typedef struct {
 
     double done; /* for the progress that the caller hears */
     atomic_size_t n_passes;
-    _Atomic(mkv_status) status; /* out of memory or cancelled, after which every height is minus infinity */
+    _Atomic(mkv_status)
+        status; /* out of memory, cancelled or run away, after which every height is minus infinity */
 } mkv_surface;
 
 /* Checks the options and the data. Free its arena afterwards, even if this fails. */
@@ -51,6 +52,9 @@ mkv_status mkv_surface_status(const mkv_surface *surface, mkv_error *error);
 /* Stochastic volatility of one state, summed over a grid by the engine for discrete states. */
 mkv_status mkv_score_on_grid(const mkv_system *system, const mkv_data *data, const mkv_options *options,
                              double *log_likelihood, mkv_error *error);
+
+/* True if it presses against the widest grid. */
+bool mkv_volatility_runs_away(const mkv_system *system);
 
 typedef struct {
     double height;

@@ -165,7 +165,7 @@ static void read_outline(mkv_tree_reader *in, const mkv_value *tree, mkv_system_
     spec->transform = mkv_read_heading(in, tree, keys);
     size_t kind = read_choice(
         in, mkv_value_find(tree, "kind"), KINDS,
-        "linear-gaussian, stochastic-volatility or range-bearing (or absent, for discrete states)");
+        "linear-gaussian, stochastic-volatility or range-bearing (other kinds are for a fit to make)");
     if (kind == NONLINEAR && !(given->move || given->observe || given->log_density || given->draw))
         MKV_REFUSE(in, "a nonlinear model needs its functions, which only C or Python can give it");
     spec->kind = kind == NONLINEAR ? MKV_LINEAR_GAUSSIAN : (mkv_system_kind)kind;

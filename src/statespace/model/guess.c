@@ -64,6 +64,10 @@ static mkv_status check_survey(const mkv_system *sketch, size_t column, survey f
                         : found.square > 0 && sketch->recipe->rate
                             ? "lies on a straight line, so it shows no noise to fit"
                             : "never changes, so it shows no noise to fit";
+    /* Returns are all but unrelated from one row to the next. */
+    if (!fault && sketch->spec.kind == MKV_STOCHASTIC_VOLATILITY && found.roughness < found.square / 2)
+        fault = "follows its own last value, as prices do and returns do not (fit it with the transform "
+                "log-return)";
     return fault ? mkv_fail(error, MKV_BAD_DATA, "column \"%s\" %s", sketch->columns[column].name, fault)
                  : MKV_OK;
 }
@@ -82,7 +86,8 @@ static void guess_walk(const mkv_system *trial, const mkv_data *data, size_t col
            driven = trial->recipe->is_physical ? m + column : column;
     double *noise = mkv_numbers_of(trial, MKV_TRANSITION_COVARIANCE),
            wander = moving.roughness / moving.gap / 6;
-    scale_coordinate(mkv_numbers_of(trial, MKV_OBSERVATION_COVARIANCE), m, column, own.roughness / 8);
+    if (!mkv_names_cover(spec->frozen, spec->n_frozen, MKV_ROLES[MKV_OBSERVATION_COVARIANCE].name))
+        scale_coordinate(mkv_numbers_of(trial, MKV_OBSERVATION_COVARIANCE), m, column, own.roughness / 8);
     scale_coordinate(noise, n, column, wander);
     if (trial->recipe->rate)
         scale_coordinate(noise, n, m + column, wander / moving.gap / moving.gap / 10);

@@ -18,6 +18,7 @@ static const mkv_recipe RECIPES[] = {
 };
 
 constexpr double SLIGHT = 1e-3;
+constexpr double DAY = 86400;
 
 typedef struct {
     const mkv_recipe *recipe;
@@ -110,11 +111,12 @@ static void draft_volatility(draft *work) {
     hold(work, MKV_OBSERVATION_COVARIANCE);
 }
 
-static mkv_status check_outline(const mkv_recipe *recipe, const mkv_system_spec *spec, mkv_error *error) {
+static mkv_status check_outline(const mkv_recipe *recipe, const mkv_system_spec *spec, bool has_noise,
+                                mkv_error *error) {
     if (recipe->kind == MKV_STOCHASTIC_VOLATILITY &&
-        (spec->n_observed != 1 || spec->n_controls || spec->time))
+        (spec->n_observed != 1 || spec->n_controls || spec->time || has_noise))
         return mkv_fail(error, MKV_BAD_ARGUMENT,
-                        "stochastic-volatility takes one column, with no controls or times");
+                        "stochastic-volatility takes one column, with no controls, times or known noise");
     if (recipe->kind == MKV_RANGE_BEARING && spec->n_observed != 2)
         return mkv_fail(error, MKV_BAD_ARGUMENT,
                         "range-bearing takes two columns: the range, then the bearing");
@@ -136,20 +138,26 @@ mkv_status mkv_system_sketch(const char *name, const mkv_system_spec *outline, b
                   {recipe->kind, n, m, outline->n_controls, nullptr, outline->observed, outline->controls,
                    .transform = outline->transform, .time = outline->time, .time_unit = outline->time_unit,
                    .sensor = outline->sensor}};
-    mkv_status status = check_outline(recipe, &work.spec, error);
+    mkv_status status = check_outline(recipe, &work.spec,
+                                      outline->matrices[MKV_OBSERVATION_COVARIANCE].values != nullptr, error);
     if (status)
         return status;
     for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++)
         work.values[role] =
             mkv_arena_zeros(&work.arena, n * mkv_larger(n, outline->n_controls), sizeof(double));
     const char **states = mkv_arena_take(&work.arena, n, sizeof *states);
-    work.spec.frozen = work.frozen = mkv_arena_take(&work.arena, m + 2, sizeof *work.frozen);
+    work.spec.frozen = work.frozen = mkv_arena_take(&work.arena, m + 3, sizeof *work.frozen);
     if (!work.arena.failed) {
         name_states(&work, states);
         if (recipe->kind == MKV_STOCHASTIC_VOLATILITY)
             draft_volatility(&work);
         else
             draft_walk(&work, is_correlated && recipe->kind == MKV_LINEAR_GAUSSIAN ? SLIGHT : 0);
+        if (outline->matrices[MKV_OBSERVATION_COVARIANCE].values) {
+            work.spec.matrices[MKV_OBSERVATION_COVARIANCE].values =
+                outline->matrices[MKV_OBSERVATION_COVARIANCE].values;
+            hold(&work, MKV_OBSERVATION_COVARIANCE);
+        }
     }
     if (!(status = work.arena.failed ? mkv_no_memory(error) : mkv_system_new(&work.spec, sketch, error)) &&
         *sketch)
@@ -158,18 +166,32 @@ mkv_status mkv_system_sketch(const char *name, const mkv_system_spec *outline, b
     return status;
 }
 
-/* Months, quarters and years are even, whatever their days. */
-bool mkv_system_wants_times(const char *name, const mkv_data *data, double time_unit) {
+/* Months, quarters and years are even, whatever their days. Dates count in days, unless most gaps are
+ * shorter. */
+bool mkv_system_wants_times(const char *name, const mkv_time_column *column, const mkv_notes *notes,
+                            double *unit) {
     const mkv_recipe *recipe = recipe_named(name);
-    double shortest = INFINITY, longest = 0;
-    for (size_t s = 0, first = 0, time = data->n_columns - 1; s < mkv_data_n_sequences(data);
-         first += mkv_data_length(data, s++))
-        for (size_t row = first + 1; row < first + mkv_data_length(data, s); row++) {
-            double gap = mkv_data_value(data, row, time) - mkv_data_value(data, row - 1, time);
+    const mkv_data *times = &column->times;
+    double shortest = INFINITY, longest = -INFINITY;
+    size_t n_gaps = 0, n_long = 0, n_ties = 0;
+    for (size_t s = 0, first = 0; s < mkv_data_n_sequences(times); first += mkv_data_length(times, s++))
+        for (size_t row = first + 1; row < first + mkv_data_length(times, s); row++, n_gaps++) {
+            double gap = mkv_data_value(times, row, 0) - mkv_data_value(times, row - 1, 0);
             shortest = fmin(shortest, gap);
             longest = fmax(longest, gap);
+            n_long += gap >= 0.95 * DAY;
+            n_ties += gap == 0;
         }
-    bool is_calendar = shortest * time_unit >= 28 * 86400.0;
-    return recipe && recipe->kind != MKV_STOCHASTIC_VOLATILITY && longest > 0 &&
-           (recipe->is_physical || longest > shortest * (is_calendar ? 31.1 / 28 : 1.001));
+    *unit = !column->has_dates ? 0 : n_long > 0 && 2 * n_long >= n_gaps - n_ties ? DAY : 1;
+    bool is_even = !(shortest < 0) &&
+                   !(longest > shortest * (column->has_dates && shortest >= 28 * DAY ? 31.1 / 28 : 1.001));
+    bool is_wanted = recipe && recipe->kind != MKV_STOCHASTIC_VOLATILITY &&
+                     (column->was_asked_for || !is_even || (recipe->is_physical && longest > 0));
+    if (is_wanted && n_ties > 0 && 10 * n_ties >= n_gaps)
+        mkv_note(notes,
+                 "in column \"%s\", %zu rows have the time of the row before, so they count as readings of "
+                 "the same state (are there "
+                 "several sequences, or were the times rounded?)",
+                 column->name, n_ties);
+    return is_wanted;
 }

@@ -72,7 +72,7 @@ static mkv_status check_choices(const mkv_system *system, mkv_error *error) {
         {spec->periods && mkv_is_linear(system), "periods need a function that moves or observes the state"},
         {!(spec->time_unit >= 0 && isfinite(spec->time_unit)),
          "the unit of time must be finite, and 0 or more"},
-        {spec->time && !spec->is_continuous && !moves_itself,
+        {spec->time && !spec->is_continuous && !given->draw,
          "uneven \"time\" needs rates: \"drift_matrix\" and \"diffusion_covariance\", in the place of "
          "\"transition_matrix\" and \"transition_covariance\""},
         {system->places[MKV_START_MEAN].varies || system->places[MKV_START_COVARIANCE].varies,
