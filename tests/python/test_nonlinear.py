@@ -314,6 +314,15 @@ def test_volatility_refuses_prices_and_returns_that_are_often_zero():
         StateSpace("stochastic-volatility").fit(returns * (np.arange(250) % 7 < 5))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_volatility_that_swings_widely_and_soon_forgets_is_fitted(seed):
+    wild = VOLATILITY | {"transition_matrix": 0.5, "transition_covariance": 3.0}
+    returns = StateSpace("stochastic-volatility", **wild).sample(2000, seed=seed).observations
+    fitted = StateSpace("stochastic-volatility").fit(returns)
+    assert fitted.transition_matrix_.item() == pytest.approx(0.5, abs=0.1)
+    assert fitted.transition_covariance_.item() == pytest.approx(3, abs=0.7)
+
+
 class Flaky:
     def __init__(self, failing_call):
         self.n_left = failing_call

@@ -11,6 +11,9 @@
 constexpr int MOST_FREE = 500;
 constexpr int MOST_TRIES = 12;
 
+/* A climb may brush the edge of the widest grid on its way to a maximum inside. */
+constexpr size_t MOST_STEPS_AT_EDGE = 8;
+
 /* Of an sd's or an angle's coordinate. */
 constexpr double LONGEST_STEP = 0.02;
 
@@ -93,7 +96,7 @@ double mkv_height_at(mkv_surface *surface, const double *point, size_t worker) {
 }
 
 mkv_status mkv_surface_status(const mkv_surface *surface, mkv_error *error) {
-    if (surface->status == MKV_BAD_DATA)
+    if (surface->status == MKV_BAD_DATA || (!surface->status && surface->n_at_edge > 0))
         return mkv_fail(
             error, MKV_BAD_DATA,
             "the variance runs away towards zero, so the likelihood has no maximum. That happens when many "
@@ -150,7 +153,9 @@ void mkv_surface_measure(mkv_surface *surface, const double *point, double heigh
     mkv_system here = *surface->freedom.system;
     mkv_freedom_numbers(&surface->freedom, point, here.numbers = surface->probes->numbers,
                         surface->probes->scratch);
-    if (!surface->status && mkv_needs_particles(&here) && mkv_volatility_runs_away(&here))
+    surface->n_at_edge =
+        mkv_needs_particles(&here) && mkv_volatility_runs_away(&here) ? surface->n_at_edge + 1 : 0;
+    if (!surface->status && surface->n_at_edge > MOST_STEPS_AT_EDGE)
         surface->status = MKV_BAD_DATA;
     mkv_parallel_for(surface->freedom.count, surface->n_workers, measure_along,
                      &(measuring){surface, point, height});

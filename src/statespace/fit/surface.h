@@ -24,6 +24,7 @@ typedef struct {
     /* At the point last measured. A step changes the height by about a hundredth of a standard error squared.
      */
     double *slopes, *bends, *steps;
+    size_t n_at_edge; /* how many points in a row, up to that one, press against the widest grid */
 
     double done; /* for the progress that the caller hears */
     atomic_size_t n_passes;

@@ -1,6 +1,7 @@
 /* A sketch's first numbers, from how rough each column is. They scale with the data, so no fit depends on a
  * unit. */
 #include "base/error.h"
+#include "base/sum.h"
 #include "model/data.h"
 #include "statespace/model/recipe.h"
 #include "statespace/points.h"
@@ -107,6 +108,37 @@ static void place_target(const mkv_system *trial, double range, double bearing) 
                       mkv_numbers_of(trial, MKV_START_MEAN));
 }
 
+/* The log of a squared return is the log-variance plus noise whose mean and variance are known (Harvey, Ruiz
+ * and Shephard, 1994). Its moments are rough, so they replace the usual start only where the variance swings
+ * widely. */
+static void guess_volatility(const mkv_system *trial, const mkv_data *data, survey returns) {
+    constexpr double NOISE_MEAN = -1.27;
+    constexpr double NOISE_VARIANCE = 4.93;
+    double n = 0, sum = 0, squares = 0, products = 0, last = 0;
+    for (size_t row = 0; row < data->n_rows; row++) {
+        double miss = mkv_data_value(data, row, 0) - returns.mean,
+               level = log(miss * miss / returns.square + 1e-8);
+        if (isnan(level))
+            continue;
+        n++;
+        sum += level;
+        squares += level * level;
+        products += level * last;
+        last = level;
+    }
+    double mean = sum / n, swing = squares / n - mean * mean - NOISE_VARIANCE,
+           *persistence = mkv_numbers_of(trial, MKV_TRANSITION_MATRIX);
+    bool is_wild = swing > 1.5;
+    if (is_wild) {
+        *persistence = mkv_clamp((products / n - mean * mean) / swing, 0.1, *persistence);
+        *mkv_numbers_of(trial, MKV_TRANSITION_COVARIANCE) =
+            fmin(swing, 4) * (1 - *persistence * *persistence);
+    }
+    *mkv_numbers_of(trial, MKV_OBSERVATION_OFFSET) = returns.mean;
+    *mkv_numbers_of(trial, MKV_TRANSITION_OFFSET) =
+        (1 - *persistence) * (log(returns.square) + (is_wild ? mean - NOISE_MEAN : -0.25));
+}
+
 static mkv_status check_values(const mkv_system *sketch, const mkv_data *data, mkv_error *error) {
     for (size_t row = 0; row < data->n_rows; row++)
         for (size_t c = 0; c < data->n_columns; c++)
@@ -135,10 +167,7 @@ mkv_status mkv_system_guess(const mkv_system *sketch, const mkv_data *data, doub
         if (kind == MKV_RANGE_BEARING && c == 1)
             place_target(&trial, first.first, own.first);
     }
-    if (kind == MKV_STOCHASTIC_VOLATILITY) {
-        *mkv_numbers_of(&trial, MKV_OBSERVATION_OFFSET) = first.mean;
-        *mkv_numbers_of(&trial, MKV_TRANSITION_OFFSET) =
-            (1 - *mkv_numbers_of(&trial, MKV_TRANSITION_MATRIX)) * (log(first.square) - 0.25);
-    }
+    if (kind == MKV_STOCHASTIC_VOLATILITY)
+        guess_volatility(&trial, data, first);
     return MKV_OK;
 }
