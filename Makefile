@@ -6,7 +6,7 @@ MAKEFLAGS += --no-print-directory
 
 VENV := build/venv
 BIN := $(VENV)/bin
-C_FILES = $(shell find include src io cli python tests bench examples -name '*.[ch]')
+C_FILES = $(shell find include src io apps cli python tests bench examples -name '*.[ch]')
 WERROR := -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
 CLANG := -DCMAKE_C_COMPILER=clang-22
 STRICT := -DMARKOVIA_TESTS=ON $(WERROR)

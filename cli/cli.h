@@ -31,7 +31,9 @@ typedef struct {
     size_t particles;
     double resample_below;
     const char *discrete_option, *continuous_option; /* one that was given, and suits only such states */
-    bool end, viterbi, errors, json, plot, html, graphviz, help;
+    const char *tag_column;
+    size_t passes;
+    bool probabilities, end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
 
 /* One run of a command: its inputs, once they are read, and where its result goes. */

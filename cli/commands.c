@@ -1,5 +1,6 @@
 #include "commands.h"
 
+#include "apps/apps.h"
 #include "continuous/continuous.h"
 
 constexpr int INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT;
@@ -65,6 +66,36 @@ const command COMMANDS[] = {
      "state's distribution, the transitions, the forecast, residual checks and parameters with intervals.",
      "markovia report model.json prices.csv -o report.html", INFERS | FORECASTS | ASSESSES | WEIGHS | TRACKS,
      run_report, track_report},
+#ifdef MKV_HAS_TAG
+    {"tag train", "learn to tag words from tagged text",
+     "INPUT is CoNLL-U, a word and its tag to a line, or a sentence of word/TAG to a line.",
+     "markovia tag train train.conllu -o english.model", APPLIES | LEARNS | READS_WORDS | READS_TAGS,
+     run_tag_train},
+    {"tag apply", "tag CoNLL-U or plain text",
+     "Writes CoNLL-U with the model's column filled in, and all else as it was. Plain text is first parted "
+     "into\nsentences and words. From a pipe, each sentence is written as soon as it has come.",
+     "markovia tag apply english.model story.txt",
+     APPLIES | NAMES_MODEL | WRITES_RESULT | READS_WORDS | LABELS, run_tag_apply},
+    {"tag evaluate", "compare a tagger with tagged text",
+     "Prints the share that is right of all words, of unknown words and of sentences, and each tag's "
+     "precision and recall.",
+     "markovia tag evaluate english.model test.conllu",
+     APPLIES | NAMES_MODEL | WRITES_RESULT | READS_WORDS | READS_TAGS | HAS_JSON, run_tag_evaluate},
+#endif
+#ifdef MKV_HAS_STRUCTURE
+    {"structure train", "learn the secondary structure of proteins",
+     "Each row of INPUT has an id, the residues, their states (H, E or C) and an optional mask of 1 and 0.",
+     "markovia structure train train.tsv -o structure.model", APPLIES | LEARNS, run_structure_train},
+    {"structure predict", "helix, strand or coil for each residue",
+     "Reads FASTA, and writes FASTA of H, E and C under the same titles.",
+     "markovia structure predict proteins.fasta", APPLIES | WRITES_RESULT | HAS_BUILT_IN | LABELS,
+     run_structure_predict},
+    {"structure evaluate", "compare predictions with known structures",
+     "INPUT is as for structure train. Prints Q3, the share of residues that are right, and each state's "
+     "precision and recall.",
+     "markovia structure evaluate test.tsv", APPLIES | WRITES_RESULT | HAS_BUILT_IN | HAS_JSON,
+     run_structure_evaluate},
+#endif
     {},
 };
 
@@ -152,7 +183,8 @@ const option OPTIONS[] = {
     {"length", 'n', SAMPLES, POSITIVE_COUNT, AT(length), "N", "how many steps (default 100)"},
     {"covariates", 0, SAMPLES, TEXT, AT(covariates_path), "FILE",
      "or a row for each row of this table of covariates"},
-    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS, COUNT, AT(seed), "N", "for the random numbers (default 0)"},
+    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS | LEARNS, COUNT, AT(seed), "N",
+     "for the random numbers (default 0)"},
     {"observations", 0, TAKES_DATA, TEXT, AT(observations), "TEXT",
      "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\"\nfor two columns, which fit needs to be "
      "named by --column"},
@@ -177,7 +209,16 @@ const option OPTIONS[] = {
      "whether symbols that differ only in case are one or two"},
     {"empty-lines", 0, READS_TABLES, NUMBERED_CHOICE, AT(empty_lines), "skip|missing",
      "what they mean in a file of one column"},
-    {"output", 'o', FITS, TEXT, AT(output), "MODEL", "save the model here"},
+    {"model", 0, HAS_BUILT_IN, TEXT, AT(model_path), "MODEL", "use this one, not the one that is built in"},
+    {"column", 'c', READS_TAGS, TEXT, AT(tag_column), "upos|xpos|feats|deprel|lemma|N",
+     "of the tags (default upos, or the second of plain columns)"},
+    {"format", 0, READS_WORDS, NUMBERED_CHOICE, AT(format), "conllu|columns|slashes|tokens|text",
+     "of INPUT, if its first lines mislead. tokens are a sentence to a line,\nwith its words already parted "
+     "by spaces"},
+    {"encoding", 0, APPLIES, TEXT, AT(encoding), "NAME", "of INPUT, as iconv names it (default UTF-8)"},
+    {"passes", 0, LEARNS, POSITIVE_COUNT, AT(passes), "N", "over the data (default: chosen from its size)"},
+    {"probabilities", 0, LABELS, FLAG, AT(probabilities), nullptr, "also say how sure each label is"},
+    {"output", 'o', FITS | LEARNS, TEXT, AT(output), "MODEL", "save the model here"},
     {"output", 'o', WRITES_RESULT, TEXT, AT(output), "FILE", "write here, not to standard output"},
     {"json", 0, HAS_JSON, FLAG, AT(json), nullptr, "write the result as JSON"},
     {"plot", 0, PLOTS | DISCRETE, FLAG, AT(plot), nullptr, "draw the data and its states in the terminal"},
@@ -186,7 +227,7 @@ const option OPTIONS[] = {
      "write the states and moves for dot, as -o NAME.dot also does"},
     {"memory", 0, ANY, SIZE, AT(memory), "SIZE",
      "stay under this, or fail; such as 500M (default: the machine's)"},
-    {"threads", 0, TAKES_DATA, POSITIVE_COUNT, AT(threads), "N",
+    {"threads", 0, TAKES_DATA | APPLIES, POSITIVE_COUNT, AT(threads), "N",
      "use at most N (default: all cores; results are the same)"},
     {"help", 'h', ANY, FLAG, AT(help), nullptr, "print this help"},
     {},

@@ -24,14 +24,23 @@ enum {
     DECODES = 1 << 15,
     SMOOTHS = 1 << 16,
     TRACKS = 1 << 17,
-    ANY = (1 << 18) - 1,
+    /* An application reads its own model and input. */
+    NAMES_MODEL = 1 << 18,
+    APPLIES = 1 << 19,
+    LEARNS = 1 << 20,
+    LABELS = 1 << 21,
+    READS_WORDS = 1 << 22,
+    READS_TAGS = 1 << 23,
+    HAS_BUILT_IN = 1 << 24,
+    ANY = (1 << 25) - 1,
     /* No command has these. An option that does suits only such states. */
-    DISCRETE = 1 << 18,
-    CONTINUOUS = 1 << 19
+    DISCRETE = 1 << 25,
+    CONTINUOUS = 1 << 26
 };
 
 typedef struct {
-    const char *name, *summary, *details, *example;
+    const char *name; /* an application's is two words */
+    const char *summary, *details, *example;
     int traits;
     mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be nullptr */
 } command;

@@ -7,7 +7,7 @@ void print_overview(FILE *out) {
           "Usage: markovia COMMAND [ARGUMENTS]\n\n",
           out);
     for (const command *each = COMMANDS; each->name; each++)
-        fprintf(out, "  %-11s %s\n", each->name, each->summary);
+        fprintf(out, "  %-19s %s\n", each->name, each->summary);
     fprintf(out,
             "\nExample:\n  %s\n\nmarkovia COMMAND --help says more. markovia --version prints the version,\n"
             "markovia manual the man page, and markovia completion bash|zsh|fish a script for that shell.\n",
@@ -33,6 +33,8 @@ const char ABOUT_DATA[] =
     "Rows are taken in time order. An empty cell or NA is a missing value.";
 
 const char *operands_of(const command *chosen) {
+    if (chosen->traits & APPLIES)
+        return chosen->traits & NAMES_MODEL ? " MODEL INPUT" : " INPUT";
     return !(chosen->traits & TAKES_DATA) ? " MODEL" : chosen->traits & TAKES_MODEL ? " MODEL DATA" : " DATA";
 }
 

@@ -5,11 +5,35 @@
 
 constexpr int EXIT_BAD_USAGE = 2;
 
-static const command *command_named(const char *name) {
-    for (const command *each = COMMANDS; name && each->name; each++)
-        if (strcmp(each->name, name) == 0)
+/* How many of the words, which end with nullptr, begin the command's name: 0, 1 or 2. */
+static int count_matches(const command *each, char *const *words) {
+    size_t length = strcspn(each->name, " ");
+    if (!*words || strlen(*words) != length || strncmp(each->name, *words, length) != 0)
+        return 0;
+    return each->name[length] && words[1] && strcmp(each->name + length + 1, words[1]) == 0 ? 2 : 1;
+}
+
+static const command *command_named(char *const *words) {
+    for (const command *each = COMMANDS; each->name; each++)
+        if (count_matches(each, words) == (strchr(each->name, ' ') ? 2 : 1))
             return each;
     return nullptr;
+}
+
+/* False if the first word names no application. */
+static bool print_application(char *const *words, FILE *out) {
+    bool is_known = false;
+    for (const command *each = COMMANDS; each->name; each++)
+        if (count_matches(each, words)) {
+            fprintf(out, "%smarkovia %s%s: %s\n", is_known ? "       " : "Usage: ", each->name,
+                    operands_of(each), each->summary);
+            is_known = true;
+        }
+    return is_known;
+}
+
+static bool asks_for_help(const char *word) {
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0);
 }
 
 /* The library's own budget is ample, unless the threads' together would crowd a small limit. */
@@ -53,20 +77,23 @@ static mkv_status execute(job *run, const command *chosen) {
     return status ? status : mkv_output_commit(&run->output, &run->error);
 }
 
-static int run_without_command(const char *word, const char *topic) {
+static int run_without_command(char *const *words) {
+    const char *word = *words, *topic = word ? words[1] : nullptr;
     if (word && (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)) {
         const char *instruction_set = mkv_instruction_set();
         printf("markovia %s (%s)\n", MKV_VERSION,
                instruction_set ? instruction_set : "MARKOVIA_ISA is not valid");
         return EXIT_SUCCESS;
     }
-    if (word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)) {
-        if (command_named(topic))
-            print_help(command_named(topic), stdout);
-        else
+    if (asks_for_help(word)) {
+        if (command_named(words + 1))
+            print_help(command_named(words + 1), stdout);
+        else if (!print_application(words + 1, stdout))
             print_overview(stdout);
         return EXIT_SUCCESS;
     }
+    if (print_application(words, asks_for_help(topic) ? stdout : stderr))
+        return asks_for_help(topic) ? EXIT_SUCCESS : EXIT_BAD_USAGE;
     if (word && strcmp(word, "manual") == 0) {
         print_manual(stdout);
         return EXIT_SUCCESS;
@@ -84,11 +111,12 @@ static int run_without_command(const char *word, const char *topic) {
 }
 
 int main(int argc, char **argv) {
-    const command *chosen = command_named(argc > 1 ? argv[1] : nullptr);
+    const command *chosen = command_named(argv + 1);
     if (!chosen)
-        return run_without_command(argc > 1 ? argv[1] : nullptr, argc > 2 ? argv[2] : nullptr);
+        return run_without_command(argv + 1);
+    int n_words = count_matches(chosen, argv + 1);
     static job run; /* a signal handler may look at it until the very end */
-    mkv_status status = parse_arguments(&run, chosen, argc - 1, argv + 1);
+    mkv_status status = parse_arguments(&run, chosen, argc - n_words, argv + n_words);
     if (!status && run.given.help)
         print_help(chosen, stdout);
     else if (!status)

@@ -77,21 +77,48 @@ static void write_description(const char *text, FILE *out) {
             fputc(*text, out);
 }
 
+static int first_word_length(const command *each) {
+    return (int)strcspn(each->name, " ");
+}
+
+/* An application's verb, or nothing. */
+static const char *verb_of(const command *each) {
+    return each->name + first_word_length(each) + (strchr(each->name, ' ') != nullptr);
+}
+
+static bool has_new_first_word(const command *each) {
+    return each == COMMANDS || strncmp(each[-1].name, each->name, (size_t)first_word_length(each) + 1) != 0;
+}
+
+/* A case for the shell, with a branch that lists the verbs of each application. */
+static void write_verbs(const char *opening, const char *closing, FILE *out) {
+    for (const command *each = COMMANDS; each->name; each++) {
+        if (*verb_of(each) && has_new_first_word(each))
+            fprintf(out, "        %.*s) %s", first_word_length(each), each->name, opening);
+        if (*verb_of(each))
+            fprintf(out, "%s %s", verb_of(each),
+                    !each[1].name || has_new_first_word(each + 1) ? closing : "");
+    }
+}
+
 static void print_bash(FILE *out) {
     fputs("_markovia() {\n    local word=${COMP_WORDS[COMP_CWORD]} words=\n    if ((COMP_CWORD == 1)); "
           "then\n        words='",
           out);
     for (const command *each = COMMANDS; each->name; each++)
-        fprintf(out, "%s ", each->name);
-    fputs("'\n    elif [[ $word == -* ]]; then\n        case ${COMP_WORDS[1]} in\n", out);
+        if (has_new_first_word(each))
+            fprintf(out, "%.*s ", first_word_length(each), each->name);
+    fputs("'\n    elif [[ $word == -* ]]; then\n        case \"${COMP_WORDS[1]} ${COMP_WORDS[2]} \" in\n",
+          out);
     for (const command *each = COMMANDS; each->name; each++) {
-        fprintf(out, "        %s) words='", each->name);
+        fprintf(out, "        '%s '*) words='", each->name);
         for (const option *about = OPTIONS; about->name; about++)
             if (about->traits & each->traits)
                 fprintf(out, "--%s ", about->name);
         fputs("' ;;\n", out);
     }
     fputs("        esac\n    else\n        case ${COMP_WORDS[COMP_CWORD - 1]} in\n", out);
+    write_verbs("words='", "' ;;\n", out);
     for (const option *about = OPTIONS; about->name; about++)
         if (about->argument && strchr(about->argument, '|')) {
             fprintf(out, "        --%s) words='", about->name);
@@ -106,15 +133,19 @@ static void print_bash(FILE *out) {
 static void print_zsh(FILE *out) {
     fputs("#compdef markovia\nif ((CURRENT == 2)); then\n    local -a commands=(\n", out);
     for (const command *each = COMMANDS; each->name; each++) {
-        fprintf(out, "        '%s:", each->name);
+        if (!has_new_first_word(each))
+            continue;
+        fprintf(out, "        '%.*s:", first_word_length(each), each->name);
         write_description(each->summary, out);
         fputs("'\n", out);
     }
-    fputs("    )\n    _describe command commands\n    return\nfi\nshift words\n((CURRENT--))\ncase $words[1] "
-          "in\n",
+    fputs("    )\n    _describe command commands\n    return\nfi\nif ((CURRENT == 3)); then\n    case "
+          "$words[2] in\n",
           out);
+    write_verbs("compadd ", "; return ;;\n", out);
+    fputs("    esac\nfi\nshift words\n((CURRENT--))\ncase \"$words[1] $words[2] \" in\n", out);
     for (const command *each = COMMANDS; each->name; each++) {
-        fprintf(out, "%s) _arguments", each->name);
+        fprintf(out, "'%s '*) _arguments", each->name);
         for (const option *about = OPTIONS; about->name; about++) {
             if (!(about->traits & each->traits))
                 continue;
@@ -131,14 +162,23 @@ static void print_zsh(FILE *out) {
 
 static void print_fish(FILE *out) {
     for (const command *each = COMMANDS; each->name; each++) {
-        fprintf(out, "complete -c markovia -n __fish_use_subcommand -f -a %s -d '", each->name);
+        int length = first_word_length(each);
+        if (has_new_first_word(each) && *verb_of(each))
+            fprintf(out, "complete -c markovia -n __fish_use_subcommand -f -a %.*s\n", length, each->name);
+        if (*verb_of(each))
+            fprintf(out, "complete -c markovia -n 'test (commandline -opc)[-1] = %.*s' -f -a %s -d '", length,
+                    each->name, verb_of(each));
+        else
+            fprintf(out, "complete -c markovia -n __fish_use_subcommand -f -a %s -d '", each->name);
         write_description(each->summary, out);
         fputs("'\n", out);
         for (const option *about = OPTIONS; about->name; about++) {
             if (!(about->traits & each->traits))
                 continue;
-            fprintf(out, "complete -c markovia -n '__fish_seen_subcommand_from %s' -l %s %s-d '", each->name,
-                    about->name,
+            fprintf(out,
+                    "complete -c markovia -n '__fish_seen_subcommand_from %.*s; and "
+                    "__fish_seen_subcommand_from %s' -l %s %s-d '",
+                    length, each->name, *verb_of(each) ? verb_of(each) : each->name, about->name,
                     !about->argument    ? ""
                     : takes_file(about) ? "-r "
                                         : "-x ");

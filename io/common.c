@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <strings.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -66,4 +67,10 @@ bool mkv_is_one_of(const char *text, size_t length, const char *words) {
         if (!*end)
             return false;
     }
+}
+
+void mkv_prefer_huge_pages(void *block, size_t size) {
+    size_t skipped = -(uintptr_t)block % (2 << 20);
+    if (size > skipped)
+        madvise((char *)block + skipped, size - skipped, MADV_HUGEPAGE);
 }

@@ -31,6 +31,9 @@ static inline bool mkv_reserve(void *array_pointer, size_t *capacity, size_t cou
     return count <= *capacity || mkv_grow(array_pointer, capacity, count, size);
 }
 
+/* For a block that will all be used, and at random. */
+void mkv_prefer_huge_pages(void *block, size_t size);
+
 /* Adds a quoted name to a list for a message, and ends the list with "..." when it is full. */
 constexpr int MKV_LIST_SIZE = 300;
 void mkv_list_name(char list[MKV_LIST_SIZE], const char *name);
@@ -43,6 +46,14 @@ bool mkv_write_at(int file, const void *bytes, size_t size, size_t offset);
 
 /* What to call a path in a message. */
 const char *mkv_path_name(const char *path);
+
+constexpr uint64_t MKV_EACH_BYTE = 0x0101010101010101;
+
+/* The top bit of each byte of the word that is `byte`. */
+static inline uint64_t mkv_bytes_equal(uint64_t word, unsigned char byte) {
+    uint64_t difference = word ^ MKV_EACH_BYTE * byte, low = MKV_EACH_BYTE * 0x7f;
+    return ~(((difference & low) + low) | difference | low);
+}
 
 static inline bool mkv_is_digit(char c) {
     return c >= '0' && c <= '9';

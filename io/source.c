@@ -204,11 +204,24 @@ static void refuse_text(mkv_source *source) {
                  source->name, source->n_lines + 1, source->encoding ? source->encoding : "UTF-8");
 }
 
+/* Eight bytes at a time, up to one that is not ASCII or may end a line. */
+static const char *pass_ascii(const char *at, const char *end) {
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        uint64_t stops = (word & MKV_EACH_BYTE * 0x80) | mkv_bytes_equal(word, '\n') |
+                         mkv_bytes_equal(word, '\r') | mkv_bytes_equal(word, 0);
+        if (stops)
+            return at + __builtin_ctzll(stops) / 8;
+    }
+    while ((unsigned char)(*at - ' ') < 0x80 - ' ')
+        at++;
+    return at;
+}
+
 /* Goes over whole characters, up to an ending, the end of the buffer or something that is not text. */
 static const char *pass_text(const char *at, const char *end) {
     for (utf8proc_ssize_t size = 0;; at += size) {
-        while ((unsigned char)(*at - ' ') < 0x80 - ' ')
-            at++;
+        at = pass_ascii(at, end);
         if (*at == '\n' || *at == '\r' || *at == '\0' ||
             (size = utf8proc_iterate((const uint8_t *)at, end - at, &(int32_t){})) < 0)
             return at;

@@ -9,6 +9,7 @@
 #include <markovia/data.h>
 #include <markovia/fit.h>
 #include <markovia/infer.h>
+#include <markovia/labeller.h>
 #include <markovia/model.h>
 #include <markovia/parameters.h>
 #include <markovia/statistics.h>

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 constexpr int ALIGNMENT = 64;
+constexpr size_t HUGE_PAGE = 2 << 20;
 
 void *mkv_arena_take(mkv_arena *arena, size_t count, size_t size) {
     size_t bytes = mkv_times(count, size);
@@ -20,6 +22,10 @@ void *mkv_arena_take(mkv_arena *arena, size_t count, size_t size) {
 
 void *mkv_arena_zeros(mkv_arena *arena, size_t count, size_t size) {
     void *block = mkv_arena_take(arena, count, size);
+    /* All of it is touched, and faults on small pages would cost more than the zeros. */
+    if (block && count * size >= 2 * HUGE_PAGE)
+        madvise((char *)block + -(uintptr_t)block % HUGE_PAGE, count * size - -(uintptr_t)block % HUGE_PAGE,
+                MADV_HUGEPAGE);
     return block ? memset(block, 0, count * size) : nullptr;
 }
 

@@ -6,6 +6,7 @@
 #ifndef MKV_KERNEL_KERNEL_H
 #define MKV_KERNEL_KERNEL_H
 
+#include "kernel/layers.h"
 #include "kernel/systems.h"
 #include "kernel/terms.h"
 
@@ -359,6 +360,7 @@ typedef struct {
     const mkv_sum_kernels *banded; /* wide, for a chain alone */
     const mkv_root_kernels *roots;
     const mkv_cloud_kernels *clouds;
+    const mkv_layer_kernels *layers;
 } mkv_kernels;
 
 /* The best that the processor runs and MARKOVIA_ISA allows; nullptr if that names no instruction set. */

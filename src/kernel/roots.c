@@ -6,19 +6,6 @@
 /* Rows go in strips of up to this many vectors, which stay in registers. */
 constexpr int STRIP = 4;
 
-#define EACH_STRIP(n_vectors, function, ...)                      \
-    do {                                                          \
-        size_t at = 0, left = (n_vectors);                        \
-        for (; left >= STRIP; left -= STRIP, at += STRIP * WIDTH) \
-            function(STRIP, at, __VA_ARGS__);                     \
-        if (left == 1)                                            \
-            function(1, at, __VA_ARGS__);                         \
-        else if (left == 2)                                       \
-            function(2, at, __VA_ARGS__);                         \
-        else if (left == 3)                                       \
-            function(3, at, __VA_ARGS__);                         \
-    } while (false)
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared. */
 #define EACH_VECTOR(v) \
     UNROLLED           \
@@ -42,7 +29,7 @@ INLINE void apply_strip(size_t size, size_t at, mkv_columns matrix, const double
 
 static void apply(const mkv_columns *matrix, const double *vector, const double *offset, double *out) {
     mkv_columns own = *matrix;
-    EACH_STRIP(own.stride / WIDTH, apply_strip, own, vector, offset, out);
+    EACH_STRIP(own.stride / WIDTH, WIDTH, STRIP, apply_strip, own, vector, offset, out);
 }
 
 /* Two columns at a time share their loads. An odd one out is done twice. */
@@ -69,12 +56,12 @@ INLINE void multiply_strip(size_t size, size_t at, bool is_upper, mkv_columns le
 
 static void multiply(const mkv_columns *matrix, const mkv_columns *right, double *out) {
     mkv_columns own = *matrix, other = *right;
-    EACH_STRIP(own.stride / WIDTH, multiply_strip, false, own, other, out);
+    EACH_STRIP(own.stride / WIDTH, WIDTH, STRIP, multiply_strip, false, own, other, out);
 }
 
 static void multiply_triangle(const mkv_columns *matrix, const mkv_columns *upper, double *out) {
     mkv_columns own = *matrix, other = *upper;
-    EACH_STRIP(own.stride / WIDTH, multiply_strip, true, own, other, out);
+    EACH_STRIP(own.stride / WIDTH, WIDTH, STRIP, multiply_strip, true, own, other, out);
 }
 
 /* One sweep takes the last pivot out of the rows, and finds their covariances with the next. */
@@ -135,9 +122,9 @@ static void triangulate(const mkv_columns *given, const mkv_pivots *pivots, cons
         double *column = work.covariances = factor->entries + (row - pivots->n_carried) * root.stride;
         root.count = pivots->n_columns ? pivots->n_columns[row - pivots->n_carried] : root.count;
         if (i == 0) {
-            EACH_STRIP(n_vectors, sweep_strip, true, root, work);
+            EACH_STRIP(n_vectors, WIDTH, STRIP, sweep_strip, true, root, work);
         } else {
-            EACH_STRIP(n_vectors, sweep_strip, false, root, work);
+            EACH_STRIP(n_vectors, WIDTH, STRIP, sweep_strip, false, root, work);
         }
         double variance = column[row];
         bool is_fixed = variance < MKV_LEAST_VARIANCE;
@@ -152,7 +139,7 @@ static void triangulate(const mkv_columns *given, const mkv_pivots *pivots, cons
         work.leaning = column;
     }
     if (pivots->count > 0)
-        EACH_STRIP(pivots->n_carried / WIDTH, carry_strip, root, work);
+        EACH_STRIP(pivots->n_carried / WIDTH, WIDTH, STRIP, carry_strip, root, work);
 }
 
 static double condition(const mkv_columns *gains, const double *precisions, size_t first,

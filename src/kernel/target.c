@@ -31,4 +31,5 @@ const mkv_kernels TARGETED(mkv_kernels) = {
     .banded = &TARGETED(mkv_banded),
     .roots = &TARGETED(mkv_roots),
     .clouds = &TARGETED(mkv_clouds),
+    .layers = &TARGETED(mkv_layers),
 };

@@ -23,6 +23,7 @@ extern const mkv_law_kernels TARGETED(mkv_student), TARGETED(mkv_gamma), TARGETE
     TARGETED(mkv_binomial), TARGETED(mkv_negative_binomial);
 extern const mkv_root_kernels TARGETED(mkv_roots);
 extern const mkv_cloud_kernels TARGETED(mkv_clouds);
+extern const mkv_layer_kernels TARGETED(mkv_layers);
 extern const mkv_zero_kernels TARGETED(mkv_zeros);
 extern const mkv_regression_kernels TARGETED(mkv_regression);
 extern const mkv_logit_kernels TARGETED(mkv_logit);

@@ -37,6 +37,30 @@ typedef double unaligned_vec __attribute__((vector_size(8 * WIDTH), aligned(8), 
 
 constexpr int VECS_PER_ROW = MKV_LANES / WIDTH;
 
+/* Eight floats on every target, at any alignment. */
+typedef float octet __attribute__((vector_size(32), aligned(4), may_alias));
+
+#if defined(__AVX2__)
+#define OCTET_MUL_ADD _mm256_fmadd_ps
+#else
+#define OCTET_MUL_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
+/* Calls function(size, at, ...) on strips of up to `most` vectors, which is 3 or 4, so that each size is a
+ * constant. */
+#define EACH_STRIP(n_vectors, width, most, function, ...)                      \
+    do {                                                                       \
+        size_t at = 0, left = (n_vectors);                                     \
+        for (; left >= (most); left -= (most), at += (size_t)(most) * (width)) \
+            function(most, at, __VA_ARGS__);                                   \
+        if (left == 1)                                                         \
+            function(1, at, __VA_ARGS__);                                      \
+        else if (left == 2)                                                    \
+            function(2, at, __VA_ARGS__);                                      \
+        else if (left == 3)                                                    \
+            function(3, at, __VA_ARGS__);                                      \
+    } while (false)
+
 INLINE vec vec_of(double value) {
     return value - (vec){};
 }

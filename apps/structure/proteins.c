@@ -1,0 +1,215 @@
+#include "proteins.h"
+
+/* A shorter run of A, C, G and T could be a peptide. */
+constexpr int SHORTEST_DNA = 40;
+
+typedef struct {
+    const char *text;
+    size_t length;
+} cell;
+
+void mkv_proteins_clear(mkv_proteins *proteins) {
+    free(proteins->residues);
+    free(proteins->labels);
+    free(proteins->lengths);
+    free(proteins->titles);
+}
+
+static char capital(char letter) {
+    return mkv_is_letter(letter) ? (char)(letter & ~' ') : letter;
+}
+
+static mkv_status refuse_character(const char *text, const char *fault, mkv_error *error) {
+    int size = 1;
+    while ((text[size] & 0xc0) == 0x80)
+        size++;
+    return mkv_fail(error, MKV_BAD_DATA, "\"%.*s\" is not %s", size, text, fault);
+}
+
+static mkv_status add_residues(mkv_proteins *proteins, cell letters, mkv_error *error) {
+    if (!mkv_reserve(&proteins->residues, &proteins->residue_capacity,
+                     proteins->n_residues + letters.length + 1, 1))
+        return mkv_io_no_memory(error);
+    for (const char *c = letters.text; c < letters.text + letters.length; c++) {
+        if (mkv_is_letter(*c) || *c == '*')
+            proteins->residues[proteins->n_residues++] = capital(*c);
+        else if (*c != ' ' && *c != '\t')
+            return refuse_character(
+                c, *c == '-' || *c == '.' ? "a residue (remove the gaps of an alignment)" : "a residue",
+                error);
+    }
+    return MKV_OK;
+}
+
+static bool looks_like_dna(const char *residues, size_t length) {
+    unsigned seen = 0;
+    for (size_t i = 0; i < length; i++) {
+        const char *bases = "ACGTUN", *base = strchr(bases, residues[i]);
+        if (!base)
+            return false;
+        seen |= 1U << (base - bases);
+    }
+    return length >= SHORTEST_DNA && (seen & 7) == 7 && (seen & 24);
+}
+
+/* A stop at the end is no residue. One within stays, as an unknown one. */
+static mkv_status end_protein(mkv_proteins *proteins, size_t first, mkv_error *error) {
+    proteins->n_residues -=
+        proteins->n_residues > first && proteins->residues[proteins->n_residues - 1] == '*';
+    if (proteins->n_residues > first &&
+        looks_like_dna(proteins->residues + first, proteins->n_residues - first))
+        return mkv_fail(error, MKV_BAD_DATA,
+                        "this sequence is DNA or RNA, not a protein (translate it first)");
+    if (!mkv_reserve(&proteins->lengths, &proteins->length_capacity, proteins->n_proteins + 1,
+                     sizeof(size_t)))
+        return mkv_io_no_memory(error);
+    proteins->lengths[proteins->n_proteins++] = proteins->n_residues - first;
+    return MKV_OK;
+}
+
+static mkv_status placed(mkv_status status, const char *name, size_t line, mkv_error *error) {
+    if (status == MKV_BAD_DATA)
+        mkv_error_within(error, "%s:%zu", name, line);
+    return status;
+}
+
+static cell trimmed(cell text, const char *margins) {
+    while (text.length > 0 && strchr(margins, text.text[text.length - 1]))
+        text.length--;
+    for (; text.length > 0 && strchr(margins, *text.text); text.length--)
+        text.text++;
+    return text;
+}
+
+mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encoding, mkv_error *error) {
+    *fasta = (mkv_fasta){mkv_path_name(path)};
+    mkv_status status = mkv_source_open(path, encoding, &fasta->source, error);
+    if (status)
+        return status;
+    mkv_source_rewind(fasta->source, true);
+    for (mkv_line *line = &fasta->line; mkv_source_next(fasta->source, line);) {
+        if (line->length > 0 && *line->text == '>')
+            return MKV_OK;
+        if (trimmed((cell){line->text, line->length}, " \t").length > 0 && *line->text != ';' &&
+            *line->text != '#')
+            return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: FASTA begins with a title line, such as >name",
+                            fasta->name, line->number);
+    }
+    status = mkv_source_status(fasta->source);
+    return status ? status : mkv_fail(error, MKV_BAD_DATA, "%s: there are no proteins", fasta->name);
+}
+
+static mkv_status read_record(mkv_fasta *fasta, mkv_proteins *proteins, mkv_error *error) {
+    mkv_line *line = &fasta->line;
+    size_t first = proteins->n_residues, title_line = line->number;
+    if (!mkv_reserve(&proteins->titles, &proteins->title_capacity, proteins->title_size + line->length, 1))
+        return mkv_io_no_memory(error);
+    *(char *)mempcpy(proteins->titles + proteins->title_size, line->text + 1, line->length - 1) = '\0';
+    proteins->title_size += line->length;
+    while (!(fasta->has_ended = !mkv_source_next(fasta->source, line)) &&
+           (line->length == 0 || *line->text != '>')) {
+        mkv_status status = line->length > 0 && *line->text == ';'
+                                ? MKV_OK
+                                : add_residues(proteins, (cell){line->text, line->length}, error);
+        if (status)
+            return placed(status, fasta->name, line->number, error);
+    }
+    mkv_status status = mkv_source_status(fasta->source);
+    return status ? status : placed(end_protein(proteins, first, error), fasta->name, title_line, error);
+}
+
+mkv_status mkv_fasta_read(mkv_fasta *fasta, size_t most_residues, mkv_proteins *proteins, mkv_error *error) {
+    mkv_status status = MKV_OK;
+    proteins->n_proteins = proteins->n_residues = proteins->title_size = 0;
+    while (!status && !fasta->has_ended && proteins->n_residues + proteins->title_size < most_residues)
+        status = read_record(fasta, proteins, error);
+    return status;
+}
+
+enum { ID, RESIDUES, STATES, MASK, MOST_CELLS };
+
+/* Returns how many there are, up to one too many. */
+static size_t split_row(cell row, cell *cells) {
+    const char *separator = "\t;, ";
+    while (separator[1] && !memchr(row.text, *separator, row.length))
+        separator++;
+    size_t count = 0;
+    for (row = trimmed(row, (char[]){*separator, ' ', '\0'}); row.length > 0 && count <= MOST_CELLS;) {
+        const char *end = memchr(row.text, *separator, row.length);
+        size_t length = end ? (size_t)(end - row.text) : row.length, taken = length + (end != nullptr);
+        cells[count] = trimmed((cell){row.text, length}, " \"");
+        count += length > 0 || *separator != ' ';
+        row = (cell){row.text + taken, row.length - taken};
+    }
+    return count;
+}
+
+/* DSSP's eight states reduce to three in the usual way. */
+static size_t label_of(char state) {
+    return strchr("HGI", capital(state))       ? MKV_HELIX
+           : strchr("EB", capital(state))      ? MKV_STRAND
+           : strchr("CTSLP-~", capital(state)) ? MKV_COIL
+                                               : MKV_NOWHERE;
+}
+
+static mkv_status add_labels(mkv_proteins *proteins, size_t first, const cell *cells, size_t n_cells,
+                             mkv_error *error) {
+    size_t length = proteins->n_residues - first;
+    for (size_t i = STATES; i < n_cells; i++)
+        if (cells[i].length != length)
+            return mkv_fail(error, MKV_BAD_DATA, "there are %zu residues, but %zu %s", length,
+                            cells[i].length, i == STATES ? "states" : "marks in the mask");
+    if (!mkv_reserve(&proteins->labels, &proteins->label_capacity, proteins->n_residues, sizeof(size_t)))
+        return mkv_io_no_memory(error);
+    for (size_t i = 0; i < length; i++) {
+        const char *mark = n_cells > MASK ? cells[MASK].text + i : "1";
+        size_t label = label_of(cells[STATES].text[i]);
+        if (*mark != '0' && *mark != '1')
+            return refuse_character(mark, "0 or 1, as a mask has", error);
+        if (*mark == '1' && label == MKV_NOWHERE)
+            return refuse_character(cells[STATES].text + i, "a state: H, E, C, or another of DSSP's", error);
+        proteins->labels[first + i] = *mark == '1' ? label : MKV_NOWHERE;
+    }
+    return MKV_OK;
+}
+
+static bool is_header(const cell *cells, size_t count) {
+    return count > RESIDUES && mkv_is_one_of(cells[RESIDUES].text, cells[RESIDUES].length,
+                                             "sequence|seq|residues|input|protein|aa");
+}
+
+static mkv_status add_row(mkv_proteins *proteins, cell row, mkv_error *error) {
+    cell cells[MOST_CELLS + 1];
+    size_t count = split_row(row, cells), first = proteins->n_residues;
+    if (count == 0 || *row.text == '#' || (proteins->n_proteins == 0 && is_header(cells, count)))
+        return MKV_OK;
+    if (count <= STATES || count > MOST_CELLS)
+        return mkv_fail(
+            error, MKV_BAD_DATA,
+            "a row has an id, the residues, their states and an optional mask, with tabs between them%s",
+            *row.text == '>' ? " (FASTA has no states)" : "");
+    mkv_status status = add_residues(proteins, cells[RESIDUES], error);
+    if (status || (status = end_protein(proteins, first, error)))
+        return status;
+    return add_labels(proteins, first, cells, count, error);
+}
+
+mkv_status mkv_read_structures(const char *path, const char *encoding, mkv_proteins *proteins,
+                               mkv_error *error) {
+    mkv_source *source;
+    mkv_status status = mkv_source_open(path, encoding, &source, error);
+    if (status)
+        return status;
+    mkv_source_rewind(source, true);
+    for (mkv_line line; !status && mkv_source_next(source, &line);)
+        status = placed(add_row(proteins, (cell){line.text, line.length}, error), mkv_path_name(path),
+                        line.number, error);
+    status = status ? status : mkv_source_status(source);
+    mkv_source_close(source);
+    size_t n_known = 0;
+    for (size_t i = 0; !status && i < proteins->n_residues; i++)
+        n_known += proteins->labels[i] != MKV_NOWHERE;
+    return status || n_known > 0
+               ? status
+               : mkv_fail(error, MKV_BAD_DATA, "%s: no residue has a state", mkv_path_name(path));
+}

@@ -1,0 +1,40 @@
+/* Reading text for the tagger, in any of its forms. */
+#ifndef MKV_TAG_CORPUS_H
+#define MKV_TAG_CORPUS_H
+
+#include "io/source.h"
+#include "prose.h"
+
+typedef enum {
+    MKV_ANY_TEXT,
+    MKV_CONLLU,
+    MKV_COLUMNS, /* a word to a line, with any tag after it, and an empty line after each sentence */
+    MKV_SLASHES, /* a sentence to a line, as word/TAG word/TAG */
+    MKV_TOKENS,  /* a sentence to a line, with spaces between its words */
+    MKV_PROSE
+} mkv_text_format;
+
+typedef struct {
+    const char *path, *encoding;
+    mkv_text_format format;
+    bool needs_tags;
+    size_t tag_column;          /* of columns, from 1; 0 for the second */
+    const mkv_lexicon *lexicon; /* for prose */
+} mkv_corpus_options;
+
+typedef struct {
+    mkv_corpus_options options;
+    mkv_source *source;
+    mkv_prose prose;
+    size_t n_columns; /* of the first line, where they are columns */
+    bool has_ended;
+} mkv_corpus;
+
+/* Settles the format. Later failures go to the same `error`. Close it afterwards, even if this fails. */
+mkv_status mkv_corpus_open(mkv_corpus *corpus, const mkv_corpus_options *options, mkv_error *error);
+void mkv_corpus_close(mkv_corpus *corpus);
+
+/* Adds whole sentences, until they take about `most_bytes` or a pipe has no more for now. */
+mkv_status mkv_corpus_read(mkv_corpus *corpus, size_t most_bytes, mkv_sentences *out, mkv_error *error);
+
+#endif
