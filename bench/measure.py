@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+DATA = Path(os.environ.get("MARKOVIA_DATA", "absent"))
 CORES = sorted(os.sched_getaffinity(0))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import families
 import grid
+import labelling
 import report
 import scenarios
 import streams
@@ -62,6 +63,8 @@ def main() -> int:
         )
         kalman_cells, kalman = systems.single_series(Path(folder), options.seed)
         kalman += systems.many_series(options.seed) + systems.volatility(options.seed) + systems.fits(options.seed)
+        tagging, accuracies = labelling.taggers(Path(folder))
+        folding = labelling.structures(Path(folder))
         # Last, since gigabytes of arrays change what later allocations cost.
         large = streams.stream_steps(Path(folder), options.seed) + streams.pipes(Path(folder), options.seed)
         large += streams.long_sequences(options.seed)
@@ -69,12 +72,16 @@ def main() -> int:
     figures = grid.general_figures(general) + grid.left_to_right_figures(left_to_right) + figures
     parts = {
         "run": describe_run(
-            options.seed, ["hmmlearn", "dynamax", "jax", "statsmodels", "simdkalman", "particles", *extra]
+            options.seed,
+            ["hmmlearn", "dynamax", "jax", "statsmodels", "simdkalman", "particles", "python-crfsuite", *extra],
         ),
         "figures": report.figure_table(figures),
         "streams": report.figure_table(large),
         "systems": report.figure_table(kalman),
         "kalman": report.table(["one sequence", *systems.VERBS], "|---|--:|--:|--:|", kalman_cells),
+        "tagging": report.figure_table(tagging),
+        "accuracy": report.table(["text", "markovia", "CRFsuite"], "|---|--:|--:|", accuracies),
+        "structure": report.table(["structure", "figure"], "|---|--:|", folding),
         "dask": report.table(["partitions x rows", "on 2 workers", "in one thread"], "|---|--:|--:|", on_dask),
         "cells": report.cell_table(general + left_to_right),
         "families": report.cost_table(family_costs + chain_costs),
@@ -82,7 +89,7 @@ def main() -> int:
     print(*parts.values(), sep="\n\n")
     report.fill_in(ROOT / "docs" / "performance.md", parts)
     report.draw_chart(general, ROOT / "docs" / "performance.png")
-    return not all(figure.holds for figure in figures + kalman + large)
+    return not all(figure.holds for figure in figures + kalman + tagging + large)
 
 
 if __name__ == "__main__":

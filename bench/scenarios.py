@@ -1,6 +1,5 @@
 """Figures that are not cells of the grid: whole fits, the command, small calls, threads and FLOP/s."""
 
-import os
 import time
 from functools import partial
 from pathlib import Path
@@ -9,11 +8,11 @@ import hmmlearn.hmm
 import markovia
 import numpy as np
 import pandas as pd
-from measure import BUILD, CORES, Figure, json_of, output_of, speedup, timed, timed_in_turn, use_cores
+from measure import BUILD, CORES, DATA, Figure, json_of, output_of, speedup, timed, timed_in_turn, use_cores
 from peers import JOBS, estimator, ours
 from workloads import Shape, draw
 
-SERIES = Path(os.environ.get("MARKOVIA_DATA", "")) / "series"
+SERIES = DATA / "series"
 
 # The best known log-likelihood for each number of states.
 OPTIMA = {

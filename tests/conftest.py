@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import select
 import subprocess
 from pathlib import Path
 
@@ -23,6 +24,33 @@ class Result:
 
     def column(self, name):
         return [row[name] for row in self.rows()]
+
+
+class Live:
+    def __init__(self, *arguments):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        self.process = subprocess.Popen([PROGRAM, *map(str, arguments)], bufsize=0, **pipes)
+
+    def exchange(self, text, n_lines):
+        """Fails if the answers wait for more input."""
+        self.process.stdin.write(text.encode())
+        answer = b""
+        while answer.count(b"\n") < n_lines:
+            assert select.select([self.process.stdout], [], [], 30)[0], answer
+            more = os.read(self.process.stdout.fileno(), 9999)
+            assert more, self.process.stderr.read()
+            answer += more
+        return answer.decode().splitlines()
+
+    def end(self):
+        out, self.err = self.process.communicate(timeout=30)
+        return out.decode().splitlines()
+
+
+@pytest.fixture
+def live(folder):
+    """Starts markovia between pipes."""
+    return Live
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ typedef struct {
 
 /* Fills keys[MKV_N_WORD_FEATURES], with 0 for those that the word lacks. An empty word is the edge of a
  * sentence. False if out of memory. */
-bool mkv_describe_word(mkv_span word, mkv_traits *traits, uint64_t *keys);
+bool mkv_describe_word(mkv_span text, mkv_traits *traits, uint64_t *keys);
 
 /* Fills keys[MKV_N_JOINT_FEATURES], from the traits of the word before, the word and the word after. */
 void mkv_describe_joint(const mkv_traits *before, const mkv_traits *own, const mkv_traits *after,

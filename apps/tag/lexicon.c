@@ -44,7 +44,7 @@ static ptrdiff_t *count_of(const tally *seen, mkv_span word) {
 }
 
 static bool has_punctuation(mkv_span word) {
-    for (const char *c = word.text; c < word.text + word.length; c++)
+    for (const char *c = word.text + (*word.text == '\''); c < word.text + word.length; c++)
         if (*c > ' ' && *c < 0x7f && *c != '-' && !mkv_is_letter(*c) && !mkv_is_digit(*c))
             return true;
     return false;

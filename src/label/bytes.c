@@ -23,7 +23,7 @@ typedef struct {
 
 /* Past the end, these write nothing and read zeros, but still count. */
 static void put(cursor *out, const void *value, size_t size) {
-    if (out->at + size <= out->size)
+    if (out->bytes && out->at + size <= out->size)
         memcpy(out->bytes + out->at, value, size);
     out->at += size;
 }

@@ -12,14 +12,14 @@ def run(*arguments):
 
 def test_the_man_page_is_valid_and_has_every_option(command, write):
     text = re.sub(r".\x08", "", run("mandoc", "-Werror", "-Tascii", write("markovia.1", command("manual").out)))
-    for name in re.findall(r"^  (\w+)  ", command("--help").out, re.MULTILINE):
+    for name in re.findall(r"^  (\w+(?: \w+)?)  ", command("--help").out, re.MULTILINE):
         assert f"   {name} " in text
-        for option in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", command(name, "--help").out, re.MULTILINE):
+        for option in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", command(*name.split(), "--help").out, re.MULTILINE):
             assert option in text
 
 
 LINES = {"markovia smo": ["smooth"], "markovia fit --topo": ["--topology"], "markovia show --topo": []}
-LINES["markovia fit --date-order d"] = ["dmy"]
+LINES |= {"markovia fit --date-order d": ["dmy"], "markovia tag ap": ["apply"], "markovia tag train --pa": ["--passes"]}
 
 
 @pytest.mark.parametrize("line", LINES)

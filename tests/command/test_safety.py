@@ -168,18 +168,27 @@ def test_an_interrupted_result_leaves_no_file(program, write, folder):
 
 
 @pytest.mark.parametrize(
-    "verb", ["fit --starts 1 --max-iterations 2 -c SKY -c x", "decode model.json", "decode model.json --max-delay 1"]
+    "verb",
+    [
+        "fit --starts 1 --max-iterations 2 -c SKY -c x data.gz",
+        "decode model.json data.gz",
+        "decode model.json --max-delay 1 data.gz",
+        "tag train words --passes 1",
+        "tag apply tagger examples/story.txt --probabilities",
+        "structure predict examples/ubiquitin.fasta",
+    ],
 )
-def test_each_allocation_of_the_command_may_fail(program, write, folder, levels, verb):
+def test_each_allocation_of_the_command_may_fail(program, command, write, folder, levels, verb):
     """The C library's own may fail harmlessly, and the result is then the usual one."""
     shim = program.parent / "tests" / "libfailing-malloc.so"
     if not shim.exists():
         pytest.skip("this build has no failing allocator")
     write("model.json", levels)
     write("data.gz", gzip.compress("day;x;sky\n03.01.2024;1,5;é\n02.01.2024;0;U\n01.01.2024;4;U\n".encode()))
-    arguments = [program, *verb.split(), "data.gz", "-o", "out"]
+    command("tag", "train", write("words", "é/X b/Y"), "-o", "tagger")
+    arguments = [program, *verb.split(), "-o", "out"]
     subprocess.run(arguments, check=True, capture_output=True)
-    usual = (folder / "out").read_text()
+    usual = (folder / "out").read_bytes()
     for turn in itertools.count():
         write("out", "old")
         done = subprocess.run(arguments, capture_output=True, env={"LD_PRELOAD": shim, "FAIL_AT": str(turn)})
@@ -187,8 +196,8 @@ def test_each_allocation_of_the_command_may_fail(program, write, folder, levels,
             break
         (folder / "failed").unlink()
         assert done.returncode == 0 or (done.returncode == 1 and b"memory" in done.stderr), (turn, done.stderr)
-        assert (folder / "out").read_text() in ([usual, "old"] if done.returncode else [usual]), turn
-    assert turn > 100
+        assert (folder / "out").read_bytes() in ([usual, b"old"] if done.returncode else [usual]), turn
+    assert turn > 40
     assert not list(folder.glob("*.tmp"))
 
 

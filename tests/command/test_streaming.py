@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import select
 import signal
 import subprocess
 import time
@@ -160,42 +159,21 @@ def test_a_file_on_standard_input_is_sorted(program, write, levels):
     assert done.returncode == 0 and b"newest first" in done.stderr
 
 
-class Live:
-    def __init__(self, program, *arguments):
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        self.process = subprocess.Popen([program, *map(str, arguments)], bufsize=0, **pipes)
-
-    def exchange(self, text, n_lines):
-        """Fails if the answers wait for more input."""
-        self.process.stdin.write(text.encode())
-        answer = b""
-        while answer.count(b"\n") < n_lines:
-            assert select.select([self.process.stdout], [], [], 30)[0], answer
-            more = os.read(self.process.stdout.fileno(), 9999)
-            assert more, self.process.stderr.read()
-            answer += more
-        return answer.decode().splitlines()
-
-    def end(self):
-        out, self.err = self.process.communicate(timeout=30)
-        return out.decode().splitlines()
-
-
 @pytest.mark.parametrize(("header", "ending"), [("x\n", "\n"), ("", "\n"), ("x\r\n", "\r\n"), ("Log 7\nx\n", "\n")])
-def test_a_live_pipe_gets_each_belief_at_once(program, command, write, levels, header, ending):
+def test_a_live_pipe_gets_each_belief_at_once(live, command, write, levels, header, ending):
     expected = command("filter", write("model.json", levels), "--observations", "0.5 4 NA 1").out.splitlines()
-    live = Live(program, "filter", "model.json", "-")
-    assert live.exchange(f"{header}0.5{ending}", 2) == expected[:2]
-    assert live.exchange(f"4{ending}N", 1) == expected[2:3]
-    assert live.exchange(f"A{ending}1{ending}", 2) == expected[3:]
-    assert live.end() == [] and live.process.returncode == 0
+    pipe = live("filter", "model.json", "-")
+    assert pipe.exchange(f"{header}0.5{ending}", 2) == expected[:2]
+    assert pipe.exchange(f"4{ending}N", 1) == expected[2:3]
+    assert pipe.exchange(f"A{ending}1{ending}", 2) == expected[3:]
+    assert pipe.end() == [] and pipe.process.returncode == 0
 
 
-def test_a_live_pipe_of_symbols_needs_no_header(program, folder):
-    live = Live(program, "filter", "examples/umbrella.json", "-")
-    assert live.exchange("U\n", 2)[1].startswith("U,Rainy,0.15789")
-    assert live.exchange("N\n", 1)[0].startswith("N,Sunny")
-    assert live.end() == []
+def test_a_live_pipe_of_symbols_needs_no_header(live, folder):
+    pipe = live("filter", "examples/umbrella.json", "-")
+    assert pipe.exchange("U\n", 2)[1].startswith("U,Rainy,0.15789")
+    assert pipe.exchange("N\n", 1)[0].startswith("N,Sunny")
+    assert pipe.end() == []
 
 
 @pytest.mark.parametrize(
@@ -207,14 +185,14 @@ def test_a_live_pipe_of_symbols_needs_no_header(program, folder):
         "when,x 1700000003,1 1700000002,1 1700000001,1",
     ],
 )
-def test_a_live_pipe_stops_when_time_goes_back(program, write, levels, log):
+def test_a_live_pipe_stops_when_time_goes_back(live, write, levels, log):
     header, first, *others, last = log.split()
-    live = Live(program, "filter", write("model.json", levels), "-")
-    live.exchange(f"{header}\n{first}\n", 2)
+    pipe = live("filter", write("model.json", levels), "-")
+    pipe.exchange(f"{header}\n{first}\n", 2)
     for row in others:
-        live.exchange(f"{row}\n", 1)
-    live.process.stdin.write(f"{last}\n".encode())
-    assert live.process.wait(30) == 1 and b"goes back in time" in live.process.stderr.read()
+        pipe.exchange(f"{row}\n", 1)
+    pipe.process.stdin.write(f"{last}\n".encode())
+    assert pipe.process.wait(30) == 1 and b"goes back in time" in pipe.process.stderr.read()
 
 
 def test_sequences_whose_paths_never_agree_take_turns(command, write, levels):
@@ -226,20 +204,20 @@ def test_sequences_whose_paths_never_agree_take_turns(command, write, levels):
     )
 
 
-def test_a_live_pipe_gets_each_state_once_it_is_certain_even_if_another_sequence_is_silent(program, write, levels):
-    live = Live(program, "decode", write("model.json", levels), "-", "--sequence", "id")
-    assert live.exchange("id,x\na,1.4\nb,9\n", 1) == ["id,x,state"]
-    assert live.exchange("b,-4\n", 1) == ["b,9,high"]
-    assert live.exchange("a,9\na,0\n", 2) == ["a,1.4,high", "a,9,high"]
-    assert sorted(live.end()) == ["a,0,low", "b,-4,low"]
+def test_a_live_pipe_gets_each_state_once_it_is_certain_even_if_another_sequence_is_silent(live, write, levels):
+    pipe = live("decode", write("model.json", levels), "-", "--sequence", "id")
+    assert pipe.exchange("id,x\na,1.4\nb,9\n", 1) == ["id,x,state"]
+    assert pipe.exchange("b,-4\n", 1) == ["b,9,high"]
+    assert pipe.exchange("a,9\na,0\n", 2) == ["a,1.4,high", "a,9,high"]
+    assert sorted(pipe.end()) == ["a,0,low", "b,-4,low"]
 
 
-def test_a_bound_on_delay_is_kept_in_pipes_and_files(program, command, write, levels):
+def test_a_bound_on_delay_is_kept_in_pipes_and_files(live, command, write, levels):
     model = write("model.json", levels | {"transitions": [[1, 0], [0, 1]]})
-    live = Live(program, "decode", model, "-", "--max-delay", 1)
-    assert live.exchange("x\n0\n0\n", 2) == ["x,state", "0,low"]
-    assert live.exchange("9\n", 1) == ["0,high"]
-    assert live.end() == ["9,high"]
+    pipe = live("decode", model, "-", "--max-delay", 1)
+    assert pipe.exchange("x\n0\n0\n", 2) == ["x,state", "0,low"]
+    assert pipe.exchange("9\n", 1) == ["0,high"]
+    assert pipe.end() == ["9,high"]
     assert command("decode", model, "--observations", "0 0 9", "--max-delay", 1).column("state") == [
         "low",
         *["high"] * 2,

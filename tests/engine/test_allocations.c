@@ -255,6 +255,30 @@ static void systems_fail_cleanly(void **) {
     fail_each(track_a_system, &(mkv_track_options){.n_particles = 9});
 }
 
+static void fill_alternately(const void *, size_t, size_t, uint32_t *features) {
+    memcpy(features, (uint32_t[]){1, 2, 1}, 3 * sizeof *features);
+}
+
+static mkv_status learn_labels(const void *, mkv_error *error) {
+    const mkv_features features = {(size_t[]){3}, 1, 1, fill_alternately};
+    mkv_labeller *labeller, *again = nullptr;
+    char bytes[1000];
+    size_t labels[] = {0, MKV_NOWHERE, 1};
+    mkv_status status = mkv_labeller_train(
+        &(mkv_labeller_spec){2, 2, 2, .layers = &(mkv_layer){3}, .n_layers = 1}, &features, labels,
+        &(mkv_labeller_options){.passes = 2, .batch_rows = 3, .rate = 0.1}, &labeller, error);
+    if (!status && !(status = mkv_labeller_load(
+                         bytes, mkv_labeller_save(labeller, nullptr, bytes, sizeof bytes), &again, error)))
+        status = mkv_label(again, &features, nullptr, labels, (double[6]){}, error);
+    mkv_labeller_free(again);
+    mkv_labeller_free(labeller);
+    return status;
+}
+
+static void labellers_fail_cleanly(void **) {
+    fail_each(learn_labels, nullptr);
+}
+
 #ifdef EXAMPLES
 #include <markovia/io.h>
 
@@ -303,6 +327,8 @@ int main() {
         cmocka_unit_test(streams_and_statistics_fail_cleanly),
         cmocka_unit_test(a_stream_allocates_nothing_as_it_runs),
         cmocka_unit_test(systems_fail_cleanly),
+        cmocka_unit_test(labellers_fail_cleanly),
+
 #ifdef EXAMPLES
         cmocka_unit_test(reading_and_saving_fail_cleanly),
 #endif

@@ -13,3 +13,4 @@ foreach(source ${targets})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${limit}
                        ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=32)
 endforeach()
+target_link_libraries(fuzz_labels PRIVATE app-tag app-structure)
