@@ -210,8 +210,8 @@ const option OPTIONS[] = {
     {"empty-lines", 0, READS_TABLES, NUMBERED_CHOICE, AT(empty_lines), "skip|missing",
      "what they mean in a file of one column"},
     {"model", 0, HAS_BUILT_IN, TEXT, AT(model_path), "MODEL", "use this one, not the one that is built in"},
-    {"column", 'c', READS_TAGS, TEXT, AT(tag_column), "upos|xpos|feats|deprel|lemma|N",
-     "of the tags (default upos, or the second of plain columns)"},
+    {"column", 'c', READS_TAGS, TEXT, AT(tag_column), "upos|xpos|feats|deprel|N",
+     "of the tags (default upos or, in plain columns, the one after the words)"},
     {"format", 0, READS_WORDS, NUMBERED_CHOICE, AT(format), "conllu|columns|slashes|tokens|text",
      "of INPUT, if its first lines mislead. tokens are a sentence to a line,\nwith its words already parted "
      "by spaces"},

@@ -89,7 +89,7 @@ static mkv_status begin(mkv_reader *in, size_t most_bytes) {
     table->separator = in->layout.dialect.separator;
     table->has_more = true;
     if (table->format == MKV_FASTA)
-        mkv_source_split_lines(in->source);
+        mkv_source_split_lines(in->source, true);
     return read_lines(in, is_impatient ? in->block_bytes : most_bytes);
 }
 

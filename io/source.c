@@ -317,6 +317,6 @@ void mkv_source_rewind(mkv_source *source, bool is_last_time) {
     source->keeps_text = !is_last_time;
 }
 
-void mkv_source_split_lines(mkv_source *source) {
-    source->splits_lines = true;
+void mkv_source_split_lines(mkv_source *source, bool splits) {
+    source->splits_lines = splits;
 }

@@ -31,7 +31,7 @@ bool mkv_source_is_live(const mkv_source *source);
 /* A source keeps what it has read until it is rewound for the last time. */
 void mkv_source_rewind(mkv_source *source, bool is_last_time);
 
-/* From now on a long line comes in pieces that share its number, and so has no limit. */
-void mkv_source_split_lines(mkv_source *source);
+/* While it splits, a long line comes in pieces that share its number, and so has no limit. */
+void mkv_source_split_lines(mkv_source *source, bool splits);
 
 #endif

@@ -58,11 +58,11 @@ static bool is_space(char c) {
 }
 
 /* The next cell from `at` on; it is empty if there is none. */
-static mkv_span find_span(const mkv_line *line, size_t at, size_t gap) {
+static mkv_extent find_span(const mkv_line *line, size_t at, size_t gap) {
     const char *text = line->text;
     while (at < line->length && is_space(text[at]))
         at++;
-    mkv_span span = {at, at};
+    mkv_extent span = {at, at};
     const char *closing =
         at < line->length && text[at] == '"' ? memchr(text + at + 1, '"', line->length - at - 1) : nullptr;
     for (at = closing ? (size_t)(closing - text) : at; at < line->length; at++) {
@@ -73,23 +73,23 @@ static mkv_span find_span(const mkv_line *line, size_t at, size_t gap) {
     return span;
 }
 
-static void take_span(mkv_splitter *splitter, const mkv_line *line, mkv_span span) {
+static void take_span(mkv_splitter *splitter, const mkv_line *line, mkv_extent span) {
     bool is_quoted =
         span.end - span.start > 1 && line->text[span.start] == '"' && line->text[span.end - 1] == '"';
     take_cell((char *)line->text + span.start + is_quoted, span.end - span.start - 2 * (size_t)is_quoted,
               splitter);
 }
 
-static bool lines_up(mkv_span cell, mkv_span column) {
+static bool lines_up(mkv_extent cell, mkv_extent column) {
     return cell.start < cell.end && (cell.start == column.start || cell.end == column.end);
 }
 
 /* Leaves the row as it was unless every cell begins or ends where a column does. */
 static void line_up(mkv_splitter *splitter, const mkv_line *line) {
     size_t n = splitter->n_columns;
-    mkv_span *placed = splitter->spans + n, next = find_span(line, 0, splitter->dialect.gap);
+    mkv_extent *placed = splitter->spans + n, next = find_span(line, 0, splitter->dialect.gap);
     for (size_t column = 0; column < n; column++) {
-        placed[column] = lines_up(next, splitter->spans[column]) ? next : (mkv_span){0, 0};
+        placed[column] = lines_up(next, splitter->spans[column]) ? next : (mkv_extent){0, 0};
         next = placed[column].end ? find_span(line, next.end, splitter->dialect.gap) : next;
     }
     if (next.start < next.end)
@@ -101,9 +101,9 @@ static void line_up(mkv_splitter *splitter, const mkv_line *line) {
 
 static void split_at_gaps(mkv_splitter *splitter, const mkv_line *line) {
     size_t n = splitter->n_columns, width = 0;
-    if (!mkv_reserve(&splitter->spans, &splitter->span_capacity, 2 * n, sizeof(mkv_span)))
+    if (!mkv_reserve(&splitter->spans, &splitter->span_capacity, 2 * n, sizeof(mkv_extent)))
         splitter->status = MKV_NO_MEMORY;
-    for (mkv_span span = find_span(line, 0, splitter->dialect.gap);
+    for (mkv_extent span = find_span(line, 0, splitter->dialect.gap);
          span.start < span.end && !splitter->status;
          span = find_span(line, span.end, splitter->dialect.gap), width++) {
         take_span(splitter, line, span);
@@ -112,7 +112,7 @@ static void split_at_gaps(mkv_splitter *splitter, const mkv_line *line) {
     }
     splitter->is_in_row = false;
     if (n > 0 && width == n) {
-        memcpy(splitter->spans, splitter->spans + n, n * sizeof(mkv_span));
+        memcpy(splitter->spans, splitter->spans + n, n * sizeof(mkv_extent));
         splitter->has_whole_row = true;
     } else if (width < n && splitter->has_whole_row && !splitter->status) {
         line_up(splitter, line);

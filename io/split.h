@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     size_t start, end;
-} mkv_span;
+} mkv_extent;
 
 typedef struct {
     mkv_dialect dialect;
@@ -39,7 +39,7 @@ typedef struct {
     /* Between spaces an empty cell shows only by its place. So once `n_columns` is set, a short row is lined
      * up with the last whole one. */
     size_t n_columns;
-    mkv_span *spans;
+    mkv_extent *spans;
     size_t span_capacity;
     bool has_whole_row;
     mkv_status status; /* MKV_BAD_DATA for a row that passes a limit, or has a stray quote */

@@ -1,12 +1,9 @@
 #include "proteins.h"
 
+#include "io/span.h"
+
 /* A shorter run of A, C, G and T could be a peptide. */
 constexpr int SHORTEST_DNA = 40;
-
-typedef struct {
-    const char *text;
-    size_t length;
-} cell;
 
 void mkv_proteins_clear(mkv_proteins *proteins) {
     free(proteins->residues);
@@ -26,7 +23,7 @@ static mkv_status refuse_character(const char *text, const char *fault, mkv_erro
     return mkv_fail(error, MKV_BAD_DATA, "\"%.*s\" is not %s", size, text, fault);
 }
 
-static mkv_status add_residues(mkv_proteins *proteins, cell letters, mkv_error *error) {
+static mkv_status add_residues(mkv_proteins *proteins, mkv_span letters, mkv_error *error) {
     if (!mkv_reserve(&proteins->residues, &proteins->residue_capacity,
                      proteins->n_residues + letters.length + 1, 1))
         return mkv_io_no_memory(error);
@@ -41,15 +38,25 @@ static mkv_status add_residues(mkv_proteins *proteins, cell letters, mkv_error *
     return MKV_OK;
 }
 
+/* A tenth may be the codes for a choice of bases. */
 static bool looks_like_dna(const char *residues, size_t length) {
     unsigned seen = 0;
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0, n_choices = 0; i < length; i++) {
         const char *bases = "ACGTUN", *base = strchr(bases, residues[i]);
-        if (!base)
+        if (!base && (!strchr("RYSWKMBDHVX", residues[i]) || ++n_choices > length / 10))
             return false;
-        seen |= 1U << (base - bases);
+        seen |= base ? 1U << (base - bases) : 0;
     }
     return length >= SHORTEST_DNA && (seen & 7) == 7 && (seen & 24);
+}
+
+static bool looks_spelt_out(const char *residues, size_t length) {
+    for (size_t i = 0; i < length; i += 3)
+        if (length % 3 || !mkv_is_one_of(residues + i, 3,
+                                         "ala|arg|asn|asp|cys|gln|glu|gly|his|ile|leu|lys|met|phe|pro|ser|"
+                                         "thr|trp|tyr|val|sec|pyl|mse|unk|xaa"))
+            return false;
+    return length >= 12;
 }
 
 /* A stop at the end is no residue. One within stays, as an unknown one. */
@@ -60,6 +67,11 @@ static mkv_status end_protein(mkv_proteins *proteins, size_t first, mkv_error *e
         looks_like_dna(proteins->residues + first, proteins->n_residues - first))
         return mkv_fail(error, MKV_BAD_DATA,
                         "this sequence is DNA or RNA, not a protein (translate it first)");
+    if (proteins->n_residues > first &&
+        looks_spelt_out(proteins->residues + first, proteins->n_residues - first))
+        return mkv_fail(
+            error, MKV_BAD_DATA,
+            "these residues have three letters each (write them with one, as MKV for Met Lys Val)");
     if (!mkv_reserve(&proteins->lengths, &proteins->length_capacity, proteins->n_proteins + 1,
                      sizeof(size_t)))
         return mkv_io_no_memory(error);
@@ -73,14 +85,6 @@ static mkv_status placed(mkv_status status, const char *name, size_t line, mkv_e
     return status;
 }
 
-static cell trimmed(cell text, const char *margins) {
-    while (text.length > 0 && strchr(margins, text.text[text.length - 1]))
-        text.length--;
-    for (; text.length > 0 && strchr(margins, *text.text); text.length--)
-        text.text++;
-    return text;
-}
-
 mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encoding, mkv_error *error) {
     *fasta = (mkv_fasta){mkv_path_name(path)};
     mkv_status status = mkv_source_open(path, encoding, &fasta->source, error);
@@ -90,7 +94,7 @@ mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encodi
     for (mkv_line *line = &fasta->line; mkv_source_next(fasta->source, line);) {
         if (line->length > 0 && *line->text == '>')
             return MKV_OK;
-        if (trimmed((cell){line->text, line->length}, " \t").length > 0 && *line->text != ';' &&
+        if (mkv_span_trimmed((mkv_span){line->text, line->length}, " \t").length > 0 && *line->text != ';' &&
             *line->text != '#')
             return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: FASTA begins with a title line, such as >name",
                             fasta->name, line->number);
@@ -110,7 +114,7 @@ static mkv_status read_record(mkv_fasta *fasta, mkv_proteins *proteins, mkv_erro
            (line->length == 0 || *line->text != '>')) {
         mkv_status status = line->length > 0 && *line->text == ';'
                                 ? MKV_OK
-                                : add_residues(proteins, (cell){line->text, line->length}, error);
+                                : add_residues(proteins, (mkv_span){line->text, line->length}, error);
         if (status)
             return placed(status, fasta->name, line->number, error);
     }
@@ -129,30 +133,33 @@ mkv_status mkv_fasta_read(mkv_fasta *fasta, size_t most_residues, mkv_proteins *
 enum { ID, RESIDUES, STATES, MASK, MOST_CELLS };
 
 /* Returns how many there are, up to one too many. */
-static size_t split_row(cell row, cell *cells) {
+static size_t split_row(mkv_span row, mkv_span *cells) {
     const char *separator = "\t;, ";
     while (separator[1] && !memchr(row.text, *separator, row.length))
         separator++;
     size_t count = 0;
-    for (row = trimmed(row, (char[]){*separator, ' ', '\0'}); row.length > 0 && count <= MOST_CELLS;) {
+    for (row = mkv_span_trimmed(row, (char[]){*separator, '\0'}); row.length > 0 && count <= MOST_CELLS;) {
         const char *end = memchr(row.text, *separator, row.length);
         size_t length = end ? (size_t)(end - row.text) : row.length, taken = length + (end != nullptr);
-        cells[count] = trimmed((cell){row.text, length}, " \"");
+        /* DSSP writes coil as a space. */
+        mkv_span cell = mkv_span_trimmed((mkv_span){row.text, length}, "\"");
+        cells[count] =
+            count == STATES && cell.length == cells[RESIDUES].length ? cell : mkv_span_trimmed(cell, " \"");
         count += length > 0 || *separator != ' ';
-        row = (cell){row.text + taken, row.length - taken};
+        row = (mkv_span){row.text + taken, row.length - taken};
     }
     return count;
 }
 
 /* DSSP's eight states reduce to three in the usual way. */
 static size_t label_of(char state) {
-    return strchr("HGI", capital(state))       ? MKV_HELIX
-           : strchr("EB", capital(state))      ? MKV_STRAND
-           : strchr("CTSLP-~", capital(state)) ? MKV_COIL
-                                               : MKV_NOWHERE;
+    return strchr("HGI", capital(state))        ? MKV_HELIX
+           : strchr("EB", capital(state))       ? MKV_STRAND
+           : strchr("CTSLP-~ ", capital(state)) ? MKV_COIL
+                                                : MKV_NOWHERE;
 }
 
-static mkv_status add_labels(mkv_proteins *proteins, size_t first, const cell *cells, size_t n_cells,
+static mkv_status add_labels(mkv_proteins *proteins, size_t first, const mkv_span *cells, size_t n_cells,
                              mkv_error *error) {
     size_t length = proteins->n_residues - first;
     for (size_t i = STATES; i < n_cells; i++)
@@ -173,15 +180,27 @@ static mkv_status add_labels(mkv_proteins *proteins, size_t first, const cell *c
     return MKV_OK;
 }
 
-static bool is_header(const cell *cells, size_t count) {
+static bool is_header(const mkv_span *cells, size_t count) {
     return count > RESIDUES && mkv_is_one_of(cells[RESIDUES].text, cells[RESIDUES].length,
                                              "sequence|seq|residues|input|protein|aa");
 }
 
-static mkv_status add_row(mkv_proteins *proteins, cell row, mkv_error *error) {
-    cell cells[MOST_CELLS + 1];
+/* It has no tabs between its words, and nothing like a chain or its states. */
+static bool is_title(mkv_span row, const mkv_span *cells, size_t count) {
+    bool has_data = false;
+    for (size_t i = 0; i < count; i++)
+        has_data |= (cells[i].length >= 20 && !mkv_span_has(cells[i], " ")) ||
+                    (cells[i].length > 1 && mkv_span_trimmed(cells[i], "HECGIBTShec").length == 0);
+    return *row.text != '>' && !has_data && (count == 1 || !mkv_span_has(row, "\t"));
+}
+
+static mkv_status add_row(mkv_proteins *proteins, mkv_span row, mkv_error *error) {
+    mkv_span cells[MOST_CELLS + 1];
     size_t count = split_row(row, cells), first = proteins->n_residues;
-    if (count == 0 || *row.text == '#' || (proteins->n_proteins == 0 && is_header(cells, count)))
+    if (mkv_span_trimmed(row, " \t;,").length == 0 || *row.text == '#' ||
+        (proteins->n_proteins == 0 && is_header(cells, count)))
+        return MKV_OK;
+    if (proteins->n_proteins == 0 && is_title(row, cells, count))
         return MKV_OK;
     if (count <= STATES || count > MOST_CELLS)
         return mkv_fail(
@@ -202,7 +221,7 @@ mkv_status mkv_read_structures(const char *path, const char *encoding, mkv_prote
         return status;
     mkv_source_rewind(source, true);
     for (mkv_line line; !status && mkv_source_next(source, &line);)
-        status = placed(add_row(proteins, (cell){line.text, line.length}, error), mkv_path_name(path),
+        status = placed(add_row(proteins, (mkv_span){line.text, line.length}, error), mkv_path_name(path),
                         line.number, error);
     status = status ? status : mkv_source_status(source);
     mkv_source_close(source);

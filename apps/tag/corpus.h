@@ -2,7 +2,7 @@
 #ifndef MKV_TAG_CORPUS_H
 #define MKV_TAG_CORPUS_H
 
-#include "io/source.h"
+#include "columns.h"
 #include "prose.h"
 
 typedef enum {
@@ -18,15 +18,19 @@ typedef struct {
     const char *path, *encoding;
     mkv_text_format format;
     bool needs_tags;
-    size_t tag_column;          /* of columns, from 1; 0 for the second */
-    const mkv_lexicon *lexicon; /* for prose */
+    size_t tag_column; /* of columns, from 1; 0 to find it */
+    /* Of the model, where there is one. */
+    const mkv_lexicon *lexicon;
+    const mkv_span *tags;
+    size_t n_tags;
 } mkv_corpus_options;
 
 typedef struct {
     mkv_corpus_options options;
     mkv_source *source;
     mkv_prose prose;
-    size_t n_columns; /* of the first line, where they are columns */
+    mkv_columns columns;
+    char mark; /* between a word and its tag */
     bool has_ended;
 } mkv_corpus;
 

@@ -77,12 +77,13 @@ uint64_t mkv_folded_key(mkv_span word) {
 /* Latin letters are apart from others, since they mark foreign words in other scripts. 0 is for what has no
  * shape. */
 static int32_t class_of(int32_t code) {
+    bool is_latin = code < 0x250 || (code >= 0x1e00 && code <= 0x1eff);
     switch (utf8proc_category(code)) {
     case UTF8PROC_CATEGORY_LU:
     case UTF8PROC_CATEGORY_LT:
-        return code < 0x250 ? 'A' : 'B';
+        return is_latin ? 'A' : 'B';
     case UTF8PROC_CATEGORY_LL:
-        return code < 0x250 ? 'a' : 'b';
+        return is_latin ? 'a' : 'b';
     case UTF8PROC_CATEGORY_LO:
     case UTF8PROC_CATEGORY_LM:
         return 'c' + mkv_unspaced_script(code);

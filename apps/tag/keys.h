@@ -3,12 +3,7 @@
 #ifndef MKV_TAG_KEYS_H
 #define MKV_TAG_KEYS_H
 
-#include "io/common.h"
-
-typedef struct {
-    const char *text;
-    size_t length;
-} mkv_span;
+#include "io/span.h"
 
 static inline uint64_t mkv_key_with(uint64_t key, uint64_t more) {
     key = (key + more + 1) * 0xff51afd7ed558ccdU;

@@ -21,21 +21,31 @@ bool mkv_lexicon_has_folded(const mkv_lexicon *lexicon, mkv_span word) {
     return has_key(lexicon, mkv_folded_key(word));
 }
 
-/* How often each spelling is a word, less how often it is a contraction. */
+bool mkv_lexicon_has_habit(const mkv_lexicon *lexicon, mkv_span word, mkv_habit habit) {
+    return has_key(lexicon, mkv_key_with(mkv_key_of(word), habit));
+}
+
+/* How often each spelling is a word, less how often it is a contraction; and how often it opens a sentence.
+ */
 typedef struct {
     mkv_keys spellings;
-    ptrdiff_t *counts;
+    ptrdiff_t *counts, *openings;
 } tally;
 
 static bool count_words(tally *seen, const mkv_sentences *sentences) {
-    if (!(seen->counts = calloc(sentences->n_words + 1, sizeof *seen->counts)))
+    if (!(seen->counts = calloc(sentences->n_words + 1, 2 * sizeof *seen->counts)))
         return false;
+    seen->openings = seen->counts + sentences->n_words + 1;
     for (const mkv_word *word = sentences->words; word < sentences->words + sentences->n_words; word++) {
         uint32_t number = mkv_keys_add(&seen->spellings, mkv_key_of(mkv_text_at(sentences, word->form)));
         if (!number)
             return false;
         seen->counts[number]++;
     }
+    for (size_t s = 0, first = 0; s < sentences->n_sentences; first += sentences->lengths[s++])
+        seen->openings[mkv_keys_find(&seen->spellings,
+                                     mkv_key_of(mkv_text_at(sentences, sentences->words[first].form)))]++;
+
     return true;
 }
 
@@ -54,7 +64,7 @@ static bool has_punctuation(mkv_span word) {
  * sentence. */
 static bool list_keys(mkv_lexicon *lexicon, const tally *seen, const mkv_sentences *sentences) {
     size_t count = seen->spellings.count;
-    uint64_t *keys = lexicon->memory[0] = calloc(2 * count + 1, sizeof *keys);
+    uint64_t *keys = lexicon->memory[0] = calloc(4 * count + 1, sizeof *keys);
     if (!keys)
         return false;
     mkv_keys_list(&seen->spellings, keys);
@@ -62,8 +72,14 @@ static bool list_keys(mkv_lexicon *lexicon, const tally *seen, const mkv_sentenc
         mkv_span word = mkv_text_at(sentences, sentences->words[i].form);
         if (count_of(seen, word) != &seen->counts[next])
             continue;
-        if ((seen->counts[next++] > 1 || !has_punctuation(word)) && !(keys[count++] = mkv_folded_key(word)))
+        ptrdiff_t n_times = seen->counts[next], n_openings = seen->openings[next++];
+        if ((n_times > 1 || !has_punctuation(word)) && !(keys[count++] = mkv_folded_key(word)))
             return false;
+        if (word.text[word.length - 1] == '.' &&
+            n_times > *count_of(seen, (mkv_span){word.text, word.length - 1}))
+            keys[count++] = mkv_key_with(mkv_key_of(word), MKV_KEEPS_STOP);
+        if (n_times >= 3 && 3 * n_openings >= 2 * n_times)
+            keys[count++] = mkv_key_with(mkv_key_of(word), MKV_OPENS_SENTENCES);
     }
     qsort(keys, count, sizeof *keys, ascending);
     lexicon->keys = (mkv_bytes){keys, count * sizeof *keys};
@@ -92,16 +108,11 @@ static bool list_contractions(mkv_lexicon *lexicon, const tally *seen, const mkv
     return !lines.has_failed;
 }
 
-static bool is_joined_to_next(const mkv_sentences *sentences, const mkv_word *word) {
-    mkv_span misc = mkv_text_at(sentences, word->misc);
-    return memmem(misc.text, misc.length, "SpaceAfter=No", strlen("SpaceAfter=No"));
-}
-
 static bool splits_hyphens(const mkv_sentences *sentences) {
     ptrdiff_t lead = 0;
     for (const mkv_word *word = sentences->words; word < sentences->words + sentences->n_words; word++) {
         mkv_span form = mkv_text_at(sentences, word->form);
-        lead += mkv_span_is(form, "-") && is_joined_to_next(sentences, word);
+        lead += mkv_span_is(form, "-") && mkv_span_has(mkv_text_at(sentences, word->misc), "SpaceAfter=No");
         lead -= form.length > 2 && !mkv_is_digit(*form.text) && *form.text != '-' &&
                 memchr(form.text + 1, '-', form.length - 2);
     }

@@ -4,11 +4,19 @@
 
 #include <utf8proc.h>
 
-/* Text with no stops at all is cut here, so that it too takes constant memory. */
-constexpr int LONGEST_SENTENCE = 1000;
+/* Titles and the lines of a list are narrower than the first, and wrapped lines wider. So is a wrapped line
+ * than the second, if it ends in a small word. */
+constexpr size_t WRAPPED_WIDTH = 55;
+constexpr size_t NARROW_WIDTH = 30;
 
-/* Titles and the lines of a list are shorter than this, and wrapped lines longer. */
-constexpr int WRAPPED_BYTES = 55;
+/* The source may have cut a line that is longer than this, and within a word. */
+constexpr size_t LONG_LINE = 4096;
+
+/* Georgian has no capitals. */
+static bool is_small(mkv_span token) {
+    mkv_character first = mkv_first_character(token);
+    return first.category == UTF8PROC_CATEGORY_LL && (first.code < 0x10d0 || first.code > 0x10ff);
+}
 
 static bool ends_sentence(mkv_span token) {
     static const int32_t stops[] = {'.',    '!',    '?',    0x589,  0x61f,  0x6d4,  0x964, 0x965,
@@ -74,18 +82,28 @@ static void write_sentence(mkv_prose *prose, mkv_sentences *out) {
     prose->has_stopped = false;
 }
 
-void mkv_prose_end(mkv_prose *prose, mkv_sentences *out) {
+static void end_sentence(mkv_prose *prose, mkv_sentences *out) {
     add_space(prose, out);
     write_sentence(prose, out);
+}
+
+static mkv_span last_token(const mkv_prose *prose) {
+    mkv_place last = prose->tokens[prose->n_tokens - 1];
+    return (mkv_span){prose->text + last.at, last.length};
+}
+
+static bool ends_in_abbreviation(const mkv_prose *prose) {
+    return prose->n_tokens > 0 && !prose->has_stopped && mkv_last_character(last_token(prose)).code == '.';
 }
 
 static void add_token(mkv_prose *prose, mkv_span token, mkv_sentences *out) {
     mkv_character first = mkv_first_character(token);
     bool is_closing = prose->has_stopped && closes(first, prose->text[prose->size - 1] == ' '),
          is_stop = ends_sentence(token);
-    if ((prose->has_stopped && !is_closing && !is_stop && first.category != UTF8PROC_CATEGORY_LL &&
-         first.code != ',') ||
-        prose->n_tokens == LONGEST_SENTENCE)
+    if ((prose->has_stopped && !is_closing && !is_stop && !is_small(token) && first.code != ',') ||
+        (ends_in_abbreviation(prose) && first.category == UTF8PROC_CATEGORY_LU && token.length > first.size &&
+         mkv_lexicon_has_habit(prose->lexicon, token, MKV_OPENS_SENTENCES)) ||
+        prose->n_tokens == MKV_LONGEST_SENTENCE)
         write_sentence(prose, out);
     out->has_failed |=
         !mkv_reserve(&prose->tokens, &prose->token_capacity, prose->n_tokens + 1, sizeof(mkv_place));
@@ -96,13 +114,7 @@ static void add_token(mkv_prose *prose, mkv_span token, mkv_sentences *out) {
     prose->has_stopped = is_stop || is_closing;
 }
 
-void mkv_prose_add(mkv_prose *prose, mkv_span line, mkv_sentences *out) {
-    mkv_span rest = mkv_span_from(line, mkv_space_length(line));
-    bool goes_on =
-        rest.length > 0 && !prose->has_stopped &&
-        (prose->line_length >= WRAPPED_BYTES || mkv_first_character(rest).category == UTF8PROC_CATEGORY_LL);
-    (goes_on ? add_space : mkv_prose_end)(prose, out);
-    prose->line_length = line.length;
+static void add_text(mkv_prose *prose, mkv_span rest, mkv_sentences *out) {
     while (rest.length > 0) {
         size_t length = mkv_space_length(rest);
         if (length > 0)
@@ -113,7 +125,61 @@ void mkv_prose_add(mkv_prose *prose, mkv_span line, mkv_sentences *out) {
     }
 }
 
+/* It counts no further than it must. */
+static size_t width_of(mkv_span line) {
+    size_t width = 0;
+    for (mkv_character c; line.length > 0 && width < WRAPPED_WIDTH; line = mkv_span_from(line, c.size))
+        width += (size_t)utf8proc_charwidth((c = mkv_first_character(line)).code);
+    return width;
+}
+
+static bool was_wrapped(const mkv_prose *prose, mkv_span next_line) {
+    if (next_line.length == 0 || prose->n_tokens == 0 || prose->has_stopped)
+        return false;
+    mkv_span last = last_token(prose);
+    return prose->width >= WRAPPED_WIDTH || is_small(next_line) || mkv_span_is(last, ",") ||
+           ends_in_abbreviation(prose) || (prose->width >= NARROW_WIDTH && is_small(last));
+}
+
+static void add_held_text(mkv_prose *prose, mkv_sentences *out) {
+    if (prose->n_held > 0)
+        add_text(prose, (mkv_span){prose->held, prose->n_held}, out);
+    prose->n_held = 0;
+}
+
+void mkv_prose_end(mkv_prose *prose, mkv_sentences *out) {
+    add_held_text(prose, out);
+    end_sentence(prose, out);
+}
+
+/* What follows the last space of a long line is held until the next piece shows whether it is whole. */
+static void add_piece(mkv_prose *prose, mkv_span piece, mkv_sentences *out) {
+    size_t size = prose->n_held + piece.length;
+    if ((out->has_failed |= !mkv_reserve(&prose->held, &prose->held_capacity, size + 1, 1)))
+        return;
+    memcpy(prose->held + prose->n_held, piece.text, piece.length);
+    const char *space = size > LONG_LINE ? memrchr(prose->held + size - LONG_LINE, ' ', LONG_LINE) : nullptr;
+    size_t n_whole = space ? (size_t)(space - prose->held) : size;
+    add_text(prose, (mkv_span){prose->held, n_whole}, out);
+    memmove(prose->held, prose->held + n_whole, prose->n_held = size - n_whole);
+}
+
+void mkv_prose_add(mkv_prose *prose, const mkv_line *line, mkv_sentences *out) {
+    mkv_span text = {line->text, line->length};
+    if (line->number != prose->line_number) {
+        add_held_text(prose, out);
+        (was_wrapped(prose, mkv_span_from(text, mkv_space_length(text))) ? add_space : end_sentence)(prose,
+                                                                                                     out);
+        prose->line_number = line->number;
+        prose->width = width_of(text);
+    }
+    add_piece(prose, text, out);
+    if (prose->has_stopped && line->length < LONG_LINE && prose->n_held == 0)
+        end_sentence(prose, out);
+}
+
 void mkv_prose_clear(mkv_prose *prose) {
     free(prose->text);
     free(prose->tokens);
+    free(prose->held);
 }

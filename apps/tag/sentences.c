@@ -39,7 +39,7 @@ void mkv_sentences_end(mkv_sentences *sentences, bool writes_line) {
                                            sentences->n_sentences + 1, sizeof(size_t)))
         return;
     sentences->lengths[sentences->n_sentences++] = sentences->n_open;
-    sentences->n_open = 0;
+    sentences->n_open = sentences->n_promised = 0;
     if (writes_line)
         add_string(sentences, "\n");
 }
@@ -68,7 +68,7 @@ static size_t take_number(mkv_span *rest) {
     size_t number = 0, count = 0;
     for (; count < rest->length && count < 9 && mkv_is_digit(rest->text[count]); count++)
         number = 10 * number + (size_t)(rest->text[count] - '0');
-    *rest = (mkv_span){rest->text + count, rest->length - count};
+    *rest = mkv_span_from(*rest, count);
     return count ? number : SIZE_MAX;
 }
 
@@ -78,7 +78,7 @@ static mkv_status take_row(mkv_sentences *sentences, mkv_span line, const mkv_pl
     size_t first = take_number(&rest), last = first;
     char mark = rest.length ? *rest.text : '\0';
     if (mark == '-' || mark == '.') {
-        rest = (mkv_span){rest.text + 1, rest.length - 1};
+        rest = mkv_span_from(rest, 1);
         last = take_number(&rest);
     }
     if (rest.length > 0 || first == SIZE_MAX || last == SIZE_MAX || (mark == '-' && last < first))
@@ -89,6 +89,8 @@ static mkv_status take_row(mkv_sentences *sentences, mkv_span line, const mkv_pl
                         sentences->n_open + 1, first == 1 ? " (an empty line must end each sentence)" : "");
     if (fields[MKV_FORM].length == 0)
         return mkv_fail(error, MKV_BAD_DATA, "the word is empty");
+    if (mark == '-' && last > sentences->n_promised)
+        sentences->n_promised = last;
     if (mark == '-')
         keep_contraction(sentences, fields[MKV_FORM], last - first + 1);
     else if (!mark)
@@ -105,6 +107,10 @@ mkv_status mkv_sentences_add_line(mkv_sentences *sentences, mkv_span line, mkv_e
     if (sentences->has_failed)
         return mkv_io_no_memory(error);
     memcpy(sentences->text + sentences->size++, &(uint64_t){'\n'}, sizeof(uint64_t));
+    if (n_blank == line.length && sentences->n_open < sentences->n_promised)
+        return mkv_fail(error, MKV_BAD_DATA,
+                        "the sentence ends before word %zu, which a multiword line names",
+                        sentences->n_promised);
     if (n_blank == line.length)
         mkv_sentences_end(sentences, false);
     if (n_blank == line.length || *line.text == '#')
@@ -160,7 +166,7 @@ void mkv_sentences_add_contraction(mkv_sentences *sentences, mkv_span form, size
 
 void mkv_sentences_restart(mkv_sentences *sentences) {
     sentences->size = sentences->n_words = sentences->n_sentences = sentences->n_contractions =
-        sentences->n_open = 0;
+        sentences->n_open = sentences->n_promised = 0;
 }
 
 void mkv_sentences_clear(mkv_sentences *sentences) {

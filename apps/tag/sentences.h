@@ -19,6 +19,10 @@ enum {
     MKV_N_FIELDS
 };
 
+/* Text that marks no end of a sentence is cut after so many words, to keep memory and training's batches
+ * small. */
+constexpr size_t MKV_LONGEST_SENTENCE = 1000;
+
 /* Places in the text of the sentences. */
 typedef struct {
     size_t at, length;
@@ -42,17 +46,14 @@ typedef struct {
     size_t *lengths;
     mkv_contraction *contractions;
     size_t size, n_words, n_sentences, n_contractions;
-    size_t n_open; /* words since the last sentence ended */
+    size_t n_open;     /* words since the last sentence ended */
+    size_t n_promised; /* by its multiword lines */
     size_t text_capacity, word_capacity, length_capacity, contraction_capacity;
     bool has_failed;
 } mkv_sentences;
 
 static inline mkv_span mkv_text_at(const mkv_sentences *sentences, mkv_place place) {
     return (mkv_span){sentences->text + place.at, place.length};
-}
-
-static inline bool mkv_span_is(mkv_span span, const char *text) {
-    return span.length == strlen(text) && memcmp(span.text, text, span.length) == 0;
 }
 
 void mkv_sentences_add_text(mkv_sentences *sentences, mkv_span text);

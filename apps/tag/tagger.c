@@ -14,7 +14,7 @@ static mkv_status refuse(mkv_error *error) {
 static mkv_status read_tags(mkv_tagger *tagger, mkv_bytes part, mkv_error *error) {
     const char *text = part.bytes, *end = text + part.size;
     tagger->n_tags = mkv_labeller_n_labels(tagger->labeller);
-    if (part.size < 3 || *text < '0' + MKV_LEMMA || *text >= '0' + MKV_MISC || memchr(text, '\t', part.size))
+    if (part.size < 3 || *text < '0' + MKV_UPOS || *text >= '0' + MKV_MISC || memchr(text, '\t', part.size))
         return refuse(error);
     tagger->field = (size_t)(text[0] - '0');
     tagger->lexicon.splits_hyphens = text[1] == '1';

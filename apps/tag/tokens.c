@@ -8,7 +8,6 @@
 
 /* No longer piece of text is looked up. */
 constexpr int LONGEST_ENTRY = 32;
-constexpr int ZERO_WIDTH_JOINER = 0x200d;
 
 mkv_character mkv_first_character(mkv_span text) {
     mkv_character found = {(unsigned char)*text.text, 1};
@@ -19,6 +18,13 @@ mkv_character mkv_first_character(mkv_span text) {
     }
     found.category = (int)utf8proc_category(found.code);
     return found;
+}
+
+mkv_character mkv_last_character(mkv_span text) {
+    size_t at = text.length - 1;
+    while (at > 0 && (text.text[at] & 0xc0) == 0x80)
+        at--;
+    return mkv_first_character(mkv_span_from(text, at));
 }
 
 /* Past the end of the text, it is a space. */
@@ -78,7 +84,10 @@ static size_t longest_known(const mkv_lexicon *lexicon, mkv_span text, size_t le
         mkv_character next = character_at(text, at);
         bool is_within = (is_alphanumeric(last) && is_alphanumeric(next)) || is_mark(next) ||
                          (last.code == '.' && next.code == '.');
-        best = !is_within && is_known(lexicon, text, 0, at) ? at : best;
+        bool ends_sentence = last.code == '.' && at == least + 1 && is_alphanumeric(character_at(text, 0)) &&
+                             is_known(lexicon, text, 0, least) &&
+                             !mkv_lexicon_has_habit(lexicon, (mkv_span){text.text, at}, MKV_KEEPS_STOP);
+        best = !is_within && !ends_sentence && is_known(lexicon, text, 0, at) ? at : best;
         at += (last = next).size;
     }
     return best;
@@ -104,20 +113,33 @@ static size_t address_end(mkv_span text, size_t first_end) {
 }
 
 /* Whether punctuation between two runs leaves them one word, as in 3.14, 10:30, AT&T or file.txt. */
-static bool joins(const mkv_lexicon *lexicon, mkv_span text, size_t at, mkv_character mark,
+static bool joins(const mkv_lexicon *lexicon, mkv_span text, size_t begin, size_t at, mkv_character mark,
                   mkv_character next) {
-    bool is_in_number = mkv_is_digit(text.text[at - 1]) && is_digit(next);
+    mkv_character last = mkv_last_character((mkv_span){text.text, at});
+    bool is_in_number = is_digit(last) && is_digit(next);
     if (mark.code == '-')
         return !lexicon->splits_hyphens || (is_in_number && at > 2 && run_end(text, at + 1) > at + 3);
     if (mark.code == '.')
-        return is_in_number || at <= 2 || text.text[at - 2] == '.' || next.category == UTF8PROC_CATEGORY_LL;
+        return is_in_number || next.category == UTF8PROC_CATEGORY_LL ||
+               (run_end(text, at + 1) == at + 1 + next.size &&
+                (at - begin == last.size || character_at(text, at + 1 + next.size).code == '.'));
     return mark.code == '_' || mark.code == '&' ||
            (is_in_number && mark.code < 0x80 && strchr(",:/", mark.code));
 }
 
+/* As in J. Smith, U.S. or e.g. */
+static bool ends_in_initial(mkv_span text, size_t begin, size_t end) {
+    mkv_character letter = character_at(text, begin);
+    return character_at(text, end).code == '.' && character_at(text, end + 1).code != '.' &&
+           end - begin == letter.size && !is_digit(letter) &&
+           (begin > 0 ? text.text[begin - 1] == '.'
+                      : letter.category == UTF8PROC_CATEGORY_LU && letter.code != 'I');
+}
+
 /* Where a word parts at an apostrophe, as do|n't, it|'s and l'|eau do; or 0. */
 static size_t clitic_cut(const mkv_lexicon *lexicon, mkv_span text, size_t at, size_t after, size_t end) {
-    if (is_known(lexicon, text, 0, end) || mkv_lexicon_expand(lexicon, (mkv_span){text.text, end}).length > 0)
+    if (is_known(lexicon, text, 0, end) ||
+        (end <= LONGEST_ENTRY && mkv_lexicon_expand(lexicon, (mkv_span){text.text, end}).length > 0))
         return 0;
     if (at > 1 && mkv_is_letter(text.text[at - 1]) && is_known(lexicon, text, at - 1, end) &&
         !is_known(lexicon, text, at, end))
@@ -126,7 +148,7 @@ static size_t clitic_cut(const mkv_lexicon *lexicon, mkv_span text, size_t at, s
 }
 
 static size_t word_end(const mkv_lexicon *lexicon, mkv_span text) {
-    size_t end = run_end(text, 0), address;
+    size_t begin = 0, end = run_end(text, 0), address; /* of the last run */
     if (is_space(character_at(text, end)))
         return end;
     if ((address = address_end(text, end)) > 0)
@@ -134,25 +156,24 @@ static size_t word_end(const mkv_lexicon *lexicon, mkv_span text) {
     for (;;) {
         mkv_character mark = character_at(text, end), next = character_at(text, end + mark.size);
         if (is_space(mark) || !is_alphanumeric(next) ||
-            !(is_apostrophe(mark) || joins(lexicon, text, end, mark, next)))
+            !(is_apostrophe(mark) || joins(lexicon, text, begin, end, mark, next)))
             break;
         size_t further = run_end(text, end + mark.size),
                cut = is_apostrophe(mark) ? clitic_cut(lexicon, text, end, end + mark.size, further) : 0;
         if (cut > 0)
             return cut;
+        begin = end + mark.size;
         end = further;
     }
-    bool is_initials = end < text.length && text.text[end] == '.' && end > 2 && text.text[end - 2] == '.' &&
-                       mkv_is_letter(text.text[end - 1]);
-    return is_initials ? end + 1 : longest_known(lexicon, text, end);
+    return ends_in_initial(text, begin, end) ? end + 1 : longest_known(lexicon, text, end);
 }
 
-/* With whatever joins it: marks, the colours of skin, and the other parts of an emoji. */
+/* Of what a reader takes for one character, such as a flag. */
 static size_t cluster_end(mkv_span text, size_t at) {
     mkv_character last = character_at(text, at), next;
-    for (at += last.size;
-         next = character_at(text, at), !is_space(next) && (is_mark(next) || last.code == ZERO_WIDTH_JOINER ||
-                                                            (next.code >= 0x1f3fb && next.code <= 0x1f3ff));
+    int32_t state = 0;
+    for (at += last.size; next = character_at(text, at),
+                          !is_space(next) && !utf8proc_grapheme_break_stateful(last.code, next.code, &state);
          last = next)
         at += next.size;
     return at;
@@ -170,7 +191,7 @@ size_t mkv_token_length(const mkv_lexicon *lexicon, mkv_span text) {
         return 1 + word_end(lexicon, mkv_span_from(text, 1));
     size_t end = cluster_end(text, 0);
     bool may_repeat = !mkv_unspaced_script(first.code) && first.category != UTF8PROC_CATEGORY_PS &&
-                      !is_apostrophe(first) && first.code != '"';
+                      !is_apostrophe(first) && first.code != '"' && end == first.size;
     while (next = character_at(text, end),
            may_repeat && (next.code == first.code || (is_stop(first.code) && is_stop(next.code))))
         end = cluster_end(text, end);

@@ -13,9 +13,8 @@ typedef struct {
 
 mkv_character mkv_first_character(mkv_span text);
 
-static inline mkv_span mkv_span_from(mkv_span text, size_t at) {
-    return (mkv_span){text.text + at, text.length - at};
-}
+/* Of the character that ends the text. */
+mkv_character mkv_last_character(mkv_span text);
 
 /* The bytes of space that begin the text. */
 size_t mkv_space_length(mkv_span text);

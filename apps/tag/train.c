@@ -95,22 +95,30 @@ static void fill(const void *context, size_t sentence, size_t first, uint32_t *f
     }
 }
 
+static bool is_direct(const lesson *work) {
+    return work->tags.count <= MOST_DIRECT_TAGS;
+}
+
+static bool is_scarce(const lesson *work) {
+    return work->sentences->n_words < 100'000;
+}
+
 static mkv_status learn(lesson *work, const mkv_tagger_options *options, mkv_error *error) {
     const mkv_sentences *sentences = work->sentences;
     size_t n_tags = work->tags.count;
-    bool is_direct = n_tags <= MOST_DIRECT_TAGS;
+
     double n_words = (double)sentences->n_words;
     mkv_labeller_spec spec = {work->features.count, n_tags, n_tags, .layers = &(mkv_layer){HIDDEN_WIDTH},
-                              .n_layers = !is_direct};
+                              .n_layers = !is_direct(work)};
     mkv_features features = {sentences->lengths, sentences->n_sentences,
                              MKV_N_WORD_FEATURES + MKV_N_JOINT_FEATURES, fill, work};
     mkv_labeller_options steps = {.run = options->run,
                                   .seed = options->seed,
-                                  .passes = options->passes                  ? options->passes
-                                            : is_direct && n_words < 100'000 ? 12
-                                                                             : 6,
+                                  .passes = options->passes                      ? options->passes
+                                            : is_direct(work) && is_scarce(work) ? 12
+                                                                                 : 6,
                                   .batch_rows = (size_t)fmin(n_words / 400, 500) + 2 * n_tags,
-                                  .rate = is_direct ? DIRECT_RATE : HIDDEN_RATE,
+                                  .rate = is_direct(work) ? DIRECT_RATE : HIDDEN_RATE,
                                   .dropout = DROPOUT};
     return mkv_labeller_train(&spec, &features, work->labels, &steps, &work->labeller, error);
 }
@@ -121,9 +129,7 @@ static bool write_model(const lesson *work, FILE *file, size_t *n_kept) {
     uint64_t *keys = calloc(count + 1, sizeof *keys);
     bool *is_kept = calloc(count + 1, sizeof *is_kept);
     void *weights = nullptr;
-    double weakest = work->tags.count > MOST_DIRECT_TAGS
-                         ? HIDDEN_RATE
-                         : DIRECT_RATE * (work->sentences->n_words < 100'000 ? 1 : 1.6);
+    double weakest = is_direct(work) ? DIRECT_RATE * (is_scarce(work) ? 1 : 1.6) : HIDDEN_RATE;
 
     if (keys && is_kept) {
         mkv_keys_list(&work->features, keys);

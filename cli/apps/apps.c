@@ -3,11 +3,15 @@
 #include "../print.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 constexpr int MOST_MISTAKES = 6;
 
 mkv_status open_model_output(job *run) {
-    if (!run->given.output || strcmp(run->given.output, "-") == 0)
+    struct stat own, usual;
+    if (!run->given.output || strcmp(run->given.output, "-") == 0 ||
+        (stat(run->given.output, &own) == 0 && !S_ISCHR(own.st_mode) && fstat(fileno(stdout), &usual) == 0 &&
+         own.st_dev == usual.st_dev && own.st_ino == usual.st_ino))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "say which file to save the model in, with -o");
     mkv_output_abandon(&run->output);
     return mkv_output_open(run->given.output, &run->output, &run->error);

@@ -12,7 +12,7 @@ constexpr int PROBABILITY_DIGITS = 4;
 #define PROBABILITY_KEY "TagProb="
 
 static const char *const FIELDS[MKV_N_FIELDS] = {
-    [MKV_LEMMA] = "lemma", "upos", "xpos", "feats", [MKV_DEPREL] = "deprel"};
+    [MKV_UPOS] = "upos", "xpos", "feats", [MKV_DEPREL] = "deprel"};
 
 /* The library's objects are not the job's, so they are freed here. */
 typedef struct {
@@ -44,19 +44,25 @@ static mkv_status open_corpus(tagging *work, bool needs_tags, size_t usual_field
                         ? strtoull(name, nullptr, 10)
                         : 0,
            field = name ? 0 : usual_field;
-    mkv_corpus_options options = {
-        run->given.data_path, run->given.encoding, (mkv_text_format)run->given.format, needs_tags, number,
-        &work->tagger.lexicon};
+    mkv_corpus_options options = {run->given.data_path,
+                                  run->given.encoding,
+                                  (mkv_text_format)run->given.format,
+                                  needs_tags,
+                                  number,
+                                  &work->tagger.lexicon,
+                                  work->tagger.tags,
+                                  work->tagger.n_tags};
     mkv_status status = mkv_corpus_open(&work->corpus, &options, &run->error);
     if (status)
         return status;
     for (size_t i = 0; name && i < MKV_N_FIELDS; i++)
         field = FIELDS[i] && (strcasecmp(name, FIELDS[i]) == 0 || number == i + 1) ? i : field;
-    work->sentences.tag_field =
-        number > 1 && work->corpus.options.format == MKV_COLUMNS ? usual_field : field;
+    if (number > 0 && work->corpus.options.format != MKV_CONLLU)
+        field = work->corpus.options.format == MKV_COLUMNS ? usual_field : 0;
+    work->sentences.tag_field = field;
     return work->sentences.tag_field ? MKV_OK
                                      : mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                                                "--column takes upos, xpos, feats, deprel, lemma or the "
+                                                "--column takes upos, xpos, feats, deprel or the "
                                                 "number of a column of tags, not \"%s\"",
                                                 name);
 }
@@ -75,9 +81,8 @@ static mkv_status train(tagging *work) {
         mkv_error_within(&run->error, "%s", mkv_path_name(run->given.data_path));
     if (status || (status = close_model_output(run)))
         return status;
-    fprintf(run->out, "Learnt %zu tags (%s) from %zu words in %zu sentences, with %zu features.\n",
-            summary.n_tags, FIELDS[work->sentences.tag_field], work->sentences.n_words,
-            work->sentences.n_sentences, summary.n_features);
+    fprintf(run->out, "Learnt %zu tags from %zu words in %zu sentences, with %zu features.\n", summary.n_tags,
+            work->sentences.n_words, work->sentences.n_sentences, summary.n_features);
     if (summary.n_untagged)
         note("note: %zu words had no tag, and served only as context", summary.n_untagged);
     return MKV_OK;
@@ -103,20 +108,24 @@ static void write_span(const tagging *work, const char *text, size_t length) {
     fwrite_unlocked(text, 1, length, work->run->out);
 }
 
-/* It takes the place of any that is there. */
-static void write_misc(const tagging *work, mkv_span misc, double probability) {
+/* Any old probability goes, since it was of the old tag. A new one may be nullptr. */
+static void write_misc(const tagging *work, mkv_span misc, const double *probability) {
     char digits[DIGITS_SIZE];
+    size_t n_written = 0;
     for (misc.length = mkv_span_is(misc, "_") ? 0 : misc.length; misc.length > 0;) {
         const char *bar = memchr(misc.text, '|', misc.length);
         size_t length = bar ? (size_t)(bar - misc.text) : misc.length;
         if (strncmp(misc.text, PROBABILITY_KEY, strlen(PROBABILITY_KEY)) != 0) {
+            write_span(work, "|", n_written++ > 0);
             write_span(work, misc.text, length);
-            write_span(work, "|", 1);
         }
         misc = mkv_span_from(misc, length + (bar != nullptr));
     }
+    write_span(work, probability ? "|" : "_", probability ? n_written > 0 : n_written == 0);
+    if (!probability)
+        return;
     write_span(work, PROBABILITY_KEY, strlen(PROBABILITY_KEY));
-    write_span(work, digits, format_digits(probability, PROBABILITY_DIGITS, digits));
+    write_span(work, digits, format_digits(*probability, PROBABILITY_DIGITS, digits));
 }
 
 static void write_block(const tagging *work) {
@@ -128,11 +137,14 @@ static void write_block(const tagging *work) {
         write_span(work, sentences->text + at, word->tag.at - at);
         write_span(work, tag.text, tag.length);
         at = word->tag.at + word->tag.length;
-        if (!work->probabilities)
+        mkv_span misc = mkv_text_at(sentences, word->misc);
+        if (!work->probabilities &&
+            (misc.length < strlen(PROBABILITY_KEY) || !mkv_span_has(misc, PROBABILITY_KEY)))
             continue;
         write_span(work, sentences->text + at, word->misc.at - at);
-        write_misc(work, mkv_text_at(sentences, word->misc),
-                   work->probabilities[i * work->tagger.n_tags + work->tags[i]]);
+        write_misc(work, misc,
+                   work->probabilities ? &work->probabilities[i * work->tagger.n_tags + work->tags[i]]
+                                       : nullptr);
         at = word->misc.at + word->misc.length;
     }
     if (at < sentences->size)
@@ -159,7 +171,7 @@ typedef struct {
 static size_t number_of_tag(const mkv_tagger *tagger, mkv_span tag, size_t likely) {
     for (size_t i = 0; i < tagger->n_tags; i++) {
         mkv_span own = tagger->tags[(likely + i) % tagger->n_tags];
-        if (own.length == tag.length && memcmp(own.text, tag.text, tag.length) == 0)
+        if (mkv_spans_match(own, tag))
             return (likely + i) % tagger->n_tags;
     }
     return tagger->n_tags;

@@ -17,7 +17,8 @@ constexpr int MKV_MAX_LAYERS = 8;
 constexpr int MKV_MAX_LAYER_WIDTH = 1024;
 
 /* The first layer is the sum of the features' vectors. Each later one sees the layer before at its own row
- * and, if it has a reach, at the rows that far on either side. */
+ * and, if it has a reach, at the rows that far on either side. Negative values are passed on as 0. Widths are
+ * rounded up to a multiple of 8, and a layer as wide as the one before adds to that. */
 typedef struct {
     size_t width, reach;
 } mkv_layer;
@@ -73,7 +74,8 @@ MKV_API mkv_status mkv_label(const mkv_labeller *labeller, const mkv_features *f
 MKV_API size_t mkv_labeller_n_features(const mkv_labeller *labeller);
 MKV_API size_t mkv_labeller_n_labels(const mkv_labeller *labeller);
 
-/* Features that often come together can be summed once: bundle[mkv_labeller_width]. */
+/* Features that often come together can be summed once: bundle[mkv_labeller_width]. Here and in
+ * mkv_labeller_strength, no feature may be above mkv_labeller_n_features. */
 MKV_API size_t mkv_labeller_width(const mkv_labeller *labeller);
 MKV_API void mkv_labeller_bundle(const mkv_labeller *labeller, const uint32_t *features, size_t count,
                                  float *bundle);

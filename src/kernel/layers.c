@@ -74,12 +74,12 @@ static void add_product(const mkv_float_product *product) {
         EACH_STRIP(work.width / MKV_OCTET, MKV_OCTET, 3, add_block, 1, work, row);
 }
 
-static void climb(mkv_stride stride, size_t count, float *restrict weights, float *restrict slopes,
+static void climb(mkv_pace pace, size_t count, float *restrict weights, float *restrict slopes,
                   float *restrict squares) {
     for (size_t at = 0; at < count; at += MKV_OCTET)
         for (size_t i = at; i < at + MKV_OCTET; i++) {
-            squares[i] = stride.kept * squares[i] + stride.gained * slopes[i] * slopes[i];
-            weights[i] += stride.rate * slopes[i] / sqrtf(squares[i] + LEAST_SQUARE);
+            squares[i] = pace.kept * squares[i] + pace.gained * slopes[i] * slopes[i];
+            weights[i] += pace.rate * slopes[i] / sqrtf(squares[i] + LEAST_SQUARE);
             slopes[i] = 0;
         }
 }

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     float rate, kept, gained; /* squares = kept * squares + gained * slope^2 */
-} mkv_stride;
+} mkv_pace;
 
 typedef struct {
     /* out[n_rows][width] = the sum of each row's numbers[n_slots]. */
@@ -33,7 +33,7 @@ typedef struct {
     void (*spread_row)(const float *values, size_t width, const uint32_t *numbers, size_t count, float *rows);
     void (*add_product)(const mkv_float_product *product);
     /* Moves the weights up their slopes, and clears those. */
-    void (*climb)(mkv_stride stride, size_t count, float *weights, float *slopes, float *squares);
+    void (*climb)(mkv_pace pace, size_t count, float *weights, float *slopes, float *squares);
 } mkv_layer_kernels;
 
 #endif

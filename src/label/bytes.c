@@ -106,7 +106,7 @@ static mkv_status refuse(mkv_error *error) {
 static bool get_block(cursor *in, block part) {
     float scale;
     get(in, &scale, sizeof scale);
-    if (!(scale >= 0 && scale < 1) || in->at + part.n_rows * part.width * sizeof(int16_t) > in->size)
+    if (!(scale >= 0 && scale < 1e6F) || in->at + part.n_rows * part.width * sizeof(int16_t) > in->size)
         return false;
     for (size_t row = 0; row < part.n_rows; row++, in->at += part.width * sizeof(int16_t))
         for (size_t i = 0; i < part.width; i++) {
@@ -145,8 +145,10 @@ static mkv_status get_shape(cursor *in, mkv_labeller **labeller, mkv_arena *aren
     }
     spec.label_of = label_of;
     spec.is_allowed = is_allowed;
-    if (mkv_labeller_check(&spec, nullptr) ||
-        spec.n_features * (spec.n_layers ? layers->width : n) > in->size)
+    size_t n_weights = 0; /* at the least */
+    for (size_t l = 0; l <= spec.n_layers; l++)
+        n_weights += (l ? layers[l - 1].width : spec.n_features) * (l < spec.n_layers ? layers[l].width : n);
+    if (mkv_labeller_check(&spec, nullptr) || n_weights > in->size)
         return refuse(error);
     return mkv_labeller_new(&spec, labeller, error);
 }

@@ -19,8 +19,8 @@ typedef struct {
     mkv_options options;
     size_t *labels;
     double *probabilities;
-    size_t *first_rows, *sequences, *runs,
-        n_runs; /* the third has each run's first sequence, and then their end */
+    size_t *first_rows, *sequences;
+    size_t *runs, n_runs; /* each run's first sequence, and then their end */
     worker *workers;
 } job;
 
@@ -39,8 +39,8 @@ static mkv_status label_run(const job *work, size_t run, worker *self) {
     mkv_data data = mkv_label_pass_data(pass, labeller);
     if ((work->labels &&
          (status = mkv_decode(labeller->chain, &data, &alone, pass->path, nullptr, &self->error))) ||
-        (work->probabilities &&
-         (status = mkv_smooth(labeller->chain, &data, &alone, *pass->posteriors, &self->error))))
+        (work->probabilities && (status = mkv_smooth(labeller->chain, &data, &alone,
+                                                     pass->posteriors[MKV_ALL_PATHS], &self->error))))
         return status;
     for (size_t t = 0; work->labels && t < pass->n_rows; t++)
         work->labels[row + t] = labeller->spec.label_of[pass->path[t]];
@@ -48,7 +48,7 @@ static mkv_status label_run(const job *work, size_t run, worker *self) {
         double *out = work->probabilities + (row + t) * n_labels;
         mkv_fill(out, n_labels, 0);
         for (size_t k = 0; k < n; k++)
-            out[labeller->spec.label_of[k]] += pass->posteriors[0][t * n + k];
+            out[labeller->spec.label_of[k]] += pass->posteriors[MKV_ALL_PATHS][t * n + k];
     }
     return MKV_OK;
 }
@@ -66,7 +66,7 @@ static bool take_run(void *context, size_t run, size_t index) {
 static void cut_runs(job *work) {
     size_t n_sequences = work->features->n_sequences;
     for (size_t s = 0, first = 0; s < n_sequences; s++) {
-        size_t n_rows = work->first_rows[s] - work->first_rows[first];
+        size_t n_rows = work->first_rows[s] - work->first_rows[first] + (s - first) * work->labeller->margin;
         work->sequences[s] = s;
         if (s == 0 || n_rows >= (s - first < FEWEST_IN_A_RUN ? 8 * RUN_ROWS : RUN_ROWS))
             work->runs[work->n_runs++] = first = s;

@@ -11,7 +11,8 @@
 /* A stage's weights are [input][width], with the biases last. The inputs of the first are the features, and
  * it has no biases. The last stage gives the states' scores. */
 typedef struct {
-    size_t width, n_inputs, n_taps, reach, offset; /* the first is padded */
+    size_t width; /* padded */
+    size_t n_inputs, n_taps, reach, offset;
 } mkv_stage_shape;
 
 struct mkv_labeller {
@@ -19,7 +20,8 @@ struct mkv_labeller {
     const mkv_layer_kernels *kernels;
     mkv_labeller_spec spec; /* its own copy, with no array left out */
     mkv_stage_shape stages[MKV_MAX_LAYERS + 1];
-    size_t n_stages, margin;    /* the second is the longest reach */
+    size_t n_stages;
+    size_t margin;              /* the longest reach */
     size_t moves_at, n_weights; /* the moves' scores are [from][the last stage's width] */
     float *weights;
 
@@ -36,6 +38,8 @@ mkv_status mkv_labeller_check(const mkv_labeller_spec *spec, mkv_error *error);
 /* Makes the chain from the weights. */
 mkv_status mkv_labeller_link(mkv_labeller *labeller, mkv_error *error);
 
+enum { MKV_ALL_PATHS, MKV_LABELLED_PATHS };
+
 /* Some sequences on their way through. In `outputs`, a margin of zeros lies before, between and after them,
  * so a layer reaches no other sequence. */
 typedef struct {
@@ -43,9 +47,9 @@ typedef struct {
     size_t n_sequences, n_rows, n_padded;
     size_t *lengths;
     uint32_t *features;
-    float *outputs[MKV_MAX_LAYERS + 1], *slopes[2]; /* [padded row][width]; the second only in training */
+    float *outputs[MKV_MAX_LAYERS + 1], *slopes[2]; /* [padded row][width]; slopes only in training */
     double *scores, *posteriors[2];                 /* [row][state] */
-    size_t *path;
+    size_t *path, *labels; /* one array: the states that are found, or the labels to learn */
 } mkv_label_pass;
 
 /* Makes room for these sequences, which begin at `first_rows`, and fills in their features. */

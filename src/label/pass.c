@@ -24,7 +24,7 @@ static size_t lay_out(mkv_label_pass *pass, const mkv_labeller *labeller, size_t
     size_t used = 0, n_cells = mkv_times(pass->n_rows, labeller->spec.n_states), widest = 0;
     pass->lengths = carve(base, &used, pass->n_sequences, sizeof(size_t));
     pass->features = carve(base, &used, mkv_times(pass->n_rows, n_slots), sizeof(uint32_t));
-    pass->path = carve(base, &used, pass->n_rows, sizeof(size_t));
+    pass->path = pass->labels = carve(base, &used, pass->n_rows, sizeof(size_t));
     pass->scores = carve(base, &used, n_cells, sizeof(double));
     for (size_t s = 0; s < labeller->n_stages; s++) {
         pass->outputs[s] =

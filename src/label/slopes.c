@@ -27,7 +27,7 @@ static bool has_one_path(const mkv_label_pass *pass, const mkv_labeller *labelle
     for (size_t k = 0; k < labeller->spec.n_states; k++)
         has_one &= labeller->spec.label_of[k] == k;
     for (size_t row = 0; row < pass->n_rows; row++)
-        has_one &= pass->path[row] != MKV_NOWHERE;
+        has_one &= pass->labels[row] != MKV_NOWHERE;
     return has_one;
 }
 
@@ -40,10 +40,10 @@ static bool count_path(const mkv_label_pass *pass, const mkv_labeller *labeller,
     mkv_fill(moves, n * n, 0);
     for (size_t i = 0, row = 0; i < pass->n_sequences; i++)
         for (size_t t = 0; t < pass->lengths[i]; t++, row++) {
-            posterior[row * n + pass->path[row]] = 1;
+            posterior[row * n + pass->labels[row]] = 1;
             if (t == 0)
                 continue;
-            size_t move = pass->path[row - 1] * n + pass->path[row];
+            size_t move = pass->labels[row - 1] * n + pass->labels[row];
             moves[move]++;
             is_allowed &= labeller->spec.is_allowed[move];
         }
@@ -61,14 +61,15 @@ static mkv_status count_paths(const mkv_label_slopes *work, const mkv_labeller *
 static mkv_status count_both(const mkv_label_slopes *work, const mkv_labeller *labeller, mkv_error *error) {
     const mkv_label_pass *pass = &work->pass;
     size_t n = labeller->spec.n_states;
-    mkv_status status = count_paths(work, labeller, 0, error);
+    mkv_status status = count_paths(work, labeller, MKV_ALL_PATHS, error);
     if (status ||
-        (has_one_path(pass, labeller) && count_path(pass, labeller, pass->posteriors[1], work->moves[1])))
+        (has_one_path(pass, labeller) &&
+         count_path(pass, labeller, pass->posteriors[MKV_LABELLED_PATHS], work->moves[MKV_LABELLED_PATHS])))
         return status;
     for (size_t row = 0; row < pass->n_rows; row++)
-        for (size_t k = 0; pass->path[row] != MKV_NOWHERE && k < n; k++)
-            pass->scores[row * n + k] += labeller->spec.label_of[k] == pass->path[row] ? 0 : -INFINITY;
-    return count_paths(work, labeller, 1, error);
+        for (size_t k = 0; pass->labels[row] != MKV_NOWHERE && k < n; k++)
+            pass->scores[row * n + k] += labeller->spec.label_of[k] == pass->labels[row] ? 0 : -INFINITY;
+    return count_paths(work, labeller, MKV_LABELLED_PATHS, error);
 }
 
 static void find_score_slopes(const mkv_label_slopes *work, const mkv_labeller *labeller, float *out) {
@@ -77,14 +78,15 @@ static void find_score_slopes(const mkv_label_slopes *work, const mkv_labeller *
     float *moves = work->slopes + labeller->moves_at;
     for (size_t from = 0; from < n; from++)
         for (size_t to = 0; to < n; to++)
-            moves[from * width + to] +=
-                (float)(work->moves[1][from * n + to] - work->moves[0][from * n + to]);
+            moves[from * width + to] += (float)(work->moves[MKV_LABELLED_PATHS][from * n + to] -
+                                                work->moves[MKV_ALL_PATHS][from * n + to]);
     memset(out, 0, pass->n_padded * width * sizeof *out);
     for (size_t i = 0, cell = 0; i < pass->n_sequences; i++) {
         out += labeller->margin * width;
         for (size_t t = 0; t < pass->lengths[i]; t++, out += width, cell += n)
             for (size_t k = 0; k < n; k++)
-                out[k] = (float)(pass->posteriors[1][cell + k] - pass->posteriors[0][cell + k]);
+                out[k] = (float)(pass->posteriors[MKV_LABELLED_PATHS][cell + k] -
+                                 pass->posteriors[MKV_ALL_PATHS][cell + k]);
     }
 }
 

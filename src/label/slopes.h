@@ -18,7 +18,7 @@ typedef struct {
 /* The caller frees the pass's memory. */
 mkv_label_slopes mkv_label_slopes_new(const mkv_labeller *labeller, mkv_arena *arena);
 
-/* Adds the slopes of the sequences in the pass, whose labels are in its path. */
+/* Adds the slopes of the sequences in the pass, given its labels. */
 mkv_status mkv_label_slopes_add(mkv_label_slopes *work, const mkv_labeller *labeller,
                                 const mkv_features *features, float gain, mkv_error *error);
 

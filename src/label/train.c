@@ -25,16 +25,17 @@ static void scatter_weights(training *work) {
     for (size_t s = 0; s + 1 < labeller->n_stages; s++) {
         const mkv_stage_shape *stage = &labeller->stages[s];
         double n_inputs = (double)(s ? stage->n_inputs : work->features->n_slots),
-               reach = sqrt(3 / n_inputs) * (s == 0                               ? 0.05
+               bound = sqrt(3 / n_inputs) * (s == 0                               ? 0.05
                                              : mkv_stage_is_residual(labeller, s) ? 0.5
                                                                                   : 1.4);
         float *weights = labeller->weights + stage->offset + (s ? 0 : stage->width);
         for (size_t i = 0; i < (stage->n_inputs - 1) * stage->width; i++)
-            weights[i] = (float)(reach * (2 * mkv_random_uniform(&work->random) - 1));
+            weights[i] = (float)(bound * (2 * mkv_random_uniform(&work->random) - 1));
     }
 }
 
-static void hide_features(training *work) {
+/* Returns the gain that makes up for them. */
+static float hide_features(training *work) {
     const mkv_label_pass *pass = &work->found.pass;
     unsigned hidden = (unsigned)(256 * work->options.dropout);
     uint64_t bits = 0;
@@ -43,6 +44,7 @@ static void hide_features(training *work) {
         bits = i % 8 ? bits : mkv_random_bits(&work->random);
         pass->features[i] &= -(uint32_t)((bits & 255) >= hidden);
     }
+    return 256.0F / (float)(256 - hidden);
 }
 
 /* A mean over few steps so far is divided by their number. */
@@ -51,15 +53,14 @@ static void climb(training *work, double done) {
     mkv_label_slopes *found = &work->found;
     size_t width = labeller->stages->width, first_dense = labeller->stages->n_inputs * width;
     double memory = fmin(work->options.memory, ++work->n_steps), gained = memory > 0 ? 1 / memory : 1;
-    mkv_stride stride = {(float)(work->options.rate * (1 - done)), memory > 0 ? (float)(1 - gained) : 1,
-                         (float)gained};
+    mkv_pace pace = {(float)(work->options.rate * (1 - done)), memory > 0 ? (float)(1 - gained) : 1,
+                     (float)gained};
     for (; found->n_listed > 0; found->n_listed--) {
         size_t feature = found->listed[found->n_listed - 1], at = feature * width;
         found->is_listed[feature] = false;
-        labeller->kernels->climb(stride, width, labeller->weights + at, found->slopes + at,
-                                 work->squares + at);
+        labeller->kernels->climb(pace, width, labeller->weights + at, found->slopes + at, work->squares + at);
     }
-    labeller->kernels->climb(stride, labeller->n_weights - first_dense, labeller->weights + first_dense,
+    labeller->kernels->climb(pace, labeller->n_weights - first_dense, labeller->weights + first_dense,
                              found->slopes + first_dense, work->squares + first_dense);
 }
 
@@ -74,9 +75,8 @@ static mkv_status take_step(training *work, const size_t *sequences, size_t coun
         return status;
     for (size_t i = 0, row = 0; i < count; i++)
         for (size_t t = 0; t < pass->lengths[i]; t++)
-            pass->path[row++] = work->labels[work->first_rows[sequences[i]] + t];
-    hide_features(work);
-    float gain = 256.0F / (float)(256 - (unsigned)(256 * work->options.dropout));
+            pass->labels[row++] = work->labels[work->first_rows[sequences[i]] + t];
+    float gain = hide_features(work);
     if ((status = mkv_label_slopes_add(&work->found, work->labeller, work->features, gain, error)) ==
         MKV_IMPOSSIBLE)
         return mkv_fail(error, status, "no path of allowed moves gives the labels of some sequence");
@@ -96,7 +96,8 @@ static mkv_status take_pass(training *work, mkv_error *error) {
     }
     mkv_status status = MKV_OK;
     for (size_t first = 0, end = 0; !status && first < n_sequences; first = end) {
-        for (size_t n_rows = 0; end < n_sequences && n_rows < work->options.batch_rows;)
+        for (size_t n_rows = 0;
+             end < n_sequences && mkv_larger(n_rows, end - first) < work->options.batch_rows;)
             n_rows += work->features->lengths[order[end++]];
         status = take_step(work, order + first, end - first, error);
     }

@@ -1,7 +1,6 @@
 """Pipes and large files give what a small file gives. A small --memory makes a file count as large."""
 
 import gzip
-import os
 import signal
 import subprocess
 import time

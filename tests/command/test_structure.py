@@ -68,7 +68,13 @@ def test_tables_as_people_have_them(command, write):
         (name, residues.lower() + "*", states.replace("HC", "GT").replace("EC", "B-"))
         for name, residues, states in rows
     ]
-    for text in [table(rows, ","), table(rows, ";"), table(rows, "  "), "id\tsequence\tstates\n\n" + table(eight)]:
+    for text in [
+        table(rows, ","),
+        table(rows, ";"),
+        table((*row[:2], row[2].replace("C", " ")) for row in rows),
+        table(rows, "  "),
+        "My chains, from 2020\nid\tsequence\tstates\n\n" + table(eight),
+    ]:
         assert command("structure", "evaluate", write("other", text)).out == expected
 
 
@@ -89,8 +95,8 @@ def test_rare_residues_and_empty_records_get_their_probabilities(command, write)
 def test_a_protein_does_not_depend_on_its_neighbours_or_the_threads(command, write):
     alone = predict(command, write, f">u\n{UBIQUITIN}\n").out
     others = "".join(f">{name}\n{residues}\n{alone[:3]}{UBIQUITIN}\n" for name, residues, _ in chains(3, 300))
-    first, second = (predict(command, write, others, "--threads", threads).out for threads in (1, 3))
-    assert first == second and first.count(alone) == 300
+    first, second = (predict(command, write, others, "--threads", threads, "--probabilities").out for threads in (1, 3))
+    assert first == second and predict(command, write, others).out.count(alone) == 300
 
 
 @pytest.mark.parametrize(
@@ -103,7 +109,8 @@ def test_a_protein_does_not_depend_on_its_neighbours_or_the_threads(command, wri
         ("train", ">a\nMKV\n", "FASTA has no states"),
         ("predict", "MKV\n", "bad:1: FASTA begins with a title"),
         ("predict", ">a\nMKV\nM-K\n", 'bad:3: "-" is not a residue'),
-        ("predict", ">a\nMK\n>b\n" + "ACGT" * 20, "bad:3: this sequence is DNA"),
+        ("predict", ">a\nMK\n>b\n" + "ACGT" * 20 + "R", "bad:3: this sequence is DNA"),
+        ("predict", ">a\nMet Gln Ile Phe Val", "three letters each"),
         ("predict", "", "no proteins"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import struct
 import unicodedata
 import zlib
@@ -88,6 +89,14 @@ FORMS = {
     "spreadsheet": lambda: conllu(TRAIN).replace("_\n", "_\t\t\n").replace("\n\n", "\n\t\t\t\n"),
     "columns": lambda: columns(TRAIN),
     "spaced columns": lambda: "-DOCSTART- X\n\n" + columns(TRAIN, "  "),
+    "title and header": lambda: "My tags\n\nWord\tTag\n" + columns(TRAIN),
+    "title": lambda: "Tags of the first part\n" + columns(TRAIN),
+    "semicolons": lambda: columns(TRAIN, ";").replace("\n\n", "\n;\n"),
+    "quoted": lambda: re.sub(r"[^,\n]+", r'"\g<0>"', columns(TRAIN, ",")),
+    "numbered words": lambda: re.sub(r"\t_\t(\w+)\t.*", r"\t\1", conllu(TRAIN)),
+    "numbered sentences": lambda: "".join(
+        f"{s},{word},{tag}\n" for s, words in enumerate(TRAIN) for word, tag in words
+    ),
     "slashes": lambda: "\n".join(" ".join(map("/".join, words)) for words in TRAIN),
     "underscores": lambda: "\n".join(" ".join(map("_".join, words)) for words in TRAIN),
 }
@@ -129,6 +138,7 @@ def test_probabilities_replace_their_own_entry_and_show_doubt(command, write, mo
     entries = field(command("tag", "apply", model, write("text", text), "--probabilities").out, 9)
     _, sure, unsure = (float(entry.removeprefix("Keep=1|TagProb=")) for entry in entries)
     assert 0.95 < sure <= 1 and 0.15 < unsure < 0.9
+    assert field(command("tag", "apply", model, "text").out, 9) == ["Keep=1"] * 3
 
 
 def test_evaluate_counts_what_apply_gives(command, write, model):
@@ -149,12 +159,68 @@ def test_evaluate_counts_what_apply_gives(command, write, model):
         ('"Is it 3.5 m, or 1,200?" She\'s gone.', '" Is it 3.5 m , or 1,200 ? " | She \'s gone .'),
         ("See https://example.org/a?b=1, or a.b@example.org.", "See https://example.org/a?b=1 , or a.b@example.org ."),
         ("A title\nThe U.S. river\nrises...\n\nyes", "A title | The U.S. river rises ... | yes"),
+        (
+            "We went to see the old dam with\nMary,\nJ. Smith and А.С. Пушкин",
+            "We went to see the old dam with Mary , J. Smith and А.С. Пушкин",
+        ),
+        (
+            "It is a Ph.D. in the U.S. The end. ३,५०० 🇫🇷🇪🇬. ის არის. ის",
+            "It is a Ph.D. in the U.S. | The end . | ३,५०० 🇫🇷 🇪🇬 . | ის არის . | ის",
+        ),
+        ("Ann\tHello.\nBob\tHow are you?", "Ann Hello . | Bob How are you ?"),
+        ("The DET\nriver NOUN\n\nWe PRON\n", "The river | We"),
+        ("#we X O\nsail X O\nto X O\nAswan X LOC\n. X O\n", "#we sail to Aswan ."),
+        ("The/DET and/or/CCONJ", "The and/or"),
         ("山川。日\u00a0नदी। 👩\u200d🌾", "山 川 。 | 日 नदी । | 👩\u200d🌾"),
     ],
 )
-def test_plain_text_is_parted(command, write, english, text, expected):
+def test_text_is_parted(command, write, english, text, expected):
     blocks = command("tag", "apply", english, write("text", text)).out.strip().split("\n\n")
     assert " | ".join(" ".join(field(block, 1)) for block in blocks) == expected
+
+
+def test_text_is_parted_as_the_training_text_was(command, write):
+    words = [
+        ("de", "ADP"),
+        ("le", "DET"),
+        ("a", "X"),
+        ("-", "PUNCT"),
+        ("M.", "X"),
+        ("etc.", "X"),
+        ("no.", "X"),
+        ("no", "X"),
+        ("no", "X"),
+    ]
+    text = (
+        "1-2\tdu" + "\t_" * 8 + "\n" + conllu([words]).replace("punct\t_\t_\t_\t_\t_", "_\t_\t_\t_\t_\tSpaceAfter=No")
+    )
+    command("tag", "train", write("train", text * 2), "-o", "model")
+    found = command("tag", "apply", "model", write("text", "du x-y etc. no.")).out
+    assert "1-2\tdu\t" in found and field(found, 1) == ["de", "le", "x", "-", "y", "etc.", "no", "."]
+
+
+def test_a_long_line_is_parted_as_short_ones_are(command, write, english):
+    text = "The réservoir doesn't overflow. " * 9000
+    assert (
+        command("tag", "apply", english, write("long", text)).out
+        == command("tag", "apply", english, write("short", text.replace(". ", ".\n"))).out
+    )
+
+
+def test_columns_with_no_sentences_are_cut(command, write, model):
+    numbers = field(command("tag", "apply", model, write("text", "a\tDET\n" * 30_500)).out, 0)
+    assert len(numbers) == 30_500 and numbers.count("1") == 31
+
+
+def test_a_column_is_chosen_by_number_and_found_again(command, write):
+    write("train", columns(TRAIN, "\t\tother\t").replace("cc\t", '""""\t'))
+    command("tag", "train", "train", "--column", 4, "-o", "model")
+    assert command("tag", "evaluate", "model", "train", "--json").json()["accuracy"] == 1
+    assert '"' in field(command("tag", "apply", "model", "train").out, 1)
+
+
+def test_one_mark_parts_every_word_from_its_tag(command, write):
+    assert "2 tags" in command("tag", "train", write("train", "a_X and/or_Y 9/11_X b_Y"), "-o", "model").out
 
 
 def test_a_long_text_gets_the_same_tags_at_any_thread_count(command, write, model):
@@ -163,7 +229,7 @@ def test_a_long_text_gets_the_same_tags_at_any_thread_count(command, write, mode
         assert field(command("tag", "apply", model, "long", "--threads", threads).out, 3) == tags_of(TEST) * 150
 
 
-@pytest.mark.parametrize("text", [conllu([[("We", ""), ("sail", "")]], False), "We sail\n"])
+@pytest.mark.parametrize("text", [conllu([[("We", ""), ("sail", "")]], False), "We sail\n\n"])
 def test_a_live_pipe_gets_each_sentence_at_once(live, english, text):
     pipe = live("tag", "apply", english, "-")
     for _ in range(2):
@@ -182,7 +248,8 @@ GOOD = conllu([[("a", "DET"), ("b", "NOUN")]] * 2)
         (GOOD.replace("2\tb", "x\tb"), 'bad:2: "x" is not an ID'),
         (GOOD.replace("\tb\t", "\t\t"), "bad:2: the word is empty"),
         ("a/DET b/NOUN\na/DET b\n", 'bad:2: "b" is not of the form word/TAG'),
-        ("a\tDET\nb\n", "bad:2: the word has no tag"),
+        ("1-3\tab" + "\t_" * 8 + "\n" + GOOD, "bad:4: the sentence ends before word 3"),
+        ("a\tDET\nc\tX\nb\n", "bad:3: the word has no tag"),
         (conllu(TEST, False), "0 different tags"),
         ("", "no words"),
         (GOOD.encode() + b"\xe9\n", "bad:7: this is not UTF-8"),

@@ -160,7 +160,7 @@ static void slopes_match_differences(void **) {
         mkv_label_slopes found = mkv_label_slopes_new(labeller, &arena);
         assert_ok(mkv_label_pass_load(&found.pass, labeller, &FEATURES, (size_t[]){0, 1, 2, 3, 4},
                                       COUNT(LENGTHS), mkv_first_rows_of(&FEATURES, &arena), true, &error));
-        memcpy(found.pass.path, SPECS[i].label_of ? LABELS : STATES, sizeof LABELS);
+        memcpy(found.pass.labels, SPECS[i].label_of ? LABELS : STATES, sizeof LABELS);
         assert_ok(mkv_label_slopes_add(&found, labeller, &FEATURES, 1, &error));
         for (size_t place = labeller->stages->width; place < labeller->n_weights;
              place += place < 80 || place + 100 > labeller->n_weights ? 3 : 61)

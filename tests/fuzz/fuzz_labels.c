@@ -48,7 +48,9 @@ static void tag_with(mkv_bytes model, const char *path, mkv_sentences *sentences
     REQUIRE(!mkv_archive_split(&MKV_TAGGER_FILE, model, parts, nullptr) &&
             !mkv_tagger_from_parts(&tagger, parts, nullptr));
     for (mkv_text_format format = MKV_ANY_TEXT; format <= MKV_PROSE; format += MKV_PROSE)
-        if (read_text(&(mkv_corpus_options){path, nullptr, format, .lexicon = &tagger.lexicon}, sentences) &&
+        if (read_text(&(mkv_corpus_options){path, nullptr, format, .lexicon = &tagger.lexicon, tagger.tags,
+                                            tagger.n_tags},
+                      sentences) &&
             sentences->n_words <= MKV_COUNT_OF(tags))
             REQUIRE(!mkv_tag(&tagger, sentences, nullptr, tags, nullptr, nullptr));
     mkv_tagger_clear(&tagger);
