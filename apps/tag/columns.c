@@ -30,7 +30,8 @@ static size_t quoted_length(mkv_span text, char separator) {
          at++) {
         if (text.text[at] != '"')
             continue;
-        if (++at == text.length || text.text[at] == separator)
+        at++;
+        if (at == text.length || text.text[at] == separator)
             return at > 2 ? at : 0;
         if (text.text[at] != '"')
             break;
@@ -45,7 +46,7 @@ static mkv_span take_cell(mkv_span *rest, char separator) {
     const char *end = memchr(rest->text + quoted, separator, rest->length - quoted);
     mkv_span cell = {rest->text, end ? (size_t)(end - rest->text) : rest->length};
     *rest = mkv_span_from(*rest, cell.length + (end != nullptr));
-    return mkv_span_trimmed(cell, " ");
+    return mkv_span_trimmed(cell, " \t");
 }
 
 static void split(mkv_span line, char separator, row *found) {
@@ -56,7 +57,8 @@ static void split(mkv_span line, char separator, row *found) {
 }
 
 static mkv_span within_quotes(mkv_span cell, char separator) {
-    return quoted_length(cell, separator) ? (mkv_span){cell.text + 1, cell.length - 2} : cell;
+    return cell.length > 0 && quoted_length(cell, separator) ? (mkv_span){cell.text + 1, cell.length - 2}
+                                                             : cell;
 }
 
 static mkv_span unquoted(mkv_span cell, char separator, char *room) {
@@ -211,6 +213,9 @@ mkv_status mkv_columns_add(mkv_columns *columns, const mkv_line *line, bool need
                         found.count, columns->count,
                         needs_tag ? "tagged text is CoNLL-U, word/TAG, or a word and its tag to a line"
                                   : "for plain text, give --format text");
+    if (mkv_span_has(found.cells[columns->word], "\t") ||
+        (needs_tag && mkv_span_has(found.cells[columns->tag], "\t")))
+        return mkv_fail(error, MKV_BAD_DATA, "a word or a tag cannot hold a tab");
     if (found.cells[columns->word].length == 0 || (needs_tag && columns->tag == columns->word))
         return mkv_fail(error, MKV_BAD_DATA, "column %zu should have the words", columns->word + 1);
     if (!mkv_reserve(&columns->unquoted, &columns->capacity, 2 * line->length, 1))

@@ -250,6 +250,7 @@ GOOD = conllu([[("a", "DET"), ("b", "NOUN")]] * 2)
         ("a/DET b/NOUN\na/DET b\n", 'bad:2: "b" is not of the form word/TAG'),
         ("1-3\tab" + "\t_" * 8 + "\n" + GOOD, "bad:4: the sentence ends before word 3"),
         ("a\tDET\nc\tX\nb\n", "bad:3: the word has no tag"),
+        ("a,X\nb,Y\nc,X\tY\n", "bad:3: a word or a tag cannot hold a tab"),
         (conllu(TEST, False), "0 different tags"),
         ("", "no words"),
         (GOOD.encode() + b"\xe9\n", "bad:7: this is not UTF-8"),
