@@ -160,8 +160,8 @@ def test_evaluate_counts_what_apply_gives(command, write, model):
         ("See https://example.org/a?b=1, or a.b@example.org.", "See https://example.org/a?b=1 , or a.b@example.org ."),
         ("A title\nThe U.S. river\nrises...\n\nyes", "A title | The U.S. river rises ... | yes"),
         (
-            "We went to see the old dam with\nMary,\nJ. Smith and А.С. Пушкин",
-            "We went to see the old dam with Mary , J. Smith and А.С. Пушкин",
+            "We went to see the old dam with\nMary,\nJ. Smith and Л.Д. Ландау",
+            "We went to see the old dam with Mary , J. Smith and Л.Д. Ландау",
         ),
         (
             "It is a Ph.D. in the U.S. The end. ३,५०० 🇫🇷🇪🇬. ის არის. ის",
