@@ -50,12 +50,13 @@ test: strict
 CHECKED = -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=$(if $(shell grep -sw avx512vl /proc/cpuinfo),avx512,avx2)
 ADDRESS := -DMARKOVIA_SANITIZE=address,undefined
 
-# The tests that TSan leaves out are slow under it, and run threads in no way that the others do not.
+# The kernels and tests that TSan leaves out are slow under it, and run threads in no way that the others do not.
 sanitize: strict
 	@$(call compile,build/address,$(STRICT) $(CHECKED) $(ADDRESS))
 	@$(call ctest,build/address)
 	MARKOVIA=build/address/markovia $(BIN)/pytest -n $(JOBS) tests/command
-	@$(call compile,build/thread,$(STRICT) $(CHECKED) -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF)
+	@$(call compile,build/thread,$(STRICT) $(CHECKED) -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF \
+		-DMARKOVIA_WIDEST=baseline)
 	@$(call ctest,build/thread,--exclude-regex 'allocations|stream')
 
 # Each target runs this long, from the seeds and a fixed random seed. Its findings go in build/fuzz.

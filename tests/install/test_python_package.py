@@ -15,10 +15,11 @@ def run(*command, cwd=None):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def few_kernels():
-    """The main build shows that they all compile."""
+def quick_builds():
+    """The main build shows that every kernel compiles, and optimised."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SKBUILD_CMAKE_DEFINE", "MARKOVIA_WIDEST=baseline;MARKOVIA_COMMAND=OFF;MARKOVIA_PYTHON=ON")
+        defines = "CMAKE_C_FLAGS_RELEASE=-O0;MARKOVIA_WIDEST=baseline;MARKOVIA_COMMAND=OFF;MARKOVIA_PYTHON=ON"
+        patch.setenv("SKBUILD_CMAKE_DEFINE", defines)
         yield
 
 
