@@ -19,16 +19,18 @@ constexpr int CROSS_COLUMNS = 3;
 INLINE void cross_block(size_t height, size_t width, cross_product cross, size_t top, size_t side) {
     vec sums[CROSS_ROWS][CROSS_COLUMNS] = {};
     const double *left = cross.left + top * cross.stride, *right = cross.right + side * cross.stride;
-    for (size_t row = 0; row < cross.n_rows; row++, left += cross.row_stride, right += cross.row_stride) {
-        NOT_UNROLLED
-        for (size_t lane = 0; lane < MKV_LANES; lane += WIDTH) {
+    /* One loop over the rows' vectors, since a compiler would unroll an inner one and run out of registers.
+     */
+    constexpr size_t IN_A_ROW = MKV_LANES / WIDTH;
+    NOT_UNROLLED
+    for (size_t step = 0; step < cross.n_rows * IN_A_ROW; step++) {
+        size_t at = step / IN_A_ROW * cross.row_stride + step % IN_A_ROW * WIDTH;
+        UNROLLED
+        for (size_t i = 0; i < height; i++) {
             UNROLLED
-            for (size_t i = 0; i < height; i++) {
-                UNROLLED
-                for (size_t j = 0; j < width; j++)
-                    sums[i][j] = vec_mul_add(vec_load(left + i * cross.stride + lane),
-                                             vec_load(right + j * cross.stride + lane), sums[i][j]);
-            }
+            for (size_t j = 0; j < width; j++)
+                sums[i][j] = vec_mul_add(vec_load(left + i * cross.stride + at),
+                                         vec_load(right + j * cross.stride + at), sums[i][j]);
         }
     }
     UNROLLED
