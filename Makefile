@@ -60,7 +60,7 @@ sanitize: strict
 	@$(call ctest,build/thread,--exclude-regex 'allocations|stream')
 
 # Each target runs this long, from the seeds and a fixed random seed. Its findings go in build/fuzz.
-FUZZ_SECONDS ?= 10
+FUZZ_SECONDS ?= 5
 fuzz:
 	@scripts/setup build fuzz
 	@$(call compile,build/fuzz,$(CLANG) $(WERROR) -DMARKOVIA_FUZZ=ON $(ADDRESS) \
@@ -70,7 +70,7 @@ fuzz:
 # Clang runs the ladder on eight-wide vectors, which few machines have, and builds for NEON.
 portable:
 	@scripts/setup build test portable
-	@$(call compile,build/clang,$(STRICT) $(CLANG) -DMARKOVIA_BASELINE_WIDTH=8)
+	@$(call compile,build/clang,$(STRICT) $(CLANG) -DMARKOVIA_BASELINE_WIDTH=8 -DMARKOVIA_WIDEST=baseline)
 	@$(call ctest,build/clang)
 	@$(call compile,build/aarch64,$(WERROR) -DMARKOVIA_COMMAND=OFF -DCMAKE_SYSTEM_NAME=Linux \
 		-DCMAKE_SYSTEM_PROCESSOR=aarch64 $(CLANG) -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu)

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import select
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,12 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("MARKOVIA", ROOT / "build" / "markovia")).resolve()
+
+
+def pytest_configure():
+    """A job in the background ignores these, and so would the tests and commands that expect them."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class Result:
