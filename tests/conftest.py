@@ -19,6 +19,11 @@ def pytest_configure():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Every worker must give a test the same name, and gzipped bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 class Result:
     def __init__(self, done):
         self.out, self.err = done.stdout.decode(), done.stderr.decode(errors="replace")
