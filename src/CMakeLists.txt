@@ -1,7 +1,7 @@
 include_directories(.)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c emission/*.c transition/*.c model/*.c infer/*.c train/*.c stream/*.c
-     label/*.c statespace/*.c statespace/*/*.c)
+     label/*.c lattice/*.c statespace/*.c statespace/*/*.c)
 add_library(engine OBJECT ${sources} kernel/dispatch.c)
 set(objects $<TARGET_OBJECTS:engine>)
 

@@ -3,7 +3,7 @@
 #ifndef MKV_TAG_FEATURES_H
 #define MKV_TAG_FEATURES_H
 
-#include "keys.h"
+#include "io/keys.h"
 
 /* A word has features for itself, and for the words that it stands beside. */
 enum { MKV_ITSELF, MKV_BEFORE, MKV_AFTER, MKV_TWO_BEFORE, MKV_TWO_AFTER, MKV_N_ROLES };

@@ -2,7 +2,7 @@
 #ifndef MKV_TAG_SENTENCES_H
 #define MKV_TAG_SENTENCES_H
 
-#include "keys.h"
+#include "io/keys.h"
 
 /* CoNLL-U's, from 0. */
 enum {

@@ -10,7 +10,9 @@
 #include <markovia/fit.h>
 #include <markovia/infer.h>
 #include <markovia/labeller.h>
+#include <markovia/lattice.h>
 #include <markovia/model.h>
+#include <markovia/parallel.h>
 #include <markovia/parameters.h>
 #include <markovia/statistics.h>
 #include <markovia/stream.h>

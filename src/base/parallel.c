@@ -1,6 +1,7 @@
-#include "base/parallel.h"
 
 #include "base/memory.h"
+
+#include <markovia/parallel.h>
 
 #include <pthread.h>
 #include <sched.h>

@@ -2,7 +2,7 @@
  * and takes the best from then on. What it loses by that is known at once, so only the k smallest losses are
  * kept. */
 #include "base/error.h"
-#include "infer/lattice.h"
+#include "infer/retrace.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,7 +15,7 @@ typedef struct {
 } detour;
 
 typedef struct {
-    const mkv_lattice *lattice;
+    const mkv_retrace *retrace;
     size_t count, n_rows;
     size_t *paths;
     double *scores;
@@ -36,7 +36,7 @@ static void offer(search *work, size_t n_fixed, detour candidate) {
 }
 
 static mkv_place take(const search *work, mkv_place place, size_t choice, size_t *path) {
-    mkv_place next = mkv_lattice_take(work->lattice, place, choice);
+    mkv_place next = mkv_retrace_take(work->retrace, place, choice);
     for (size_t row = next.settled; row < place.settled; row++)
         path[row] = next.state;
     return next;
@@ -52,7 +52,7 @@ static void trace(search *work, size_t rank, mkv_place end) {
         place = take(work, own.place, own.choice, path);
     }
     while (place.settled > place.first) {
-        size_t n_choices = mkv_lattice_choices(work->lattice, place, work->scores), best = 0;
+        size_t n_choices = mkv_retrace_choices(work->retrace, place, work->scores), best = 0;
         for (size_t i = 1; i < n_choices; i++)
             best = work->scores[i] > work->scores[best] ? i : best;
         for (size_t i = 0; i < n_choices; i++)
@@ -68,16 +68,16 @@ mkv_status mkv_best_paths(const mkv_model *model, const mkv_data *data, const mk
     if (count == 0)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the count of paths must be at least 1");
     size_t n_sequences = mkv_data_n_sequences(data);
-    mkv_lattice lattice;
+    mkv_retrace retrace;
     mkv_job job = {.goal = MKV_GOAL_DECODE, .path = paths, .each = log_probability};
-    mkv_status status = mkv_lattice_fill(&lattice, model, data, options, &job, error);
-    search work = {&lattice,
+    mkv_status status = mkv_retrace_fill(&retrace, model, data, options, &job, error);
+    search work = {&retrace,
                    count,
                    data->n_rows,
                    paths,
-                   mkv_arena_doubles(&lattice.arena, lattice.most_choices),
-                   mkv_arena_take(&lattice.arena, count, sizeof(detour))};
-    if (!status && lattice.arena.failed)
+                   mkv_arena_doubles(&retrace.arena, retrace.most_choices),
+                   mkv_arena_take(&retrace.arena, count, sizeof(detour))};
+    if (!status && retrace.arena.failed)
         status = mkv_no_memory(error);
     for (size_t i = 0; !status && i < count * data->n_rows; i++)
         paths[i] = MKV_NOWHERE;
@@ -97,6 +97,6 @@ mkv_status mkv_best_paths(const mkv_model *model, const mkv_data *data, const mk
             !options->progress(options->context, 1 - (double)s / (double)n_sequences))
             status = mkv_cancelled(error);
     }
-    mkv_arena_free(&lattice.arena);
+    mkv_arena_free(&retrace.arena);
     return status;
 }

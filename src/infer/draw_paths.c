@@ -1,11 +1,11 @@
 /* Paths drawn from the posterior: forward filtering, backward sampling. */
 #include "base/error.h"
-#include "infer/lattice.h"
+#include "infer/retrace.h"
 
 #include <math.h>
 
 typedef struct {
-    mkv_lattice lattice;
+    mkv_retrace retrace;
     const mkv_data *data;
     mkv_options options;
     uint64_t seed;
@@ -27,33 +27,33 @@ static bool draw_path(void *context, size_t number, size_t worker) {
     const drawing *work = context;
     const mkv_data *data = work->data;
     size_t *path = work->paths + number * (data->n_rows - work->first_kept);
-    double *scores = work->scores + worker * mkv_whole_lanes(work->lattice.most_choices);
+    double *scores = work->scores + worker * mkv_whole_lanes(work->retrace.most_choices);
     mkv_random random = mkv_random_stream(work->seed, number);
     for (size_t s = 0, first = 0; s < mkv_data_n_sequences(data); first += mkv_data_length(data, s++))
-        for (mkv_place place = mkv_place_at_end(work->lattice.model, first, mkv_data_length(data, s));
+        for (mkv_place place = mkv_place_at_end(work->retrace.model, first, mkv_data_length(data, s));
              place.settled > mkv_larger(place.first, work->first_kept);) {
-            size_t end = place.settled, n_choices = mkv_lattice_choices(&work->lattice, place, scores);
-            place = mkv_lattice_take(&work->lattice, place, draw_choice(scores, n_choices, &random));
+            size_t end = place.settled, n_choices = mkv_retrace_choices(&work->retrace, place, scores);
+            place = mkv_retrace_take(&work->retrace, place, draw_choice(scores, n_choices, &random));
             for (size_t row = mkv_larger(place.settled, work->first_kept); row < end; row++)
                 path[row - work->first_kept] = place.state;
         }
     if (work->first_kept == 0)
-        mkv_blank_heads(work->lattice.model, data, 0, nullptr, path);
+        mkv_blank_heads(work->retrace.model, data, 0, nullptr, path);
     return worker > 0 || !work->options.progress ||
            work->options.progress(work->options.context, (double)number / (double)work->count);
 }
 
 static mkv_status draw(drawing work, const mkv_model *model, mkv_job job, mkv_error *error) {
-    mkv_status status = mkv_lattice_fill(&work.lattice, model, work.data, &work.options, &job, error);
+    mkv_status status = mkv_retrace_fill(&work.retrace, model, work.data, &work.options, &job, error);
     double n_steps = (double)work.count * (double)(work.data->n_rows - work.first_kept);
     size_t n_workers = mkv_workers_for(work.options.threads, 10 * (double)model->n_states * n_steps);
     work.scores =
-        mkv_arena_doubles(&work.lattice.arena, n_workers * mkv_whole_lanes(work.lattice.most_choices));
+        mkv_arena_doubles(&work.retrace.arena, n_workers * mkv_whole_lanes(work.retrace.most_choices));
     if (!status && !work.scores)
         status = mkv_no_memory(error);
     if (!status && !mkv_parallel_for(work.count, n_workers, draw_path, &work))
         status = mkv_cancelled(error);
-    mkv_arena_free(&work.lattice.arena);
+    mkv_arena_free(&work.retrace.arena);
     return status;
 }
 

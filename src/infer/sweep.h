@@ -7,8 +7,9 @@
 #ifndef MKV_INFER_SWEEP_H
 #define MKV_INFER_SWEEP_H
 
-#include "base/parallel.h"
 #include "infer/pass.h"
+
+#include <markovia/parallel.h>
 
 /* Zero it and set the first three. It keeps its memory between jobs, and the parameters may change. */
 typedef struct {

@@ -1,8 +1,9 @@
 /* Labelling. Threads take runs of sequences that are small enough to stay in the cache. */
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/sum.h"
 #include "label/labeller.h"
+
+#include <markovia/parallel.h>
 
 constexpr int RUN_ROWS = 2048;
 constexpr int FEWEST_IN_A_RUN = 8; /* to fill the recursions' lanes, unless that takes very many rows */

@@ -2,9 +2,10 @@
 #include "statespace/sequences.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "model/data.h"
 #include "statespace/follow.h"
+
+#include <markovia/parallel.h>
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -2,9 +2,10 @@
  * their derivatives. */
 #include "base/algebra.h"
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/tails.h"
 #include "statespace/fit/surface.h"
+
+#include <markovia/parallel.h>
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,11 @@
 #include "statespace/fit/surface.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/sum.h"
 #include "statespace/sequences.h"
 #include "statespace/tracker.h"
+
+#include <markovia/parallel.h>
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-/* Words and features go by 64-bit hashes, which are too wide to meet by chance. They are part of the model
+/* Numbering things by 64-bit hashes, which are too wide to meet by chance. They are part of the tagger's model
  * file, so they must never change. */
-#ifndef MKV_TAG_KEYS_H
-#define MKV_TAG_KEYS_H
+#ifndef MKV_IO_KEYS_H
+#define MKV_IO_KEYS_H
 
-#include "io/span.h"
+#include "span.h"
 
 static inline uint64_t mkv_key_with(uint64_t key, uint64_t more) {
     key = (key + more + 1) * 0xff51afd7ed558ccdU;

@@ -1,6 +1,6 @@
 /* A parallel loop whose threads are joined before it returns, so a process may fork between calls. */
-#ifndef MKV_BASE_PARALLEL_H
-#define MKV_BASE_PARALLEL_H
+#ifndef MARKOVIA_PARALLEL_H
+#define MARKOVIA_PARALLEL_H
 
 #include <markovia/common.h>
 
@@ -10,9 +10,9 @@ constexpr int MKV_MAX_THREADS = 64;
 typedef bool (*mkv_task)(void *context, size_t item, size_t worker);
 
 /* Runs items 0 to n_items - 1 on at most n_workers threads. False if a task stopped the loop. */
-bool mkv_parallel_for(size_t n_items, size_t n_workers, mkv_task task, void *context);
+MKV_API bool mkv_parallel_for(size_t n_items, size_t n_workers, mkv_task task, void *context);
 
 /* How many threads to give a job of about this many nanoseconds; `wanted` is 0 for all cores. */
-size_t mkv_workers_for(size_t wanted, double nanoseconds);
+MKV_API size_t mkv_workers_for(size_t wanted, double nanoseconds);
 
 #endif

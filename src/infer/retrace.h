@@ -1,7 +1,7 @@
 /* A recorded forward pass, as choices on the way back through a sequence. Each choice has a log score: of its
  * best path after Viterbi, or of all its paths otherwise. */
-#ifndef MKV_INFER_LATTICE_H
-#define MKV_INFER_LATTICE_H
+#ifndef MKV_INFER_RETRACE_H
+#define MKV_INFER_RETRACE_H
 
 #include "infer/infer.h"
 
@@ -11,10 +11,10 @@ typedef struct {
     double *log_moves; /* [row][link], if they vary */
     size_t most_choices;
     mkv_arena arena;
-} mkv_lattice;
+} mkv_retrace;
 
-/* Runs the job to fill it. Free lattice->arena afterwards, whatever the result. */
-mkv_status mkv_lattice_fill(mkv_lattice *lattice, const mkv_model *model, const mkv_data *data,
+/* Runs the job to fill it. Free retrace->arena afterwards, whatever the result. */
+mkv_status mkv_retrace_fill(mkv_retrace *retrace, const mkv_model *model, const mkv_data *data,
                             const mkv_options *options, mkv_job *job, mkv_error *error);
 
 /* A place on the way back. The rows from `settled` on have their states. */
@@ -30,9 +30,9 @@ static inline mkv_place mkv_place_at_end(const mkv_model *model, size_t first_ro
 }
 
 /* Fills scores[most_choices], and returns how many there are. */
-size_t mkv_lattice_choices(const mkv_lattice *lattice, mkv_place place, double *scores);
+size_t mkv_retrace_choices(const mkv_retrace *retrace, mkv_place place, double *scores);
 
 /* The place after a choice. The rows that this settles are all in its `state`. */
-mkv_place mkv_lattice_take(const mkv_lattice *lattice, mkv_place place, size_t choice);
+mkv_place mkv_retrace_take(const mkv_retrace *retrace, mkv_place place, size_t choice);
 
 #endif
