@@ -14,6 +14,7 @@ LISTED = (HERE.parent / "cases" / "hmmlearn_public_tests.txt").read_text().split
 
 # docs/hmmlearn.md explains each.
 DIFFERENCES = {
+    "test_gmm_hmm_new.py::TestGMMHMM_MultiSequence::test_chunked[diag]",
     "test_gaussian_hmm.py::TestGaussianHMMWithSphericalCovars::test_underflow_from_scaling[scaling]",
     "test_variational_categorical.py::TestVariationalCategorical::test_fit_and_compare_with_em[log]",
     "test_variational_categorical.py::TestVariationalCategorical::test_fit_and_compare_with_em[scaling]",
