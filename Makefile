@@ -17,7 +17,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMA
 	&& cmake --build $(1) --parallel $(JOBS)
 ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(2))
 
-.PHONY: all demo install test sanitize fuzz portable lint format bench clean strict
+.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads clean strict
 .NOTPARALLEL:
 
 all:
@@ -92,6 +92,13 @@ bench: strict
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-bench.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps particles==0.4
 	PYTHONPATH=build/python $(BIN)/python bench/run.py $(BENCH)
+
+# Only Python 3.12 has wheels of the latest release of both these peers.
+ROADS_PYTHON ?= python3
+bench-roads: strict
+	$(ROADS_PYTHON) -m venv build/venv-roads
+	build/venv-roads/bin/pip install --quiet --disable-pip-version-check --only-binary :all: pyvalhalla fastmm
+	build/venv-roads/bin/python bench/roads.py
 
 clean:
 	rm -rf build

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,6 +65,13 @@ def output_of(*command: object) -> str:
 
 def json_of(*command: object) -> Any:
     return json.loads(output_of(*command))
+
+
+def describe_run(packages: list[str], setting: str = "") -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    own = output_of(BUILD / "markovia", "--version").strip()
+    return f"Measured on {processor[1] if processor else 'an unnamed processor'}{setting}: {own}, {versions}."
 
 
 def use_cores(count: int) -> None:

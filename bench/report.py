@@ -1,33 +1,15 @@
 """The tables and the chart of docs/performance.md."""
 
-import re
-from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
 import matplotlib.figure
 from families import Cost
 from grid import Cell
-from measure import Figure
 from peers import JOBS
+from tables import rounded, table
 
 PEER_MARKS = {"hmmlearn": "L", "hmmlearn, scaling": "S", "dynamax": "D", "pomegranate": "P"}
-
-
-def table(header: list[str], rule: str, rows: Iterable[list[str]]) -> str:
-    return "\n".join([f"| {' | '.join(header)} |", rule, *(f"| {' | '.join(row)} |" for row in rows)])
-
-
-def rounded(value: float) -> str:
-    return f"{value:,.{2 if value < 2 else 1 if value < 20 else 0}f}"
-
-
-def figure_table(figures: list[Figure]) -> str:
-    rows = (
-        [each.name, each.detail, rounded(each.value), f"{each.target:g}{'' if each.holds else ', **missed**'}"]
-        for each in figures
-    )
-    return table(["figure", "detail", "ratio", "target"], "|---|---|--:|---|", rows)
 
 
 def cell_table(cells: list[Cell]) -> str:
@@ -57,9 +39,3 @@ def draw_chart(cells: list[Cell], path: Path) -> None:
     axes.grid(color="0.9")
     figure.legend(loc="outside upper right", ncols=len(JOBS), frameon=False)
     figure.savefig(path, dpi=100)
-
-
-def fill_in(page: Path, parts: dict[str, str]) -> None:
-    """Replaces what stands between <!-- name --> and <!-- end -->."""
-    marked = re.compile(r"<!-- (\w+) -->.*?<!-- end -->", re.DOTALL)
-    page.write_text(marked.sub(lambda old: f"<!-- {old[1]} -->\n{parts[old[1]]}\n<!-- end -->", page.read_text()))

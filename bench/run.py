@@ -2,11 +2,9 @@
 
 import argparse
 import logging
-import re
 import sys
 import tempfile
 import warnings
-from importlib.metadata import version
 from pathlib import Path
 
 import families
@@ -16,17 +14,11 @@ import report
 import scenarios
 import streams
 import systems
-from measure import BUILD, ROOT, Figure, output_of, use_cores
+from measure import ROOT, Figure, describe_run, use_cores
 from peers import PEERS, pomegranate
+from tables import figure_table, fill_in, table
 from threadpoolctl import threadpool_limits
 from workloads import LEFT_TO_RIGHT, STANDARD, draw, odd_shapes
-
-
-def describe_run(seed: int, packages: list[str]) -> str:
-    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    versions = ", ".join(f"{name} {version(name)}" for name in packages)
-    own = output_of(BUILD / "markovia", "--version").strip()
-    return f"Measured on {processor[1] if processor else 'an unnamed processor'} with seed {seed}: {own}, {versions}."
 
 
 def scenario_figures(folder: Path, seed: int) -> list[Figure]:
@@ -72,22 +64,22 @@ def main() -> int:
     figures = grid.general_figures(general) + grid.left_to_right_figures(left_to_right) + figures
     parts = {
         "run": describe_run(
-            options.seed,
             ["hmmlearn", "dynamax", "jax", "statsmodels", "simdkalman", "particles", "python-crfsuite", *extra],
+            f" with seed {options.seed}",
         ),
-        "figures": report.figure_table(figures),
-        "streams": report.figure_table(large),
-        "systems": report.figure_table(kalman),
-        "kalman": report.table(["one sequence", *systems.VERBS], "|---|--:|--:|--:|", kalman_cells),
-        "tagging": report.figure_table(tagging),
-        "accuracy": report.table(["text", "markovia", "CRFsuite"], "|---|--:|--:|", accuracies),
-        "structure": report.table(["structure", "figure"], "|---|--:|", folding),
-        "dask": report.table(["partitions x rows", "on 2 workers", "in one thread"], "|---|--:|--:|", on_dask),
+        "figures": figure_table(figures),
+        "streams": figure_table(large),
+        "systems": figure_table(kalman),
+        "kalman": table(["one sequence", *systems.VERBS], "|---|--:|--:|--:|", kalman_cells),
+        "tagging": figure_table(tagging),
+        "accuracy": table(["text", "markovia", "CRFsuite"], "|---|--:|--:|", accuracies),
+        "structure": table(["structure", "figure"], "|---|--:|", folding),
+        "dask": table(["partitions x rows", "on 2 workers", "in one thread"], "|---|--:|--:|", on_dask),
         "cells": report.cell_table(general + left_to_right),
         "families": report.cost_table(family_costs + chain_costs),
     }
     print(*parts.values(), sep="\n\n")
-    report.fill_in(ROOT / "docs" / "performance.md", parts)
+    fill_in(ROOT / "docs" / "performance.md", parts)
     report.draw_chart(general, ROOT / "docs" / "performance.png")
     return not all(figure.holds for figure in figures + kalman + tagging + large)
 

@@ -159,6 +159,8 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
     if (status || given->help)
         return status;
     char **next = arguments + optind;
+    if ((chosen->traits & MATCHES) && (!(given->model_path = *next++) || !(given->data_path = *next++)))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a network, then a trace", chosen->name);
     if ((chosen->traits & (TAKES_MODEL | NAMES_MODEL)) && !(given->model_path = *next++))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a model file", chosen->name);
     if ((chosen->traits & TAKES_DATA) && !given->observations && !(given->data_path = *next++))

@@ -32,9 +32,13 @@ typedef struct {
     double resample_below;
     const char *discrete_option, *continuous_option; /* one that was given, and suits only such states */
     const char *tag_column;
+    const char *route, *geojson, *map, *lat, *lon;
+    size_t mode; /* a choice from 1, or 0 */
     size_t passes;
     bool probabilities, end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
+
+constexpr size_t MOST_SIDE_OUTPUTS = 3;
 
 /* One run of a command: its inputs, once they are read, and where its result goes. */
 typedef struct {
@@ -49,8 +53,8 @@ typedef struct {
     mkv_parameters parameters;
     mkv_options options;
     mkv_track_options tracking;
-    mkv_output output;
-    FILE *out; /* its file */
+    mkv_output output, side_outputs[MOST_SIDE_OUTPUTS];
+    FILE *out; /* the file that is being written */
     mkv_error error;
     double memory_limit; /* in bytes */
     void **owned;
@@ -118,6 +122,13 @@ const char *printable(job *run, const char *text);
 /* Fails if writing `output` would replace a file that the job reads. */
 mkv_status check_not_input(job *run, const char *output);
 
+/* Opens run->side_outputs[i] for each path that is not nullptr. */
+mkv_status open_side_outputs(job *run, const char *const *paths, size_t count);
+mkv_status commit_side_outputs(job *run);
+
+/* True if one of them is "-", so that a main result with no file of its own is left out. */
+bool takes_standard_output(const job *run, const char *const *paths, size_t count);
+
 /* True if -o names a file with this ending. */
 bool output_ends_in(const job *run, const char *ending);
 
@@ -128,6 +139,9 @@ extern const mkv_notes NOTES, WARNINGS;
 /* Into run->model or run->system, and checks that the options suit it. */
 mkv_status load_model(job *run, const char *path, bool may_be_sketch);
 mkv_status check_options_suit(job *run, bool is_continuous);
+
+/* As the command line gives them, with no columns. */
+mkv_status table_options_of(job *run, mkv_table_options *options);
 
 /* Reads the data file or --observations, which should have `columns`. */
 mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns);

@@ -32,14 +32,15 @@ enum {
     READS_WORDS = 1 << 22,
     READS_TAGS = 1 << 23,
     HAS_BUILT_IN = 1 << 24,
-    ANY = (1 << 25) - 1,
+    MATCHES = 1 << 25,
+    ANY = (1 << 26) - 1,
     /* No command has these. An option that does suits only such states. */
-    DISCRETE = 1 << 25,
-    CONTINUOUS = 1 << 26
+    DISCRETE = 1 << 26,
+    CONTINUOUS = 1 << 27
 };
 
 typedef struct {
-    const char *name; /* an application's is two words */
+    const char *name; /* an application's may be two words */
     const char *summary, *details, *example;
     int traits;
     mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be nullptr */
@@ -85,7 +86,7 @@ extern const char ABOUT_DATA[];
 const char *operands_of(const command *chosen);
 
 static inline bool is_for_reading(const option *about) {
-    return about->traits == READS_TABLES;
+    return about->traits & READS_TABLES;
 }
 
 void print_manual(FILE *out);

@@ -63,3 +63,18 @@ size_t format_digits(double number, int n_digits, char text[DIGITS_SIZE]) {
            4);
     return (size_t)(end - text) + (is_plain ? 0 : 4);
 }
+
+size_t format_fixed(double number, int n_decimals, char text[DIGITS_SIZE]) {
+    char digits[ROW], *end = text;
+    uint64_t whole = (uint64_t)(fabs(number) * POWERS[n_decimals] + 0.5);
+    int first = 0, point = ROW - n_decimals;
+    write_row(whole, digits);
+    while (first + 1 < point && digits[first] == '0')
+        first++;
+    if (number < 0 && whole > 0)
+        *end++ = '-';
+    end = mempcpy(end, digits + first, (size_t)(point - first));
+    if (n_decimals > 0)
+        *end++ = '.';
+    return (size_t)((char *)mempcpy(end, digits + point, (size_t)n_decimals) - text);
+}

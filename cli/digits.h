@@ -10,4 +10,7 @@ constexpr int DIGITS_SIZE = 48;
  * not end the text. */
 size_t format_digits(double number, int n_digits, char text[DIGITS_SIZE]);
 
+/* In the form of "%.*f", for up to 15 digits in all. It does not end the text. */
+size_t format_fixed(double number, int n_decimals, char text[DIGITS_SIZE]);
+
 #endif

@@ -11,14 +11,17 @@
 /* `timeout` and some shells deliver one request twice. */
 constexpr int ECHO_MILLISECONDS = 500;
 
-static const mkv_output *unfinished;
+static const job *guarded;
 static atomic_bool is_deferring;
 static atomic_int interruption;
 static atomic_llong interrupted_at;
 
 static void die_by(int number) {
-    if (unfinished && unfinished->temporary)
-        unlink(unfinished->temporary);
+    for (size_t i = 0; guarded && i <= MOST_SIDE_OUTPUTS; i++) {
+        const char *temporary = (i ? guarded->side_outputs[i - 1] : guarded->output).temporary;
+        if (temporary)
+            unlink(temporary);
+    }
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -99,7 +102,7 @@ static void cap_memory(job *run) {
 }
 
 void guard_job(job *run) {
-    unfinished = &run->output;
+    guarded = run;
     fill_closed_streams();
     catch_signals();
     cap_memory(run);

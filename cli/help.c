@@ -33,6 +33,8 @@ const char ABOUT_DATA[] =
     "Rows are taken in time order. An empty cell or NA is a missing value.";
 
 const char *operands_of(const command *chosen) {
+    if (chosen->traits & MATCHES)
+        return " NETWORK TRACE";
     if (chosen->traits & APPLIES)
         return chosen->traits & NAMES_MODEL ? " MODEL INPUT" : " INPUT";
     return !(chosen->traits & TAKES_DATA) ? " MODEL" : chosen->traits & TAKES_MODEL ? " MODEL DATA" : " DATA";
@@ -51,7 +53,7 @@ void print_help(const command *chosen, FILE *out) {
         fprintf(out, "\n%s\n", ABOUT_DATA);
     fputs("\nOptions:\n", out);
     print_options(chosen, false, out);
-    if (chosen->traits & READS_TABLES)
+    if (chosen->traits & (READS_TABLES | MATCHES))
         fputs("\nFor a file that could be read in two ways:\n", out);
     print_options(chosen, true, out);
     fprintf(out, "\nExample:\n  %s\n", chosen->example);

@@ -46,31 +46,38 @@ static bool says_none(const char *text) {
     return text && strcasecmp(text, "none") == 0;
 }
 
+mkv_status table_options_of(job *run, mkv_table_options *options) {
+    const settings *given = &run->given;
+    *options = (mkv_table_options){.notes = &NOTES,
+                                   .encoding = given->encoding,
+                                   .format = (mkv_format)given->format,
+                                   .separator = "\0,;\t| "[given->separator],
+                                   .decimal_mark = "\0.,"[given->decimal],
+                                   .date_order = (mkv_date_order)given->date_order,
+                                   .letter_case = (mkv_letter_case)given->letter_case,
+                                   .empty_lines = (mkv_empty_lines)given->empty_lines};
+    /* A second table is unlikely to have the data's title. */
+    if (!given->header || run->table)
+        return MKV_OK;
+    bool is_line = !given->header[strspn(given->header, "0123456789")] && strlen(given->header) < 7;
+    options->header_line = says_none(given->header) ? MKV_NO_HEADER
+                           : is_line                ? strtoull(given->header, nullptr, 10)
+                                                    : 0;
+    return options->header_line
+               ? MKV_OK
+               : mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                          "--header takes a line's number from 1, or none, not \"%s\"", given->header);
+}
+
 static mkv_status read_file(job *run, const char *path, const mkv_column *columns, size_t n_columns,
                             mkv_table **table) {
-    const settings *given = &run->given;
-    mkv_table_options options = {columns,
-                                 n_columns,
-                                 &NOTES,
-                                 given->encoding,
-                                 (mkv_format)given->format,
-                                 .separator = "\0,;\t| "[given->separator],
-                                 .decimal_mark = "\0.,"[given->decimal],
-                                 .date_order = (mkv_date_order)given->date_order,
-                                 .letter_case = (mkv_letter_case)given->letter_case,
-                                 .empty_lines = (mkv_empty_lines)given->empty_lines};
-    /* A second table is unlikely to have the data's title. */
-    if (given->header && !run->table) {
-        bool is_line = !given->header[strspn(given->header, "0123456789")] && strlen(given->header) < 7;
-        options.header_line = says_none(given->header) ? MKV_NO_HEADER
-                              : is_line                ? strtoull(given->header, nullptr, 10)
-                                                       : 0;
-        if (options.header_line == 0)
-            return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                            "--header takes a line's number from 1, or none, not \"%s\"", given->header);
-    }
+    mkv_table_options options;
+    if (table_options_of(run, &options))
+        return MKV_BAD_ARGUMENT;
+    options.columns = columns;
+    options.n_columns = n_columns;
     if (!path)
-        return mkv_table_from_words(given->observations, &options, table, &run->error);
+        return mkv_table_from_words(run->given.observations, &options, table, &run->error);
     return run->most_table_bytes ? mkv_table_open(path, &options, run->most_table_bytes, table, &run->error)
                                  : mkv_table_read(path, &options, table, &run->error);
 }

@@ -53,6 +53,8 @@ char *formatted(job *run, const char *format, ...) {
 
 void job_clear(job *run) {
     mkv_output_abandon(&run->output);
+    for (size_t i = 0; i < MOST_SIDE_OUTPUTS; i++)
+        mkv_output_abandon(&run->side_outputs[i]);
     mkv_blocks_free(run->blocks);
     mkv_observations_clear(&run->observations);
     mkv_parameters_clear(&run->parameters);

@@ -1,5 +1,5 @@
-/* Numbering things by 64-bit hashes, which are too wide to meet by chance. They are part of the tagger's model
- * file, so they must never change. */
+/* Numbering things by 64-bit hashes, which are too wide to meet by chance. They are part of the tagger's
+ * model file, so they must never change. */
 #ifndef MKV_IO_KEYS_H
 #define MKV_IO_KEYS_H
 

@@ -76,9 +76,8 @@ static mkv_status passed_on(const mkv_reader *in, mkv_status status, mkv_error *
 
 static mkv_status begin(mkv_reader *in, size_t most_bytes) {
     mkv_table *table = in->table;
-    mkv_status status = mkv_source_open(in->path, in->options.encoding, &in->source, in->error);
-    if (status)
-        return status;
+    mkv_status status;
+    mkv_source_report_to(in->source, in->error);
     table->is_pipe = mkv_source_is_pipe(in->source);
     bool is_impatient = table->is_pipe && most_bytes < SIZE_MAX;
     if ((status =
@@ -93,15 +92,20 @@ static mkv_status begin(mkv_reader *in, size_t most_bytes) {
     return read_lines(in, is_impatient ? in->block_bytes : most_bytes);
 }
 
-mkv_status mkv_table_open(const char *path, const mkv_table_options *options, size_t most_bytes,
-                          mkv_table **table, mkv_error *error) {
+mkv_status mkv_table_from_source(mkv_source *source, const char *path, const mkv_table_options *options,
+                                 size_t most_bytes, mkv_table **table, mkv_error *error) {
     mkv_table_options chosen = options ? *options : (mkv_table_options){};
     *table = mkv_table_new(mkv_path_name(path), &chosen);
     mkv_reader *in = *table ? (*table)->reader = malloc(sizeof *in) : nullptr;
     if (in)
-        *in = (mkv_reader){*table, chosen, strdup(path),
+        *in = (mkv_reader){*table,
+                           chosen,
+                           strdup(path),
+                           source,
                            .block_bytes = most_bytes < BLOCK_BYTES ? most_bytes : BLOCK_BYTES,
                            .error = &in->failure};
+    else
+        mkv_source_close(source);
     mkv_status status =
         in && in->path ? passed_on(in, begin(in, most_bytes), error) : mkv_io_no_memory(error);
     if (status) {
@@ -109,6 +113,14 @@ mkv_status mkv_table_open(const char *path, const mkv_table_options *options, si
         *table = nullptr;
     }
     return status;
+}
+
+mkv_status mkv_table_open(const char *path, const mkv_table_options *options, size_t most_bytes,
+                          mkv_table **table, mkv_error *error) {
+    mkv_source *source;
+    *table = nullptr;
+    mkv_status status = mkv_source_open(path, options ? options->encoding : nullptr, &source, error);
+    return status ? status : mkv_table_from_source(source, path, options, most_bytes, table, error);
 }
 
 mkv_status mkv_table_read(const char *path, const mkv_table_options *options, mkv_table **table,

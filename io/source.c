@@ -272,6 +272,29 @@ bool mkv_source_next(mkv_source *source, mkv_line *line) {
     return true;
 }
 
+mkv_span mkv_source_peek(mkv_source *source, size_t count) {
+    const buffer *text = &source->text;
+    while (!source->status && text->end - text->start < count && read_on(source))
+        continue;
+    size_t held = source->status ? 0 : text->end - text->start;
+    return (mkv_span){text->bytes + text->start, held < count ? held : count};
+}
+
+mkv_span mkv_source_take(mkv_source *source, size_t count) {
+    source->keeps_text = false;
+    mkv_span bytes = mkv_source_peek(source, count);
+    source->text.start += bytes.length;
+    return bytes;
+}
+
+const char *mkv_source_name(const mkv_source *source) {
+    return source->name;
+}
+
+void mkv_source_report_to(mkv_source *source, mkv_error *error) {
+    source->error = error;
+}
+
 mkv_status mkv_source_status(const mkv_source *source) {
     return source->status;
 }

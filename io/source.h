@@ -2,7 +2,7 @@
 #ifndef MKV_IO_SOURCE_H
 #define MKV_IO_SOURCE_H
 
-#include "common.h"
+#include "span.h"
 
 typedef struct mkv_source mkv_source;
 
@@ -19,6 +19,17 @@ void mkv_source_close(mkv_source *source);
 /* False at the end, or on a failure, which the status then tells. */
 bool mkv_source_next(mkv_source *source, mkv_line *line);
 mkv_status mkv_source_status(const mkv_source *source);
+
+/* For formats that are not lines: the next `count` bytes, unzipped, or fewer at the end or on a failure. They
+ * are valid until the next call. The first leaves them to be read again. */
+mkv_span mkv_source_peek(mkv_source *source, size_t count);
+mkv_span mkv_source_take(mkv_source *source, size_t count);
+
+/* What to call it in a message. */
+const char *mkv_source_name(const mkv_source *source);
+
+/* Where later failures are written instead. */
+void mkv_source_report_to(mkv_source *source, mkv_error *error);
 
 /* Anything but a regular file, which is read without moving its offset, so that it can be opened again. */
 bool mkv_source_is_pipe(const mkv_source *source);

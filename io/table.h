@@ -32,6 +32,10 @@ struct mkv_table {
 
 mkv_table *mkv_table_new(const char *source, const mkv_table_options *options);
 
+/* As mkv_table_open. It takes over the source of that path, which has at most been peeked at. */
+mkv_status mkv_table_from_source(mkv_source *source, const char *path, const mkv_table_options *options,
+                                 size_t most_bytes, mkv_table **table, mkv_error *error);
+
 /* Both return false if memory runs out. The first row to end is the header. */
 bool mkv_table_add_text(mkv_table *table, const char *text);
 bool mkv_table_end_row(mkv_table *table, size_t line);

@@ -11,6 +11,7 @@ from pathlib import Path
 
 def main(build: Path) -> int:
     commands = json.loads((build / "compile_commands.json").read_text())
+    commands = [each for each in commands if not Path(each["file"]).is_relative_to(build.resolve())]  # generated
     target = "avx2" if any("-DMKV_TARGET=avx2" in each["command"] for each in commands) else "baseline"
     kept = [each for each in commands if "-DMKV_TARGET" not in each["command"] or f"={target}" in each["command"]]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:

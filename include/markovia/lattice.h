@@ -1,7 +1,7 @@
 /* Lattices: chains whose states differ at each step, such as the roads near each fix of a trace.
  *
- * The caller adds one step at a time. It is handed the earlier states that are still worth following, best first, and
- * works out only their moves, and only as far as they could matter:
+ * The caller adds one step at a time. It is handed the earlier states that are still worth following, best
+ * first, and works out only their moves, and only as far as they could matter:
  *
  *     mkv_lattice_open(lattice, n_states, log_densities, 0);
  *     for (mkv_node from; mkv_lattice_next_source(lattice, &from);)
@@ -9,7 +9,8 @@
  *             mkv_lattice_link(lattice, from, to, log_weight(from, to), 0);
  *     status = mkv_lattice_close(lattice, &error);
  *
- * Weights need not sum to 1. Results are exact for the paths that the beam has kept. A lattice serves one thread. */
+ * Weights need not sum to 1. Results are exact for the paths that the beam has kept. A lattice serves one
+ * thread. */
 #ifndef MARKOVIA_LATTICE_H
 #define MARKOVIA_LATTICE_H
 
@@ -30,32 +31,38 @@ typedef struct {
 } mkv_node;
 
 /* `options` may be nullptr. The caller frees `*lattice`. */
-MKV_API mkv_status mkv_lattice_new(const mkv_lattice_options *options, mkv_lattice **lattice, mkv_error *error);
+MKV_API mkv_status mkv_lattice_new(const mkv_lattice_options *options, mkv_lattice **lattice,
+                                   mkv_error *error);
 MKV_API void mkv_lattice_free(mkv_lattice *lattice);
 
 /* Empties it for another sequence, and keeps its memory. */
 MKV_API void mkv_lattice_restart(mkv_lattice *lattice);
 
-/* Begins a step. `log_skip`, which is finite, is the weight of passing over it. A failure from here on shows when the step
- * is closed. */
-MKV_API void mkv_lattice_open(mkv_lattice *lattice, size_t n_states, const double *log_densities, double log_skip);
+/* Begins a step. `log_skip`, which is finite, is the weight of passing over it. A failure from here on shows
+ * when the step is closed. */
+MKV_API void mkv_lattice_open(mkv_lattice *lattice, size_t n_states, const double *log_densities,
+                              double log_skip);
 
 /* False when there are no more. */
 MKV_API bool mkv_lattice_next_source(mkv_lattice *lattice, mkv_node *from);
 
-/* A move from this source is dropped unless its log weight and its target's log density together reach this. It only rises. */
-MKV_API double mkv_lattice_floor(const mkv_lattice *lattice, mkv_node from);
+/* The log weight of the best path through a source, up to the open step; and the least that a path must then
+ * have, with its move and that step's density, to be kept. The floor only rises as links are added. */
+MKV_API double mkv_lattice_weight(const mkv_lattice *lattice, mkv_node from);
+MKV_API double mkv_lattice_floor(const mkv_lattice *lattice);
 
-/* Adds a move into the open step, and returns whether it was kept. Its `note` comes back if the best path takes it. */
+/* Adds a move into the open step, and returns whether it was kept. Its `note` comes back if the best path
+ * takes it. */
 MKV_API bool mkv_lattice_link(mkv_lattice *lattice, mkv_node from, size_t to, double log_weight, size_t note);
 
-/* Fails with MKV_IMPOSSIBLE if no path is left, or MKV_BAD_DATA for a weight that is NaN or infinitely large. The lattice
- * must then be restarted. */
+/* Fails with MKV_IMPOSSIBLE if no path is left, or MKV_BAD_DATA for a weight that is NaN or infinitely large.
+ * The lattice must then be restarted. */
 MKV_API mkv_status mkv_lattice_close(mkv_lattice *lattice, mkv_error *error);
 
 typedef struct {
-    size_t state, note;       /* on the best path; the state is MKV_NOWHERE if that skips the step */
-    const double *posteriors; /* [n_states], given every step so far; what they lack of 1 is the chance of a skip */
+    size_t state, note; /* on the best path; the state is MKV_NOWHERE if that skips the step */
+    const double
+        *posteriors; /* [n_states], given every step so far; what they lack of 1 is the chance of a skip */
     size_t n_states;
 } mkv_visit;
 
@@ -66,10 +73,10 @@ typedef struct {
     double log_best, log_total; /* the weights of the best path and of all paths, over every step so far */
 } mkv_decision;
 
-/* Gives the steps that have not been given yet and on which all the paths now agree, or with `is_final` all the rest, and
- * then restarts it.
- * Their memory is then reused, so a stream that calls this now and then can run for ever. Its time is in proportion to
- * the steps that are held. */
-MKV_API mkv_status mkv_lattice_decide(mkv_lattice *lattice, bool is_final, mkv_decision *decision, mkv_error *error);
+/* Gives the steps that have not been given yet and on which all the paths now agree, or with `is_final` all
+ * the rest, and then restarts it. Their memory is then reused, so a stream that calls this now and then can
+ * run for ever. Its time is in proportion to the steps that are held. */
+MKV_API mkv_status mkv_lattice_decide(mkv_lattice *lattice, bool is_final, mkv_decision *decision,
+                                      mkv_error *error);
 
 #endif

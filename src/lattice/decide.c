@@ -1,5 +1,5 @@
-/* The way back through a lattice. Each link knows its share of its target's paths, so posteriors flow back along the links
- * with no logs and no scaling. */
+/* The way back through a lattice. Each link knows its share of its target's paths, so posteriors flow back
+ * along the links with no logs and no scaling. */
 #include "base/error.h"
 #include "lattice/lattice.h"
 
@@ -10,7 +10,8 @@ static size_t before(const mkv_lattice *lattice, size_t node) {
     return mkv_link_at(lattice, mkv_node_at(lattice, node)->best_link)->from;
 }
 
-/* The latest node on the best path to every source. `marks` has a zero for each node that is held, and is left so. */
+/* The latest node on the best path to every source. `marks` has a zero for each node that is held, and is
+ * left so. */
 static size_t common_node(const mkv_lattice *lattice, double *marks) {
     size_t n_marked = lattice->sources.end, first = lattice->nodes.first;
     for (size_t i = 0; i < n_marked; i++)
@@ -56,10 +57,12 @@ static size_t layer_with(const mkv_lattice *lattice, size_t node, size_t layer) 
     return layer;
 }
 
-static void list_visits(const mkv_lattice *lattice, size_t node, size_t end, const double *posteriors, mkv_visit *visits) {
+static void list_visits(const mkv_lattice *lattice, size_t node, size_t end, const double *posteriors,
+                        mkv_visit *visits) {
     for (size_t layer = end; layer-- > lattice->n_decided;) {
         size_t first = mkv_layer_at(lattice, layer)->first_node,
-               next = layer + 1 < lattice->layers.end ? mkv_layer_at(lattice, layer + 1)->first_node : lattice->nodes.end;
+               next = layer + 1 < lattice->layers.end ? mkv_layer_at(lattice, layer + 1)->first_node
+                                                      : lattice->nodes.end;
         mkv_visit *visit = &visits[layer - lattice->n_decided];
         *visit = (mkv_visit){MKV_NOWHERE, 0, posteriors + (first - lattice->nodes.first), next - first};
         if (node < first)
@@ -87,7 +90,8 @@ mkv_status mkv_lattice_decide(mkv_lattice *lattice, bool is_final, mkv_decision 
         layer = layer_with(lattice, node = before(lattice, node), layer);
     double log_skips = mkv_layer_at(lattice, last)->log_skips;
     *decision = (mkv_decision){lattice->n_decided - 1, layer + 1 - lattice->n_decided, visits,
-                               mkv_sources_of(lattice)->log_best + log_skips, find_posteriors(lattice, posteriors) + log_skips};
+                               mkv_sources_of(lattice)->log_best + log_skips,
+                               find_posteriors(lattice, posteriors) + log_skips};
     list_visits(lattice, node, layer + 1, posteriors, visits);
     if (is_final) {
         mkv_lattice_restart(lattice);

@@ -84,7 +84,8 @@ mkv_status mkv_lattice_status(const mkv_lattice *lattice, mkv_error *error) {
         return mkv_fail(error, MKV_IMPOSSIBLE, "no path reaches step %zu, counting from 0", step);
     default:
         return mkv_fail(error, lattice->status, "step %zu, counting from 0, has %s", step,
-                        lattice->status == MKV_BAD_DATA ? "a weight that is NaN or infinite" : "a link from or to no state");
+                        lattice->status == MKV_BAD_DATA ? "a weight that is NaN or infinite"
+                                                        : "a link from or to no state");
     }
 }
 
@@ -104,7 +105,8 @@ void mkv_lattice_open(mkv_lattice *lattice, size_t n_states, const double *log_d
         !make_room(lattice, &lattice->sources, n_states, sizeof(mkv_lattice_source)))
         return;
     double log_skips = open_layer(lattice)->log_skips + log_skip;
-    *mkv_layer_at(lattice, lattice->layers.end++) = (mkv_lattice_layer){lattice->nodes.end, lattice->links.end, log_skips};
+    *mkv_layer_at(lattice, lattice->layers.end++) =
+        (mkv_lattice_layer){lattice->nodes.end, lattice->links.end, log_skips};
     bool is_valid = isfinite(log_skip);
     lattice->floor = -INFINITY;
     for (size_t state = 0; state < n_states; state++) {
@@ -141,22 +143,30 @@ static const mkv_lattice_layer *layer_of(const mkv_lattice *lattice, mkv_node fr
     return from.state < layer[1].first_node - layer->first_node ? layer : nullptr;
 }
 
-double mkv_lattice_floor(const mkv_lattice *lattice, mkv_node from) {
+double mkv_lattice_weight(const mkv_lattice *lattice, mkv_node from) {
     const mkv_lattice_layer *layer = layer_of(lattice, from);
-    return layer ? lattice->floor - mkv_node_at(lattice, layer->first_node + from.state)->log_best - log_skips_after(lattice, layer)
-                 : INFINITY;
+    return layer ? mkv_node_at(lattice, layer->first_node + from.state)->log_best +
+                       log_skips_after(lattice, layer)
+                 : -INFINITY;
+}
+
+double mkv_lattice_floor(const mkv_lattice *lattice) {
+    return lattice->floor;
 }
 
 bool mkv_lattice_link(mkv_lattice *lattice, mkv_node from, size_t to, double log_weight, size_t note) {
     const mkv_lattice_layer *layer = layer_of(lattice, from);
     if (!layer || to >= lattice->nodes.end - open_layer(lattice)->first_node || !(log_weight < INFINITY)) {
-        lattice->status = lattice->status ? lattice->status : log_weight < INFINITY ? MKV_BAD_ARGUMENT : MKV_BAD_DATA;
+        lattice->status = lattice->status         ? lattice->status
+                          : log_weight < INFINITY ? MKV_BAD_ARGUMENT
+                                                  : MKV_BAD_DATA;
         return false;
     }
     size_t source = layer->first_node + from.state, target = open_layer(lattice)->first_node + to;
     log_weight += log_skips_after(lattice, layer) + ((const double *)lattice->densities.bytes)[to];
     double log_best = mkv_node_at(lattice, source)->log_best + log_weight;
-    if (log_best < lattice->floor || log_best == -INFINITY || !make_room(lattice, &lattice->links, 1, sizeof(mkv_lattice_move)))
+    if (log_best < lattice->floor || log_best == -INFINITY ||
+        !make_room(lattice, &lattice->links, 1, sizeof(mkv_lattice_move)))
         return false;
     mkv_lattice_node *node = mkv_node_at(lattice, target);
     if (log_best > node->log_best)
@@ -167,8 +177,8 @@ bool mkv_lattice_link(mkv_lattice *lattice, mkv_node from, size_t to, double log
     return true;
 }
 
-/* Drops the links that the floor has since passed, and leaves each of the others with the log of the total that it brings.
- * A node's log_total is for now the greatest of those. */
+/* Drops the links that the floor has since passed, and leaves each of the others with the log of the total
+ * that it brings. A node's log_total is for now the greatest of those. */
 static void keep_links(mkv_lattice *lattice) {
     size_t kept = open_layer(lattice)->first_link;
     for (size_t node = open_layer(lattice)->first_node; node < lattice->nodes.end; node++)
@@ -198,12 +208,14 @@ static void sum_links(mkv_lattice *lattice) {
     for (size_t number = first_link; number < lattice->links.end; number++)
         mkv_link_at(lattice, number)->share /= sums[mkv_link_at(lattice, number)->to - first_node];
     for (size_t node = first_node; node < lattice->nodes.end; node++)
-        mkv_node_at(lattice, node)->log_total += sums[node - first_node] > 1 ? log(sums[node - first_node]) : 0;
+        mkv_node_at(lattice, node)->log_total +=
+            sums[node - first_node] > 1 ? log(sums[node - first_node]) : 0;
 }
 
 static int best_first(const void *left, const void *right) {
     const mkv_lattice_source *a = left, *b = right;
-    return a->log_best != b->log_best ? (a->log_best < b->log_best) - (a->log_best > b->log_best) : (a->node > b->node) - (a->node < b->node);
+    return a->log_best != b->log_best ? (a->log_best < b->log_best) - (a->log_best > b->log_best)
+                                      : (a->node > b->node) - (a->node < b->node);
 }
 
 static void sort_sources(mkv_lattice_source *sources, size_t count) {
@@ -225,11 +237,13 @@ static void choose_sources(mkv_lattice *lattice) {
     const mkv_lattice_layer *layer = open_layer(lattice);
     size_t count = 0, most = lattice->options.most_sources;
     for (size_t i = 0; i < lattice->sources.end; i++)
-        if (may_skip_open_step(lattice, &sources[i]) && sources[i].log_best + layer->log_skips >= lattice->floor)
+        if (may_skip_open_step(lattice, &sources[i]) &&
+            sources[i].log_best + layer->log_skips >= lattice->floor)
             sources[count++] = sources[i];
     for (size_t node = layer->first_node; node < lattice->nodes.end; node++)
         if (mkv_node_at(lattice, node)->log_total > -INFINITY)
-            sources[count++] = (mkv_lattice_source){mkv_node_at(lattice, node)->log_best - layer->log_skips, lattice->layers.end - 1, node};
+            sources[count++] = (mkv_lattice_source){mkv_node_at(lattice, node)->log_best - layer->log_skips,
+                                                    lattice->layers.end - 1, node};
     sort_sources(sources, count);
     lattice->sources.end = most ? mkv_smaller(count, most) : count;
     lattice->status = count ? MKV_OK : MKV_IMPOSSIBLE;

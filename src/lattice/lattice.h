@@ -1,5 +1,5 @@
-/* The inside of a lattice. Nodes, links and layers are numbered for good, and held from some number on. Layer 0 is the
- * start, so a step's layer is one more than its number. */
+/* The inside of a lattice. Nodes, links and layers are numbered for good, and held from some number on. Layer
+ * 0 is the start, so a step's layer is one more than its number. */
 #ifndef MKV_LATTICE_LATTICE_H
 #define MKV_LATTICE_LATTICE_H
 
@@ -27,7 +27,8 @@ typedef struct {
     double share; /* of the target's total; while the step is open, the log of its weight */
 } mkv_lattice_move;
 
-/* A node that later steps may link from. Its weight leaves out all skips, so the order of sources never changes. */
+/* A node that later steps may link from. Its weight leaves out all skips, so the order of sources never
+ * changes. */
 typedef struct {
     double log_best;
     size_t layer, node;

@@ -39,7 +39,9 @@ static void add_step(mkv_lattice *lattice, const maze *shape, size_t step) {
     mkv_lattice_open(lattice, n, densities, skip_of(shape, step));
     for (mkv_node from; mkv_lattice_next_source(lattice, &from);)
         for (size_t to = 0; to < n; to++) {
-            double weight = move_of(shape, from, step, to), margin = weight + densities[to] - mkv_lattice_floor(lattice, from);
+            double weight = move_of(shape, from, step, to), margin = weight + densities[to] +
+                                                                     mkv_lattice_weight(lattice, from) -
+                                                                     mkv_lattice_floor(lattice);
             assert_int_equal(mkv_lattice_link(lattice, from, to, weight, 10 * from.state + to), margin >= 0);
         }
     assert_ok(mkv_lattice_close(lattice, &error));
@@ -58,7 +60,8 @@ static double weigh_path(const maze *shape, const size_t *path) {
         bool skips = path[step] == MOST_STATES;
         if (skips ? step - from.step > shape->longest_skip : path[step] >= count_states(shape, step))
             return -INFINITY;
-        sum += skips ? skip_of(shape, step) : density_of(shape, step, path[step]) + move_of(shape, from, step, path[step]);
+        sum += skips ? skip_of(shape, step)
+                     : density_of(shape, step, path[step]) + move_of(shape, from, step, path[step]);
         from = skips ? from : (mkv_node){step, path[step]};
     }
     return sum;
@@ -86,7 +89,8 @@ static void paths_and_posteriors_match_every_path(void **) {
         answers expected = enumerate(&shape);
         mkv_lattice *lattice;
         mkv_decision found;
-        assert_ok(mkv_lattice_new(&(mkv_lattice_options){seed % 2 ? 0 : 40, .longest_skip = shape.longest_skip}, &lattice, &error));
+        assert_ok(mkv_lattice_new(
+            &(mkv_lattice_options){seed % 2 ? 0 : 40, .longest_skip = shape.longest_skip}, &lattice, &error));
         for (size_t step = 0; step < N_STEPS; step++)
             add_step(lattice, &shape, step);
         assert_ok(mkv_lattice_decide(lattice, true, &found, &error));
@@ -109,7 +113,8 @@ static void paths_and_posteriors_match_every_path(void **) {
 }
 
 /* Returns the most steps that it held. */
-static size_t follow(const maze *shape, mkv_lattice_options options, size_t period, size_t *path, double *posteriors) {
+static size_t follow(const maze *shape, mkv_lattice_options options, size_t period, size_t *path,
+                     double *posteriors) {
     mkv_lattice *lattice;
     size_t n_given = 0, most_held = 0;
     assert_ok(mkv_lattice_new(&options, &lattice, &error));
@@ -136,7 +141,8 @@ static void a_stream_gives_what_the_whole_does_and_holds_little(void **) {
     static double posteriors[2][LONG];
     for (size_t trial = 0; trial < 6; trial++) {
         maze shape = {trial, trial % 3};
-        mkv_lattice_options options = {trial < 3 ? 0 : 4, trial == 5 ? 3 : 0, shape.longest_skip, trial % 2 ? 0 : 60};
+        mkv_lattice_options options = {trial < 3 ? 0 : 4, trial == 5 ? 3 : 0, shape.longest_skip,
+                                       trial % 2 ? 0 : 60};
         follow(&shape, options, LONG, paths[0], posteriors[0]);
         assert_true(follow(&shape, options, 1 + trial, paths[1], posteriors[1]) < 100);
         assert_memory_equal(paths[0], paths[1], sizeof *paths);
@@ -166,8 +172,10 @@ static void bad_links_are_refused(void **) {
     for (size_t fault = 0; fault < 4; fault++) {
         mkv_lattice_restart(lattice);
         mkv_lattice_open(lattice, 1, (double[]){fault == 0 ? NAN : 0}, 0);
-        mkv_lattice_link(lattice, (mkv_node){fault == 2 ? 0 : MKV_NOWHERE}, fault == 3, fault == 1 ? INFINITY : 0, 0);
-        assert_fails(mkv_lattice_close(lattice, &error), fault < 2 ? MKV_BAD_DATA : MKV_BAD_ARGUMENT, "step 0");
+        mkv_lattice_link(lattice, (mkv_node){fault == 2 ? 0 : MKV_NOWHERE}, fault == 3,
+                         fault == 1 ? INFINITY : 0, 0);
+        assert_fails(mkv_lattice_close(lattice, &error), fault < 2 ? MKV_BAD_DATA : MKV_BAD_ARGUMENT,
+                     "step 0");
     }
     mkv_lattice_free(lattice);
 }

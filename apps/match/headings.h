@@ -1,0 +1,17 @@
+/* Finding a table's columns by the names that people give them. */
+#ifndef MKV_MATCH_HEADINGS_H
+#define MKV_MATCH_HEADINGS_H
+
+#include "io/table.h"
+
+/* The column with the earliest of the names, which bars part; or MKV_NOWHERE. Case, spaces, punctuation and
+ * any unit in brackets do not count. */
+size_t mkv_column_named(const mkv_table *table, const char *names);
+
+/* The only column that has one of these as a word of its name, as "gps_lat" has "lat"; or MKV_NOWHERE. */
+size_t mkv_column_with_word(const mkv_table *table, const char *words);
+
+/* Fails, and lists the columns that there are. */
+mkv_status mkv_refuse_columns(const mkv_table *table, const char *wanted, mkv_error *error);
+
+#endif

@@ -1,0 +1,82 @@
+/* From a file of any kind to a network. */
+#include "network.h"
+
+#include "edge_table.h"
+#include "osm.h"
+#include "xml.h"
+
+constexpr size_t FIRST_BLOCK_BYTES = 1 << 18;
+
+static mkv_status read_osm(mkv_source *source, bool is_xml, mkv_mode mode, mkv_draft *draft,
+                           const mkv_notes *notes, mkv_error *error) {
+    mkv_osm osm = {draft, mode};
+    mkv_status status = (is_xml ? mkv_read_osm_xml : mkv_read_osm_pbf)(source, &osm, error);
+    if (!status) {
+        mkv_osm_make_edges(&osm);
+        size_t n_broken = mkv_osm_make_restrictions(&osm);
+        if (n_broken > 0)
+            mkv_io_note(notes,
+                        "%s: %zu of its %zu turn restrictions are left out, since their ways do not meet as "
+                        "they should",
+                        mkv_source_name(source), n_broken, osm.n_relations);
+    }
+    mkv_osm_clear(&osm);
+    return status;
+}
+
+static mkv_status read_draft(const char *path, mkv_mode mode, mkv_draft *draft, const mkv_notes *notes,
+                             mkv_error *error) {
+    mkv_source *source;
+    mkv_status status = mkv_source_open(path, nullptr, &source, error);
+    if (status)
+        return status;
+    bool is_xml = mkv_is_xml(source);
+    mkv_span start = mkv_source_peek(source, 16);
+    if (!(status = mkv_source_status(source)) && start.length > 3 && memcmp(start.text, "BZh", 3) == 0)
+        status = mkv_fail(error, MKV_BAD_DATA,
+                          "%s: this is compressed with bzip2 (pipe it through bzcat, and give - as its name)",
+                          mkv_path_name(path));
+    if (status || is_xml || mkv_span_has(start, "OSMHeader")) {
+        status = status ? status : read_osm(source, is_xml, mode, draft, notes, error);
+        mkv_source_close(source);
+        return status;
+    }
+    mkv_table *table;
+    if (!(status =
+              mkv_table_from_source(source, path, &(mkv_table_options){.notes = notes, .format = MKV_TABLE},
+                                    FIRST_BLOCK_BYTES, &table, error)))
+        status = mkv_read_edges(table, mode, draft, error);
+    mkv_table_free(table);
+    return status;
+}
+
+mkv_status mkv_network_read(const char *path, mkv_mode mode, const mkv_notes *notes, mkv_network *network,
+                            mkv_error *error) {
+    static const char *const users[] = {
+        [MKV_CAR] = "cars", [MKV_BICYCLE] = "bicycles", [MKV_FOOT] = "walkers"};
+    mkv_draft draft = {};
+    mkv_status status = read_draft(path, mode, &draft, notes, error);
+    if (!status && !(status = mkv_draft_status(&draft, error)) && draft.n_edges == 0)
+        status = mkv_fail(error, MKV_BAD_DATA,
+                          "%s: there are no roads for %s, or none with its nodes (see --mode)",
+                          mkv_path_name(path), users[mode]);
+    *network = (mkv_network){.labels = draft.labels, .shares_labels = draft.shares_labels};
+    draft.labels = nullptr;
+    bool ok = status || (mkv_join_edges(&draft, network) && mkv_apply_restrictions(&draft, network));
+    mkv_draft_clear(&draft);
+    return status ? status : ok && mkv_index_segments(network) ? MKV_OK : mkv_io_no_memory(error);
+}
+
+void mkv_network_clear(mkv_network *network) {
+    free(network->vertices);
+    free(network->pieces);
+    free(network->links);
+    free(network->arcs);
+    free(network->exits);
+    free(network->labels);
+    mkv_keys_clear(&network->rules);
+    free(network->outcomes);
+    free(network->copies);
+    free(network->first_in_cube);
+    free(network->segments);
+}

@@ -1,0 +1,49 @@
+/* Times the loading of a network and then the matching of traces on one thread, and prints JSON.
+ *
+ *     time_match NETWORK [TRACE]
+ */
+#include "apps/match/match.h"
+
+#include <sys/resource.h>
+
+static mkv_status time_matching(const mkv_network *network, const char *path, double *quickest,
+                                mkv_error *error) {
+    mkv_table *table;
+    mkv_observations rows = {};
+    mkv_fix *fixes = nullptr;
+    mkv_status status = mkv_read_trace_table(path, &(mkv_table_options){}, &table, error);
+    if (!status)
+        status = mkv_find_fixes(table, &(mkv_trace_columns){}, nullptr, &rows, &fixes, error);
+    mkv_match *matches = calloc(rows.data.n_sequences + 1, sizeof *matches);
+    for (double end = mkv_seconds_now() + 0.5, began;
+         matches && !status && (began = mkv_seconds_now()) < end;) {
+        status = mkv_match_traces(network, fixes, rows.data.lengths, rows.data.n_sequences,
+                                  &(mkv_options){.threads = 1}, matches, error);
+        *quickest = fmin(*quickest, mkv_seconds_now() - began);
+        for (size_t trace = 0; trace < rows.data.n_sequences; trace++)
+            mkv_match_clear(&matches[trace]);
+    }
+    free(matches);
+    free(fixes);
+    mkv_observations_clear(&rows);
+    mkv_table_free(table);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2)
+        return fputs("usage: time_match NETWORK [TRACE]\n", stderr), EXIT_FAILURE;
+    mkv_network network;
+    mkv_error error;
+    struct rusage usage;
+    double began = mkv_seconds_now(), matching = 1e9;
+    mkv_status status = mkv_network_read(argv[1], MKV_CAR, nullptr, &network, &error);
+    double loading = mkv_seconds_now() - began;
+    getrusage(RUSAGE_SELF, &usage);
+    if (status || (argc > 2 && time_matching(&network, argv[2], &matching, &error)))
+        return fprintf(stderr, "%s\n", error.message), EXIT_FAILURE;
+    printf("{\"edges\": %zu, \"loading\": %g, \"bytes\": %ld, \"matching\": %g}\n", network.n_edges, loading,
+           1024 * usage.ru_maxrss, matching);
+    mkv_network_clear(&network);
+    return EXIT_SUCCESS;
+}
