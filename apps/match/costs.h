@@ -47,18 +47,20 @@ static inline double mkv_cost_of_gap(double cost_of_skip) {
     return cost_of_skip + MKV_BEAM - 0.5;
 }
 
-/* The metres beyond a straight line that cost one nat, for steps that are so far apart. */
-static inline double mkv_usual_detour(double apart, double noise) {
+/* The metres beyond a straight line that cost one nat, for steps that are so far apart. Time to spare counts
+ * as distance. */
+static inline double mkv_usual_detour(double apart, double seconds, double noise) {
+    apart = isfinite(seconds) ? mkv_most(apart, 5 * mkv_least(seconds, 120)) : apart;
     return 3 + 0.8 * noise + 1.1 * sqrt(apart * sqrt(apart));
 }
 
 /* What one move costs for each metre, and the pace below which a road counts as slow. */
 typedef struct {
-    double metre, pace;
+    double metre, pace, noise;
 } mkv_tariff;
 
-static inline mkv_tariff mkv_tariff_for(double detour, double speed) {
-    return (mkv_tariff){1 / detour, 1 / mkv_most(speed, 7.5)};
+static inline mkv_tariff mkv_tariff_for(double detour, double speed, double noise) {
+    return (mkv_tariff){1 / detour, 1 / mkv_most(speed, 7.5), noise};
 }
 
 static inline double mkv_cost_of_metre(mkv_tariff tariff, const mkv_arc *arc) {
@@ -80,6 +82,9 @@ static inline double mkv_weight_of_turn(const mkv_arc *from, const mkv_arc *to) 
 static inline double mkv_cost_of_turning_round(const mkv_arc *arc) {
     return arc->end_exit - arc->first_exit <= 1 ? 3 : 7.5;
 }
+
+/* More for doing so between junctions. */
+constexpr double MKV_MID_ROAD_COST = 1;
 
 /* Of needing more than half again the roads' speeds, or more than the trace's own `fastest`. Only a lack of
  * time counts, since anyone may stop. */

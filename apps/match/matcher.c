@@ -95,8 +95,8 @@ static bool link_by_road(const stage *work, mkv_node from) {
     const mkv_candidate *source = &matcher->candidates[matcher->first_candidates[from.step] + from.state];
     double apart = mkv_between(course->steps[from.step].point, course->steps[work->step].point),
            seconds = seconds_between(course, from.step, work->step), noise = work->habits.noise,
-           usual = mkv_usual_detour(apart, noise), straight[MKV_MOST_TARGETS];
-    mkv_tariff tariff = mkv_tariff_for(usual * work->habits.winding, apart / seconds);
+           usual = mkv_usual_detour(apart, seconds, noise), straight[MKV_MOST_TARGETS];
+    mkv_tariff tariff = mkv_tariff_for(usual * work->habits.winding, apart / seconds, noise);
     mkv_way ways[MKV_MOST_TARGETS];
     set_budgets(work, from, source, tariff.metre, straight, ways);
     if (!mkv_search_from(&matcher->search, source, tariff, ways))
@@ -105,10 +105,8 @@ static bool link_by_road(const stage *work, mkv_node from) {
         const mkv_way *way = &ways[to];
         if (way->last == MKV_NO_WAY)
             continue;
-        double cost = way->metres < 0
-                          ? mkv_cost_of_reversing(way->metres, noise)
-                          : mkv_most(way->cost - straight[to] * tariff.metre, 0) +
-                                mkv_cost_of_haste(way->metres, way->seconds, seconds, course->fastest, noise);
+        double cost = mkv_most(way->cost - straight[to] * tariff.metre, 0) +
+                      mkv_cost_of_haste(way->metres, way->seconds, seconds, course->fastest, noise);
         if (mkv_lattice_link(matcher->lattice, from, to, -cost, matcher->n_moves) &&
             !note_move(matcher, &work->candidates[to], way->last,
                        mkv_most(way->metres - straight[to], 0) / usual))
@@ -147,6 +145,13 @@ static bool link_sources(const stage *work) {
     return true;
 }
 
+/* For the first step, those after it. */
+static double seconds_before(const mkv_course *course, size_t step) {
+    const mkv_sighting *own =
+        course->sightings + course->steps[step > 0 || course->n_steps == 1 ? step : 1].first;
+    return own > course->sightings ? own->time - own[-1].time : NAN;
+}
+
 mkv_status mkv_matcher_pass(mkv_matcher *matcher, mkv_habits habits, mkv_error *error) {
     size_t n_steps = matcher->course.n_steps;
     if (!mkv_reserve(&matcher->first_candidates, &matcher->step_capacity, n_steps + 1, sizeof(size_t)))
@@ -164,8 +169,7 @@ mkv_status mkv_matcher_pass(mkv_matcher *matcher, mkv_habits habits, mkv_error *
         first[1] = *first + work.n_candidates;
         mkv_search_aim(&matcher->search, work.candidates, work.n_candidates,
                        matcher->course.steps[work.step].point);
-        const mkv_sighting *own = matcher->course.sightings + matcher->course.steps[work.step].first;
-        double cost_of_skip = mkv_cost_of_skip(work.step > 0 ? own->time - own[-1].time : NAN);
+        double cost_of_skip = mkv_cost_of_skip(seconds_before(&matcher->course, work.step));
         work.cost_of_gap = mkv_cost_of_gap(cost_of_skip);
         mkv_lattice_open(matcher->lattice, work.n_candidates + 1, work.log_densities, -cost_of_skip);
         mkv_status status =

@@ -135,19 +135,26 @@ static bool expand(hunt *work, uint32_t number) {
     return true;
 }
 
+/* Like any way, it pays for the straight line too. */
+static double cost_of_reversing(const hunt *work, const mkv_candidate *source, const mkv_candidate *to) {
+    return mkv_cost_of_reversing(to->offset - source->offset, work->tariff.noise) +
+           work->tariff.metre * mkv_between(source->point, to->point);
+}
+
 /* One who turns round does so at the source or the target, whichever is farther on. */
 static void set_out(hunt *work, const mkv_candidate *source) {
     const mkv_search *search = work->search;
     const mkv_arc *own = &search->network->arcs[source->arc];
     uint32_t reverse = mkv_original_of(search->network, source->arc) ^ 1;
     const mkv_way ahead = {.last = MKV_STRAIGHT_ON},
-                  turned = {mkv_cost_of_turning_round(own), .last = MKV_TURNED_ROUND};
+                  turned = {mkv_cost_of_turning_round(own) + MKV_MID_ROAD_COST, .last = MKV_TURNED_ROUND};
     for (size_t target = 0; target < search->n_targets; target++) {
         const mkv_candidate *to = &search->targets[target];
         double metres = to->offset - source->offset;
         if (to->arc == source->arc)
             offer(work, target,
-                  metres < 0 ? (mkv_way){0, metres, 0, MKV_STRAIGHT_ON} : further(work, ahead, own, metres));
+                  metres < 0 ? (mkv_way){cost_of_reversing(work, source, to), metres, 0, MKV_STRAIGHT_ON}
+                             : further(work, ahead, own, metres));
         else if (to->arc == reverse)
             offer(work, target, further(work, turned, own, fabsf(own->length - to->offset - source->offset)));
     }

@@ -51,7 +51,7 @@ void mkv_search_clear(mkv_search *search);
 
 void mkv_search_aim(mkv_search *search, const mkv_candidate *targets, size_t count, mkv_point centre);
 
-/* Improves ways[target]. A way along the same arc may have negative metres, and then costs nothing. False if
+/* Improves ways[target]. A way along the same arc may have negative metres. False if
  * out of memory. */
 bool mkv_search_from(mkv_search *search, const mkv_candidate *source, mkv_tariff tariff, mkv_way *ways);
 

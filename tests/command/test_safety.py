@@ -176,6 +176,7 @@ def test_an_interrupted_result_leaves_no_file(program, write, folder):
         "tag train words --passes 1",
         "tag apply tagger examples/story.txt --probabilities",
         "structure predict examples/ubiquitin.fasta",
+        "match examples/town.osm examples/drive.gpx --geojson /dev/null",
     ],
 )
 def test_each_allocation_of_the_command_may_fail(program, command, write, folder, levels, verb):

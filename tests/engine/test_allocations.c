@@ -275,8 +275,23 @@ static mkv_status learn_labels(const void *, mkv_error *error) {
     return status;
 }
 
-static void labellers_fail_cleanly(void **) {
+static mkv_status grow_a_lattice(const void *, mkv_error *error) {
+    mkv_lattice *lattice;
+    mkv_status status = mkv_lattice_new(nullptr, &lattice, error);
+    for (size_t step = 0; !status && step < 9; step++) {
+        mkv_lattice_open(lattice, 2, (double[]){0, -1}, 0);
+        for (mkv_node from; mkv_lattice_next_source(lattice, &from);)
+            mkv_lattice_link(lattice, from, step % 2, 0, 0);
+        if (!(status = mkv_lattice_close(lattice, error)) && step % 4 == 0)
+            status = mkv_lattice_decide(lattice, step == 8, &(mkv_decision){}, error);
+    }
+    mkv_lattice_free(lattice);
+    return status;
+}
+
+static void labellers_and_lattices_fail_cleanly(void **) {
     fail_each(learn_labels, nullptr);
+    fail_each(grow_a_lattice, nullptr);
 }
 
 #ifdef EXAMPLES
@@ -327,7 +342,7 @@ int main() {
         cmocka_unit_test(streams_and_statistics_fail_cleanly),
         cmocka_unit_test(a_stream_allocates_nothing_as_it_runs),
         cmocka_unit_test(systems_fail_cleanly),
-        cmocka_unit_test(labellers_fail_cleanly),
+        cmocka_unit_test(labellers_and_lattices_fail_cleanly),
 
 #ifdef EXAMPLES
         cmocka_unit_test(reading_and_saving_fail_cleanly),
