@@ -16,7 +16,7 @@ function(add_kernels target)
     target_compile_options(${library} PRIVATE -DMKV_TARGET=${target} ${ARGN})
     if(MARKOVIA_FUZZ) # Clang takes minutes to instrument the unrolled loops, and they parse nothing
       target_compile_options(${library} PRIVATE -fno-sanitize=all)
-    elseif(MARKOVIA_SANITIZE) # ASan checks the same accesses, and these checks make the build twice as long
+    elseif(MARKOVIA_SANITIZE) # ASan checks the same accesses, and these checks make it three times as slow to compile
       target_compile_options(${library} PRIVATE -fno-sanitize=pointer-overflow,null,object-size,alignment)
     endif()
     list(APPEND objects $<TARGET_OBJECTS:${library}>)
