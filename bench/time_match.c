@@ -1,4 +1,4 @@
-/* Times the loading of a network and then the matching of traces on one thread, and prints JSON.
+/* Times the loading of a network and then the matching of one trace on one thread, and prints JSON.
  *
  *     time_match NETWORK [TRACE]
  */
@@ -14,16 +14,13 @@ static mkv_status time_matching(const mkv_network *network, const char *path, do
     mkv_status status = mkv_read_trace_table(path, &(mkv_table_options){}, &table, error);
     if (!status)
         status = mkv_find_fixes(table, &(mkv_trace_columns){}, nullptr, &rows, &fixes, error);
-    mkv_match *matches = calloc(rows.data.n_sequences + 1, sizeof *matches);
-    for (double end = mkv_seconds_now() + 0.5, began;
-         matches && !status && (began = mkv_seconds_now()) < end;) {
-        status = mkv_match_traces(network, fixes, rows.data.lengths, rows.data.n_sequences,
-                                  &(mkv_options){.threads = 1}, matches, error);
+    for (double end = mkv_seconds_now() + 0.5, began; !status && (began = mkv_seconds_now()) < end;) {
+        mkv_match match;
+        status = mkv_match_traces(network, fixes, (size_t[]){0, *rows.data.lengths}, 1,
+                                  &(mkv_options){.threads = 1}, &match, error);
         *quickest = fmin(*quickest, mkv_seconds_now() - began);
-        for (size_t trace = 0; trace < rows.data.n_sequences; trace++)
-            mkv_match_clear(&matches[trace]);
+        mkv_match_clear(&match);
     }
-    free(matches);
     free(fixes);
     mkv_observations_clear(&rows);
     mkv_table_free(table);

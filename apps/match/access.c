@@ -183,7 +183,11 @@ mkv_turn_rule mkv_turn_rule_of(const mkv_tags *tags, mkv_mode mode) {
                *except = tags->values[EXCEPT];
     rule = *rule || mode != MKV_CAR ? rule : tags->values[RESTRICTION_MOTOR_VEHICLE];
     rule = *rule ? rule : tags->values[RESTRICTION];
-    if (mode == MKV_FOOT || !is_among(tags->values[TYPE], "restriction") || strstr(rule, "_on_red") ||
+    if (mode == MKV_FOOT ||
+        !is_among(tags->values[TYPE], mode == MKV_CAR
+                                          ? "restriction|restriction:motorcar|restriction:motor_vehicle"
+                                          : "restriction|restriction:bicycle") ||
+        strstr(rule, "_on_red") ||
         (mode == MKV_CAR ? strstr(except, "motorcar") || strstr(except, "motor_vehicle")
                          : strstr(except, "bicycle") != nullptr))
         return MKV_ANY_TURN;

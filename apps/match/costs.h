@@ -9,6 +9,9 @@
  * receiver's. */
 constexpr double MKV_MAP_ERROR = 7;
 
+/* Fixes that seem to have a greater sd are taken to be off the map. */
+constexpr double MKV_MOST_NOISE = 80;
+
 constexpr double MKV_BEAM = 14;
 constexpr size_t MKV_MOST_SOURCES = 20;
 constexpr size_t MKV_MOST_WILD_STEPS = 3; /* in a row */
@@ -37,9 +40,14 @@ static inline double mkv_cost_of_reversing(double metres, double noise) {
     return 1.4 * mkv_cost_of_error(metres, noise);
 }
 
+/* One who stands still may seem to go this far back in all. */
+static inline double mkv_longest_retreat(double noise) {
+    return 1.2 * mkv_search_radius(noise);
+}
+
 /* Of ignoring a step. Given time, a vehicle may really have gone out of its way. */
 static inline double mkv_cost_of_skip(double seconds) {
-    return 10 + (seconds > 0 ? mkv_least(seconds, 240) / 27 : 0);
+    return 10 + (seconds > 0 ? mkv_least(seconds, 600) / 27 : 0);
 }
 
 /* Of leaving the map, or of a jump with no route. It is as much as the beam allows beside a skip. */
@@ -50,17 +58,20 @@ static inline double mkv_cost_of_gap(double cost_of_skip) {
 /* The metres beyond a straight line that cost one nat, for steps that are so far apart. Time to spare counts
  * as distance. */
 static inline double mkv_usual_detour(double apart, double seconds, double noise) {
-    apart = isfinite(seconds) ? mkv_most(apart, 5 * mkv_least(seconds, 120)) : apart;
+    apart = isfinite(seconds) ? mkv_most(apart, 5 * mkv_least(seconds, 600)) : apart;
     return 3 + 0.8 * noise + 1.1 * sqrt(apart * sqrt(apart));
 }
 
-/* What one move costs for each metre, and the pace below which a road counts as slow. */
+/* What one move costs for each metre, the pace below which a road counts as slow, and the weight of its
+ * turns. */
 typedef struct {
-    double metre, pace, noise;
+    double metre, pace, turn, noise;
 } mkv_tariff;
 
-static inline mkv_tariff mkv_tariff_for(double detour, double speed, double noise) {
-    return (mkv_tariff){1 / detour, 1 / mkv_most(speed, 7.5), noise};
+/* A long move is bound to have turns. */
+static inline mkv_tariff mkv_tariff_for(double detour, double apart, double seconds, double noise) {
+    return (mkv_tariff){1 / detour, 1 / mkv_most(apart / seconds, 7.5), mkv_least(sqrt(1000 / apart), 1),
+                        noise};
 }
 
 static inline double mkv_cost_of_metre(mkv_tariff tariff, const mkv_arc *arc) {
@@ -85,6 +96,9 @@ static inline double mkv_cost_of_turning_round(const mkv_arc *arc) {
 
 /* More for doing so between junctions. */
 constexpr double MKV_MID_ROAD_COST = 1;
+
+/* Turning round sooner than this into a road would only be a way round a turn restriction. */
+constexpr double MKV_SHORTEST_SPUR = 20;
 
 /* Of needing more than half again the roads' speeds, or more than the trace's own `fastest`. Only a lack of
  * time counts, since anyone may stop. */

@@ -9,7 +9,7 @@
 
 enum { GEOMETRY, ID, NAME, ONEWAY, SPEED, N_COLUMNS };
 
-static const char *const HEADINGS[N_COLUMNS] = {"geometry|wkt|geom|thegeom|shape",
+static const char *const HEADINGS[N_COLUMNS] = {"geometry|wkt|geom|thegeom|shape|stastext|stasewkt",
                                                 "id|edgeid|edge|linkid|osmid|wayid|fid|gid", "name", "oneway",
                                                 "speed|speedkph|speedkmh|maxspeed"};
 
@@ -37,7 +37,9 @@ static bool take_number(row_reading *work, double *number) {
     char digits[64];
     size_t length = 0;
     take(work, "");
-    for (; *work->at > ',' - 2 && *work->at != ',' && length + 1 < sizeof digits; work->at++)
+    for (;
+         (mkv_is_digit(*work->at) || (*work->at && strchr(".-+eE", *work->at))) && length + 1 < sizeof digits;
+         work->at++)
         digits[length++] = *work->at;
     digits[length] = '\0';
     return length > 0 && mkv_read_number(digits, '.', number);
@@ -80,7 +82,9 @@ static const char *take_geometry(row_reading *work) {
     take(work, "SRID=4326;");
     bool has_parts = take(work, "MULTI");
     if (!take(work, "LINESTRING"))
-        return NOT_A_LINE;
+        return !*work->at && !has_parts ? nullptr
+               : *work->at == '0'       ? "is not WKT (export it with ST_AsText)"
+                                        : NOT_A_LINE;
     take(work, "Z");
     take(work, "M");
     if (take(work, "EMPTY"))
@@ -93,23 +97,38 @@ static const char *take_geometry(row_reading *work) {
                                                                             : nullptr;
 }
 
+typedef struct {
+    size_t columns[N_COLUMNS];
+    bool has_letters; /* B, F and T for both, forwards and backwards, as Geofabrik has them */
+    bool has_limits;  /* OpenStreetMap's "maxspeed", which may be any text */
+} layout;
+
+/* PostgreSQL writes t and f. */
+static int ways_in(const char *cell, bool has_letters) {
+    if (!*cell || cell[1] || !strchr(has_letters ? "BFT" : "tf", *cell))
+        return mkv_read_oneway(cell);
+    return *cell == 'T' ? MKV_BACKWARDS : *cell == 'F' || *cell == 't' ? MKV_FORWARDS : MKV_BOTH_WAYS;
+}
+
 /* A speed that is unknown is infinite, which makes a road neither slow nor preferred. */
-static mkv_status add_row(const mkv_table *table, size_t row, const size_t *columns, mkv_mode mode,
+static mkv_status add_row(const mkv_table *table, size_t row, const layout *form, mkv_mode mode,
                           mkv_draft *draft, mkv_error *error) {
+    const size_t *columns = form->columns;
     const char *cells[N_COLUMNS];
     char number[MKV_NUMBER_SIZE];
     for (size_t i = 0; i < N_COLUMNS; i++)
         cells[i] = columns[i] == MKV_NOWHERE ? "" : mkv_cell_of(table, row, columns[i]);
     if (columns[ID] == MKV_NOWHERE)
         cells[ID] = mkv_format_number((double)(table->n_passed + row + 1), number);
-    int ways = mkv_read_oneway(cells[ONEWAY]);
+    int ways = ways_in(cells[ONEWAY], form->has_letters);
     double speed = mkv_read_speed(cells[SPEED]);
     if (!*cells[ID])
         return mkv_refuse_cell(table, row, columns[ID], error, "is empty, and each edge needs an id");
     if (!ways && !mkv_is_missing_number(cells[ONEWAY]))
         return mkv_refuse_cell(table, row, columns[ONEWAY], error,
                                "is not 1 (along the line), -1 (against it) or 0 (both ways)");
-    if (isnan(speed) && !mkv_is_missing_number(cells[SPEED]) && strcmp(cells[SPEED], "0") != 0)
+    if (isnan(speed) && !mkv_is_missing_number(cells[SPEED]) && !form->has_limits &&
+        cells[SPEED][strspn(cells[SPEED], "0.,")])
         return mkv_refuse_cell(table, row, columns[SPEED], error,
                                "is not a speed in km/h (leave the cell empty if it is unknown)");
     row_reading work = {draft, cells[GEOMETRY], mkv_draft_add_label(draft, cells[ID], cells[NAME]),
@@ -121,16 +140,20 @@ static mkv_status add_row(const mkv_table *table, size_t row, const size_t *colu
 }
 
 mkv_status mkv_read_edges(mkv_table *table, mkv_mode mode, mkv_draft *draft, mkv_error *error) {
-    size_t columns[N_COLUMNS];
+    layout form = {};
+    size_t *columns = form.columns;
     for (size_t i = 0; i < N_COLUMNS; i++)
         columns[i] = mkv_column_named(table, HEADINGS[i]);
+    form.has_limits = columns[SPEED] == mkv_column_named(table, "maxspeed");
+    for (size_t row = 0; columns[ONEWAY] != MKV_NOWHERE && row < table->n_rows; row++)
+        form.has_letters |= strcmp(mkv_cell_of(table, row, columns[ONEWAY]), "B") == 0;
     if (columns[GEOMETRY] == MKV_NOWHERE)
         return mkv_refuse_columns(
             table, "an edge table needs \"geometry\" (the network comes first, and then the trace)", error);
     mkv_status status = MKV_OK;
     while (!status && table->n_rows > 0) {
         for (size_t row = 0; !status && row < table->n_rows; row++)
-            status = mkv_row_is_empty(table, row) ? MKV_OK : add_row(table, row, columns, mode, draft, error);
+            status = mkv_row_is_empty(table, row) ? MKV_OK : add_row(table, row, &form, mode, draft, error);
         status = status ? status : mkv_table_read_on(table, error);
     }
     return status;

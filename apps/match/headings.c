@@ -49,6 +49,8 @@ mkv_status mkv_refuse_columns(const mkv_table *table, const char *wanted, mkv_er
     char names[MKV_LIST_SIZE] = "";
     for (size_t column = 0; column < table->n_columns; column++)
         mkv_list_name(names, mkv_table_name(table, column));
+    if (*table->lines == 0)
+        return mkv_fail(error, MKV_BAD_DATA, "%s: there is no header, and %s", table->source, wanted);
     return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: the header has %s, and %s", table->source, *table->lines,
                     names, wanted);
 }

@@ -52,7 +52,7 @@ static void list_by_node(joining *work) {
 
 static bool are_twins(const joining *work, uint32_t a, uint32_t b) {
     const mkv_edge *one = edge_of(work, a), *other = edge_of(work, b);
-    bool are_same = one != other && b % 2 == 0 && other->ways == MKV_FORWARDS &&
+    bool are_same = one != other && b % 2 == 0 && other->ways == one->ways && other->twin_label == MKV_NONE &&
                     other->ends[1] == one->ends[0] && other->n_points == one->n_points &&
                     other->speed == one->speed;
     for (size_t i = 0; are_same && i < one->n_points; i++)
@@ -61,21 +61,26 @@ static bool are_twins(const joining *work, uint32_t a, uint32_t b) {
     return are_same;
 }
 
-/* Many tables give a two-way road as two one-way edges. */
+/* Many tables give a two-way road as an edge for each direction, which may share an id. */
 static bool merge_twins(const joining *work) {
     bool has_merged = false;
     for (size_t number = 0; number < work->draft->n_edges; number++) {
         mkv_edge *edge = &work->draft->edges[number];
         const uint32_t *first = work->first_at + edge->ends[1];
-        if (edge->ways != MKV_FORWARDS || work->is_pinned[edge->ends[1]] ||
+        if (!(edge->ways & MKV_FORWARDS) || edge->twin_label != MKV_NONE ||
             first[1] - first[0] > MOST_SEARCHED)
             continue;
-        for (uint32_t i = first[0]; i < first[1] && edge->ways == MKV_FORWARDS; i++)
+        for (uint32_t i = first[0]; i < first[1]; i++)
             if (are_twins(work, mkv_taken(number, false), work->leaving[i])) {
                 edge->ways = MKV_BOTH_WAYS;
-                edge->twin_label = edge_of(work, work->leaving[i])->label;
+                uint32_t label = edge_of(work, work->leaving[i])->label;
+                edge->twin_label =
+                    strcmp(work->network->labels + label, work->network->labels + edge->label) != 0
+                        ? label
+                        : MKV_NONE;
                 edge_of(work, work->leaving[i])->ways = MKV_CLOSED;
                 has_merged = true;
+                break;
             }
     }
     return has_merged;
@@ -199,7 +204,7 @@ bool mkv_join_edges(mkv_draft *draft, mkv_network *network) {
             work.is_pinned[tail_of(&work, draft->restricted[i] ^ 1)] = true;
     if (ok) {
         list_by_node(&work);
-        if (merge_twins(&work))
+        if (!draft->shares_labels && merge_twins(&work))
             list_by_node(&work);
         add_links(&work);
         list_exits(&work);

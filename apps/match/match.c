@@ -5,7 +5,6 @@
 
 constexpr size_t SURVEYED_FIXES = 40;
 constexpr int MOST_PASSES = 6;
-constexpr double MOST_NOISE = 80;
 
 /* The sd of a normal whose median size is 1. */
 constexpr double SDS_IN_A_MEDIAN = 1.4826;
@@ -35,12 +34,18 @@ static size_t survey(const mkv_matcher *matcher, size_t most, bool swaps) {
     return count;
 }
 
-/* A few distances say little, so they are drawn towards the usual noise. */
-static double noise_from(double *distances, size_t count) {
+/* From the distances in the sample. Fixes that are off the map must not pass for noise, so it is held to what
+ * the nearest fifth and the jitter suggest. A few distances say little, and are drawn towards the usual
+ * noise. */
+static double noise_from(const mkv_course *course, size_t count) {
     constexpr double USUAL = 6;
     constexpr double PRIOR_COUNT = 3;
-    double n = (double)count, own = count ? SDS_IN_A_MEDIAN * mkv_median(distances, count) : 0;
-    return hypot(MKV_MAP_ERROR, mkv_least((n * own + PRIOR_COUNT * USUAL) / (n + PRIOR_COUNT), MOST_NOISE));
+    constexpr double SDS_IN_A_FIFTH = 3.95;
+    double n = (double)count, own = count ? SDS_IN_A_MEDIAN * mkv_median(course->sample, count) : 0;
+    if (count >= 10)
+        own = mkv_least(own, 2 * SDS_IN_A_FIFTH * mkv_quantile(course->sample, count, 0.2) + USUAL);
+    own = fmin(own > MKV_MOST_NOISE ? 2 * USUAL : own, 2 * (course->jitter + USUAL));
+    return hypot(MKV_MAP_ERROR, (n * own + PRIOR_COUNT * USUAL) / (n + PRIOR_COUNT));
 }
 
 /* The best path takes smaller detours than the scale allows, since turns cost too. A few long ones are not a
@@ -61,7 +66,7 @@ static mkv_habits learn_habits(const mkv_matcher *matcher, mkv_habits old) {
             n_moves++;
         }
     }
-    return (mkv_habits){n_distances ? noise_from(matcher->course.sample, n_distances) : old.noise,
+    return (mkv_habits){n_distances ? noise_from(&matcher->course, n_distances) : old.noise,
                         mkv_within(scales / n_moves, 0.8, 3)};
 }
 
@@ -85,12 +90,21 @@ static mkv_status match_trace(mkv_matcher *matcher, const mkv_fix *fixes, size_t
     if (!(match->placings = calloc(length + 1, sizeof *match->placings)) ||
         !mkv_course_begin(&matcher->course, fixes, length))
         return mkv_io_no_memory(error);
+    const mkv_course *course = &matcher->course;
     size_t n_near = survey(matcher, SURVEYED_FIXES, false);
-    n_near = n_near ? n_near : survey(matcher, SIZE_MAX, false);
-    match->is_too_fast = matcher->course.is_too_fast;
+    if (10 * n_near < (course->n_sightings < SURVEYED_FIXES ? course->n_sightings : SURVEYED_FIXES)) {
+        match->is_swapped = survey(matcher, SURVEYED_FIXES, true) > 2 * n_near;
+        n_near = survey(matcher, SIZE_MAX, false);
+    }
     match->is_outside = n_near == 0;
-    match->is_swapped = n_near == 0 && survey(matcher, SURVEYED_FIXES, true) > 0;
-    mkv_habits habits, learnt = {noise_from(matcher->course.sample, n_near), 1};
+    match->is_scattered = course->is_scattered;
+    match->is_too_fast = course->is_too_fast && !course->is_scattered;
+    if (match->is_scattered || match->is_swapped || match->is_outside) {
+        for (size_t i = 0; i < course->n_sightings; i++)
+            match->placings[course->sightings[i].fix].status = MKV_OFF_MAP;
+        return MKV_OK;
+    }
+    mkv_habits habits, learnt = {noise_from(course, n_near), 1};
     mkv_course_cluster(&matcher->course, learnt.noise);
     int n_passes = 0;
     do {
@@ -116,7 +130,8 @@ typedef struct {
 typedef struct {
     const mkv_network *network;
     const mkv_fix *fixes;
-    size_t *firsts, n_traces;
+    const size_t *firsts;
+    size_t n_traces;
     const mkv_options *options;
     mkv_match *matches;
     worker *workers;
@@ -137,17 +152,18 @@ static bool take_trace(void *context, size_t trace, size_t index) {
     return !self->status;
 }
 
-mkv_status mkv_match_traces(const mkv_network *network, const mkv_fix *fixes, const size_t *lengths,
+mkv_status mkv_match_traces(const mkv_network *network, const mkv_fix *fixes, const size_t *firsts,
                             size_t n_traces, const mkv_options *options, mkv_match *matches,
                             mkv_error *error) {
-    job work = {network,  fixes,   calloc(n_traces + 1, sizeof(size_t)),
-                n_traces, options, memset(matches, 0, n_traces * sizeof *matches)};
-    for (size_t trace = 0; work.firsts && trace < n_traces; trace++)
-        work.firsts[trace + 1] = work.firsts[trace] + lengths[trace];
-    size_t n_workers =
-        work.firsts ? mkv_workers_for(options->threads, 2000 * (double)work.firsts[n_traces]) : 1;
-    mkv_status status =
-        work.firsts && (work.workers = calloc(n_workers, sizeof(worker))) ? MKV_OK : mkv_io_no_memory(error);
+    size_t n_workers = mkv_workers_for(options->threads, 2000 * (double)firsts[n_traces]);
+    job work = {network,
+                fixes,
+                firsts,
+                n_traces,
+                options,
+                memset(matches, 0, n_traces * sizeof *matches),
+                calloc(n_workers, sizeof(worker))};
+    mkv_status status = work.workers ? MKV_OK : mkv_io_no_memory(error);
     if (!status)
         mkv_parallel_for(n_traces, n_workers, take_trace, &work);
     for (size_t i = 0; work.workers && i < n_workers; i++) {
@@ -157,7 +173,6 @@ mkv_status mkv_match_traces(const mkv_network *network, const mkv_fix *fixes, co
         status = work.workers[i].status ? work.workers[i].status : status;
     }
     free(work.workers);
-    free(work.firsts);
     return status;
 }
 

@@ -41,12 +41,14 @@ typedef struct {
     double noise;   /* the sd of a fix across the road, in metres */
     double winding; /* the scale of the moves, against the usual one */
     bool is_outside,
-        is_swapped;   /* the second if it would be on the map with its latitudes and longitudes exchanged */
-    bool is_too_fast; /* for its times to be seconds, so they were not used */
+        is_swapped;    /* the second if it would be on the map with its latitudes and longitudes exchanged */
+    bool is_scattered; /* as if it were of several vehicles, so it was not matched */
+    bool is_too_fast;  /* for its times to be seconds, so they were not used */
 } mkv_match;
 
-/* Fills matches[n_traces], whose fixes lie end to end. The caller clears each, even if this fails. */
-mkv_status mkv_match_traces(const mkv_network *network, const mkv_fix *fixes, const size_t *lengths,
+/* Fills matches[n_traces]. A trace has the fixes from its entry in `firsts` to the next. The caller clears
+ * each, even if this fails. */
+mkv_status mkv_match_traces(const mkv_network *network, const mkv_fix *fixes, const size_t *firsts,
                             size_t n_traces, const mkv_options *options, mkv_match *matches,
                             mkv_error *error);
 void mkv_match_clear(mkv_match *match);

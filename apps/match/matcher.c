@@ -27,6 +27,7 @@ typedef struct {
     double cost_of_gap;
     mkv_candidate *candidates;
     double log_densities[MKV_MOST_TARGETS + 1];
+    double best[MKV_MOST_TARGETS]; /* the weight of each candidate's best path so far */
 } stage;
 
 static void find_candidates(stage *work) {
@@ -41,6 +42,7 @@ static void find_candidates(stage *work) {
             for (uint32_t arc = own->is_open ? first : MKV_NONE;
                  arc != MKV_NONE && work->n_candidates < MKV_MOST_TARGETS;
                  arc = own->has_rules ? mkv_next_copy(network, arc) : MKV_NONE) {
+                work->best[work->n_candidates] = -INFINITY;
                 work->log_densities[work->n_candidates] = log_density;
                 work->candidates[work->n_candidates++] = (mkv_candidate){
                     near->point, arc, first % 2 ? own->length - near->along : near->along, near->distance};
@@ -89,14 +91,24 @@ static void set_budgets(const stage *work, mkv_node from, const mkv_candidate *s
     }
 }
 
-static bool link_by_road(const stage *work, mkv_node from) {
+static bool add_link(stage *work, mkv_node from, size_t to, double cost, double retreat, size_t note) {
+    double weight = mkv_lattice_weight(work->matcher->lattice, from) - cost;
+    if (weight > work->best[to]) {
+        work->best[to] = weight;
+        work->candidates[to].retreat = (float)mkv_most(retreat, 0);
+    }
+    return mkv_lattice_link(work->matcher->lattice, from, to, -cost, note);
+}
+
+static bool link_by_road(stage *work, mkv_node from) {
     mkv_matcher *matcher = work->matcher;
     const mkv_course *course = &matcher->course;
     const mkv_candidate *source = &matcher->candidates[matcher->first_candidates[from.step] + from.state];
     double apart = mkv_between(course->steps[from.step].point, course->steps[work->step].point),
            seconds = seconds_between(course, from.step, work->step), noise = work->habits.noise,
-           usual = mkv_usual_detour(apart, seconds, noise), straight[MKV_MOST_TARGETS];
-    mkv_tariff tariff = mkv_tariff_for(usual * work->habits.winding, apart / seconds, noise);
+           usual = mkv_usual_detour(apart, mkv_seconds_unseen(course, from.step, work->step), noise),
+           straight[MKV_MOST_TARGETS];
+    mkv_tariff tariff = mkv_tariff_for(usual * work->habits.winding, apart, seconds, noise);
     mkv_way ways[MKV_MOST_TARGETS];
     set_budgets(work, from, source, tariff.metre, straight, ways);
     if (!mkv_search_from(&matcher->search, source, tariff, ways))
@@ -107,7 +119,8 @@ static bool link_by_road(const stage *work, mkv_node from) {
             continue;
         double cost = mkv_most(way->cost - straight[to] * tariff.metre, 0) +
                       mkv_cost_of_haste(way->metres, way->seconds, seconds, course->fastest, noise);
-        if (mkv_lattice_link(matcher->lattice, from, to, -cost, matcher->n_moves) &&
+        if (add_link(work, from, to, cost, way->last == MKV_STRAIGHT_ON ? source->retreat - way->metres : 0,
+                     matcher->n_moves) &&
             !note_move(matcher, &work->candidates[to], way->last,
                        mkv_most(way->metres - straight[to], 0) / usual))
             return false;
@@ -115,13 +128,13 @@ static bool link_by_road(const stage *work, mkv_node from) {
     return true;
 }
 
-static void link_anywhere(const stage *work, mkv_node from, double cost) {
+static void link_anywhere(stage *work, mkv_node from, double cost) {
     for (size_t to = 0; to < work->n_candidates; to++)
-        mkv_lattice_link(work->matcher->lattice, from, to, -cost, MKV_NOWHERE);
+        add_link(work, from, to, cost, 0, MKV_NOWHERE);
 }
 
 /* Leaving the map costs as much as a jump, and coming back nothing. Only the best path need try either. */
-static bool link_sources(const stage *work) {
+static bool link_sources(stage *work) {
     const mkv_matcher *matcher = work->matcher;
     bool has_jumped = false;
     for (mkv_node from; mkv_lattice_next_source(matcher->lattice, &from);) {
@@ -130,12 +143,13 @@ static bool link_sources(const stage *work) {
                                            matcher->first_candidates[from.step + 1];
         if (mkv_lattice_weight(matcher->lattice, from) < mkv_lattice_floor(matcher->lattice))
             break;
-        if (is_on_road && !link_by_road(work, from))
+        bool has_paused = !is_start && mkv_has_paused(&matcher->course, from.step, work->step);
+        if (is_on_road && !has_paused && !link_by_road(work, from))
             return false;
         if (is_on_road && has_jumped)
             continue;
         has_jumped |= is_on_road;
-        link_anywhere(work, from, is_on_road ? work->cost_of_gap : 0);
+        link_anywhere(work, from, is_on_road && !has_paused ? work->cost_of_gap : 0);
         mkv_lattice_link(matcher->lattice, from, work->n_candidates,
                          is_on_road ? -work->cost_of_gap
                          : is_start ? -work->cost_of_gap / 2
@@ -147,9 +161,9 @@ static bool link_sources(const stage *work) {
 
 /* For the first step, those after it. */
 static double seconds_before(const mkv_course *course, size_t step) {
-    const mkv_sighting *own =
-        course->sightings + course->steps[step > 0 || course->n_steps == 1 ? step : 1].first;
-    return own > course->sightings ? own->time - own[-1].time : NAN;
+    return step > 0              ? mkv_seconds_unseen(course, step - 1, step)
+           : course->n_steps > 1 ? mkv_seconds_unseen(course, 0, 1)
+                                 : NAN;
 }
 
 mkv_status mkv_matcher_pass(mkv_matcher *matcher, mkv_habits habits, mkv_error *error) {

@@ -119,7 +119,7 @@ static void try_segment(query *work, uint32_t segment) {
     const mkv_link *link = &work->network->links[ends->link];
     if ((passing >= 1 && segment + 2 < link[1].first_vertex) ||
         (passing < 0 && segment > link->first_vertex &&
-         mkv_dot(mkv_less(work->centre, a), mkv_less(a, mkv_point_of(ends[-1].spot))) < 0))
+         mkv_dot(mkv_minus(work->centre, a), mkv_minus(a, mkv_point_of(ends[-1].spot))) < 0))
         return;
     keep(work, (mkv_approach){nearest, (float)(ends[0].along + share * (ends[1].along - ends[0].along)),
                               (float)sqrt(square), ends->link});
@@ -132,7 +132,7 @@ size_t mkv_find_approaches(const mkv_network *network, mkv_point centre, double 
     mkv_point up = mkv_towards((mkv_point){}, centre, 1 / MKV_EARTH_RADIUS),
               reach = {1 + radius * sqrt(1.001 - up.x * up.x), 1 + radius * sqrt(1.001 - up.y * up.y),
                        1 + radius * sqrt(1.001 - up.z * up.z)};
-    box cubes = box_between(mkv_less(centre, reach), mkv_less(centre, mkv_less((mkv_point){}, reach)));
+    box cubes = box_between(mkv_minus(centre, reach), mkv_minus(centre, mkv_minus((mkv_point){}, reach)));
     for (int32_t x = cubes.low[0]; x <= cubes.high[0]; x++)
         for (int32_t y = cubes.low[1]; y <= cubes.high[1]; y++)
             for (int32_t z = cubes.low[2]; z <= cubes.high[2]; z++) {

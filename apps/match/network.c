@@ -41,13 +41,34 @@ static mkv_status read_draft(const char *path, mkv_mode mode, mkv_draft *draft, 
         mkv_source_close(source);
         return status;
     }
+    /* The semicolon of PostGIS's "SRID=4326;" would pass for a separator. */
+    mkv_span opening = mkv_source_peek(source, 4096);
+    char separator = mkv_span_has(opening, ",\"SRID=") ? ',' : '\0';
     mkv_table *table;
-    if (!(status =
-              mkv_table_from_source(source, path, &(mkv_table_options){.notes = notes, .format = MKV_TABLE},
-                                    FIRST_BLOCK_BYTES, &table, error)))
+    if (!(status = mkv_table_from_source(
+              source, path, &(mkv_table_options){.notes = notes, .format = MKV_TABLE, .separator = separator},
+              FIRST_BLOCK_BYTES, &table, error)))
         status = mkv_read_edges(table, mode, draft, error);
     mkv_table_free(table);
     return status;
+}
+
+/* Of some of its dead ends, how many lie within another edge. */
+static void tell_of_loose_ends(const mkv_network *network, const char *name, const mkv_notes *notes) {
+    size_t n_ends = 0, n_loose = 0;
+    for (size_t arc = 0; arc < network->n_arcs && n_ends < 200; arc++) {
+        const mkv_arc *own = &network->arcs[arc];
+        mkv_approach near[2];
+        if (!own->is_open || own->end_exit - own->first_exit != network->arcs[arc ^ 1].is_open)
+            continue;
+        n_ends++;
+        n_loose += mkv_find_approaches(network, mkv_point_of(own->head), 0.05, near, 2) == 2;
+    }
+    if (n_loose >= 3 && 4 * n_loose > n_ends)
+        mkv_io_note(notes,
+                    "%s: many edges end in the middle of another, and do not join it there (split the lines "
+                    "where they meet)",
+                    name);
 }
 
 mkv_status mkv_network_read(const char *path, mkv_mode mode, const mkv_notes *notes, mkv_network *network,
@@ -64,7 +85,11 @@ mkv_status mkv_network_read(const char *path, mkv_mode mode, const mkv_notes *no
     draft.labels = nullptr;
     bool ok = status || (mkv_join_edges(&draft, network) && mkv_apply_restrictions(&draft, network));
     mkv_draft_clear(&draft);
-    return status ? status : ok && mkv_index_segments(network) ? MKV_OK : mkv_io_no_memory(error);
+    if (status || !ok || !mkv_index_segments(network))
+        return status ? status : mkv_io_no_memory(error);
+    if (!network->shares_labels)
+        tell_of_loose_ends(network, mkv_path_name(path), notes);
+    return MKV_OK;
 }
 
 void mkv_network_clear(mkv_network *network) {

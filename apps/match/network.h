@@ -34,7 +34,9 @@ typedef struct {
 } mkv_arc;
 
 typedef struct {
-    uint32_t original, next; /* the second is another copy of that, or MKV_NONE */
+    uint32_t original;
+    uint32_t next;     /* another copy of that, or MKV_NONE */
+    uint32_t fallback; /* the copy that remembers the longest end of the same run, or the original */
 } mkv_copy;
 
 typedef struct {

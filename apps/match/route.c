@@ -158,34 +158,52 @@ static mkv_placing place_fix(const laying *work, mkv_point fix, double along, do
     return best;
 }
 
-static bool enters(const mkv_matcher *matcher, size_t step, uint32_t original) {
-    size_t note = step < matcher->course.n_steps && mkv_chosen_at(matcher, step) ? matcher->visits[step].note
-                                                                                 : MKV_NOWHERE;
-    for (size_t i = 0; note != MKV_NOWHERE && i < matcher->moves[note].n_arcs; i++)
-        if (mkv_original_of(matcher->network, matcher->arcs[matcher->moves[note].first_arc + i]) == original)
-            return true;
-    return false;
+static uint32_t link_of(const mkv_matcher *matcher, uint32_t arc) {
+    return mkv_original_of(matcher->network, arc) / 2;
 }
 
-/* The states that agree are those on the arcs of the route just before and after, and those at the very same
- * place. */
+/* Whether the best path is on a link at a step, or enters it on the way there. */
+static bool takes_link(const mkv_matcher *matcher, size_t step, uint32_t link) {
+    const mkv_candidate *chosen = step < matcher->course.n_steps ? mkv_chosen_at(matcher, step) : nullptr;
+    size_t note = chosen ? matcher->visits[step].note : MKV_NOWHERE;
+    for (size_t i = 0; note != MKV_NOWHERE && i < matcher->moves[note].n_arcs; i++)
+        if (link_of(matcher, matcher->arcs[matcher->moves[note].first_arc + i]) == link)
+            return true;
+    return chosen && link_of(matcher, chosen->arc) == link;
+}
+
+/* The states that agree are those on the route just before and after, in either direction, and those at the
+ * very same place. */
 static float confidence_at(const mkv_matcher *matcher, size_t step) {
     const mkv_visit *visit = &matcher->visits[step];
-    const mkv_candidate *all = matcher->candidates + matcher->first_candidates[step],
-                        *chosen = all + visit->state,
-                        *before = step > 0 && visit->note != MKV_NOWHERE ? mkv_chosen_at(matcher, step - 1)
-                                                                         : nullptr;
+    const mkv_candidate *all = matcher->candidates + matcher->first_candidates[step];
     double sum = 0;
     for (size_t state = 0; state + 1 < visit->n_states; state++) {
-        if (visit->posteriors[state] < 1e-6)
-            continue;
-        uint32_t arc = mkv_original_of(matcher->network, all[state].arc);
-        if (arc == mkv_original_of(matcher->network, chosen->arc) || (before && arc == before->arc) ||
-            enters(matcher, step, arc) || enters(matcher, step + 1, arc) ||
-            (arc != (chosen->arc ^ 1) && mkv_square_between(all[state].point, chosen->point) < 1))
+        uint32_t link = link_of(matcher, all[state].arc);
+        if (visit->posteriors[state] > 1e-6 &&
+            (takes_link(matcher, step, link) || takes_link(matcher, step - 1, link) ||
+             takes_link(matcher, step + 1, link) ||
+             mkv_square_between(all[state].point, all[visit->state].point) < 1))
             sum += visit->posteriors[state];
     }
     return (float)mkv_least(sum, 1);
+}
+
+static void set_status(const laying *work, size_t first_step, size_t end_step, mkv_fix_status status) {
+    const mkv_course *course = &work->matcher->course;
+    for (const mkv_step *step = course->steps + first_step; step < course->steps + end_step; step++)
+        for (size_t i = step->first; i < step->first + step->count; i++)
+            work->match->placings[course->sightings[i].fix].status = status;
+}
+
+/* The route stays put while the trace moves on, as it does against a one-way street. */
+static bool is_false_part(const laying *work, size_t first_step, size_t end_step) {
+    const mkv_step *steps = work->matcher->course.steps;
+    size_t last = end_step - 1;
+    while (!mkv_chosen_at(work->matcher, last))
+        last--;
+    return mkv_between(steps[first_step].point, steps[last].point) >
+           3 * (work->shortest_end + work->along - work->match->line[work->first_point].along);
 }
 
 static void end_part(laying *work, size_t first_step, size_t end_step) {
@@ -193,6 +211,12 @@ static void end_part(laying *work, size_t first_step, size_t end_step) {
     close_stretch(work);
     if (work->has_failed)
         return;
+    if (is_false_part(work, first_step, end_step)) {
+        work->match->n_legs = work->first_leg;
+        work->match->n_points = work->first_point;
+        set_status(work, first_step, end_step, MKV_OFF_MAP);
+        return;
+    }
     trim_part(work);
     size_t cursor = work->first_point;
     double last = 0;
@@ -213,23 +237,28 @@ static void end_part(laying *work, size_t first_step, size_t end_step) {
     work->n_parts++;
 }
 
-/* Steps that are skipped beside some that are off the map are off it too. Returns the first step after the
- * run. */
+/* Steps that are skipped beside some that are off the map are off it too, and so are those that last a
+ * minute. Returns the first step after the run. */
 static size_t mark_unmatched(const laying *work, size_t first) {
     const mkv_course *course = &work->matcher->course;
     bool is_off_map = false;
     size_t end = first;
     for (; end < course->n_steps && !mkv_chosen_at(work->matcher, end); end++)
         is_off_map |= work->matcher->visits[end].state != MKV_NOWHERE;
-    is_off_map |= first == 0 && end == course->n_steps;
-    for (size_t i = course->steps[first].first;
-         i < course->steps[end - 1].first + course->steps[end - 1].count; i++)
-        work->match->placings[course->sightings[i].fix].status = is_off_map ? MKV_OFF_MAP : MKV_OUTLIER;
+    const mkv_sighting *earliest = course->sightings + course->steps[first].first,
+                       *latest = course->sightings + course->steps[end - 1].first +
+                                 course->steps[end - 1].count - 1;
+    is_off_map |= (first == 0 && end == course->n_steps) || latest->time - earliest->time >= 60 ||
+                  (isnan(latest->time) && latest - earliest >= 30);
+    set_status(work, first, end, is_off_map ? MKV_OFF_MAP : MKV_OUTLIER);
     return end;
 }
 
 bool mkv_lay_route(const mkv_matcher *matcher, mkv_habits habits, mkv_match *match) {
-    laying work = {matcher, matcher->network, match, matcher->course.sample, 1 + 0.8 * habits.noise};
+    laying work = {matcher, matcher->network, match, calloc(matcher->course.n_steps + 1, sizeof(double)),
+                   1 + 0.8 * habits.noise};
+    if (!work.alongs)
+        return false;
     size_t first_step = MKV_NOWHERE, n_steps = matcher->course.n_steps;
     for (size_t step = 0; step < n_steps; step++) {
         const mkv_candidate *chosen = mkv_chosen_at(matcher, step);
@@ -251,5 +280,6 @@ bool mkv_lay_route(const mkv_matcher *matcher, mkv_habits habits, mkv_match *mat
     }
     if (first_step != MKV_NOWHERE)
         end_part(&work, first_step, n_steps);
+    free(work.alongs);
     return !work.has_failed;
 }

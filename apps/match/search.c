@@ -1,7 +1,9 @@
 #include "search.h"
 
-/* A search gives up after so many arcs, which only a gap of many kilometres in a city needs. */
+/* The searches for one set of targets share so many arcs, which only a gap of many kilometres in a city
+ * needs. After that each may have a few. */
 constexpr size_t MOST_LABELS = 400'000;
+constexpr size_t FEW_LABELS = 1000;
 
 bool mkv_search_begin(mkv_search *search, const mkv_network *network) {
     *search = (mkv_search){network, calloc(network->n_arcs, sizeof(uint32_t))};
@@ -26,6 +28,7 @@ void mkv_search_aim(mkv_search *search, const mkv_candidate *targets, size_t cou
     search->targets = targets;
     search->n_targets = count;
     search->centre = centre;
+    search->n_spent = 0;
 }
 
 /* An entry is a priority above a label's number. Floats that are not negative are in the order of their bits.
@@ -126,9 +129,11 @@ static bool expand(hunt *work, uint32_t number) {
     for (uint32_t exit = own->first_exit; exit < own->end_exit; exit++) {
         uint32_t next = network->exits[exit];
         const mkv_arc *onward = &network->arcs[next];
-        double turn = next == reverse ? mkv_cost_of_turning_round(own)
-                                      : work->search->turn_costs[(uint8_t)(onward->leaving - own->arriving)] *
-                                            mkv_weight_of_turn(own, onward);
+        double turn = next == reverse
+                          ? mkv_cost_of_turning_round(own)
+                          : work->tariff.turn *
+                                work->search->turn_costs[(uint8_t)(onward->leaving - own->arriving)] *
+                                mkv_weight_of_turn(own, onward);
         if (!own->has_rules || (next = mkv_turn_by_rules(network, label.arc, next)) != MKV_NONE)
             enter(work, next, (mkv_way){label.cost + turn, label.metres, label.seconds, number});
     }
@@ -151,16 +156,17 @@ static void set_out(hunt *work, const mkv_candidate *source) {
     for (size_t target = 0; target < search->n_targets; target++) {
         const mkv_candidate *to = &search->targets[target];
         double metres = to->offset - source->offset;
-        if (to->arc == source->arc)
+        if (to->arc == source->arc && source->retreat - metres <= mkv_longest_retreat(work->tariff.noise))
             offer(work, target,
                   metres < 0 ? (mkv_way){cost_of_reversing(work, source, to), metres, 0, MKV_STRAIGHT_ON}
                              : further(work, ahead, own, metres));
-        else if (to->arc == reverse)
+        else if (to->arc == reverse &&
+                 mkv_most(source->offset, own->length - to->offset) >= MKV_SHORTEST_SPUR)
             offer(work, target, further(work, turned, own, fabsf(own->length - to->offset - source->offset)));
     }
     find_bound(work);
     reach_head(work, source->arc, further(work, ahead, own, mkv_most(own->length - source->offset, 0)));
-    if (search->network->arcs[reverse].is_open)
+    if (search->network->arcs[reverse].is_open && source->offset >= MKV_SHORTEST_SPUR)
         reach_head(work, reverse, further(work, turned, own, source->offset));
 }
 
@@ -170,7 +176,8 @@ bool mkv_search_from(mkv_search *search, const mkv_candidate *source, mkv_tariff
     if (!make_room(search, 2))
         return false;
     set_out(&work, source);
-    while (search->heap_size > 0 && search->n_labels < MOST_LABELS) {
+    while (search->heap_size > 0 &&
+           (search->n_labels < FEW_LABELS || search->n_spent + search->n_labels < MOST_LABELS)) {
         float priority;
         uint32_t label = pop(search, &priority);
         if (priority > work.bound)
@@ -178,5 +185,6 @@ bool mkv_search_from(mkv_search *search, const mkv_candidate *source, mkv_tariff
         if (search->label_of[search->labels[label].arc] == label && !expand(&work, label))
             return false;
     }
+    search->n_spent += search->n_labels;
     return true;
 }

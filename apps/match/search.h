@@ -10,6 +10,7 @@ typedef struct {
     mkv_point point;
     uint32_t arc;
     float offset, distance; /* along the arc, and from the fix */
+    float retreat;          /* how far it lies behind the farthest that its best path has been on this arc */
 } mkv_candidate;
 
 /* A way that costs more than `cost` is of no use, and the search lowers that as it finds better. */
@@ -40,6 +41,7 @@ typedef struct {
     const mkv_candidate *targets;
     size_t n_targets;
     mkv_point centre;
+    size_t n_spent; /* labels, by the searches for them so far */
     uint8_t first_target[256], next_target[256];
 } mkv_search;
 

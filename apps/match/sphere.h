@@ -49,7 +49,7 @@ static inline mkv_spot mkv_spot_of(mkv_point p) {
                       (int32_t)lrint(p.z * MKV_SPOTS_IN_A_METRE)};
 }
 
-static inline mkv_point mkv_less(mkv_point a, mkv_point b) {
+static inline mkv_point mkv_minus(mkv_point a, mkv_point b) {
     return (mkv_point){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
@@ -58,7 +58,7 @@ static inline double mkv_dot(mkv_point a, mkv_point b) {
 }
 
 static inline double mkv_square_between(mkv_point a, mkv_point b) {
-    return mkv_dot(mkv_less(a, b), mkv_less(a, b));
+    return mkv_dot(mkv_minus(a, b), mkv_minus(a, b));
 }
 
 static inline double mkv_between(mkv_point a, mkv_point b) {
@@ -76,7 +76,7 @@ static inline mkv_point mkv_on_surface(mkv_point p) {
 
 /* The share of the way from a to b at which their line passes p. */
 static inline double mkv_passing(mkv_point a, mkv_point b, mkv_point p) {
-    return mkv_dot(mkv_less(p, a), mkv_less(b, a)) / (mkv_square_between(a, b) + 1e-12);
+    return mkv_dot(mkv_minus(p, a), mkv_minus(b, a)) / (mkv_square_between(a, b) + 1e-12);
 }
 
 /* These compile to one instruction, since they need not care for NaN. */
@@ -94,7 +94,7 @@ static inline double mkv_within(double value, double lowest, double highest) {
 
 /* Metres east and north, in the plane that touches the Earth at `centre`. */
 static inline void mkv_flatten(mkv_point centre, mkv_point p, double *east, double *north) {
-    mkv_point step = mkv_less(p, centre);
+    mkv_point step = mkv_minus(p, centre);
     double ring = sqrt(centre.x * centre.x + centre.y * centre.y), cosine = ring > 0 ? centre.x / ring : 1,
            sine = ring > 0 ? centre.y / ring : 0;
     *east = step.y * cosine - step.x * sine;

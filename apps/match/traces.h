@@ -24,9 +24,13 @@ typedef struct {
     bool is_untimed;
 } mkv_trace_columns;
 
+/* The column that tells traces apart, or nullptr. Where that takes two, as a vehicle's and a trip's may, it
+ * adds one to the table. */
+mkv_status mkv_find_trace_column(mkv_table *table, const char *given, const char **name, mkv_error *error);
+
 /* Each sequence of the observations is a trace, and `*fixes` has one for each of their rows. The caller frees
  * both, even if this fails. */
-mkv_status mkv_find_fixes(const mkv_table *table, const mkv_trace_columns *named, const mkv_notes *notes,
+mkv_status mkv_find_fixes(mkv_table *table, const mkv_trace_columns *named, const mkv_notes *notes,
                           mkv_observations *observations, mkv_fix **fixes, mkv_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* Turn restrictions. One that spans several junctions sends its first turn on to copies of the arcs between,
- * and the last copy has the ban. A copy also obeys its original's rules. */
+ * and the last copy has the ban. A copy also obeys its fallback's rules, as in Aho and Corasick's automaton.
+ */
 #include "network.h"
 
 static uint64_t key_of(uint32_t from, uint32_t to) {
@@ -13,9 +14,12 @@ static uint32_t *outcome_of(const mkv_network *network, uint32_t from, uint32_t 
 }
 
 uint32_t mkv_turn_by_rules(const mkv_network *network, uint32_t from, uint32_t to) {
-    const uint32_t *own = outcome_of(network, from, to),
-                   *inherited = outcome_of(network, mkv_original_of(network, from), to);
-    return inherited && (!own || *inherited == MKV_NONE) ? *inherited : own ? *own : to;
+    for (uint32_t outcome = to;; from = network->copies[from - 2 * network->n_links].fallback) {
+        const uint32_t *own = outcome_of(network, from, to);
+        outcome = own && (*own == MKV_NONE || outcome == to) ? *own : outcome;
+        if (from < 2 * network->n_links)
+            return outcome;
+    }
 }
 
 uint32_t mkv_next_copy(const mkv_network *network, uint32_t arc) {
@@ -37,11 +41,12 @@ static bool set_rule(mkv_network *network, uint32_t from, uint32_t to, uint32_t 
 
 static bool send_to_copy(mkv_network *network, uint32_t from, uint32_t to) {
     size_t n_copies = network->n_arcs - 2 * network->n_links;
-    uint32_t copy = (uint32_t)network->n_arcs;
+    uint32_t copy = (uint32_t)network->n_arcs, fallback = mkv_turn_by_rules(network, from, to);
     if (!mkv_reserve(&network->arcs, &network->arc_capacity, network->n_arcs + 1, sizeof(mkv_arc)) ||
         !mkv_reserve(&network->copies, &network->copy_capacity, n_copies + 1, sizeof(mkv_copy)))
         return false;
-    network->copies[n_copies] = (mkv_copy){to, mkv_next_copy(network, to)};
+    network->copies[n_copies] =
+        (mkv_copy){to, mkv_next_copy(network, to), fallback == MKV_NONE ? to : fallback};
     network->arcs[network->n_arcs++] = network->arcs[to];
     network->arcs[copy].has_rules = true;
     return set_rule(network, to, MKV_NONE, copy) && set_rule(network, from, to, copy);
@@ -52,26 +57,33 @@ static uint32_t arc_of(const mkv_draft *draft, size_t place) {
     return mkv_taken(draft->edges[draft->restricted[place] / 2].link, draft->restricted[place] % 2);
 }
 
-static bool apply(const mkv_draft *draft, mkv_restriction rule, mkv_network *network) {
-    uint32_t from = arc_of(draft, rule.first), last = arc_of(draft, rule.first + rule.count - 1);
-    for (size_t i = 1; i + 1 < rule.count && from != MKV_NONE; i++) {
-        uint32_t via = arc_of(draft, rule.first + i);
-        if (!outcome_of(network, from, via) && !send_to_copy(network, from, via))
+/* Deals with the turn onto a restriction's edge at `depth`, and moves `from` on. */
+static bool apply(const mkv_draft *draft, mkv_restriction rule, size_t depth, uint32_t *from,
+                  mkv_network *network) {
+    uint32_t next = arc_of(draft, rule.first + depth);
+    bool is_last = depth + 1 == rule.count;
+    for (uint32_t exit = network->arcs[*from].first_exit; exit < network->arcs[*from].end_exit; exit++)
+        if ((rule.is_only ? network->exits[exit] != next : is_last && network->exits[exit] == next) &&
+            !set_rule(network, *from, network->exits[exit], MKV_NONE))
             return false;
-        from = mkv_turn_by_rules(network, from, via);
-    }
-    if (from == MKV_NONE)
-        return true;
-    for (uint32_t exit = network->arcs[from].first_exit; exit < network->arcs[from].end_exit; exit++)
-        if ((network->exits[exit] == last) != rule.is_only &&
-            !set_rule(network, from, network->exits[exit], MKV_NONE))
-            return false;
+    if (!is_last && !outcome_of(network, *from, next) && !send_to_copy(network, *from, next))
+        return false;
+    *from = is_last ? MKV_NONE : mkv_turn_by_rules(network, *from, next);
     return true;
 }
 
+/* All go a turn at a time, so that a copy's fallback is there before it. */
 bool mkv_apply_restrictions(const mkv_draft *draft, mkv_network *network) {
-    for (size_t i = 0; i < draft->n_restrictions; i++)
-        if (!apply(draft, draft->restrictions[i], network))
-            return false;
-    return true;
+    uint32_t *reached = calloc(draft->n_restrictions + 1, sizeof *reached);
+    bool ok = reached;
+    for (size_t depth = 1, n_left = 1; ok && n_left > 0; depth++) {
+        n_left = 0;
+        for (size_t i = 0; ok && i < draft->n_restrictions; i++) {
+            reached[i] = depth == 1 ? arc_of(draft, draft->restrictions[i].first) : reached[i];
+            ok = reached[i] == MKV_NONE || apply(draft, draft->restrictions[i], depth, &reached[i], network);
+            n_left += reached[i] != MKV_NONE;
+        }
+    }
+    free(reached);
+    return ok;
 }

@@ -39,10 +39,11 @@ static void begin(void *context, const char *name, const char **attributes) {
     if (work->status)
         return;
     if (!work->has_root && strcmp(without_prefix(name), reader->root) != 0)
-        work->status = mkv_fail(
-            work->error, MKV_BAD_DATA,
-            "this is not %s, since it begins with <%.40s> (the network comes first, and then the trace)",
-            reader->kind, name);
+        work->status = mkv_fail(work->error, MKV_BAD_DATA,
+                                "this is not %s, since it begins with <%.40s> (%s)", reader->kind, name,
+                                mkv_is_one_of(name, strlen(name), "osm|gpx")
+                                    ? "the network comes first, and then the trace"
+                                    : "convert it, such as with gpsbabel");
     else
         work->status = reader->begin(reader->context, without_prefix(name), attributes,
                                      XML_GetCurrentLineNumber(work->parser), work->error);

@@ -34,6 +34,9 @@ static const char *why_unmatched(const matching *work, size_t trace) {
         mkv_degrees_of(mkv_point_of(work->network.vertices[work->network.n_vertices / 2].spot));
     if (fix == end)
         return "has no fix with a place";
+    if (match->is_scattered)
+        return "jumps to and fro, as if it were of several vehicles or out of order (name their column with "
+               "--sequence)";
     if (match->is_swapped)
         return "lies outside the map, but would be on it if its latitude and longitude were swapped (see "
                "--lat and --lon)";
@@ -61,7 +64,7 @@ static size_t tell_of_gaps(const matching *work, size_t trace, size_t n_gaps) {
             note("note: %s:%zu: a gap: %s %s", work->run->table->source,
                  line_of(work, first + (n_off ? first_off : i)), subject_of(work, trace),
                  n_off ? formatted(work->run, "is off the map for %zu fix%s", n_off, n_off > 1 ? "es" : "")
-                       : "comes here by no likely route that the map allows");
+                       : "comes here after a long pause, or by no likely route that the map allows");
         n_off = 0;
         last = i;
     }
@@ -77,6 +80,7 @@ static mkv_status tell_of_matches(const matching *work) {
         match_totals own = totals_of(work, trace);
         all.metres += own.metres;
         all.n_with[MKV_MATCHED] += own.n_with[MKV_MATCHED];
+        all.n_with[MKV_OFF_MAP] += own.n_parts ? own.n_with[MKV_OFF_MAP] : 0;
         all.n_with[MKV_OUTLIER] += own.n_with[MKV_OUTLIER];
         noise += work->matches[trace].noise * (double)own.n_with[MKV_MATCHED];
         n_too_fast += work->matches[trace].is_too_fast;
@@ -91,6 +95,12 @@ static mkv_status tell_of_matches(const matching *work) {
         else if (n_unmatched++ < MOST_NOTES)
             note("warning: %s:%zu: %s %s", run->table->source, line_of(work, work->firsts[trace]),
                  subject_of(work, trace), why_unmatched(work, trace));
+    if (n_gaps > MOST_NOTES || n_unmatched > MOST_NOTES)
+        note("note: only the first %zu of a kind are listed; the columns \"status\" and \"part\" show them "
+             "all",
+             MOST_NOTES);
+    if (3 * all.n_with[MKV_OFF_MAP] > all.n_with[MKV_MATCHED] && !run->given.mode)
+        note("note: many fixes are off the roads for cars (for a ride or a walk, see --mode)");
     if (n_too_fast > 0)
         note("note: %s would be too fast for any road if the times were seconds, so they give only the order",
              work->n_traces > 1 ? formatted(run, "%zu of the traces", n_too_fast) : "the trace");
@@ -131,19 +141,23 @@ static mkv_status match(matching *work) {
     void (*const writers[])(const matching *) = {write_route, write_geojson, write_map};
     mkv_status status = open_side_outputs(run, paths, MKV_COUNT_OF(paths));
     if (status || (status = read_traces(work)) ||
-        (status = mkv_network_read(given->model_path, (mkv_mode)(given->mode - (given->mode > 0)), &NOTES,
-                                   &work->network, &run->error)) ||
-        (status = mkv_match_traces(&work->network, work->fixes, run->observations.data.lengths,
-                                   work->n_traces, &run->options, work->matches, &run->error)) ||
+        (status = mkv_network_read(given->model_path, given->mode ? (mkv_mode)(given->mode - 1) : MKV_CAR,
+                                   &NOTES, &work->network, &run->error)) ||
+        (status = mkv_match_traces(&work->network, work->fixes, work->firsts, work->n_traces, &run->options,
+                                   work->matches, &run->error)) ||
         (status = tell_of_matches(work)))
         return status;
     for (size_t i = 0; i < MKV_COUNT_OF(paths); i++)
         if ((run->out = run->side_outputs[i].file))
             writers[i](work);
     run->out = run->output.file;
-    if (!(status = commit_side_outputs(run)) && !takes_standard_output(run, paths, MKV_COUNT_OF(paths)))
-        write_placings(work);
-    return status;
+    /* A reader of standard output may leave early, and that must not cost the files. */
+    if ((!given->output && (status = commit_side_outputs(run))) ||
+        takes_standard_output(run, paths, MKV_COUNT_OF(paths)))
+        return status;
+    write_placings(work);
+    return fflush(run->out) == 0 && !ferror(run->out) ? commit_side_outputs(run)
+                                                      : MKV_OK; /* the caller reports that failure */
 }
 
 mkv_status run_match(job *run) {

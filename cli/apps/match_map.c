@@ -65,15 +65,16 @@ static void draw_to(pen *self, mkv_point point, bool is_first, bool is_last) {
     self->count++;
 }
 
-/* Only roads with a pace up to `slowest`. Returns how many points that takes. */
-static size_t draw_roads(const view *frame, double slowest, FILE *out) {
+/* Only links that are at least so fast or so long. Returns how many points that takes. */
+static size_t draw_roads(const view *frame, double speed, double length, FILE *out) {
     const mkv_network *network = &frame->work->network;
     pen roads = {frame, out};
     double reach = (frame->width + frame->height) / frame->scale + fabs(frame->east) + fabs(frame->north);
     for (size_t link = 0; link < network->n_links && roads.count < MOST_ROAD_POINTS; link++) {
         const mkv_arc *arc = &network->arcs[2 * link];
         uint32_t first = network->links[link].first_vertex, last = network->links[link + 1].first_vertex - 1;
-        if (arc->pace > slowest || mkv_between(mkv_point_of(arc->head), frame->centre) > reach + arc->length)
+        if ((arc->length < length && !(arc->pace > 0 && arc->pace * speed < 3.6)) ||
+            mkv_between(mkv_point_of(arc->head), frame->centre) > reach + arc->length)
             continue;
         for (uint32_t vertex = first; vertex <= last; vertex++)
             draw_to(&roads, mkv_point_of(network->vertices[vertex].spot), vertex == first, vertex == last);
@@ -81,17 +82,16 @@ static size_t draw_roads(const view *frame, double slowest, FILE *out) {
     return roads.count;
 }
 
-/* Slow roads give way until the rest fit. */
+/* Slow and short roads give way until the rest fit. */
 static void draw_network(const view *frame) {
-    static const double speeds[] = {1e-9, 35, 55, 75, 95};
     FILE *out = frame->work->run->out;
-    size_t level = 0;
-    while (level < MKV_COUNT_OF(speeds) &&
-           draw_roads(frame, 3.6 / speeds[level], nullptr) >= MOST_ROAD_POINTS)
-        level++;
+    double speed = 15, length = 0;
+    while (draw_roads(frame, speed, length, nullptr) >= MOST_ROAD_POINTS) {
+        speed += 20;
+        length = 2 * length + 200;
+    }
     fputs("<path class=\"line faint\" stroke-width=\".8\" d=\"", out);
-    if (level < MKV_COUNT_OF(speeds))
-        draw_roads(frame, 3.6 / speeds[level], out);
+    draw_roads(frame, speed, length, out);
     fputs("\"/>\n", out);
 }
 
@@ -128,7 +128,7 @@ static void draw_fixes(const view *frame, size_t colour) {
     size_t n_across = 1 + (size_t)(frame->width / frame->dot);
     bool *is_taken = allocate(work->run, n_across, 1 + (size_t)(frame->height / frame->dot));
     if (colour == MOST_COLOURS)
-        fputs("<path class=\"line ink\" stroke-width=\"2.4\" stroke-linecap=\"round\" d=\"", out);
+        fputs("<path class=\"line ink\" stroke-width=\"3\" stroke-linecap=\"round\" d=\"", out);
     else
         fprintf(out, "<path class=\"fill c%zu\" d=\"", colour);
     for (size_t trace = 0; trace < count_drawn(work); trace++)
@@ -161,13 +161,16 @@ static void draw_scale(const view *frame) {
             metres < 1000 ? metres : metres / 1000, metres < 1000 ? "m" : "km");
 }
 
+/* Each word stands beyond its end, clear of the line. */
 static void draw_ends(const view *frame, const mkv_match *match) {
     for (size_t end = 0; end < 2 && match->n_points > 0; end++) {
-        pixel at = pixel_of(frame, match->line[end * (match->n_points - 1)].point);
+        const mkv_route_point *own = &match->line[end * (match->n_points - 1)];
+        pixel at = pixel_of(frame, own->point), inner = pixel_of(frame, own[end ? -1 : 1].point);
+        double angle = atan2(at.y - inner.y, at.x - inner.x);
         if (may_show(frame, at, at))
             fprintf(frame->work->run->out,
                     "<text class=\"strong halo\" x=\"%.0f\" y=\"%.0f\" text-anchor=\"middle\">%s</text>\n",
-                    at.x, at.y + (end ? 20 : -12), end ? "end" : "start");
+                    at.x + 26 * cos(angle), at.y + 16 * sin(angle) + 4, end ? "end" : "start");
     }
 }
 
@@ -189,7 +192,7 @@ static void draw_view(const view *frame, const char *description) {
 
 /* It fits the routes, so that a wild fix cannot shrink them. */
 static view overview_of(const matching *work) {
-    view frame = {work, .width = 960, .dot = 4};
+    view frame = {work, .width = 960, .dot = 6};
     double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
     for (size_t trace = 0; trace < work->n_traces && (trace < MOST_LISTED || isinf(*low)); trace++)
         for (size_t i = 0; i < work->matches[trace].n_points; i++) {
@@ -257,10 +260,15 @@ static void draw_close_ups(const matching *work, const sight *sights, size_t cou
                   "Gaps come first, then outliers, and then the fixes that are most in doubt.");
     fputs("<div class=\"panels\">\n", run->out);
     for (size_t i = 0; i < count; i++) {
-        fprintf(run->out, "<figure><figcaption><b>%zu.</b> Line %zu: %s</figcaption>\n", i + 1,
-                line_of(work, sights[i].fix), sights[i].reason);
-        draw_view(&(view){work, sights[i].point, 0, 0, 300 / CLOSE_UP_METRES, 300, 300, 2},
-                  "A close-up of the route");
+        fprintf(run->out, "<figure><figcaption><b>%zu.</b> Line %zu: %s%s</figcaption>\n", i + 1,
+                line_of(work, sights[i].fix), sights[i].reason,
+                work->n_traces > 1 ? formatted(run, ", in <bdi>%s</bdi>",
+                                               clipped(run, trace_name(work, sights[i].trace), 30))
+                                   : "");
+        double metres =
+            mkv_within(2.4 * mkv_between(sights[i].point, mkv_point_at(work->fixes[sights[i].fix].place)),
+                       CLOSE_UP_METRES, 5000);
+        draw_view(&(view){work, sights[i].point, 0, 0, 300 / metres, 300, 300, 2}, "A close-up of the route");
         fputs("</svg></figure>\n", run->out);
     }
     fputs("</div>\n", run->out);
@@ -269,16 +277,18 @@ static void draw_close_ups(const matching *work, const sight *sights, size_t cou
 
 static void list_traces(const matching *work) {
     job *run = work->run;
-    begin_section(run, "Traces", "Noise is the standard deviation of the fixes across the road.");
+    begin_section(
+        run, "Traces",
+        "Noise is the standard deviation of the fixes across the road. Detours are against what is usual.");
     fputs("<div class=\"scroll\"><table><thead><tr><th>trace<th>matched<th>outliers<th>off the "
-          "map<th>parts<th>length<th>noise</thead>\n",
+          "map<th>parts<th>length<th>noise<th>detours</thead>\n",
           run->out);
     for (size_t trace = 0; trace < count_drawn(work); trace++) {
         match_totals own = totals_of(work, trace);
-        fprintf(run->out, "<tr><th><bdi>%s</bdi><td>%s<td>%zu<td>%zu<td>%zu<td>%.2f km<td>%.1f m\n",
+        fprintf(run->out, "<tr><th><bdi>%s</bdi><td>%s<td>%zu<td>%zu<td>%zu<td>%.2f km<td>%.1f m<td>%.1f×\n",
                 clipped(run, trace_name(work, trace), 60), count_text(run, own.n_with[MKV_MATCHED]),
                 own.n_with[MKV_OUTLIER], own.n_with[MKV_OFF_MAP], own.n_parts, own.metres / 1000,
-                work->matches[trace].noise);
+                work->matches[trace].noise, work->matches[trace].winding);
     }
     fputs("</table></div>\n", run->out);
     end_section(run);

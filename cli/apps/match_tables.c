@@ -37,11 +37,12 @@ static void write_placing(const job *run, size_t fix, const void *results) {
     const mkv_placing *own = &work->matches[trace].placings[fix - work->firsts[trace]];
     csv_text(run, STATUS_NAMES[own->status]);
     if (own->status != MKV_MATCHED) {
-        csv_empty_cells(run, 6);
+        csv_empty_cells(run, 7);
         return;
     }
     mkv_degrees place = mkv_degrees_of(own->point);
     csv_edge(work, &work->matches[trace].legs[own->leg]);
+    csv_fixed(run, work->matches[trace].legs[own->leg].part + 1, 0);
     csv_fixed(run, place.lat, 7);
     csv_fixed(run, place.lon, 7);
     csv_fixed(run, own->distance, 1);
@@ -49,8 +50,8 @@ static void write_placing(const job *run, size_t fix, const void *results) {
 }
 
 void write_placings(const matching *work) {
-    static const char *const names[] = {"status",      "edge",     "forward",   "matched_lat",
-                                        "matched_lon", "distance", "confidence"};
+    static const char *const names[] = {"status",      "edge",        "forward",  "part",
+                                        "matched_lat", "matched_lon", "distance", "confidence"};
     csv_beside_input(work->run, names, MKV_COUNT_OF(names), write_placing, work);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     size_t most_sources; /* that are followed from one step; 0 for any number */
     size_t longest_skip; /* how many steps in a row a path may pass over */
     size_t lag;          /* a step is decided no sooner than this many after it */
+    size_t longest_lag; /* and by this many even if paths disagree, which drops all but the best; 0 to wait */
 } mkv_lattice_options;
 
 /* Steps count from 0. Every path begins at the start, whose step is MKV_NOWHERE. */
@@ -51,8 +52,8 @@ MKV_API bool mkv_lattice_next_source(mkv_lattice *lattice, mkv_node *from);
 MKV_API double mkv_lattice_weight(const mkv_lattice *lattice, mkv_node from);
 MKV_API double mkv_lattice_floor(const mkv_lattice *lattice);
 
-/* Adds a move into the open step, and returns whether it was kept. Its `note` comes back if the best path
- * takes it. */
+/* Adds a move into the open step, and returns whether it was kept; none is, from a node that is no source.
+ * Its `note` comes back if the best path takes it. */
 MKV_API bool mkv_lattice_link(mkv_lattice *lattice, mkv_node from, size_t to, double log_weight, size_t note);
 
 /* Fails with MKV_IMPOSSIBLE if no path is left, or MKV_BAD_DATA for a weight that is NaN or infinitely large.
@@ -75,7 +76,8 @@ typedef struct {
 
 /* Gives the steps that have not been given yet and on which all the paths now agree, or with `is_final` all
  * the rest, and then restarts it. Their memory is then reused, so a stream that calls this now and then can
- * run for ever. Its time is in proportion to the steps that are held. */
+ * run for ever, if it has a longest lag or its paths do merge. Its time is in proportion to the steps that
+ * are held. */
 MKV_API mkv_status mkv_lattice_decide(mkv_lattice *lattice, bool is_final, mkv_decision *decision,
                                       mkv_error *error);
 

@@ -57,6 +57,26 @@ static size_t layer_with(const mkv_lattice *lattice, size_t node, size_t layer) 
     return layer;
 }
 
+/* Drops the sources that part from the best path too far back. `marks` is as above. */
+static void force_agreement(mkv_lattice *lattice, double *marks) {
+    mkv_lattice_source *sources = mkv_sources_of(lattice);
+    size_t last = lattice->layers.end - 1, first = lattice->nodes.first, root = sources->node, count = 0;
+    for (size_t layer = sources->layer;
+         layer >= lattice->n_decided && last - layer < lattice->options.longest_lag;)
+        layer = layer_with(lattice, root = before(lattice, root), layer);
+    marks[root - first] = 1;
+    for (size_t node = root + 1; node < lattice->nodes.end; node++)
+        if (mkv_node_at(lattice, node)->log_total > -INFINITY && before(lattice, node) >= root)
+            marks[node - first] = marks[before(lattice, node) - first];
+    for (size_t i = 0; i < lattice->sources.end; i++)
+        if (marks[sources[i].node - first] != 0)
+            sources[count++] = sources[i];
+        else
+            mkv_node_at(lattice, sources[i].node)->log_best = -INFINITY;
+    lattice->sources.end = count;
+    memset(marks, 0, (lattice->nodes.end - first) * sizeof *marks);
+}
+
 static void list_visits(const mkv_lattice *lattice, size_t node, size_t end, const double *posteriors,
                         mkv_visit *visits) {
     for (size_t layer = end; layer-- > lattice->n_decided;) {
@@ -75,6 +95,7 @@ static void list_visits(const mkv_lattice *lattice, size_t node, size_t end, con
 
 mkv_status mkv_lattice_decide(mkv_lattice *lattice, bool is_final, mkv_decision *decision, mkv_error *error) {
     *decision = (mkv_decision){lattice->n_decided - 1};
+    lattice->status = lattice->status || !lattice->is_open ? lattice->status : MKV_BAD_ARGUMENT;
     if (lattice->status)
         return mkv_lattice_status(lattice, error);
     size_t last = lattice->layers.end - 1, n_nodes = lattice->nodes.end - lattice->nodes.first;
@@ -84,6 +105,8 @@ mkv_status mkv_lattice_decide(mkv_lattice *lattice, bool is_final, mkv_decision 
     if (!posteriors || !visits)
         return mkv_no_memory(error);
     memset(posteriors, 0, n_nodes * sizeof *posteriors);
+    if (!is_final && lattice->options.longest_lag > 0)
+        force_agreement(lattice, posteriors);
     size_t node = is_final ? mkv_sources_of(lattice)->node : common_node(lattice, posteriors),
            layer = is_final ? last : layer_with(lattice, node, last);
     while (!is_final && layer >= lattice->n_decided && last - layer < lattice->options.lag)

@@ -68,6 +68,7 @@ void mkv_lattice_restart(mkv_lattice *lattice) {
     lattice->layers.first = lattice->nodes.first = lattice->links.first = lattice->links.end = 0;
     lattice->layers.end = lattice->nodes.end = lattice->sources.end = lattice->n_decided = 1;
     lattice->status = MKV_OK;
+    lattice->is_open = false;
     *mkv_layer_at(lattice, 0) = (mkv_lattice_layer){};
     *mkv_node_at(lattice, 0) = (mkv_lattice_node){.best_link = MKV_NOWHERE};
     *mkv_sources_of(lattice) = (mkv_lattice_source){};
@@ -85,7 +86,7 @@ mkv_status mkv_lattice_status(const mkv_lattice *lattice, mkv_error *error) {
     default:
         return mkv_fail(error, lattice->status, "step %zu, counting from 0, has %s", step,
                         lattice->status == MKV_BAD_DATA ? "a weight that is NaN or infinite"
-                                                        : "a link from or to no state");
+                                                        : "a link from or to no state, or calls out of turn");
     }
 }
 
@@ -99,7 +100,9 @@ static bool may_skip_open_step(const mkv_lattice *lattice, const mkv_lattice_sou
 
 void mkv_lattice_open(mkv_lattice *lattice, size_t n_states, const double *log_densities, double log_skip) {
     double *densities = mkv_scratch_reserve(&lattice->densities, mkv_larger(n_states, 64), sizeof(double));
-    lattice->status = densities ? lattice->status : MKV_NO_MEMORY;
+    if (!lattice->status)
+        lattice->status = !densities ? MKV_NO_MEMORY : lattice->is_open ? MKV_BAD_ARGUMENT : MKV_OK;
+    lattice->is_open = true;
     if (lattice->status || !make_room(lattice, &lattice->layers, 1, sizeof(mkv_lattice_layer)) ||
         !make_room(lattice, &lattice->nodes, n_states, sizeof(mkv_lattice_node)) ||
         !make_room(lattice, &lattice->sources, n_states, sizeof(mkv_lattice_source)))
@@ -122,7 +125,7 @@ void mkv_lattice_open(mkv_lattice *lattice, size_t n_states, const double *log_d
 }
 
 bool mkv_lattice_next_source(mkv_lattice *lattice, mkv_node *from) {
-    if (lattice->status || lattice->n_asked == lattice->sources.end)
+    if (lattice->status || !lattice->is_open || lattice->n_asked == lattice->sources.end)
         return false;
     const mkv_lattice_source *source = &mkv_sources_of(lattice)[lattice->n_asked++];
     *from = (mkv_node){source->layer - 1, source->node - mkv_layer_at(lattice, source->layer)->first_node};
@@ -137,7 +140,8 @@ static double log_skips_after(const mkv_lattice *lattice, const mkv_lattice_laye
 /* nullptr if it is not a node that the open step may link from. */
 static const mkv_lattice_layer *layer_of(const mkv_lattice *lattice, mkv_node from) {
     size_t number = from.step + 1;
-    if (lattice->status || number < lattice->layers.first || number >= lattice->layers.end - 1)
+    if (lattice->status || !lattice->is_open || number < lattice->layers.first ||
+        number >= lattice->layers.end - 1)
         return nullptr;
     const mkv_lattice_layer *layer = mkv_layer_at(lattice, number);
     return from.state < layer[1].first_node - layer->first_node ? layer : nullptr;
@@ -240,16 +244,24 @@ static void choose_sources(mkv_lattice *lattice) {
         if (may_skip_open_step(lattice, &sources[i]) &&
             sources[i].log_best + layer->log_skips >= lattice->floor)
             sources[count++] = sources[i];
+        else
+            mkv_node_at(lattice, sources[i].node)->log_best = -INFINITY;
     for (size_t node = layer->first_node; node < lattice->nodes.end; node++)
         if (mkv_node_at(lattice, node)->log_total > -INFINITY)
             sources[count++] = (mkv_lattice_source){mkv_node_at(lattice, node)->log_best - layer->log_skips,
                                                     lattice->layers.end - 1, node};
+        else
+            mkv_node_at(lattice, node)->log_best = -INFINITY;
     sort_sources(sources, count);
+    for (size_t i = most; most > 0 && i < count; i++)
+        mkv_node_at(lattice, sources[i].node)->log_best = -INFINITY;
     lattice->sources.end = most ? mkv_smaller(count, most) : count;
     lattice->status = count ? MKV_OK : MKV_IMPOSSIBLE;
 }
 
 mkv_status mkv_lattice_close(mkv_lattice *lattice, mkv_error *error) {
+    lattice->status = lattice->status || lattice->is_open ? lattice->status : MKV_BAD_ARGUMENT;
+    lattice->is_open = false;
     if (!lattice->status) {
         keep_links(lattice);
         sum_links(lattice);

@@ -18,7 +18,8 @@ typedef struct {
 } mkv_lattice_layer;
 
 typedef struct {
-    double log_best, log_total; /* of the paths that end here */
+    double log_best,
+        log_total; /* of the paths that end here; the first is minus infinity unless it is a source */
     size_t best_link;
 } mkv_lattice_node;
 
@@ -39,6 +40,7 @@ struct mkv_lattice {
     mkv_queue layers, nodes, links, sources; /* the sources are best first */
     size_t n_decided;                        /* layers */
     mkv_status status;
+    bool is_open;
 
     /* Of the open step. */
     mkv_scratch densities;

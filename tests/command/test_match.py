@@ -133,6 +133,82 @@ def test_roads_that_do_not_meet_give_a_gap_and_lose_no_fix(match):
     assert "trace:10: a gap" in found.err
 
 
+@pytest.mark.parametrize("period", [1, 10])
+def test_the_wrong_way_along_a_one_way_street_is_a_gap(match, period):
+    streets = {"a": [(0, 0), (600, 0)], "against": [(1600, 0), (600, 0)], "b": [(1600, 0), (2200, 0)]}
+    found = match(trace(scatter(drive([(0, 0), (2200, 0)], period)), period), edge_table(streets, oneway=["against"]))
+    assert found.route == [("a", "1"), ("b", "1")] and max(float(each or 0) for each in found.column("distance")) < 70
+
+
+def test_a_trace_that_is_mostly_beside_the_road_does_not_pass_for_noise(match):
+    places = drive([(0, 0), (1000, 0), (1000, 150), (4000, 150), (4000, 0), (5000, 0)])
+    found = match(trace(scatter(places, 2)), edge_table({"road": [(0, 0), (5000, 0)]}))
+    assert all(
+        (status == "matched") == (y == 0)
+        for (_, y), status in zip(places, found.column("status"), strict=True)
+        if y in (0, 150)
+    )
+
+
+def test_a_long_stop_off_the_road_is_off_the_map(match):
+    places = drive(corners("a1 b1 c1"))
+    found = match(trace([*places[:5], *scatter([(100, -70)] * 300, 2), *places[5:]]))
+    assert found.column("status").count("off-map") == 300 and "gaps: 1" in found.err
+
+
+def test_no_route_is_made_up_across_a_long_pause(match):
+    rows = trace(drive(corners("a1 b1")) + drive(corners("f5 f6"))).splitlines()
+    found = match("\n".join(rows[:10] + [row.replace("17000", "17001", 1) for row in rows[10:]]))
+    assert [(leg["edge"], leg["part"]) for leg in found.legs] == [("a1b1", "1"), ("f5f6", "2")]
+
+
+def test_ten_minutes_allow_a_winding_road(match):
+    hairpins = [(1200 * (i % 2), 200 * i) for i in range(9)]
+    found = match(trace([(100, 17), (100, 1583)], 600), edge_table({"pass": hairpins}))
+    assert found.column("status") == ["matched"] * 2 and float(found.legs[0]["metres"]) > 9000
+
+
+def test_the_scale_of_detours_is_learnt(match):
+    def detours(depth):
+        road = [point for i in range(60) for point in [(300 * i, 0), (300 * i + 150, depth)]]
+        page = match(trace(road[::2], 30), edge_table({"road": road}), "--map", "-").out
+        return float(page.split("×")[0].split("<td>")[-1])
+
+    assert detours(0) < 1 and detours(200) > 2
+
+
+def test_vehicles_that_take_turns_are_not_one_trace(match):
+    first, second = drive(corners("a1 b1 c1")), drive(corners("f6 e6 d6"))
+    text = trace([place for pair in zip(first, second, strict=True) for place in pair])
+    assert "--sequence" in match(text, status=1).err
+
+
+def test_a_clock_that_goes_back_does_not_shuffle_the_trace(match):
+    rows = trace(drive(corners(TOUR)), 2).replace("time", "timestamp").splitlines()
+    text = "\n".join(rows[:100] + [f"{int(row[:10]) - 121}{row[10:]}" for row in rows[100:]])
+    assert "--time none" in match(text, status=1).err
+    assert match(text, None, "--time", "none").route == streets_of(TOUR)
+
+
+@pytest.mark.parametrize(("header", "options"), [("vehicle_id,trip", ()), ("a,b", ("--sequence", "a,b"))])
+def test_trips_that_each_vehicle_numbers_afresh_are_kept_apart(match, header, options):
+    tours = {"van,1": "a1 b1", "van,2": "c1 d1", "bus,1": "e5 e6"}
+    rows = (f"{row},{names}\n" for names, tour in tours.items() for row in trace(drive(corners(tour))).split()[1:])
+    found = match(f"time,lat,lon,{header}\n" + "".join(rows), None, *options)
+    assert [(leg["trace"], leg["edge"]) for leg in found.legs] == [
+        ("van/1", "a1b1"),
+        ("van/2", "c1d1"),
+        ("bus/1", "e5e6"),
+    ]
+
+
+@pytest.mark.parametrize(("header", "row"), [("lat,lon", "{}S,{}W"), ("lat,NS,lon,EW", "{},S,{},W")])
+def test_letters_give_the_hemisphere(match, header, row):
+    origin = (-33.4, -70.6)
+    rows = (row.format(*map(abs, degrees(place, origin))) for place in drive(corners(TOUR), 5))
+    assert match("\n".join([header, *rows]), edge_table(TOWN, origin)).route == streets_of(TOUR)
+
+
 TIMES = {
     "none": None,
     "constant": lambda i: 5,

@@ -97,6 +97,26 @@ def test_a_restriction_by_a_way_binds_only_the_whole_run(names, middle):
     assert names(network, [*start, *middle, (200, 440), (200, 580)]) == "a2b2 b2b3 b3b4"
 
 
+def test_a_forbidden_turn_is_not_hidden_by_a_turn_round(command, write):
+    network = osm(TOWN, restrictions=[({"restriction": "no_left_turn"}, "a2b2 b2 b2b3")])
+    found = command(
+        "match", write("map", network), write("trace", trace(scatter(drive(corners("a2 b2 b3 b4"))))), "--route", "-"
+    )
+    assert [(leg["name"], leg["part"]) for leg in found.rows()] == [("a2b2", "1"), ("b2b3", "2"), ("b3b4", "2")]
+
+
+def test_restrictions_by_ways_may_overlap_and_may_be_the_only_way(names):
+    rules = [
+        ({"restriction": "no_left_turn"}, "a2b2 b2c2 c2d2 d2d3"),
+        ({"restriction": "no_right_turn"}, "b2c2 c2d2 d1d2"),
+    ]
+    places = [(100, 200), (300, 200), (500, 200), (600, 100)]
+    assert names(osm(TOWN, restrictions=rules[:1]), places, period=90) == "a2b2 b2c2 c2d2 d1d2"
+    assert "b2c2 c2d2 d1d2" not in names(osm(TOWN, restrictions=rules), places, period=90)
+    only = {"type": "restriction:motorcar", "restriction": "only_straight_on"}
+    assert "a2b2 b2b3" not in names(osm(TOWN, restrictions=[(only, "a2b2 b2c2 c2d2")]), TURN, period=90)
+
+
 def test_a_long_way_is_cut_at_junctions_but_listed_once(names):
     streets = {"main": corners("a1 b1 c1 d1"), "side": corners("c1 c2"), "other": corners("b1 b2")}
     assert names(osm(streets), drive(corners("a1 c1 c2"), 5), period=5) == "main side"
@@ -134,6 +154,9 @@ TABLES = {
     "heights": TABLE.replace("LINESTRING(", "LINESTRING Z (").replace(", ", " 400, ").replace(')"', ' 400)"'),
     "semicolons": "Roads\n\n"
     + re.sub(r",(?! )", ";", TABLE).replace('"', "").replace(";0;", ";no;").replace("\n", "\r\n"),
+    "PostGIS": TABLE.replace("LINESTRING", "SRID=4326;LINESTRING").replace(",0,", ",f,") + "blank,t,0.0,\n",
+    "Geofabrik": TABLE.replace(",0,", ",B,"),
+    "both directions": TABLE + edge_table({name: line[::-1] for name, line in TOWN.items()}).split("\n", 1)[1],
     "gzip": gzip.compress(TABLE.replace("id,oneway,speed", "Edge ID,One-way,Speed (km/h)").encode()),
 }
 
@@ -144,6 +167,13 @@ def test_edge_tables_as_people_have_them(command, write, form):
     assert (
         command("match", write("other", TABLES[form]), "trace").out
         == command("match", write("clean", TABLE), "trace").out
+    )
+
+
+def test_lines_that_are_not_split_get_a_note(command, write):
+    streets = {"main": corners("a1 b1 c1 d1 e1")} | {x: corners(f"{x}1 {x}2") for x in "bcd"}
+    assert (
+        "split the lines" in command("match", write("map", edge_table(streets)), write("trace", trace(TOUR[:3], 5))).err
     )
 
 
@@ -217,6 +247,8 @@ GOOD = trace(TOUR, 5)
         (b"BZh91AY", GOOD, "bzcat"),
         (TABLE, gpx().replace('lat="47', 'lat="x', 1), 'trace:2: column "lat"'),
         (TABLE, gpx()[:-20], "the XML is cut off"),
+        (TABLE, "<kml/>", "gpsbabel"),
+        (TABLE, b"\0\0\0\x0d\n\tOSMHeader", "the network comes first"),
         (TABLE, "<gpx/>", "has no points"),
         (TABLE, "lat,lon\n5247000,465000\n", 'trace:2: column "lat": "5247000" is not in degrees'),
         (TABLE, "lat,lon\n0,0\n", "has no fix with a place"),

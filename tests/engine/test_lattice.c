@@ -166,6 +166,24 @@ static void a_beam_spares_the_moves_of_poor_states(void **) {
     mkv_lattice_free(lattice);
 }
 
+static void a_longest_lag_chooses_between_paths_that_never_merge(void **) {
+    mkv_lattice *lattice;
+    mkv_decision found;
+    assert_ok(mkv_lattice_new(&(mkv_lattice_options){.longest_lag = 5}, &lattice, &error));
+    for (size_t step = 0; step < 20; step++) {
+        mkv_lattice_open(lattice, 2, (double[]){step < 10 ? -0.1 : 9, 0}, 0);
+        for (mkv_node from; mkv_lattice_next_source(lattice, &from);)
+            for (size_t to = 0; to < 2; to++)
+                mkv_lattice_link(lattice, from, to, step == 0 || to == from.state ? 0 : -INFINITY, 0);
+        assert_ok(mkv_lattice_close(lattice, &error));
+        assert_ok(mkv_lattice_decide(lattice, false, &found, &error));
+        assert_true(found.first_step + found.n_steps + 5 > step &&
+                    (found.n_steps == 0 || found.visits->state == 1));
+    }
+    assert_fails(mkv_lattice_close(lattice, &error), MKV_BAD_ARGUMENT, "out of turn");
+    mkv_lattice_free(lattice);
+}
+
 static void bad_links_are_refused(void **) {
     mkv_lattice *lattice;
     assert_ok(mkv_lattice_new(nullptr, &lattice, &error));
@@ -185,6 +203,7 @@ int main() {
         cmocka_unit_test(paths_and_posteriors_match_every_path),
         cmocka_unit_test(a_stream_gives_what_the_whole_does_and_holds_little),
         cmocka_unit_test(a_beam_spares_the_moves_of_poor_states),
+        cmocka_unit_test(a_longest_lag_chooses_between_paths_that_never_merge),
         cmocka_unit_test(bad_links_are_refused),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

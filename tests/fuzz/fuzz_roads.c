@@ -7,7 +7,8 @@ constexpr size_t N_FIXES = 12;
 
 static void check_match(const mkv_network *network, const mkv_fix *fixes, size_t count) {
     mkv_match match;
-    REQUIRE(!mkv_match_traces(network, fixes, &count, 1, &(mkv_options){.threads = 1}, &match, nullptr));
+    REQUIRE(!mkv_match_traces(network, fixes, (size_t[]){0, count}, 1, &(mkv_options){.threads = 1}, &match,
+                              nullptr));
     for (const mkv_placing *own = match.placings; own < match.placings + count; own++)
         REQUIRE(own->status != MKV_MATCHED || (own->leg < match.n_legs && own->confidence >= 0 &&
                                                own->confidence <= 1 && isfinite(own->distance)));
