@@ -1,4 +1,4 @@
-"""Times `markovia match` beside its peers, writes the figures into docs/roads.md, and fails if one misses its target."""
+"""Times `markovia match` beside its peers, writes the figures into docs/roads.md, and fails if a target is missed."""
 
 import csv
 import math

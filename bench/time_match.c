@@ -4,7 +4,16 @@
  */
 #include "apps/match/match.h"
 
-#include <sys/resource.h>
+/* getrusage would count the process that started this one too. */
+static long peak_kilobytes() {
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256] = "";
+    while (status && fgets(line, sizeof line, status) && strncmp(line, "VmHWM:", 6) != 0)
+        continue;
+    if (status)
+        fclose(status);
+    return strtol(line + 6, nullptr, 10);
+}
 
 static mkv_status time_matching(const mkv_network *network, const char *path, double *quickest,
                                 mkv_error *error) {
@@ -32,15 +41,14 @@ int main(int argc, char **argv) {
         return fputs("usage: time_match NETWORK [TRACE]\n", stderr), EXIT_FAILURE;
     mkv_network network;
     mkv_error error;
-    struct rusage usage;
     double began = mkv_seconds_now(), matching = 1e9;
     mkv_status status = mkv_network_read(argv[1], MKV_CAR, nullptr, &network, &error);
     double loading = mkv_seconds_now() - began;
-    getrusage(RUSAGE_SELF, &usage);
+    long kilobytes = peak_kilobytes();
     if (status || (argc > 2 && time_matching(&network, argv[2], &matching, &error)))
         return fprintf(stderr, "%s\n", error.message), EXIT_FAILURE;
     printf("{\"edges\": %zu, \"loading\": %g, \"bytes\": %ld, \"matching\": %g}\n", network.n_edges, loading,
-           1024 * usage.ru_maxrss, matching);
+           1024 * kilobytes, matching);
     mkv_network_clear(&network);
     return EXIT_SUCCESS;
 }

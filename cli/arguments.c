@@ -159,15 +159,15 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
     if (status || given->help)
         return status;
     char **next = arguments + optind;
-    if ((chosen->traits & MATCHES) && (!(given->model_path = *next++) || !(given->data_path = *next++)))
+    if ((chosen->traits & MATCHES) && (!next[0] || !next[1]))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a network, then a trace", chosen->name);
-    if ((chosen->traits & (TAKES_MODEL | NAMES_MODEL)) && !(given->model_path = *next++))
+    if ((chosen->traits & (TAKES_MODEL | NAMES_MODEL | MATCHES)) && !(given->model_path = *next++))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a model file", chosen->name);
     if ((chosen->traits & TAKES_DATA) && !given->observations && !(given->data_path = *next++))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "%s needs %sa data file (- for standard input) or --observations", chosen->name,
                         given->model_path ? "a model file, then " : "");
-    if ((chosen->traits & APPLIES) && !(given->data_path = *next++))
+    if ((chosen->traits & (APPLIES | MATCHES)) && !(given->data_path = *next++))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs %san input file (- for standard input)",
                         chosen->name, chosen->traits & NAMES_MODEL ? "a model file, then " : "");
     if (*next)

@@ -135,10 +135,16 @@ static bool is_open_to(const mkv_tags *tags, mkv_mode mode) {
 }
 
 int mkv_read_oneway(const char *text) {
-    return is_among(text, "1|yes|true|y|1.0")                          ? MKV_FORWARDS
-           : is_among(text, "-1|reverse|-1.0")                         ? MKV_BACKWARDS
-           : is_among(text, "0|no|false|n|0.0|reversible|alternating") ? MKV_BOTH_WAYS
-                                                                       : MKV_CLOSED;
+    double number;
+    if (mkv_read_number(text, '.', &number))
+        return number == 1    ? MKV_FORWARDS
+               : number == -1 ? MKV_BACKWARDS
+               : number == 0  ? MKV_BOTH_WAYS
+                              : MKV_CLOSED;
+    return is_among(text, "yes|true|y")                          ? MKV_FORWARDS
+           : is_among(text, "reverse")                           ? MKV_BACKWARDS
+           : is_among(text, "no|false|n|reversible|alternating") ? MKV_BOTH_WAYS
+                                                                 : MKV_CLOSED;
 }
 
 int mkv_ways_of(const mkv_tags *tags, mkv_mode mode) {

@@ -13,6 +13,8 @@ constexpr double MKV_MAP_ERROR = 7;
 constexpr double MKV_MOST_NOISE = 80;
 
 constexpr double MKV_BEAM = 14;
+constexpr double MKV_SEARCH_BEAM =
+    8; /* among the ways from one source; past that, turning round later is as good */
 constexpr size_t MKV_MOST_SOURCES = 20;
 constexpr size_t MKV_MOST_WILD_STEPS = 3; /* in a row */
 
@@ -62,20 +64,19 @@ static inline double mkv_usual_detour(double apart, double seconds, double noise
     return 3 + 0.8 * noise + 1.1 * sqrt(apart * sqrt(apart));
 }
 
-/* What one move costs for each metre, the pace below which a road counts as slow, and the weight of its
+/* What one move costs for each metre, the speed below which a road counts as slow, and the weight of its
  * turns. */
 typedef struct {
-    double metre, pace, turn, noise;
+    double metre, speed, turn, noise;
 } mkv_tariff;
 
 /* A long move is bound to have turns. */
 static inline mkv_tariff mkv_tariff_for(double detour, double apart, double seconds, double noise) {
-    return (mkv_tariff){1 / detour, 1 / mkv_most(apart / seconds, 7.5), mkv_least(sqrt(1000 / apart), 1),
-                        noise};
+    return (mkv_tariff){1 / detour, mkv_most(apart / seconds, 7.5), mkv_least(sqrt(1000 / apart), 1), noise};
 }
 
 static inline double mkv_cost_of_metre(mkv_tariff tariff, const mkv_arc *arc) {
-    return tariff.metre * (1 + mkv_within(arc->pace / tariff.pace - 1, 0, 2) / 4);
+    return tariff.metre * (1 + mkv_within(arc->pace * tariff.speed - 1, 0, 2) / 4);
 }
 
 /* `angle` is in 256ths of a turn. */

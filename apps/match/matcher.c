@@ -44,8 +44,9 @@ static void find_candidates(stage *work) {
                  arc = own->has_rules ? mkv_next_copy(network, arc) : MKV_NONE) {
                 work->best[work->n_candidates] = -INFINITY;
                 work->log_densities[work->n_candidates] = log_density;
-                work->candidates[work->n_candidates++] = (mkv_candidate){
-                    near->point, arc, first % 2 ? own->length - near->along : near->along, near->distance};
+                work->candidates[work->n_candidates++] =
+                    (mkv_candidate){near->point, arc, first % 2 ? own->length - near->along : near->along,
+                                    near->distance, (float)-log_density};
             }
         }
     }

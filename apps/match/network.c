@@ -45,9 +45,11 @@ static mkv_status read_draft(const char *path, mkv_mode mode, mkv_draft *draft, 
     mkv_span opening = mkv_source_peek(source, 4096);
     char separator = mkv_span_has(opening, ",\"SRID=") ? ',' : '\0';
     mkv_table *table;
-    if (!(status = mkv_table_from_source(
-              source, path, &(mkv_table_options){.notes = notes, .format = MKV_TABLE, .separator = separator},
-              FIRST_BLOCK_BYTES, &table, error)))
+    if (!(status =
+              mkv_table_from_source(source, path,
+                                    &(mkv_table_options){&(mkv_column){"geometry", MKV_SYMBOLS}, 1, notes,
+                                                         .format = MKV_TABLE, .separator = separator},
+                                    FIRST_BLOCK_BYTES, &table, error)))
         status = mkv_read_edges(table, mode, draft, error);
     mkv_table_free(table);
     return status;

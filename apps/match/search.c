@@ -64,11 +64,16 @@ typedef struct {
     double bound; /* on the priority of a label that could improve some way */
 } hunt;
 
+/* Once some way is found, one that is far worse is not worth the search. */
 static void find_bound(hunt *work) {
-    work->bound = -INFINITY;
-    for (size_t target = 0; target < work->search->n_targets; target++)
-        work->bound = mkv_most(work->bound, work->ways[target].cost +
-                                                work->tariff.metre * work->search->targets[target].distance);
+    double worst = -INFINITY, best = INFINITY;
+    for (size_t target = 0; target < work->search->n_targets; target++) {
+        const mkv_candidate *own = &work->search->targets[target];
+        double priority = work->ways[target].cost + work->tariff.metre * own->distance;
+        worst = mkv_most(worst, priority);
+        best = work->ways[target].last == MKV_NO_WAY ? best : mkv_least(best, priority + own->cost);
+    }
+    work->bound = mkv_least(worst, best + MKV_SEARCH_BEAM);
 }
 
 static bool offer(const hunt *work, size_t target, mkv_way way) {

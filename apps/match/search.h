@@ -10,6 +10,7 @@ typedef struct {
     mkv_point point;
     uint32_t arc;
     float offset, distance; /* along the arc, and from the fix */
+    float cost;             /* of that distance */
     float retreat;          /* how far it lies behind the farthest that its best path has been on this arc */
 } mkv_candidate;
 

@@ -172,7 +172,7 @@ def test_the_scale_of_detours_is_learnt(match):
     def detours(depth):
         road = [point for i in range(60) for point in [(300 * i, 0), (300 * i + 150, depth)]]
         page = match(trace(road[::2], 30), edge_table({"road": road}), "--map", "-").out
-        return float(page.split("×")[0].split("<td>")[-1])
+        return float(page.split("\N{MULTIPLICATION SIGN}")[0].split("<td>")[-1])
 
     assert detours(0) < 1 and detours(200) > 2
 

@@ -155,6 +155,7 @@ TABLES = {
     "semicolons": "Roads\n\n"
     + re.sub(r",(?! )", ";", TABLE).replace('"', "").replace(";0;", ";no;").replace("\n", "\r\n"),
     "PostGIS": TABLE.replace("LINESTRING", "SRID=4326;LINESTRING").replace(",0,", ",f,") + "blank,t,0.0,\n",
+    "title": "Roads of the town\nExported today\n\n" + TABLE,
     "Geofabrik": TABLE.replace(",0,", ",B,"),
     "both directions": TABLE + edge_table({name: line[::-1] for name, line in TOWN.items()}).split("\n", 1)[1],
     "gzip": gzip.compress(TABLE.replace("id,oneway,speed", "Edge ID,One-way,Speed (km/h)").encode()),
@@ -182,7 +183,8 @@ def gpx(element="trkpt", opening="<trk><name>1</name><trkseg>", closing="</trkse
         f'<{element} lat="{lat}" lon="{lon}"><ele>4</ele><name>n</name>\n<time>{time:%Y-%m-%dT%H:%M:%SZ}</time></{element}>\n'
         for time, lat, lon in FIXES
     )
-    return f'<?xml version="1.0"?>\n<gpx xmlns="http://www.topografix.com/GPX/1/1"><metadata><name>m</name></metadata>{opening}{points}{closing}</gpx>'
+    head = '<?xml version="1.0"?>\n<gpx xmlns="http://www.topografix.com/GPX/1/1"><metadata><name>m</name></metadata>'
+    return f"{head}{opening}{points}{closing}</gpx>"
 
 
 def table(header, row):

@@ -15,7 +15,9 @@ static double draw(const maze *shape, size_t a, size_t b, size_t c, size_t d) {
 }
 
 static size_t count_states(const maze *shape, size_t step) {
-    return shape->longest_skip > 0 && step == 2 ? 0 : 1 + (size_t)(MOST_STATES * draw(shape, step, 15, 0, 0));
+    return shape->longest_skip > 0 && step == 2
+               ? 0
+               : 1 + (size_t)((double)MOST_STATES * draw(shape, step, 15, 0, 0));
 }
 
 static double density_of(const maze *shape, size_t step, size_t state) {
