@@ -180,7 +180,8 @@ def test_lines_that_are_not_split_get_a_note(command, write):
 
 def gpx(element="trkpt", opening="<trk><name>1</name><trkseg>", closing="</trkseg></trk>"):
     points = "".join(
-        f'<{element} lat="{lat}" lon="{lon}"><ele>4</ele><name>n</name>\n<time>{time:%Y-%m-%dT%H:%M:%SZ}</time></{element}>\n'
+        f'<{element} lat="{lat}" lon="{lon}"><ele>4</ele><name>n</name>\n'
+        f"<time>{time:%Y-%m-%dT%H:%M:%SZ}</time></{element}>\n"
         for time, lat, lon in FIXES
     )
     head = '<?xml version="1.0"?>\n<gpx xmlns="http://www.topografix.com/GPX/1/1"><metadata><name>m</name></metadata>'
