@@ -17,7 +17,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMA
 	&& cmake --build $(1) --parallel $(JOBS)
 ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(2))
 
-.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads clean strict
+.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads bench-genes clean strict
 .NOTPARALLEL:
 
 all:
@@ -99,6 +99,11 @@ bench-roads: strict
 	$(ROADS_PYTHON) -m venv build/venv-roads
 	build/venv-roads/bin/pip install --quiet --disable-pip-version-check --only-binary :all: pyvalhalla fastmm
 	build/venv-roads/bin/python bench/roads.py
+
+bench-genes: strict
+	@scripts/setup genes
+	$(BIN)/pip install --quiet --disable-pip-version-check pyrodigal
+	$(BIN)/python bench/genes.py
 
 clean:
 	rm -rf build

@@ -34,6 +34,9 @@ typedef struct {
     const char *tag_column;
     const char *route, *geojson, *map, *lat, *lon;
     size_t mode; /* a choice from 1, or 0 */
+    const char *proteins, *nucleotides, *save;
+    size_t code;
+    bool circular;
     size_t passes;
     bool probabilities, end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
@@ -122,12 +125,21 @@ const char *printable(job *run, const char *text);
 /* Fails if writing `output` would replace a file that the job reads. */
 mkv_status check_not_input(job *run, const char *output);
 
-/* Opens run->side_outputs[i] for each path that is not nullptr. */
-mkv_status open_side_outputs(job *run, const char *const *paths, size_t count);
-mkv_status commit_side_outputs(job *run);
+/* It writes to run->out. */
+typedef void result_writer(const void *results);
 
-/* True if one of them is "-", so that a main result with no file of its own is left out. */
-bool takes_standard_output(const job *run, const char *const *paths, size_t count);
+typedef struct {
+    const char *path; /* or nullptr */
+    result_writer *write;
+} side_output;
+
+/* They are opened before the work, so that a bad path fails at once. */
+mkv_status open_side_outputs(job *run, const side_output *outputs, size_t count);
+
+/* Writes and commits those, and writes the main result unless one of them has taken standard output from it.
+ */
+mkv_status write_outputs(job *run, const side_output *outputs, size_t count, result_writer *write_main,
+                         const void *results);
 
 /* True if -o names a file with this ending. */
 bool output_ends_in(const job *run, const char *ending);

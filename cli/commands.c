@@ -96,6 +96,12 @@ const command COMMANDS[] = {
      "markovia structure evaluate test.tsv", APPLIES | WRITES_RESULT | HAS_BUILT_IN | HAS_JSON,
      run_structure_evaluate},
 #endif
+#ifdef MKV_HAS_GENES
+    {"genes", "find the genes of a bacterium or an archaeon",
+     "INPUT is FASTA: a genome or a draft assembly, from which the model is learnt. Writes GFF3.",
+     "markovia genes genome.fna --proteins proteins.faa -o genes.gff", APPLIES | FINDS_GENES | WRITES_RESULT,
+     run_genes},
+#endif
 #ifdef MKV_HAS_MATCH
     {"match", "match GPS traces to roads",
      "NETWORK is OpenStreetMap (PBF or XML), or a table of edges with id, geometry (WKT), oneway and speed.\n"
@@ -218,6 +224,15 @@ const option OPTIONS[] = {
      "whether symbols that differ only in case are one or two"},
     {"empty-lines", 0, READS_TABLES, NUMBERED_CHOICE, AT(empty_lines), "skip|missing",
      "what they mean in a file of one column"},
+    {"proteins", 0, FINDS_GENES, TEXT, AT(proteins), "FILE", "also write each gene's protein, as FASTA"},
+    {"nucleotides", 0, FINDS_GENES, TEXT, AT(nucleotides), "FILE", "also write each gene's bases, as FASTA"},
+    {"code", 0, FINDS_GENES, POSITIVE_COUNT, AT(code), "N",
+     "NCBI's genetic code (default: 11 or 4, whichever fits)"},
+    {"circular", 0, FINDS_GENES, FLAG, AT(circular), nullptr,
+     "every record is a circle (default: those whose titles say so)"},
+    {"save", 0, FINDS_GENES, TEXT, AT(save), "MODEL", "also save the model"},
+    {"model", 0, FINDS_GENES, TEXT, AT(model_path), "MODEL",
+     "use this one and learn nothing, as short input must"},
     {"route", 0, MATCHES, TEXT, AT(route), "FILE",
      "also write the route: CSV with a row for each edge driven"},
     {"geojson", 0, MATCHES, TEXT, AT(geojson), "FILE", "also write the route and the fixes as GeoJSON"},

@@ -33,10 +33,11 @@ enum {
     READS_TAGS = 1 << 23,
     HAS_BUILT_IN = 1 << 24,
     MATCHES = 1 << 25,
-    ANY = (1 << 26) - 1,
+    FINDS_GENES = 1 << 26,
+    ANY = (1 << 27) - 1,
     /* No command has these. An option that does suits only such states. */
-    DISCRETE = 1 << 26,
-    CONTINUOUS = 1 << 27
+    DISCRETE = 1 << 27,
+    CONTINUOUS = 1 << 28
 };
 
 typedef struct {

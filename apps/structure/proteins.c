@@ -1,7 +1,5 @@
 #include "proteins.h"
 
-#include "io/span.h"
-
 /* A shorter run of A, C, G and T could be a peptide. */
 constexpr int SHORTEST_DNA = 40;
 
@@ -16,13 +14,6 @@ static char capital(char letter) {
     return mkv_is_letter(letter) ? (char)(letter & ~' ') : letter;
 }
 
-static mkv_status refuse_character(const char *text, const char *fault, mkv_error *error) {
-    int size = 1;
-    while ((text[size] & 0xc0) == 0x80)
-        size++;
-    return mkv_fail(error, MKV_BAD_DATA, "\"%.*s\" is not %s", size, text, fault);
-}
-
 static mkv_status add_residues(mkv_proteins *proteins, mkv_span letters, mkv_error *error) {
     if (!mkv_reserve(&proteins->residues, &proteins->residue_capacity,
                      proteins->n_residues + letters.length + 1, 1))
@@ -31,7 +22,7 @@ static mkv_status add_residues(mkv_proteins *proteins, mkv_span letters, mkv_err
         if (mkv_is_letter(*c) || *c == '*')
             proteins->residues[proteins->n_residues++] = capital(*c);
         else if (*c != ' ' && *c != '\t')
-            return refuse_character(
+            return mkv_refuse_character(
                 c, *c == '-' || *c == '.' ? "a residue (remove the gaps of an alignment)" : "a residue",
                 error);
     }
@@ -85,44 +76,23 @@ static mkv_status placed(mkv_status status, const char *name, size_t line, mkv_e
     return status;
 }
 
-mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encoding, mkv_error *error) {
-    *fasta = (mkv_fasta){mkv_path_name(path)};
-    mkv_status status = mkv_source_open(path, encoding, &fasta->source, error);
-    if (status)
-        return status;
-    mkv_source_rewind(fasta->source, true);
-    for (mkv_line *line = &fasta->line; mkv_source_next(fasta->source, line);) {
-        if (line->length > 0 && *line->text == '>')
-            return MKV_OK;
-        if (mkv_span_trimmed((mkv_span){line->text, line->length}, " \t").length > 0 && *line->text != ';' &&
-            *line->text != '#')
-            return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: FASTA begins with a title line, such as >name",
-                            fasta->name, line->number);
-    }
-    status = mkv_source_status(fasta->source);
-    return status ? status : mkv_fail(error, MKV_BAD_DATA, "%s: there are no proteins", fasta->name);
-}
-
 static mkv_status read_record(mkv_fasta *fasta, mkv_proteins *proteins, mkv_error *error) {
-    mkv_line *line = &fasta->line;
-    size_t first = proteins->n_residues, title_line = line->number;
-    if (!mkv_reserve(&proteins->titles, &proteins->title_capacity, proteins->title_size + line->length, 1))
+    const char *name = mkv_source_name(fasta->source);
+    size_t first = proteins->n_residues;
+    if (mkv_fasta_begin_record(fasta, error) || !mkv_reserve(&proteins->titles, &proteins->title_capacity,
+                                                             proteins->title_size + fasta->line.length, 1))
         return mkv_io_no_memory(error);
-    *(char *)mempcpy(proteins->titles + proteins->title_size, line->text + 1, line->length - 1) = '\0';
-    proteins->title_size += line->length;
-    while (!(fasta->has_ended = !mkv_source_next(fasta->source, line)) &&
-           (line->length == 0 || *line->text != '>')) {
-        mkv_status status = line->length > 0 && *line->text == ';'
-                                ? MKV_OK
-                                : add_residues(proteins, (mkv_span){line->text, line->length}, error);
-        if (status)
-            return placed(status, fasta->name, line->number, error);
-    }
-    mkv_status status = mkv_source_status(fasta->source);
-    return status ? status : placed(end_protein(proteins, first, error), fasta->name, title_line, error);
+    stpcpy(proteins->titles + proteins->title_size, fasta->title);
+    proteins->title_size += fasta->line.length;
+    mkv_status status = MKV_OK;
+    for (mkv_span letters; !status && mkv_fasta_next_letters(fasta, &letters);)
+        status = placed(add_residues(proteins, letters, error), name, fasta->line.number, error);
+    status = status ? status : mkv_source_status(fasta->source);
+    return status ? status : placed(end_protein(proteins, first, error), name, fasta->title_line, error);
 }
 
-mkv_status mkv_fasta_read(mkv_fasta *fasta, size_t most_residues, mkv_proteins *proteins, mkv_error *error) {
+mkv_status mkv_read_proteins(mkv_fasta *fasta, size_t most_residues, mkv_proteins *proteins,
+                             mkv_error *error) {
     mkv_status status = MKV_OK;
     proteins->n_proteins = proteins->n_residues = proteins->title_size = 0;
     while (!status && !fasta->has_ended && proteins->n_residues + proteins->title_size < most_residues)
@@ -172,9 +142,10 @@ static mkv_status add_labels(mkv_proteins *proteins, size_t first, const mkv_spa
         const char *mark = n_cells > MASK ? cells[MASK].text + i : "1";
         size_t label = label_of(cells[STATES].text[i]);
         if (*mark != '0' && *mark != '1')
-            return refuse_character(mark, "0 or 1, as a mask has", error);
+            return mkv_refuse_character(mark, "0 or 1, as a mask has", error);
         if (*mark == '1' && label == MKV_NOWHERE)
-            return refuse_character(cells[STATES].text + i, "a state: H, E, C, or another of DSSP's", error);
+            return mkv_refuse_character(cells[STATES].text + i, "a state: H, E, C, or another of DSSP's",
+                                        error);
         proteins->labels[first + i] = *mark == '1' ? label : MKV_NOWHERE;
     }
     return MKV_OK;

@@ -2,7 +2,7 @@
 #ifndef MKV_STRUCTURE_PROTEINS_H
 #define MKV_STRUCTURE_PROTEINS_H
 
-#include "io/source.h"
+#include "io/fasta.h"
 
 /* The labels, in the order of these letters. */
 #define MKV_STRUCTURES "HEC"
@@ -24,17 +24,8 @@ void mkv_proteins_clear(mkv_proteins *proteins);
 mkv_status mkv_read_structures(const char *path, const char *encoding, mkv_proteins *proteins,
                                mkv_error *error);
 
-typedef struct {
-    const char *name;
-    mkv_source *source;
-    mkv_line line; /* the title that comes next, if it has a number */
-    bool has_ended;
-} mkv_fasta;
-
-/* Later failures go to the same `error`. Close its source afterwards, even if this fails. */
-mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encoding, mkv_error *error);
-
 /* Replaces the proteins by the next whole records, of about this many residues. */
-mkv_status mkv_fasta_read(mkv_fasta *fasta, size_t most_residues, mkv_proteins *proteins, mkv_error *error);
+mkv_status mkv_read_proteins(mkv_fasta *fasta, size_t most_residues, mkv_proteins *proteins,
+                             mkv_error *error);
 
 #endif

@@ -137,9 +137,9 @@ static mkv_status read_traces(matching *work) {
 static mkv_status match(matching *work) {
     job *run = work->run;
     const settings *given = &run->given;
-    const char *const paths[] = {given->route, given->geojson, given->map};
-    void (*const writers[])(const matching *) = {write_route, write_geojson, write_map};
-    mkv_status status = open_side_outputs(run, paths, MKV_COUNT_OF(paths));
+    const side_output outputs[] = {
+        {given->route, write_route}, {given->geojson, write_geojson}, {given->map, write_map}};
+    mkv_status status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs));
     if (status || (status = read_traces(work)) ||
         (status = mkv_network_read(given->model_path, given->mode ? (mkv_mode)(given->mode - 1) : MKV_CAR,
                                    &NOTES, &work->network, &run->error)) ||
@@ -147,17 +147,7 @@ static mkv_status match(matching *work) {
                                    work->matches, &run->error)) ||
         (status = tell_of_matches(work)))
         return status;
-    for (size_t i = 0; i < MKV_COUNT_OF(paths); i++)
-        if ((run->out = run->side_outputs[i].file))
-            writers[i](work);
-    run->out = run->output.file;
-    /* A reader of standard output may leave early, and that must not cost the files. */
-    if ((!given->output && (status = commit_side_outputs(run))) ||
-        takes_standard_output(run, paths, MKV_COUNT_OF(paths)))
-        return status;
-    write_placings(work);
-    return fflush(run->out) == 0 && !ferror(run->out) ? commit_side_outputs(run)
-                                                      : MKV_OK; /* the caller reports that failure */
+    return write_outputs(run, outputs, MKV_COUNT_OF(outputs), write_placings, work);
 }
 
 mkv_status run_match(job *run) {

@@ -36,10 +36,7 @@ match_totals totals_of(const matching *work, size_t trace);
 /* To seven places, which is about a centimetre. */
 void write_degrees(double degrees, FILE *out);
 
-/* Each writes to run->out. */
-void write_placings(const matching *work);
-void write_route(const matching *work);
-void write_geojson(const matching *work);
-void write_map(const matching *work);
+/* Each takes a `matching`. */
+result_writer write_placings, write_route, write_geojson, write_map;
 
 #endif

@@ -94,7 +94,8 @@ static void write_fixes(const matching *work, size_t trace, bool *is_first) {
     }
 }
 
-void write_geojson(const matching *work) {
+void write_geojson(const void *results) {
+    const matching *work = results;
     bool is_first = true;
     fputs("{\"type\":\"FeatureCollection\",\"features\":[", work->run->out);
     for (size_t trace = 0; trace < work->n_traces; trace++) {

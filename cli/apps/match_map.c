@@ -294,7 +294,8 @@ static void list_traces(const matching *work) {
     end_section(run);
 }
 
-void write_map(const matching *work) {
+void write_map(const void *results) {
+    const matching *work = results;
     job *run = work->run;
     view frame = overview_of(work);
     sight sights[MOST_CLOSE_UPS];

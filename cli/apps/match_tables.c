@@ -49,13 +49,15 @@ static void write_placing(const job *run, size_t fix, const void *results) {
     csv_fixed(run, own->confidence, 4);
 }
 
-void write_placings(const matching *work) {
+void write_placings(const void *results) {
+    const matching *work = results;
     static const char *const names[] = {"status",      "edge",        "forward",  "part",
                                         "matched_lat", "matched_lon", "distance", "confidence"};
     csv_beside_input(work->run, names, MKV_COUNT_OF(names), write_placing, work);
 }
 
-void write_route(const matching *work) {
+void write_route(const void *results) {
+    const matching *work = results;
     job *run = work->run;
     fputs("trace,edge,forward,part,metres,name\n", run->out);
     for (size_t trace = 0; trace < work->n_traces; trace++)

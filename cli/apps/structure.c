@@ -21,7 +21,7 @@ static mkv_status run_with(job *run, mkv_status (*act)(folding *work)) {
     static folding work; /* a lack of memory ends the command at once, with this still in reach */
     work = (folding){run};
     mkv_status status = act(&work);
-    mkv_source_close(work.fasta.source);
+    mkv_fasta_close(&work.fasta);
     mkv_proteins_clear(&work.proteins);
     mkv_labeller_free(work.model);
     return status;
@@ -92,9 +92,10 @@ static mkv_status predict(folding *work) {
     job *run = work->run;
     mkv_status status = mkv_structure_load(run->given.model_path, &work->model, &run->error);
     if (!status)
-        status = mkv_fasta_open(&work->fasta, run->given.data_path, run->given.encoding, &run->error);
+        status =
+            mkv_fasta_open(&work->fasta, run->given.data_path, run->given.encoding, "proteins", &run->error);
     for (bool is_first = true; !status && !work->fasta.has_ended && !ferror(run->out); is_first = false) {
-        if ((status = mkv_fasta_read(&work->fasta, BLOCK_RESIDUES, &work->proteins, &run->error)) ||
+        if ((status = mkv_read_proteins(&work->fasta, BLOCK_RESIDUES, &work->proteins, &run->error)) ||
             (status = predict_block(work)))
             break;
         if (is_first && run->given.probabilities)

@@ -24,6 +24,9 @@ typedef struct {
     size_t longest_skip; /* how many steps in a row a path may pass over */
     size_t lag;          /* a step is decided no sooner than this many after it */
     size_t longest_lag; /* and by this many even if paths disagree, which drops all but the best; 0 to wait */
+    /* A move may come from any earlier node, as over a segment, and not only from a source. Paths end at the
+     * last step. The options above are then not used, and only a final decision gives any steps. */
+    bool has_long_links;
 } mkv_lattice_options;
 
 /* Steps count from 0. Every path begins at the start, whose step is MKV_NOWHERE. */

@@ -45,7 +45,9 @@ mkv_status mkv_lattice_new(const mkv_lattice_options *options, mkv_lattice **lat
         mkv_lattice_free(made);
         return mkv_no_memory(error);
     }
-    made->options = options ? *options : (mkv_lattice_options){};
+    made->options = !options                  ? (mkv_lattice_options){}
+                    : options->has_long_links ? (mkv_lattice_options){.lag = SIZE_MAX, .has_long_links = true}
+                                              : *options;
     made->options.beam = made->options.beam > 0 ? made->options.beam : INFINITY;
     mkv_lattice_restart(*lattice = made);
     return MKV_OK;
@@ -244,7 +246,7 @@ static void choose_sources(mkv_lattice *lattice) {
         if (may_skip_open_step(lattice, &sources[i]) &&
             sources[i].log_best + layer->log_skips >= lattice->floor)
             sources[count++] = sources[i];
-        else
+        else if (!lattice->options.has_long_links)
             mkv_node_at(lattice, sources[i].node)->log_best = -INFINITY;
     for (size_t node = layer->first_node; node < lattice->nodes.end; node++)
         if (mkv_node_at(lattice, node)->log_total > -INFINITY)

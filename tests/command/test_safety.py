@@ -176,6 +176,7 @@ def test_an_interrupted_result_leaves_no_file(program, write, folder):
         "tag train words --passes 1",
         "tag apply tagger examples/story.txt --probabilities",
         "structure predict examples/ubiquitin.fasta",
+        "genes examples/ecoli-start.fna.gz --threads 1 --circular",
         "match examples/town.osm examples/drive.gpx --geojson /dev/null",
     ],
 )

@@ -186,6 +186,42 @@ static void a_longest_lag_chooses_between_paths_that_never_merge(void **) {
     mkv_lattice_free(lattice);
 }
 
+/* A path is any set of steps with the last among them. */
+static void long_links_match_every_path(void **) {
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        maze shape = {seed};
+        double total = 0, best = -INFINITY, weights[N_STEPS] = {};
+        for (size_t set = 1 << (N_STEPS - 1); set < 1 << N_STEPS; set++) {
+            double weight = 0;
+            for (size_t step = 0, last = MKV_NOWHERE; step < N_STEPS;
+                 last = set >> step & 1 ? step : last, step++)
+                weight += set >> step & 1
+                              ? density_of(&shape, step, 0) + move_of(&shape, (mkv_node){last}, step, 0)
+                              : 0;
+            best = fmax(best, weight);
+            total += exp(weight);
+            for (size_t step = 0; step < N_STEPS; step++)
+                weights[step] += set >> step & 1 ? exp(weight) : 0;
+        }
+        mkv_lattice *lattice;
+        mkv_decision found;
+        assert_ok(mkv_lattice_new(&(mkv_lattice_options){.has_long_links = true}, &lattice, &error));
+        for (size_t step = 0; step < N_STEPS; step++) {
+            mkv_lattice_open(lattice, 1, (double[]){density_of(&shape, step, 0)}, 0);
+            for (mkv_node from = {MKV_NOWHERE}; from.step != step; from.step++)
+                mkv_lattice_link(lattice, from, 0, move_of(&shape, from, step, 0), 0);
+            assert_ok(mkv_lattice_close(lattice, &error));
+            assert_ok(mkv_lattice_decide(lattice, step + 1 == N_STEPS, &found, &error));
+        }
+        assert_int_equal(found.n_steps, N_STEPS);
+        assert_near(found.log_best, best, 1e-12);
+        assert_near(found.log_total, log(total), 1e-12);
+        for (size_t step = 0; step < N_STEPS; step++)
+            assert_near(*found.visits[step].posteriors, weights[step] / total, 1e-12);
+        mkv_lattice_free(lattice);
+    }
+}
+
 static void bad_links_are_refused(void **) {
     mkv_lattice *lattice;
     assert_ok(mkv_lattice_new(nullptr, &lattice, &error));
@@ -206,6 +242,7 @@ int main() {
         cmocka_unit_test(a_stream_gives_what_the_whole_does_and_holds_little),
         cmocka_unit_test(a_beam_spares_the_moves_of_poor_states),
         cmocka_unit_test(a_longest_lag_chooses_between_paths_that_never_merge),
+        cmocka_unit_test(long_links_match_every_path),
         cmocka_unit_test(bad_links_are_refused),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -25,9 +25,9 @@ static void try_proteins(const char *path) {
     mkv_fasta fasta;
     mkv_error error;
     succeeds(mkv_read_structures(path, nullptr, &proteins, &error), &error);
-    if (succeeds(mkv_fasta_open(&fasta, path, nullptr, &error), &error))
-        succeeds(mkv_fasta_read(&fasta, SIZE_MAX, &proteins, &error), &error);
-    mkv_source_close(fasta.source);
+    if (succeeds(mkv_fasta_open(&fasta, path, nullptr, "proteins", &error), &error))
+        succeeds(mkv_read_proteins(&fasta, SIZE_MAX, &proteins, &error), &error);
+    mkv_fasta_close(&fasta);
     mkv_proteins_clear(&proteins);
 }
 

@@ -1,0 +1,61 @@
+/* Finding the genes of one window. */
+#ifndef MKV_GENES_DECODE_H
+#define MKV_GENES_DECODE_H
+
+#include "frames.h"
+#include "model.h"
+
+#include <markovia/lattice.h>
+
+/* A start in some frame. */
+typedef struct {
+    uint32_t left, right; /* in the genome's letters, with the stop */
+    uint32_t frame;
+    float score;
+    float confidence, start_confidence; /* the posteriors of a gene in this frame, and of this very one */
+    uint8_t class;
+    bool is_reverse, lacks_start, lacks_stop;
+} mkv_gene;
+
+typedef struct {
+    mkv_gene *items;
+    size_t count, capacity;
+} mkv_genes;
+
+static inline bool mkv_genes_add(mkv_genes *genes, mkv_gene gene) {
+    if (!mkv_reserve(&genes->items, &genes->capacity, genes->count + 1, sizeof gene))
+        return false;
+    genes->items[genes->count++] = gene;
+    return true;
+}
+
+/* Its codons, from the start on. */
+static inline const uint8_t *mkv_codons_of(const mkv_genome *genome, const mkv_gene *gene) {
+    return genome->codons[gene->is_reverse] + (gene->is_reverse ? genome->size - gene->right : gene->left);
+}
+
+/* One thread's memory. Set the first three, and zero the rest. */
+typedef struct {
+    const mkv_genome *genome;
+    const mkv_frames *frames;
+    const mkv_gene_model *model;
+    mkv_lattice *lattice;
+    mkv_genes candidates;
+    uint64_t *order;
+    size_t order_capacity;
+} mkv_gene_decoder;
+
+/* Adds those of a frame's starts that stand a chance to the candidates. False if out of memory. */
+bool mkv_score_frame(mkv_gene_decoder *decoder, size_t frame);
+
+typedef struct {
+    mkv_genes calls;  /* from the left, each at its likeliest start */
+    mkv_genes starts; /* all those with any likelihood to speak of, to learn from */
+    double log_odds;
+} mkv_window_result;
+
+mkv_status mkv_decode_window(mkv_gene_decoder *decoder, const mkv_window *window, mkv_window_result *result,
+                             mkv_error *error);
+void mkv_gene_decoder_clear(mkv_gene_decoder *decoder);
+
+#endif

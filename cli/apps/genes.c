@@ -1,0 +1,175 @@
+#include "apps/genes/genes.h"
+
+#include "../page/page.h"
+#include "apps.h"
+
+constexpr size_t LINE_LENGTH = 70;
+
+/* The library's objects are not the job's, so they are freed here. */
+typedef struct {
+    job *run;
+    mkv_genome genome;
+    mkv_gene_model *model;
+    mkv_code code;
+    mkv_call *calls;
+    size_t n_calls;
+} finding;
+
+/* GFF3 gives a meaning to some characters, and has the others of a name written as in a URL. */
+static void write_name(const finding *work, size_t record, bool is_escaped) {
+    for (const char *c = work->genome.ids + work->genome.records[record].id; *c; c++)
+        if (!is_escaped || mkv_is_letter(*c) || mkv_is_digit(*c) || strchr(".:^*$@!+_?-|", *c))
+            putc_unlocked(*c, work->run->out);
+        else
+            fprintf(work->run->out, "%%%02X", (unsigned char)*c);
+}
+
+static size_t length_of(const mkv_call *call) {
+    return call->gene.right - call->gene.left;
+}
+
+/* The bases from its start on. */
+static void copy_bases(const finding *work, const mkv_call *call, size_t from, size_t count, char *out) {
+    for (size_t i = from; i < from + count; i++)
+        *out++ = call->gene.is_reverse ? mkv_complement(work->genome.letters[call->gene.right - 1 - i])
+                                       : work->genome.letters[call->gene.left + i];
+}
+
+static void write_feature(const finding *work, const mkv_call *call, size_t number) {
+    FILE *out = work->run->out;
+    const mkv_gene *gene = &call->gene;
+    char start[5] = "Edge";
+    if (!gene->lacks_start)
+        copy_bases(work, call, 0, 3, memset(start, 0, sizeof start));
+    write_name(work, call->record, true);
+    fprintf(out, "\tmarkovia\tCDS\t%zu\t%zu\t%.4f\t%c\t0\tID=", call->first + 1,
+            call->first + length_of(call), gene->confidence, "+-"[gene->is_reverse]);
+    write_name(work, call->record, true);
+    fprintf(out, "_%zu;partial=%d%d;start_type=%s;confidence=%.4f;start_confidence=%.4f;transl_table=%u\n",
+            number, gene->is_reverse ? gene->lacks_stop : gene->lacks_start,
+            gene->is_reverse ? gene->lacks_start : gene->lacks_stop, start, gene->confidence,
+            gene->start_confidence, work->code.number);
+}
+
+static void write_gff(const void *results) {
+    const finding *work = results;
+    FILE *out = work->run->out;
+    fputs("##gff-version 3\n", out);
+    for (size_t record = 0, i = 0; record < work->genome.n_records; record++) {
+        const mkv_record *own = &work->genome.records[record];
+        fputs("##sequence-region ", out);
+        write_name(work, record, true);
+        fprintf(out, " 1 %zu\n", own->length);
+        if (own->margin) {
+            write_name(work, record, true);
+            fprintf(out, "\tmarkovia\tregion\t1\t%zu\t.\t.\t.\tID=", own->length);
+            write_name(work, record, true);
+            fputs(";Is_circular=true\n", out);
+        }
+        for (size_t number = 1; i < work->n_calls && work->calls[i].record == record; i++)
+            write_feature(work, &work->calls[i], number++);
+    }
+}
+
+/* A start codon is read as methionine, whichever it is. */
+static char residue_at(const finding *work, const mkv_call *call, size_t place) {
+    size_t codon = mkv_codons_of(&work->genome, &call->gene)[3 * place];
+    char letters[3];
+    if (place == 0 && !call->gene.lacks_start)
+        return 'M';
+    if (codon != MKV_ANY_CODON)
+        return work->code.amino_acids[codon];
+    copy_bases(work, call, 3 * place, 3, letters);
+    return mkv_translate(&work->code, letters) == '*' ? 'X' : mkv_translate(&work->code, letters);
+}
+
+static void write_fasta(const finding *work, bool translates) {
+    FILE *out = work->run->out;
+    for (size_t i = 0, number = 1; i < work->n_calls; i++) {
+        const mkv_call *call = &work->calls[i];
+        size_t length = translates ? length_of(call) / 3 - !call->gene.lacks_stop : length_of(call);
+        number = i > 0 && call[-1].record == call->record ? number + 1 : 1;
+        putc_unlocked('>', out);
+        write_name(work, call->record, false);
+        fprintf(out, "_%zu %zu..%zu %c\n", number, call->first + 1, call->first + length_of(call),
+                "+-"[call->gene.is_reverse]);
+        for (size_t from = 0; from < length; from += LINE_LENGTH) {
+            char line[LINE_LENGTH + 1];
+            size_t count = length - from < LINE_LENGTH ? length - from : LINE_LENGTH;
+            for (size_t place = 0; translates && place < count; place++)
+                line[place] = residue_at(work, call, from + place);
+            if (!translates)
+                copy_bases(work, call, from, count, line);
+            line[count] = '\n';
+            fwrite_unlocked(line, 1, count + 1, out);
+        }
+    }
+}
+
+static void write_proteins(const void *work) {
+    write_fasta(work, true);
+}
+
+static void write_nucleotides(const void *work) {
+    write_fasta(work, false);
+}
+
+static void write_model(const void *work) {
+    mkv_gene_model_write(((const finding *)work)->model, ((const finding *)work)->run->out);
+}
+
+static mkv_status find_model(finding *work) {
+    job *run = work->run;
+    const settings *given = &run->given;
+    mkv_status status = given->model_path ? mkv_gene_model_load(given->model_path, work->model, &run->error)
+                                          : mkv_learn_genes(&work->genome, given->code, &run->options,
+                                                            work->model, &run->error);
+    if (status == MKV_BAD_DATA)
+        mkv_error_within(&run->error, "%s", mkv_path_name(given->data_path));
+    if (!status && mkv_code_numbered(work->model->code, &work->code) && given->code &&
+        given->code != work->code.number)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model is for genetic code %u, not %zu",
+                        work->code.number, given->code);
+    return status;
+}
+
+static void tell_of_genes(const finding *work) {
+    job *run = work->run;
+    size_t n_coding = 0;
+    for (size_t i = 0; i < work->n_calls; i++)
+        n_coding += length_of(&work->calls[i]);
+    double coding = fmin((double)n_coding / fmax((double)work->genome.n_known, 1), 1);
+    note("found %s genes in %s bases, of which %.0f%% code, with genetic code %u",
+         count_text(run, work->n_calls), count_text(run, work->genome.n_known), 100 * coding,
+         work->code.number);
+    if (coding < 0.6 && work->genome.n_known >= MKV_FEWEST_TO_LEARN)
+        note("warning: bacteria and archaea mostly have over 80%%; this may be another kind of DNA, have "
+             "many errors, or use another code (see --code)");
+}
+
+static mkv_status find(finding *work) {
+    job *run = work->run;
+    const settings *given = &run->given;
+    const side_output outputs[] = {{given->proteins, write_proteins},
+                                   {given->nucleotides, write_nucleotides},
+                                   {given->save, write_model}};
+    mkv_status status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs));
+    if (status ||
+        (status = mkv_genome_read(given->data_path, given->encoding, given->circular, &work->genome,
+                                  &run->error)) ||
+        (status = find_model(work)) ||
+        (status = mkv_call_genes(&work->genome, work->model, &run->options, &work->calls, &work->n_calls,
+                                 &run->error)))
+        return status;
+    tell_of_genes(work);
+    return write_outputs(run, outputs, MKV_COUNT_OF(outputs), write_gff, work);
+}
+
+mkv_status run_genes(job *run) {
+    static finding work; /* a lack of memory ends the command at once, with this still in reach */
+    work = (finding){run, .model = allocate(run, 1, sizeof(mkv_gene_model))};
+    mkv_status status = find(&work);
+    mkv_genome_clear(&work.genome);
+    free(work.calls);
+    return status;
+}
