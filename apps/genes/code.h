@@ -25,7 +25,7 @@ static inline bool mkv_is_stop(const mkv_code *code, size_t codon) {
 
 /* Others begin under one gene in a thousand. */
 static inline bool mkv_is_start(size_t codon) {
-    return codon == MKV_ATG || codon == MKV_GTG || codon == MKV_TTG;
+    return (codon == MKV_ATG) | (codon == MKV_GTG) | (codon == MKV_TTG);
 }
 
 /* From a letter in either case, with U for T. */

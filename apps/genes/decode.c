@@ -74,7 +74,7 @@ static bool list_candidates(mkv_gene_decoder *decoder, const mkv_window *window)
     mkv_genes *all = &decoder->candidates;
     all->count = 0;
     for (size_t frame = window->first_frame; frame < window->end_frame; frame++)
-        if (!mkv_score_frame(decoder, frame))
+        if (!mkv_score_frame(decoder, &decoder->frames->frames[frame]))
             return false;
     if (!mkv_reserve(&decoder->order, &decoder->order_capacity,
                      all->count + (window->end_frame - window->first_frame) + 1, sizeof(uint64_t)))
@@ -142,4 +142,5 @@ void mkv_gene_decoder_clear(mkv_gene_decoder *decoder) {
     mkv_lattice_free(decoder->lattice);
     free(decoder->candidates.items);
     free(decoder->order);
+    free(decoder->openings);
 }

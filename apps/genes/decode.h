@@ -34,7 +34,13 @@ static inline const uint8_t *mkv_codons_of(const mkv_genome *genome, const mkv_g
     return genome->codons[gene->is_reverse] + (gene->is_reverse ? genome->size - gene->right : gene->left);
 }
 
-/* One thread's memory. Set the first three, and zero the rest. */
+/* A place where a gene may begin, and each kind's score of the codons from there to the stop. */
+typedef struct {
+    float sums[MKV_N_KINDS];
+    uint32_t place;
+} mkv_opening;
+
+/* One thread's memory. Set the first two, zero the rest, and give it a model to use. */
 typedef struct {
     const mkv_genome *genome;
     const mkv_frames *frames;
@@ -42,11 +48,15 @@ typedef struct {
     mkv_lattice *lattice;
     mkv_genes candidates;
     uint64_t *order;
-    size_t order_capacity;
+    mkv_opening *openings;
+    size_t order_capacity, opening_capacity;
+    float lengths[256]; /* the scores of whole genes of so many codons */
 } mkv_gene_decoder;
 
+void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_gene_model *model);
+
 /* Adds those of a frame's starts that stand a chance to the candidates. False if out of memory. */
-bool mkv_score_frame(mkv_gene_decoder *decoder, size_t frame);
+bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_frame *frame);
 
 typedef struct {
     mkv_genes calls;  /* from the left, each at its likeliest start */

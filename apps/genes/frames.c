@@ -2,8 +2,8 @@
 
 #include "model.h"
 
-constexpr size_t WINDOW_BASES = 250'000;
-constexpr size_t MARGIN_BASES = 5000;
+constexpr size_t WINDOW_BASES = 120'000;
+constexpr size_t MARGIN_BASES = 3000;
 
 /* In places on one strand. */
 typedef struct {

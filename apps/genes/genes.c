@@ -66,7 +66,7 @@ static mkv_status decode(pass *work, const mkv_gene_model *model, size_t n_windo
     for (size_t i = 0; i < work->n_workers; i++) {
         work->workers[i].decoder.genome = work->genome;
         work->workers[i].decoder.frames = &work->frames;
-        work->workers[i].decoder.model = model;
+        mkv_gene_decoder_use(&work->workers[i].decoder, model);
     }
     mkv_parallel_for(n_windows, work->n_workers, take_window, work);
     for (size_t i = 0; i < work->n_workers; i++)

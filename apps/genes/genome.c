@@ -39,16 +39,20 @@ bool mkv_close_circle(mkv_genome *genome, mkv_record *record) {
     return ok;
 }
 
-static void find_codons(const mkv_genome *genome, const uint8_t *bases) {
-    unsigned forward = 0, backward = 0, unknown = 7;
-    for (size_t i = 0; i < genome->size; i++) {
-        unsigned base = bases[(unsigned char)genome->letters[i]];
-        forward = (forward << 2 | (base & 3)) & 63;
-        backward = backward >> 2 | (3 - (base & 3)) << 4;
-        unknown = (unknown << 1 | base >> 2) & 7;
-        genome->codons[0][i < 2 ? genome->size - 1 - i : i - 2] = unknown ? MKV_ANY_CODON : (uint8_t)forward;
-        genome->codons[1][genome->size - 1 - i] = unknown ? MKV_ANY_CODON : (uint8_t)backward;
+/* The forward strand first holds the bases, so that the second loop needs no table and is vectorised. */
+static void find_codons(const char *letters, size_t size, const uint8_t *bases, uint8_t *restrict ahead,
+                        uint8_t *restrict behind) {
+    for (size_t i = 0; i < size; i++)
+        ahead[i] = bases[(unsigned char)letters[i]];
+    for (size_t i = 0; i + 2 < size; i++) {
+        uint8_t codon = (uint8_t)(ahead[i] << 4 | ahead[i + 1] << 2 | ahead[i + 2]),
+                mirrored = (uint8_t)(63 - (ahead[i + 2] << 4 | ahead[i + 1] << 2 | ahead[i]));
+        bool is_known = (ahead[i] | ahead[i + 1] | ahead[i + 2]) < MKV_ANY_BASE;
+        ahead[i] = is_known ? codon : MKV_ANY_CODON;
+        behind[size - 3 - i] = is_known ? mirrored : MKV_ANY_CODON;
     }
+    memset(ahead + size - 2, MKV_ANY_CODON, 2);
+    memset(behind + size - 2, MKV_ANY_CODON, 2);
 }
 
 /* The padding after the record ends its last contig. */
@@ -68,12 +72,18 @@ static bool find_contigs(mkv_genome *genome, size_t number, const uint8_t *bases
             first = MKV_NOWHERE;
         }
     }
-    for (size_t i = record->first; i < record->first + record->length; i++) {
-        unsigned base = bases[(unsigned char)genome->letters[i]];
-        genome->n_known += base != MKV_ANY_BASE;
-        genome->n_strong += base - 1 < 2;
-    }
     return true;
+}
+
+static void count_bases(mkv_genome *genome, const mkv_record *record) {
+    uint32_t n_strong = 0, n_weak = 0;
+    for (const char *c = genome->letters + record->first;
+         c < genome->letters + record->first + record->length; c++) {
+        n_strong += (uint32_t)((*c == 'C') | (*c == 'G'));
+        n_weak += (uint32_t)((*c == 'A') | (*c == 'T'));
+    }
+    genome->n_strong += n_strong;
+    genome->n_known += n_strong + n_weak;
 }
 
 bool mkv_index_genome(mkv_genome *genome) {
@@ -82,9 +92,11 @@ bool mkv_index_genome(mkv_genome *genome) {
         bases[letter] = mkv_base_of((char)letter);
     bool ok = (genome->codons[0] = malloc(genome->size)) && (genome->codons[1] = malloc(genome->size));
     if (ok)
-        find_codons(genome, bases);
-    for (size_t record = 0; ok && record < genome->n_records; record++)
+        find_codons(genome->letters, genome->size, bases, genome->codons[0], genome->codons[1]);
+    for (size_t record = 0; ok && record < genome->n_records; record++) {
+        count_bases(genome, &genome->records[record]);
         ok = find_contigs(genome, record, bases);
+    }
     return ok;
 }
 

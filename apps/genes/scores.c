@@ -17,22 +17,28 @@ constexpr float CODON_FLOOR = -6;
 constexpr float SCORE_BEAM = 10;
 constexpr float SCORE_FLOOR = -3;
 
-typedef struct {
-    float of[MKV_N_KINDS];
-} sums;
+/* Nor are motifs sought for one that a strong motif would not save. */
+constexpr float STRONG_SITE = 7;
 
 /* Of the kinds from `first`, mixed. */
-static float mixed(const mkv_gene_model *model, const sums *own, size_t first, uint8_t *likeliest) {
+static float mixed(const mkv_gene_model *model, const mkv_opening *own, size_t first, uint8_t *likeliest) {
     size_t best = first;
     for (size_t kind = first + 1; kind < first + MKV_N_CLASSES; kind++)
-        best = own->of[kind] + model->kinds[kind] > own->of[best] + model->kinds[best] ? kind : best;
-    float top = own->of[best] + model->kinds[best], total = 1;
+        best = own->sums[kind] + model->kinds[kind] > own->sums[best] + model->kinds[best] ? kind : best;
+    float top = own->sums[best] + model->kinds[best], total = 1;
     for (size_t kind = first; kind < first + MKV_N_CLASSES; kind++) {
-        float deficit = own->of[kind] + model->kinds[kind] - top;
+        float deficit = own->sums[kind] + model->kinds[kind] - top;
         total += kind != best && deficit > -5 ? expf(deficit) : 0;
     }
     *likeliest = (uint8_t)best;
     return top + logf(total);
+}
+
+static float highest(const mkv_opening *own) {
+    float top = own->sums[0];
+    for (size_t kind = 1; kind < MKV_N_CLASSES; kind++)
+        top = own->sums[kind] > top ? own->sums[kind] : top;
+    return top;
 }
 
 /* Log-normal, with Student's tails and a steep fall toward the shortest. A part of a gene could be of any
@@ -46,30 +52,31 @@ static float length_score(const mkv_gene_model *model, float n_codons, bool is_p
            9 * expf((25 - n_codons) / 15.6F);
 }
 
+void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_gene_model *model) {
+    decoder->model = model;
+    for (size_t n_codons = 1; n_codons < MKV_COUNT_OF(decoder->lengths); n_codons++)
+        decoder->lengths[n_codons] = length_score(model, (float)n_codons, false);
+}
+
 float mkv_site_odds(const mkv_gene_model *model, const uint8_t *start) {
-    float each[MKV_N_MOTIFS] = {}, total = model->no_site;
+    typedef float lanes __attribute__((vector_size(sizeof *model->sites)));
+    lanes each = {}, odds, shares;
     for (size_t spacer = 0; spacer < MKV_N_SPACERS; spacer++) {
-        const float *odds = model->sites[mkv_pair_at(mkv_site_before(start, spacer))];
-        for (size_t motif = 0; motif < MKV_N_MOTIFS; motif++)
-            each[motif] += odds[motif] * model->spacers[spacer][motif];
+        memcpy(&odds, model->sites[mkv_pair_at(mkv_site_before(start, spacer))], sizeof odds);
+        memcpy(&shares, model->spacers[spacer], sizeof shares);
+        each += odds * shares;
     }
+    float total = model->no_site;
     for (size_t motif = 0; motif < MKV_N_MOTIFS; motif++)
         total += each[motif];
     return total;
 }
 
-static float start_score(const mkv_gene_model *model, const uint8_t *start) {
-    float context = 0;
+static float context_score(const mkv_gene_model *model, const uint8_t *start) {
+    float total = model->ends[*start];
     for (size_t i = 0; i < MKV_COUNT_OF(model->context); i++)
-        context += model->context[i][start[3 * i - 3 * MKV_CODONS_BEFORE]];
-    return model->ends[*start] + context + SITE_WEIGHT * logf(mkv_site_odds(model, start));
-}
-
-static float highest(const sums *own) {
-    float top = own->of[0];
-    for (size_t kind = 1; kind < MKV_N_CLASSES; kind++)
-        top = own->of[kind] > top ? own->of[kind] : top;
-    return top;
+        total += model->context[i][start[3 * i - 3 * MKV_CODONS_BEFORE]];
+    return total;
 }
 
 typedef struct {
@@ -78,14 +85,23 @@ typedef struct {
     const uint8_t *codons;
     size_t first; /* of its candidates */
     float best;   /* of their scores */
-    sums at_best;
+    const mkv_opening *at_best;
 } scoring;
 
-static bool add_start(scoring *work, size_t place, bool lacks_start, const sums *own) {
+static bool add_start(scoring *work, const mkv_opening *own, bool lacks_start) {
     const mkv_gene_decoder *decoder = work->decoder;
     const mkv_gene_model *model = decoder->model;
     const mkv_frame *frame = work->frame;
-    size_t ends[] = {mkv_across(decoder->genome, frame->is_reverse, place),
+    size_t n_codons = (frame->end - own->place) / 3;
+    bool is_part = lacks_start || frame->lacks_stop;
+    float score =
+        (is_part || n_codons >= MKV_COUNT_OF(decoder->lengths) ? length_score(model, (float)n_codons, is_part)
+                                                               : decoder->lengths[n_codons]) +
+        (frame->lacks_stop ? EDGE_STOP : model->ends[work->codons[frame->end - 3]]) +
+        (lacks_start ? EDGE_START : context_score(model, work->codons + own->place));
+    if (score + CODON_WEIGHT * highest(own) + STRONG_SITE < fmaxf(SCORE_FLOOR, work->best - SCORE_BEAM))
+        return true;
+    size_t ends[] = {mkv_across(decoder->genome, frame->is_reverse, own->place),
                      mkv_across(decoder->genome, frame->is_reverse, frame->end)};
     mkv_gene gene = {(uint32_t)ends[frame->is_reverse],
                      (uint32_t)ends[!frame->is_reverse],
@@ -93,13 +109,11 @@ static bool add_start(scoring *work, size_t place, bool lacks_start, const sums 
                      .is_reverse = frame->is_reverse,
                      .lacks_start = lacks_start,
                      .lacks_stop = frame->lacks_stop};
-    gene.score = CODON_WEIGHT * mixed(model, own, 0, &gene.class) +
-                 length_score(model, (float)(frame->end - place) / 3, lacks_start || frame->lacks_stop) +
-                 (frame->lacks_stop ? EDGE_STOP : model->ends[work->codons[frame->end - 3]]) +
-                 (lacks_start ? EDGE_START : start_score(model, work->codons + place));
+    gene.score = score + CODON_WEIGHT * mixed(model, own, 0, &gene.class) +
+                 (lacks_start ? 0 : SITE_WEIGHT * logf(mkv_site_odds(model, work->codons + own->place)));
     if (gene.score > work->best) {
         work->best = gene.score;
-        work->at_best = *own;
+        work->at_best = own;
     }
     return mkv_genes_add(&work->decoder->candidates, gene);
 }
@@ -109,41 +123,56 @@ static bool add_start(scoring *work, size_t place, bool lacks_start, const sums 
 static void keep_likely(const scoring *work) {
     mkv_genes *all = &work->decoder->candidates;
     size_t kept = work->first;
-    float rival = kept < all->count ? RIVAL_WEIGHT * mixed(work->decoder->model, &work->at_best,
-                                                           MKV_N_CLASSES, &(uint8_t){})
-                                    : 0;
+    float rival = work->at_best
+                      ? RIVAL_WEIGHT * mixed(work->decoder->model, work->at_best, MKV_N_CLASSES, &(uint8_t){})
+                      : 0;
     for (size_t i = kept; i < all->count; i++)
         if (all->items[i].score > work->best - SCORE_BEAM && (all->items[i].score -= rival) > SCORE_FLOOR)
             all->items[kept++] = all->items[i];
     all->count = kept;
 }
 
-/* From the stop backwards, so each start extends the sum of the one after. A first sweep finds how good the
- * codons can be, so that hopeless starts are spared the rest. */
-bool mkv_score_frame(mkv_gene_decoder *decoder, size_t number) {
-    const mkv_frame *frame = &decoder->frames->frames[number];
+static size_t last_start(const mkv_frame *frame) {
+    return frame->end - (frame->lacks_stop ? MKV_SHORTEST_PART : MKV_SHORTEST_GENE);
+}
+
+/* From the stop backwards, so each start extends the sums of the one after. Every place is written and only
+ * starts are kept, since a branch on them is not foreseen. The frame's first codon comes last, whatever it
+ * is. */
+static size_t sum_codons(const scoring *work, mkv_opening *restrict openings) {
+    const mkv_frame *frame = work->frame;
+    size_t count = 0, last = last_start(frame);
+    float sums[MKV_N_KINDS] = {};
+    for (uint32_t place = frame->end - (frame->lacks_stop ? 3 : 6);; place -= 3) {
+        memcpy(openings[count].sums, sums, sizeof sums);
+        openings[count].place = place;
+        if (place == frame->first)
+            return count + 1;
+        count += mkv_is_start(work->codons[place]) & (place <= last);
+        const float *scores = work->decoder->model->pairs[mkv_pair_at(work->codons + place - 3)];
+        for (size_t kind = 0; kind < MKV_N_KINDS; kind++)
+            sums[kind] += scores[kind];
+    }
+}
+
+bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_frame *frame) {
     scoring work = {decoder, frame, decoder->genome->codons[frame->is_reverse], decoder->candidates.count,
                     -INFINITY};
-    size_t shortest = frame->lacks_stop ? MKV_SHORTEST_PART : MKV_SHORTEST_GENE;
-    float top = -INFINITY;
-    for (int sweep = 0; sweep < 2 && (sweep == 0 || top > CODON_FLOOR); sweep++) {
-        sums own = {};
-        for (size_t place = frame->end - (frame->lacks_stop ? 3 : 6);; place -= 3) {
-            bool is_start = mkv_is_start(work.codons[place]) && place + shortest <= frame->end,
-                 is_edge = frame->lacks_start && place == frame->first;
-            if (sweep == 0 && (is_start || is_edge))
-                top = fmaxf(top, highest(&own));
-            else if ((is_start && highest(&own) > top - CODON_BEAM && highest(&own) > CODON_FLOOR &&
-                      !add_start(&work, place, false, &own)) ||
-                     (is_edge && !add_start(&work, place, true, &own)))
-                return false;
-            if (place == frame->first)
-                break;
-            const float *scores = decoder->model->pairs[mkv_pair_at(work.codons + place - 3)];
-            for (size_t kind = 0; kind < MKV_N_KINDS; kind++)
-                own.of[kind] += scores[kind];
-        }
-    }
+    if (!mkv_reserve(&decoder->openings, &decoder->opening_capacity, (frame->end - frame->first) / 3,
+                     sizeof(mkv_opening)))
+        return false;
+    const mkv_opening *openings = decoder->openings;
+    size_t count = sum_codons(&work, decoder->openings);
+    float least = CODON_FLOOR;
+    for (size_t i = 0; i < count; i++)
+        least = highest(&openings[i]) - CODON_BEAM > least ? highest(&openings[i]) - CODON_BEAM : least;
+    if (frame->lacks_start && highest(&openings[count - 1]) > CODON_FLOOR &&
+        !add_start(&work, &openings[count - 1], true))
+        return false;
+    count -= !mkv_is_start(work.codons[frame->first]) || frame->first > last_start(frame);
+    while (count-- > 0)
+        if (highest(&openings[count]) > least && !add_start(&work, &openings[count], false))
+            return false;
     keep_likely(&work);
     return true;
 }
