@@ -4,15 +4,18 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-/* The file may not be there yet, so it goes by its folder and its name. */
+static bool are_one_file(const char *a, const char *b) {
+    struct stat files[2];
+    return stat(a, &files[0]) == 0 && stat(b, &files[1]) == 0 && files[0].st_dev == files[1].st_dev &&
+           files[0].st_ino == files[1].st_ino;
+}
+
+/* A file that is not there yet goes by its folder and its name. */
 static bool are_one_place(job *run, const char *a, const char *b) {
-    struct stat folders[2];
-    if (!a || !b)
-        return false;
-    return strcmp(basename(formatted(run, "%s", a)), basename(formatted(run, "%s", b))) == 0 &&
-           stat(dirname(formatted(run, "%s", a)), &folders[0]) == 0 &&
-           stat(dirname(formatted(run, "%s", b)), &folders[1]) == 0 &&
-           folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino;
+    return a && b &&
+           (are_one_file(a, b) ||
+            (strcmp(basename(formatted(run, "%s", a)), basename(formatted(run, "%s", b))) == 0 &&
+             are_one_file(dirname(formatted(run, "%s", a)), dirname(formatted(run, "%s", b)))));
 }
 
 mkv_status open_side_outputs(job *run, const side_output *outputs, size_t count) {
@@ -22,6 +25,7 @@ mkv_status open_side_outputs(job *run, const side_output *outputs, size_t count)
             if (are_one_place(run, path, other < i ? outputs[other].path : run->given.output) &&
                 strcmp(path, "/dev/null") != 0)
                 return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "two results cannot both go to %s", path);
+        path = path && are_one_file(path, "/dev/stdout") ? "-" : path;
         if (path && (check_not_input(run, path) || mkv_output_open(path, &run->side_outputs[i], &run->error)))
             return run->error.status;
     }
@@ -41,8 +45,11 @@ mkv_status write_outputs(job *run, const side_output *outputs, size_t count, res
                          const void *results) {
     bool is_taken = false;
     for (size_t i = 0; i < count; i++) {
-        if ((run->out = run->side_outputs[i].file))
-            outputs[i].write(results);
+        if (!(run->out = run->side_outputs[i].file))
+            continue;
+        outputs[i].write(results);
+        if (fflush(run->out) != 0 || ferror(run->out))
+            return mkv_output_commit(&run->side_outputs[i], &run->error); /* which fails, and says why */
         is_taken |= run->out == stdout;
     }
     run->out = run->output.file;

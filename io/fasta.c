@@ -17,8 +17,10 @@ mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encodi
             return MKV_OK;
         if (mkv_span_trimmed((mkv_span){line->text, line->length}, " \t").length > 0 &&
             !begins_with(line, ';') && !begins_with(line, '#'))
-            return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: FASTA begins with a title line, such as >name",
-                            mkv_path_name(path), line->number);
+            return mkv_fail(
+                error, MKV_BAD_DATA,
+                "%s:%zu: FASTA begins with a title line, such as >name (convert GenBank or FASTQ first)",
+                mkv_path_name(path), line->number);
     }
     status = mkv_source_status(fasta->source);
     return status ? status

@@ -261,7 +261,7 @@ bool mkv_source_next(mkv_source *source, mkv_line *line) {
         return false;
     *line = (mkv_line){text->bytes + text->start, length, source->n_lines + 1};
     char ending = line->text[length];
-    bool has_ended = ending == '\n' || ending == '\r';
+    bool has_ended = line->has_ending = ending == '\n' || ending == '\r';
     source->follows_return = ending == '\r';
     source->n_lines += has_ended;
     text->start += length + has_ended;

@@ -10,6 +10,7 @@ typedef struct mkv_source mkv_source;
 typedef struct {
     const char *text;
     size_t length, number;
+    bool has_ending;
 } mkv_line;
 
 /* "-" is standard input. `encoding` is nullptr for UTF-8. Later failures are written to `error` too. */

@@ -59,9 +59,12 @@ bool mkv_code_numbered(size_t number, mkv_code *code) {
         return false;
     code->number = (unsigned)number;
     memcpy(code->amino_acids, STANDARD, MKV_N_CODONS);
-    for (const char *change = CHANGES[number]; *change; change += change[4] ? 5 : 4)
-        code->amino_acids[16 * mkv_base_of(change[0]) + 4 * mkv_base_of(change[1]) + mkv_base_of(change[2])] =
-            change[3];
+    for (const char *change = CHANGES[number]; *change; change += change[4] ? 5 : 4) {
+        size_t codon = 0;
+        for (size_t place = 0; place < 3; place++)
+            codon = codon << 2 | (mkv_base_of(change[place]) & 3);
+        code->amino_acids[codon % MKV_ANY_CODON] = change[3];
+    }
     return true;
 }
 

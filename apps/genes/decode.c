@@ -76,8 +76,7 @@ static bool list_candidates(mkv_gene_decoder *decoder, const mkv_window *window)
     for (size_t frame = window->first_frame; frame < window->end_frame; frame++)
         if (!mkv_score_frame(decoder, &decoder->frames->frames[frame]))
             return false;
-    if (!mkv_reserve(&decoder->order, &decoder->order_capacity,
-                     all->count + (window->end_frame - window->first_frame) + 1, sizeof(uint64_t)))
+    if (!mkv_reserve(&decoder->order, &decoder->order_capacity, all->count + 1, sizeof(uint64_t)))
         return false;
     if (all->count > 0)
         qsort(all->items, all->count, sizeof *all->items, from_the_left);
@@ -96,16 +95,19 @@ static bool is_own(const mkv_gene_decoder *decoder, const mkv_window *window, co
 }
 
 /* A frame is called if it more likely has a gene than not, which makes fewer mistakes than the likeliest path
- * does. The order is no longer needed, and its room holds each frame's likeliest start. */
-static bool call_genes(const mkv_gene_decoder *decoder, const mkv_window *window, const mkv_visit *visits,
+ * does. */
+static bool call_genes(mkv_gene_decoder *decoder, const mkv_window *window, const mkv_visit *visits,
                        mkv_window_result *result) {
     mkv_gene *all = decoder->candidates.items;
-    uint64_t *best = memset(decoder->order, 0xff, (window->end_frame - window->first_frame) * sizeof *best);
+    size_t n_frames = window->end_frame - window->first_frame;
+    if (!mkv_reserve(&decoder->likeliest, &decoder->likeliest_capacity, n_frames + 1, sizeof(size_t)))
+        return false;
+    size_t *best = memset(decoder->likeliest, 0xff, n_frames * sizeof *best);
     for (size_t i = 0; i < decoder->candidates.count; i++) {
-        uint64_t *own = &best[all[i].frame - window->first_frame];
+        size_t *own = &best[all[i].frame - window->first_frame];
         all[i].confidence = all[i].start_confidence = (float)visits[i].posteriors[THIS_GENE];
-        float total = all[i].confidence + (*own == UINT64_MAX ? 0 : all[*own].confidence);
-        *own = *own == UINT64_MAX || all[i].start_confidence > all[*own].start_confidence ? i : *own;
+        float total = all[i].confidence + (*own == MKV_NOWHERE ? 0 : all[*own].confidence);
+        *own = *own == MKV_NOWHERE || all[i].start_confidence > all[*own].start_confidence ? i : *own;
         all[*own].confidence = total;
     }
     result->calls.count = result->starts.count = 0;
@@ -142,5 +144,6 @@ void mkv_gene_decoder_clear(mkv_gene_decoder *decoder) {
     mkv_lattice_free(decoder->lattice);
     free(decoder->candidates.items);
     free(decoder->order);
+    free(decoder->likeliest);
     free(decoder->openings);
 }

@@ -29,9 +29,14 @@ static inline bool mkv_genes_add(mkv_genes *genes, mkv_gene gene) {
     return true;
 }
 
+/* On its own strand. */
+static inline size_t mkv_start_of(const mkv_genome *genome, const mkv_gene *gene) {
+    return gene->is_reverse ? genome->size - gene->right : gene->left;
+}
+
 /* Its codons, from the start on. */
 static inline const uint8_t *mkv_codons_of(const mkv_genome *genome, const mkv_gene *gene) {
-    return genome->codons[gene->is_reverse] + (gene->is_reverse ? genome->size - gene->right : gene->left);
+    return genome->codons[gene->is_reverse] + mkv_start_of(genome, gene);
 }
 
 /* A place where a gene may begin, and each kind's score of the codons from there to the stop. */
@@ -47,9 +52,10 @@ typedef struct {
     const mkv_gene_model *model;
     mkv_lattice *lattice;
     mkv_genes candidates;
-    uint64_t *order;
+    uint64_t *order;   /* of the candidates, by their right ends */
+    size_t *likeliest; /* [frame of the window] */
     mkv_opening *openings;
-    size_t order_capacity, opening_capacity;
+    size_t order_capacity, likeliest_capacity, opening_capacity;
     float lengths[256]; /* the scores of whole genes of so many codons */
 } mkv_gene_decoder;
 

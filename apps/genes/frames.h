@@ -15,6 +15,7 @@ typedef struct {
  * compete. */
 typedef struct {
     size_t first, end, contig;
+    uint64_t turn;
     size_t first_frame, end_frame;
 } mkv_window;
 
@@ -25,9 +26,13 @@ typedef struct {
     size_t n_frames, n_windows, frame_capacity, window_capacity;
 } mkv_frames;
 
-/* Only for about the first `most` bases. False if out of memory. Clear them afterwards, even so. */
+/* Only for about `most` bases. The windows are in such an order that the first few are a fair sample. False
+ * if out of memory. Clear them afterwards, even so. */
 bool mkv_find_frames(const mkv_genome *genome, const mkv_code *code, size_t most, mkv_frames *frames);
 void mkv_frames_clear(mkv_frames *frames);
+
+/* The first windows that have so many bases. */
+size_t mkv_count_windows(const mkv_frames *frames, size_t n_bases);
 
 /* A boundary between bases, from one strand's places to the other's or to its own. */
 static inline size_t mkv_across(const mkv_genome *genome, bool is_reverse, size_t place) {

@@ -44,9 +44,7 @@ static mkv_status pass_begin(pass *work, const mkv_genome *genome, size_t number
                              const mkv_options *options, mkv_error *error) {
     mkv_code code;
     *work = (pass){genome, .n_workers = mkv_workers_for(options->threads, 10 * (double)genome->size)};
-    if (!mkv_code_numbered(number, &code))
-        return mkv_fail(error, MKV_BAD_ARGUMENT,
-                        "NCBI has no genetic code %zu (it has 1 to 6, 9 to 16 and 21 to 33)", number);
+    mkv_code_numbered(number, &code);
     return mkv_find_frames(genome, &code, most_bases, &work->frames) &&
                    (work->results = calloc(work->frames.n_windows + 1, sizeof *work->results)) &&
                    (work->workers = calloc(work->n_workers, sizeof *work->workers))
@@ -101,14 +99,6 @@ static mkv_status try_code(const mkv_genome *genome, size_t code, const mkv_opti
     return status;
 }
 
-/* The first windows that have so many bases. */
-static size_t count_windows(const mkv_frames *frames, size_t n_bases) {
-    size_t count = 0;
-    for (size_t total = 0; count < frames->n_windows && total < n_bases; count++)
-        total += frames->windows[count].end - frames->windows[count].first;
-    return count;
-}
-
 /* Code 4 reads on through TGA. Where that is a stop, code 4 has about 0.9 of the log odds of code 11, and
  * else 1.4. */
 static mkv_status choose_code(const mkv_genome *genome, const mkv_options *options, mkv_gene_model *model,
@@ -122,18 +112,22 @@ static mkv_status choose_code(const mkv_genome *genome, const mkv_options *optio
 
 mkv_status mkv_learn_genes(const mkv_genome *genome, size_t code, const mkv_options *options,
                            mkv_gene_model *model, mkv_error *error) {
+    if (code && !mkv_code_numbered(code, &(mkv_code){}))
+        return mkv_fail(error, MKV_BAD_ARGUMENT,
+                        "NCBI has no genetic code %zu (it has 1 to 6, 9 to 16 and 21 to 33)", code);
     if (genome->n_known < MKV_FEWEST_TO_LEARN)
-        return mkv_fail(error, MKV_BAD_DATA,
-                        "%zu bases are too few to learn from, which takes 20,000 (save a model of a related "
-                        "genome with --save, and give it with --model)",
-                        genome->n_known);
+        return mkv_fail(
+            error, MKV_BAD_DATA,
+            "%zu known bases are too few to learn from, which takes 20,000 (save a model of a related "
+            "genome with --save, and give it with --model)",
+            genome->n_known);
     pass work = {};
     mkv_status status = code ? MKV_OK : choose_code(genome, options, model, &code, error);
     if (!status && !(status = pass_begin(&work, genome, code, LESSON_BASES, options, error)))
         status = learn(&work, 0, model, error);
     for (int round = 1; !status && round <= N_ROUNDS; round++) {
         size_t n_windows =
-            round < N_ROUNDS ? count_windows(&work.frames, EARLY_BASES) : work.frames.n_windows;
+            round < N_ROUNDS ? mkv_count_windows(&work.frames, EARLY_BASES) : work.frames.n_windows;
         if (!(status = decode(&work, model, n_windows, error)))
             status = learn(&work, n_windows, model, error);
         if (!status && options->progress && !options->progress(options->context, round / (N_ROUNDS + 1.0)))

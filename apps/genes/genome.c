@@ -100,6 +100,19 @@ bool mkv_index_genome(mkv_genome *genome) {
     return ok;
 }
 
+void mkv_copy_bases(const mkv_genome *genome, bool is_reverse, size_t place, size_t count, char *out) {
+    for (size_t i = place; i < place + count; i++)
+        *out++ = is_reverse ? mkv_complement(genome->letters[genome->size - 1 - i]) : genome->letters[i];
+}
+
+char mkv_residue_at(const mkv_genome *genome, const mkv_code *code, bool is_reverse, size_t place) {
+    char letters[3];
+    if (genome->codons[is_reverse][place] != MKV_ANY_CODON)
+        return code->amino_acids[genome->codons[is_reverse][place]];
+    mkv_copy_bases(genome, is_reverse, place, 3, letters);
+    return mkv_translate(code, letters);
+}
+
 void mkv_genome_clear(mkv_genome *genome) {
     free(genome->letters);
     free(genome->ids);

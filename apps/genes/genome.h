@@ -50,6 +50,12 @@ void mkv_genome_clear(mkv_genome *genome);
 bool mkv_close_circle(mkv_genome *genome, mkv_record *record);
 bool mkv_index_genome(mkv_genome *genome);
 
+/* The letters from a place on a strand. */
+void mkv_copy_bases(const mkv_genome *genome, bool is_reverse, size_t place, size_t count, char *out);
+
+/* Of the codon at a place on a strand, which may have IUPAC codes. */
+char mkv_residue_at(const mkv_genome *genome, const mkv_code *code, bool is_reverse, size_t place);
+
 /* Six bases, as two codons. */
 constexpr size_t MKV_N_PAIRS = MKV_N_CODONS * MKV_N_CODONS;
 

@@ -142,6 +142,7 @@ static void score_stops(const mkv_code *code, codon_counts *counts, const mkv_ba
         model->ends[codon] = mkv_is_stop(code, codon)
                                  ? (float)log(counts->ends[codon] / mkv_codon_chance(background, codon))
                                  : 0;
+    model->ends[MKV_ANY_CODON] = (float)log(64.0 / 3); /* a stop with an IUPAC code */
 }
 
 bool mkv_learn_codons(const mkv_lesson *lesson, const mkv_background *background, mkv_gene_model *model,

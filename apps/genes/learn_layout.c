@@ -27,23 +27,25 @@ static double usual_share(size_t meeting, ptrdiff_t gap) {
     return gap == -4 ? 0.08 : gap == -1 ? 0.03 : gap == MKV_FAR ? 0.0012 : 0.004 * exp(-overlap / 12);
 }
 
-/* Only the shortest overlaps differ from one length to the next. */
-static double smoothed(const double *counts, size_t meeting, ptrdiff_t gap) {
-    ptrdiff_t reach = meeting == TANDEM ? (gap < -11 ? 6
-                                           : gap < 0 ? 0
-                                                     : 1 + gap / 10)
-                                        : 8,
-              low = gap - reach, high = gap + reach;
-    low = meeting == TANDEM && gap >= 0 && low < 0 ? 0
-          : low < -MKV_LONGEST_OVERLAP             ? -MKV_LONGEST_OVERLAP
-                                                   : low;
-    high = meeting == TANDEM && gap < -11 && high > -12 ? -12 : high;
-    low = gap == MKV_FAR ? MKV_FAR : low;
-    high = gap == MKV_FAR ? FAR_REACH - 1 : high;
+static double mean_count(const double *counts, ptrdiff_t low, ptrdiff_t high) {
     double total = 0;
-    for (ptrdiff_t other = low; other <= high; other++)
-        total += counts[other + MKV_LONGEST_OVERLAP];
+    low = low < -MKV_LONGEST_OVERLAP ? -MKV_LONGEST_OVERLAP : low;
+    for (ptrdiff_t gap = low; gap <= high; gap++)
+        total += counts[gap + MKV_LONGEST_OVERLAP];
     return total / (double)(high - low + 1);
+}
+
+/* Only short overlaps in tandem differ from one length to the next. */
+static double smoothed(const double *counts, size_t meeting, ptrdiff_t gap) {
+    constexpr ptrdiff_t LONG_OVERLAP = -12;
+    if (gap == MKV_FAR)
+        return mean_count(counts, MKV_FAR, FAR_REACH - 1);
+    if (meeting != TANDEM)
+        return mean_count(counts, gap - 8, gap + 8);
+    if (gap <= LONG_OVERLAP)
+        return mean_count(counts, gap - 6, gap + 6 < LONG_OVERLAP ? gap + 6 : LONG_OVERLAP);
+    ptrdiff_t reach = gap < 0 ? 0 : 1 + gap / 10;
+    return mean_count(counts, gap == 0 ? 0 : gap - reach, gap + reach);
 }
 
 static void learn_gaps(const mkv_lesson *lesson, mkv_gene_model *model) {

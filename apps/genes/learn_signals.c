@@ -26,7 +26,7 @@ typedef struct {
 static void count_start(const mkv_gene_model *model, const uint8_t *start, double weight,
                         signal_counts *counts) {
     for (size_t i = 0; i < N_CONTEXT; i++)
-        counts->context[i][start[3 * i - 3 * MKV_CODONS_BEFORE]] += weight;
+        counts->context[i][mkv_context_of(start)[3 * i]] += weight;
     weight /= mkv_site_odds(model, start);
     counts->no_site += weight * model->no_site;
     for (size_t spacer = 0; spacer < MKV_N_SPACERS; spacer++) {
@@ -84,8 +84,14 @@ static void score_sites(signal_counts *counts, const mkv_background *background,
     }
 }
 
-/* Each base of a codon counts alone, against `usual`. These scores tell much the same as the motifs and each
- * other, so they have a weight below 1. */
+/* These scores tell much the same as the motifs and each other. The start codon has its own. */
+static double context_weight(size_t place) {
+    if (place < MKV_CODONS_BEFORE)
+        return place + 1 == MKV_CODONS_BEFORE ? 0.8 : 0.3;
+    return place == MKV_CODONS_BEFORE ? 0 : 0.7;
+}
+
+/* Each base of a codon counts alone, against `usual`. */
 static void score_context(const double *counts, const double *usual, double weight, float *scores) {
     double bases[2][3][4] = {};
     for (size_t codon = 0; codon < MKV_ANY_CODON; codon++)
@@ -126,11 +132,7 @@ bool mkv_learn_signals(const mkv_lesson *lesson, const mkv_background *backgroun
     for (size_t codon = 0; codon < MKV_ANY_CODON; codon++)
         non_coding[codon] = mkv_codon_chance(background, codon);
     for (size_t i = 0; i < N_CONTEXT; i++)
-        score_context(counts->context[i], i < MKV_CODONS_BEFORE ? non_coding : usage,
-                      i + 1 == MKV_CODONS_BEFORE ? 0.8
-                      : i < MKV_CODONS_BEFORE    ? 0.3
-                      : i > MKV_CODONS_BEFORE    ? 0.7
-                                                 : 0,
+        score_context(counts->context[i], i < MKV_CODONS_BEFORE ? non_coding : usage, context_weight(i),
                       model->context[i]);
     score_start_codons(counts->context[MKV_CODONS_BEFORE], non_coding, model);
     score_spacers(counts, model);

@@ -10,7 +10,7 @@
 /* Kinds of gene, which differ in their codons, and then kinds of non-coding DNA. They are scored side by
  * side. */
 constexpr size_t MKV_N_CLASSES = 4;
-constexpr size_t MKV_N_KINDS = 8;
+constexpr size_t MKV_N_KINDS = 2 * MKV_N_CLASSES;
 
 /* Ribosome binding sites, and the promoters of genes with no leader. Each is six bases that end some way
  * before the start. */
@@ -30,6 +30,7 @@ constexpr size_t MKV_N_GAPS = MKV_LONGEST_OVERLAP + MKV_FAR + 1;
 /* With its stop. */
 constexpr size_t MKV_SHORTEST_GENE = 75;
 constexpr size_t MKV_SHORTEST_PART = 60;
+constexpr size_t MKV_LONGEST_FRAME = 300'000;
 
 typedef struct {
     uint32_t code;
@@ -50,6 +51,10 @@ mkv_status mkv_gene_model_load(const char *path, mkv_gene_model *model, mkv_erro
 
 /* Summed over the motifs and their spacers. */
 float mkv_site_odds(const mkv_gene_model *model, const uint8_t *start);
+
+static inline const uint8_t *mkv_context_of(const uint8_t *start) {
+    return start - 3 * MKV_CODONS_BEFORE;
+}
 
 /* A place on a strand has its motif with this spacer so far before it. */
 static inline const uint8_t *mkv_site_before(const uint8_t *start, size_t spacer) {

@@ -6,11 +6,18 @@ constexpr float CODON_WEIGHT = 0.75F;
 constexpr float RIVAL_WEIGHT = 0.7F;
 constexpr float SITE_WEIGHT = 1.15F;
 
+/* Of lengths. The cost of the shortest gene falls by a factor of e over so many bases. */
+constexpr float GENE_BONUS = 0.3F;
+constexpr float CODON_BONUS = 0.02F;
+constexpr float SHORTEST_COST = 9;
+constexpr float COST_DECAY = 47;
+
 /* An edge of a contig stands in for a start or a stop with these scores. */
 constexpr float EDGE_START = 6.5F;
 constexpr float EDGE_STOP = 5;
 
-/* A start is dropped if its codons, or its whole score, are this far below the frame's best, or below zero.
+/* A start is dropped if its codons, or its whole score, are below a floor or trail the frame's best by a
+ * beam.
  */
 constexpr float CODON_BEAM = 20;
 constexpr float CODON_FLOOR = -6;
@@ -44,12 +51,13 @@ static float highest(const mkv_opening *own) {
 /* Log-normal, with Student's tails and a steep fall toward the shortest. A part of a gene could be of any
  * length up to the whole. Each codon also spares the path three bases of non-coding DNA. */
 static float length_score(const mkv_gene_model *model, float n_codons, bool is_part) {
+    constexpr float DEGREES = 8;
     float size = logf(n_codons), z = (size - model->log_length) / model->spread,
-          spared = 0.3F + 0.02F * n_codons;
+          spared = GENE_BONUS + CODON_BONUS * n_codons;
     if (is_part)
         return spared - model->log_length - (z > 0 ? z : 0);
-    return spared - size - logf(2.5F * model->spread) - 4.5F * logf(1 + z * z / 8) -
-           9 * expf((25 - n_codons) / 15.6F);
+    return spared - size - logf(2.5F * model->spread) - (DEGREES + 1) / 2 * logf(1 + z * z / DEGREES) -
+           SHORTEST_COST * expf((MKV_SHORTEST_GENE - 3 * n_codons) / COST_DECAY);
 }
 
 void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_gene_model *model) {
@@ -75,7 +83,7 @@ float mkv_site_odds(const mkv_gene_model *model, const uint8_t *start) {
 static float context_score(const mkv_gene_model *model, const uint8_t *start) {
     float total = model->ends[*start];
     for (size_t i = 0; i < MKV_COUNT_OF(model->context); i++)
-        total += model->context[i][start[3 * i - 3 * MKV_CODONS_BEFORE]];
+        total += model->context[i][mkv_context_of(start)[3 * i]];
     return total;
 }
 

@@ -28,19 +28,13 @@ static size_t length_of(const mkv_call *call) {
     return call->gene.right - call->gene.left;
 }
 
-/* The bases from its start on. */
-static void copy_bases(const finding *work, const mkv_call *call, size_t from, size_t count, char *out) {
-    for (size_t i = from; i < from + count; i++)
-        *out++ = call->gene.is_reverse ? mkv_complement(work->genome.letters[call->gene.right - 1 - i])
-                                       : work->genome.letters[call->gene.left + i];
-}
-
 static void write_feature(const finding *work, const mkv_call *call, size_t number) {
     FILE *out = work->run->out;
     const mkv_gene *gene = &call->gene;
     char start[5] = "Edge";
     if (!gene->lacks_start)
-        copy_bases(work, call, 0, 3, memset(start, 0, sizeof start));
+        mkv_copy_bases(&work->genome, gene->is_reverse, mkv_start_of(&work->genome, gene), 3,
+                       memset(start, 0, sizeof start));
     write_name(work, call->record, true);
     fprintf(out, "\tmarkovia\tCDS\t%zu\t%zu\t%.4f\t%c\t0\tID=", call->first + 1,
             call->first + length_of(call), gene->confidence, "+-"[gene->is_reverse]);
@@ -64,7 +58,7 @@ static void write_gff(const void *results) {
             write_name(work, record, true);
             fprintf(out, "\tmarkovia\tregion\t1\t%zu\t.\t.\t.\tID=", own->length);
             write_name(work, record, true);
-            fputs(";Is_circular=true\n", out);
+            fprintf(out, ":1..%zu;Is_circular=true\n", own->length);
         }
         for (size_t number = 1; i < work->n_calls && work->calls[i].record == record; i++)
             write_feature(work, &work->calls[i], number++);
@@ -72,37 +66,34 @@ static void write_gff(const void *results) {
 }
 
 /* A start codon is read as methionine, whichever it is. */
-static char residue_at(const finding *work, const mkv_call *call, size_t place) {
-    size_t codon = mkv_codons_of(&work->genome, &call->gene)[3 * place];
-    char letters[3];
-    if (place == 0 && !call->gene.lacks_start)
-        return 'M';
-    if (codon != MKV_ANY_CODON)
-        return work->code.amino_acids[codon];
-    copy_bases(work, call, 3 * place, 3, letters);
-    return mkv_translate(&work->code, letters) == '*' ? 'X' : mkv_translate(&work->code, letters);
+static void write_sequence(const finding *work, const mkv_gene *gene, size_t length, bool translates) {
+    size_t start = mkv_start_of(&work->genome, gene);
+    for (size_t from = 0; from < length; from += LINE_LENGTH) {
+        char line[LINE_LENGTH + 1];
+        size_t count = length - from < LINE_LENGTH ? length - from : LINE_LENGTH;
+        for (size_t i = from; translates && i < from + count; i++)
+            line[i - from] = i == 0 && !gene->lacks_start ? 'M'
+                                                          : mkv_residue_at(&work->genome, &work->code,
+                                                                           gene->is_reverse, start + 3 * i);
+        if (!translates)
+            mkv_copy_bases(&work->genome, gene->is_reverse, start + from, count, line);
+        line[count] = '\n';
+        fwrite_unlocked(line, 1, count + 1, work->run->out);
+    }
 }
 
 static void write_fasta(const finding *work, bool translates) {
     FILE *out = work->run->out;
     for (size_t i = 0, number = 1; i < work->n_calls; i++) {
         const mkv_call *call = &work->calls[i];
-        size_t length = translates ? length_of(call) / 3 - !call->gene.lacks_stop : length_of(call);
         number = i > 0 && call[-1].record == call->record ? number + 1 : 1;
         putc_unlocked('>', out);
         write_name(work, call->record, false);
         fprintf(out, "_%zu %zu..%zu %c\n", number, call->first + 1, call->first + length_of(call),
                 "+-"[call->gene.is_reverse]);
-        for (size_t from = 0; from < length; from += LINE_LENGTH) {
-            char line[LINE_LENGTH + 1];
-            size_t count = length - from < LINE_LENGTH ? length - from : LINE_LENGTH;
-            for (size_t place = 0; translates && place < count; place++)
-                line[place] = residue_at(work, call, from + place);
-            if (!translates)
-                copy_bases(work, call, from, count, line);
-            line[count] = '\n';
-            fwrite_unlocked(line, 1, count + 1, out);
-        }
+        write_sequence(work, &call->gene,
+                       translates ? length_of(call) / 3 - !call->gene.lacks_stop : length_of(call),
+                       translates);
     }
 }
 
@@ -126,25 +117,32 @@ static mkv_status find_model(finding *work) {
                                                             work->model, &run->error);
     if (status == MKV_BAD_DATA)
         mkv_error_within(&run->error, "%s", mkv_path_name(given->data_path));
-    if (!status && mkv_code_numbered(work->model->code, &work->code) && given->code &&
-        given->code != work->code.number)
+    if (status)
+        return status;
+    mkv_code_numbered(work->model->code, &work->code);
+    if (given->code && given->code != work->code.number)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model is for genetic code %u, not %zu",
                         work->code.number, given->code);
-    return status;
+    return MKV_OK;
 }
 
 static void tell_of_genes(const finding *work) {
     job *run = work->run;
-    size_t n_coding = 0;
+    size_t n_coding = 0, n_circles = 0;
+    for (size_t record = 0; record < work->genome.n_records; record++)
+        n_circles += work->genome.records[record].margin > 0;
     for (size_t i = 0; i < work->n_calls; i++)
         n_coding += length_of(&work->calls[i]);
     double coding = fmin((double)n_coding / fmax((double)work->genome.n_known, 1), 1);
     note("found %s genes in %s bases, of which %.0f%% code, with genetic code %u",
          count_text(run, work->n_calls), count_text(run, work->genome.n_known), 100 * coding,
          work->code.number);
-    if (coding < 0.6 && work->genome.n_known >= MKV_FEWEST_TO_LEARN)
+    if (n_circles > 0)
+        note("records taken as circles: %s of %s", count_text(run, n_circles),
+             count_text(run, work->genome.n_records));
+    if (coding < 0.7 && work->genome.n_known >= MKV_FEWEST_TO_LEARN)
         note("warning: bacteria and archaea mostly have over 80%%; this may be another kind of DNA, have "
-             "many errors, or use another code (see --code)");
+             "many errors, or need another code or model");
 }
 
 static mkv_status find(finding *work) {

@@ -24,8 +24,9 @@ typedef struct {
     size_t longest_skip; /* how many steps in a row a path may pass over */
     size_t lag;          /* a step is decided no sooner than this many after it */
     size_t longest_lag; /* and by this many even if paths disagree, which drops all but the best; 0 to wait */
-    /* A move may come from any earlier node, as over a segment, and not only from a source. Paths end at the
-     * last step. The options above are then not used, and only a final decision gives any steps. */
+    /* A move may come from any earlier node, as over a segment, and not only from a source. It pays for the
+     * skip of each step that it passes. Some path must reach each step, and all end at the last. The options
+     * above are then not used, and only a final decision gives any steps. */
     bool has_long_links;
 } mkv_lattice_options;
 
@@ -55,8 +56,8 @@ MKV_API bool mkv_lattice_next_source(mkv_lattice *lattice, mkv_node *from);
 MKV_API double mkv_lattice_weight(const mkv_lattice *lattice, mkv_node from);
 MKV_API double mkv_lattice_floor(const mkv_lattice *lattice);
 
-/* Adds a move into the open step, and returns whether it was kept; none is, from a node that is no source.
- * Its `note` comes back if the best path takes it. */
+/* Adds a move into the open step, and returns whether it was kept; without long links, none is from a node
+ * that is no source. Its `note` comes back if the best path takes it. */
 MKV_API bool mkv_lattice_link(mkv_lattice *lattice, mkv_node from, size_t to, double log_weight, size_t note);
 
 /* Fails with MKV_IMPOSSIBLE if no path is left, or MKV_BAD_DATA for a weight that is NaN or infinitely large.

@@ -30,7 +30,7 @@ def test_it_finds_the_annotated_genes_of_e_coli(command):
     found = places(command("genes", ECOLI, "--save", "model").out)
     assert {(337, 2799, "+"), (2801, 3733, "+"), (3734, 5020, "+"), (12163, 14079, "+"), (14168, 15298, "+")} < found
     assert stops(places(command("genes", "examples/lac.fna", "--model", "model").out)) > {(926, "-"), (2231, "-")}
-    assert "lac.fna: 5500 bases are too few" in command("genes", "examples/lac.fna", status=1).err
+    assert "lac.fna: 5500 known bases are too few" in command("genes", "examples/lac.fna", status=1).err
 
 
 @pytest.mark.parametrize("signal", ["AGGAGG", "TATAAT"])
@@ -80,6 +80,23 @@ def test_iupac_codes_are_read_and_translated_where_they_can_be(apply):
     found = features(apply(fasta(changed), "--proteins", "p").out)
     name = next(gene["ID"] for gene in found if gene["place"][1] == right)
     assert "AKXXXL" in records(Path("p").read_text())[name]
+
+
+def test_a_stop_may_have_an_iupac_code(apply):
+    changed = list(BASES)
+    for left, right, strand in GENES:
+        at, stop = (right - 3, "TAR") if strand == "+" else (left - 1, reverse_complement("TRA"))
+        changed[at : at + 3] = stop
+    assert stops(places(apply(fasta("".join(changed))).out)) >= stops(GENES)
+
+
+def test_a_stranger_at_the_head_of_the_file_does_not_set_the_code(find):
+    gff = find(fasta(planted(4, 300, STANDARD | {"TGA": "W"})[0], "stranger") + fasta(planted(5, 2500)[0])).out
+    assert {gene["transl_table"] for gene in features(gff)} == {"11"}
+
+
+def test_a_vast_repeat_with_no_stop_is_no_gene(apply):
+    assert features(apply(">repeat\n" + "GCT" * 400_000).out) == []
 
 
 @pytest.mark.parametrize("length", [10, 99, 100, 3000])
@@ -145,6 +162,15 @@ def test_the_genes_of_a_circle_do_not_depend_on_the_cut(find, title, options):
     assert max(
         right for _, right, _ in places(find(fasta(BASES[cuts[0] :] + BASES[: cuts[0]], title), *options).out)
     ) > len(BASES)
+
+
+def test_a_long_circle_with_a_gap_is_cut_only_there(apply):
+    bases = BASES * 4 + "N" * 50
+    straight = places(apply(fasta(bases)).out)
+    turned = places(apply(fasta(bases[1000:] + bases[:1000]), "--circular").out)
+    assert {((a + 999) % len(bases) + 1, b - a, strand) for a, b, strand in turned} == {
+        (a, b - a, strand) for a, b, strand in straight
+    }
 
 
 def test_a_small_circle_has_its_gene_once(apply):

@@ -186,23 +186,28 @@ static void a_longest_lag_chooses_between_paths_that_never_merge(void **) {
     mkv_lattice_free(lattice);
 }
 
-/* A path is any set of steps with the last among them. */
+/* With one state in each step, a path is any set of steps that has the last. */
+static answers enumerate_sets(const maze *shape) {
+    answers found = {.log_best = -INFINITY};
+    for (size_t set = 1 << (N_STEPS - 1); set < 1 << N_STEPS; set++) {
+        double weight = 0;
+        for (size_t step = 0, last = MKV_NOWHERE; step < N_STEPS; step++)
+            if (set >> step & 1) {
+                weight += density_of(shape, step, 0) + move_of(shape, (mkv_node){last}, step, 0);
+                last = step;
+            }
+        found.log_best = fmax(found.log_best, weight);
+        found.total += exp(weight);
+        for (size_t step = 0; step < N_STEPS; step++)
+            found.weights[step][0] += set >> step & 1 ? exp(weight) : 0;
+    }
+    return found;
+}
+
 static void long_links_match_every_path(void **) {
     for (uint64_t seed = 0; seed < 10; seed++) {
         maze shape = {seed};
-        double total = 0, best = -INFINITY, weights[N_STEPS] = {};
-        for (size_t set = 1 << (N_STEPS - 1); set < 1 << N_STEPS; set++) {
-            double weight = 0;
-            for (size_t step = 0, last = MKV_NOWHERE; step < N_STEPS;
-                 last = set >> step & 1 ? step : last, step++)
-                weight += set >> step & 1
-                              ? density_of(&shape, step, 0) + move_of(&shape, (mkv_node){last}, step, 0)
-                              : 0;
-            best = fmax(best, weight);
-            total += exp(weight);
-            for (size_t step = 0; step < N_STEPS; step++)
-                weights[step] += set >> step & 1 ? exp(weight) : 0;
-        }
+        answers expected = enumerate_sets(&shape);
         mkv_lattice *lattice;
         mkv_decision found;
         assert_ok(mkv_lattice_new(&(mkv_lattice_options){.has_long_links = true}, &lattice, &error));
@@ -214,10 +219,10 @@ static void long_links_match_every_path(void **) {
             assert_ok(mkv_lattice_decide(lattice, step + 1 == N_STEPS, &found, &error));
         }
         assert_int_equal(found.n_steps, N_STEPS);
-        assert_near(found.log_best, best, 1e-12);
-        assert_near(found.log_total, log(total), 1e-12);
+        assert_near(found.log_best, expected.log_best, 1e-12);
+        assert_near(found.log_total, log(expected.total), 1e-12);
         for (size_t step = 0; step < N_STEPS; step++)
-            assert_near(*found.visits[step].posteriors, weights[step] / total, 1e-12);
+            assert_near(*found.visits[step].posteriors, *expected.weights[step] / expected.total, 1e-12);
         mkv_lattice_free(lattice);
     }
 }

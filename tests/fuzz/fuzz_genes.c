@@ -14,7 +14,9 @@ static void check_call(const mkv_genome *genome, const mkv_code *code, const mkv
     REQUIRE(call->gene.lacks_start || mkv_is_start(*codons));
     REQUIRE(call->gene.confidence > 0.5 && call->gene.confidence < 1.0001);
     for (size_t place = 0; place < length; place += 3)
-        REQUIRE(mkv_is_stop(code, codons[place]) == (place + 3 == length && !call->gene.lacks_stop));
+        REQUIRE(
+            (mkv_residue_at(genome, code, call->gene.is_reverse, mkv_start_of(genome, &call->gene) + place) ==
+             '*') == (place + 3 == length && !call->gene.lacks_stop));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
