@@ -112,8 +112,9 @@ bool mkv_find_frames(const mkv_genome *genome, const mkv_code *code, size_t most
     *frames = (mkv_frames){*code};
     bool ok = list_windows(
         genome, most / FEWEST_SAMPLES < WINDOW_BASES ? most / FEWEST_SAMPLES : WINDOW_BASES, frames);
-    if (ok && frames->n_windows > 0)
-        qsort(frames->windows, frames->n_windows, sizeof *frames->windows, by_turn);
+    if (!ok || !frames->windows)
+        return ok;
+    qsort(frames->windows, frames->n_windows, sizeof *frames->windows, by_turn);
     frames->n_windows = mkv_count_windows(frames, most);
     for (size_t w = 0; ok && w < frames->n_windows; w++)
         ok = fill_window(genome, &frames->windows[w], frames);
