@@ -46,18 +46,27 @@ test: strict
 	@$(call ctest,build)
 	$(BIN)/pytest -n $(JOBS)
 
-# A kernel that the machine cannot run gains nothing from a sanitizer.
-CHECKED = -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=$(if $(shell grep -sw avx512vl /proc/cpuinfo),avx512,avx2)
+# A kernel that the machine cannot run gains nothing from a sanitizer. The kernels and tests that TSan leaves out are
+# slow under it, and run threads in no way that the others do not.
 ADDRESS := -DMARKOVIA_SANITIZE=address,undefined
+CHECKED_WIDEST = $(if $(shell grep -sw avx512vl /proc/cpuinfo),avx512,avx2)
+NOT_FOR_THREADS = allocations|stream
 
-# The kernels and tests that TSan leaves out are slow under it, and run threads in no way that the others do not.
+# Every kernel has one source, so a quick run checks one build of it, and leaves out the slowest tests.
+ifdef QUICK
+CHECKED_WIDEST = baseline
+NOT_FOR_ADDRESS = --exclude-regex allocations
+NOT_FOR_THREADS = allocations|stream|fit|ladder
+NOT_FOR_COMMAND = $(foreach name,docs manual against_peers,--ignore tests/command/test_$(name).py)
+endif
+
 sanitize: strict
-	@$(call compile,build/address,$(STRICT) $(CHECKED) $(ADDRESS))
-	@$(call ctest,build/address)
-	MARKOVIA=build/address/markovia $(BIN)/pytest -n $(JOBS) tests/command
-	@$(call compile,build/thread,$(STRICT) $(CHECKED) -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF \
+	@$(call compile,build/address,$(STRICT) -DCMAKE_BUILD_TYPE=Checked $(ADDRESS) -DMARKOVIA_WIDEST=$(CHECKED_WIDEST))
+	@$(call ctest,build/address,$(NOT_FOR_ADDRESS))
+	MARKOVIA=build/address/markovia $(BIN)/pytest -n $(JOBS) tests/command $(NOT_FOR_COMMAND)
+	@$(call compile,build/thread,$(STRICT) -DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_SANITIZE=thread -DMARKOVIA_COMMAND=OFF \
 		-DMARKOVIA_WIDEST=baseline)
-	@$(call ctest,build/thread,--exclude-regex 'allocations|stream')
+	@$(call ctest,build/thread,--exclude-regex '$(NOT_FOR_THREADS)')
 
 # Each target runs this long, from the seeds and a fixed random seed. Its findings go in build/fuzz.
 FUZZ_SECONDS ?= 5
