@@ -55,9 +55,9 @@ NOT_FOR_THREADS = allocations|stream
 # Every kernel has one source, so a quick run checks one build of it, and leaves out the slowest tests.
 ifdef QUICK
 CHECKED_WIDEST = baseline
-NOT_FOR_ADDRESS = --exclude-regex allocations
+NOT_FOR_ADDRESS = --exclude-regex 'allocations|stream'
 NOT_FOR_THREADS = allocations|stream|fit|ladder
-NOT_FOR_COMMAND = $(foreach name,docs manual against_peers,--ignore tests/command/test_$(name).py)
+NOT_FOR_COMMAND = $(foreach name,docs manual against_peers pictures,--ignore tests/command/test_$(name).py)
 endif
 
 sanitize: strict
