@@ -40,9 +40,9 @@ static mkv_status store_count(job *run, const option *about, const char *text, s
 static mkv_status store_number(job *run, const option *about, const char *text, double *field) {
     char *end;
     *field = strtod(text, &end);
-    if (*end || end == text || !isfinite(*field) || *field < 0 ||
-        (about->kind == POSITIVE_NUMBER && *field == 0))
-        return refuse(run, about, text, about->kind == NUMBER ? "a number from 0" : "a number above 0");
+    if (*end || end == text || !isfinite(*field) || (about->kind == NUMBER && *field < 0) ||
+        (about->kind == POSITIVE_NUMBER && *field <= 0))
+        return refuse(run, about, text, about->kind == SIGNED_NUMBER ? "a number" : about->kind == NUMBER ? "a number from 0" : "a number above 0");
     return MKV_OK;
 }
 
@@ -107,6 +107,7 @@ static mkv_status store(job *run, const option *about, const char *text) {
         return store_choice(run, about, text, field);
     case NUMBER:
     case POSITIVE_NUMBER:
+    case SIGNED_NUMBER:
         return store_number(run, about, text, field);
     case SIZE:
         return store_size(run, about, text, field);
@@ -159,17 +160,20 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
     if (status || given->help)
         return status;
     char **next = arguments + optind;
-    if ((chosen->traits & MATCHES) && (!next[0] || !next[1]))
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a network, then a trace", chosen->name);
-    if ((chosen->traits & (TAKES_MODEL | NAMES_MODEL | MATCHES)) && !(given->model_path = *next++))
+    if (chosen->operands) {
+        bool takes_two = strchr(chosen->operands, ' ');
+        if (!next[0] || (takes_two && !next[1]))
+            return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs %s: %s", chosen->name,
+                            takes_two ? "two files" : "a file (- for standard input)", chosen->operands);
+        given->model_path = takes_two ? *next++ : given->model_path;
+        given->data_path = *next++;
+    }
+    if ((chosen->traits & TAKES_MODEL) && !(given->model_path = *next++))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a model file", chosen->name);
     if ((chosen->traits & TAKES_DATA) && !given->observations && !(given->data_path = *next++))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "%s needs %sa data file (- for standard input) or --observations", chosen->name,
                         given->model_path ? "a model file, then " : "");
-    if ((chosen->traits & (APPLIES | MATCHES)) && !(given->data_path = *next++))
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs %san input file (- for standard input)",
-                        chosen->name, chosen->traits & NAMES_MODEL ? "a model file, then " : "");
     if (*next)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "\"%s\" is one argument too many", *next);
     if (given->level >= 1)

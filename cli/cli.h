@@ -13,6 +13,14 @@ typedef struct {
     size_t count;
 } word_list;
 
+typedef struct {
+    const char *name, *hit_table, *domain_table;
+    double residue_share, n_targets, n_domain_targets, pass_rates[3];
+    double e_values[4], scores[4]; /* to report a hit and a domain, then to include them; 0 and NaN if not given */
+    size_t n_cpus;
+    bool is_by_hand, omits_alignments, is_wide, prefers_accessions, cutoffs[3], is_unfiltered, skips_bias_filter, skips_correction, trims;
+} profile_settings;
+
 /* The command line. Options that were not given hold their defaults. */
 typedef struct {
     const char *model_path, *data_path, *output;
@@ -37,6 +45,7 @@ typedef struct {
     const char *proteins, *nucleotides, *save;
     size_t code;
     bool circular;
+    profile_settings profile;
     size_t passes;
     bool probabilities, end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;

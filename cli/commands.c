@@ -3,7 +3,9 @@
 #include "apps/apps.h"
 #include "continuous/continuous.h"
 
-constexpr int INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT;
+#include <math.h>
+
+constexpr trait INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT;
 
 const command COMMANDS[] = {
     {"fit", "learn a model from data",
@@ -70,37 +72,52 @@ const command COMMANDS[] = {
     {"tag train", "learn to tag words from tagged text",
      "INPUT is CoNLL-U, a word and its tag to a line, or a sentence of word/TAG to a line.",
      "markovia tag train train.conllu -o english.model", APPLIES | LEARNS | READS_WORDS | READS_TAGS,
-     run_tag_train},
+     run_tag_train, .operands = "INPUT"},
     {"tag apply", "tag CoNLL-U or plain text",
      "Writes CoNLL-U with the model's column filled in, and all else as it was. Plain text is first parted "
      "into\nsentences and words. From a pipe, each sentence is written as soon as it has come.",
      "markovia tag apply english.model story.txt",
-     APPLIES | NAMES_MODEL | WRITES_RESULT | READS_WORDS | LABELS, run_tag_apply},
+     APPLIES | WRITES_RESULT | READS_WORDS | LABELS, run_tag_apply, .operands = "MODEL INPUT"},
     {"tag evaluate", "compare a tagger with tagged text",
      "Prints the share that is right of all words, of unknown words and of sentences, and each tag's "
      "precision and recall.",
      "markovia tag evaluate english.model test.conllu",
-     APPLIES | NAMES_MODEL | WRITES_RESULT | READS_WORDS | READS_TAGS | HAS_JSON, run_tag_evaluate},
+     APPLIES | WRITES_RESULT | READS_WORDS | READS_TAGS | HAS_JSON, run_tag_evaluate, .operands = "MODEL INPUT"},
 #endif
 #ifdef MKV_HAS_STRUCTURE
     {"structure train", "learn the secondary structure of proteins",
      "Each row of INPUT has an id, the residues, their states (H, E or C) and an optional mask of 1 and 0.",
-     "markovia structure train train.tsv -o structure.model", APPLIES | LEARNS, run_structure_train},
+     "markovia structure train train.tsv -o structure.model", APPLIES | LEARNS, run_structure_train, .operands = "INPUT"},
     {"structure predict", "helix, strand or coil for each residue",
      "Reads FASTA, and writes FASTA of H, E and C under the same titles.",
      "markovia structure predict proteins.fasta", APPLIES | WRITES_RESULT | HAS_BUILT_IN | LABELS,
-     run_structure_predict},
+     run_structure_predict, .operands = "INPUT"},
     {"structure evaluate", "compare predictions with known structures",
      "INPUT is as for structure train. Prints Q3, the share of residues that are right, and each state's "
      "precision and recall.",
      "markovia structure evaluate test.tsv", APPLIES | WRITES_RESULT | HAS_BUILT_IN | HAS_JSON,
-     run_structure_evaluate},
+     run_structure_evaluate, .operands = "INPUT"},
 #endif
 #ifdef MKV_HAS_GENES
     {"genes", "find the genes of a bacterium or an archaeon",
      "INPUT is FASTA: a genome or a draft assembly, from which the model is learnt. Writes GFF3.",
      "markovia genes genome.fna --proteins proteins.faa -o genes.gff", APPLIES | FINDS_GENES | WRITES_RESULT,
-     run_genes},
+     run_genes, .operands = "INPUT"},
+#endif
+#ifdef MKV_HAS_PROFILE
+    {"profile build", "make a profile HMM from a protein family's alignment",
+     "ALIGNMENT is Stockholm, which may hold many, or aligned FASTA. Writes HMMER3 text.",
+     "markovia profile build globins.sto -o globins.hmm", APPLIES | BUILDS_PROFILES | WRITES_RESULT,
+     run_profile_build, .operands = "ALIGNMENT"},
+    {"profile search", "find the members of protein families",
+     "PROFILES is HMMER3 text, and DATABASE is FASTA, which is read once. Writes hits, domains and alignments\n"
+     "as hmmsearch does, and its options mean the same.",
+     "markovia profile search Pfam-A.hmm.gz proteins.faa --cut_ga --domtblout domains.txt",
+     APPLIES | SEARCHES | WRITES_RESULT, run_profile_search, .operands = "PROFILES DATABASE"},
+    {"profile align", "align proteins to a profile",
+     "PROFILE is HMMER3 text, and PROTEINS is FASTA. Writes Stockholm, with each residue's confidence.",
+     "markovia profile align globins.hmm proteins.faa -o aligned.sto", APPLIES | ALIGNS_PROTEINS | WRITES_RESULT,
+     run_profile_align, .operands = "PROFILE PROTEINS"},
 #endif
 #ifdef MKV_HAS_MATCH
     {"match", "match GPS traces to roads",
@@ -108,7 +125,7 @@ const command COMMANDS[] = {
      "TRACE is GPX, or a table with lat, lon and any time. Writes CSV: the input, and each fix's place on "
      "its route.",
      "markovia match city.osm.pbf drive.gpx --route route.csv --map drive.html -o points.csv",
-     MATCHES | WRITES_RESULT, run_match},
+     MATCHES | WRITES_RESULT, run_match, .operands = "NETWORK TRACE"},
 #endif
     {},
 };
@@ -197,7 +214,7 @@ const option OPTIONS[] = {
     {"length", 'n', SAMPLES, POSITIVE_COUNT, AT(length), "N", "how many steps (default 100)"},
     {"covariates", 0, SAMPLES, TEXT, AT(covariates_path), "FILE",
      "or a row for each row of this table of covariates"},
-    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS | LEARNS, COUNT, AT(seed), "N",
+    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS | LEARNS | BUILDS_PROFILES | SEARCHES, COUNT, AT(seed), "N",
      "for the random numbers (default 0)"},
     {"observations", 0, TAKES_DATA, TEXT, AT(observations), "TEXT",
      "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\"\nfor two columns, which fit needs to be "
@@ -233,6 +250,45 @@ const option OPTIONS[] = {
     {"save", 0, FINDS_GENES, TEXT, AT(save), "MODEL", "also save the model"},
     {"model", 0, FINDS_GENES, TEXT, AT(model_path), "MODEL",
      "use this one and learn nothing, as short input must"},
+    {"name", 'n', BUILDS_PROFILES, TEXT, AT(profile.name), "NAME",
+     "of the profile (default: the alignment's ID, or its file's name)"},
+    {"symfrac", 0, BUILDS_PROFILES, NUMBER, AT(profile.residue_share), "SHARE",
+     "a column is a node if this share of it is residues (default 0.5)"},
+    {"hand", 0, BUILDS_PROFILES, FLAG, AT(profile.is_by_hand), nullptr, "or if the #=GC RF line marks it"},
+    {"tblout", 0, SEARCHES, TEXT, AT(profile.hit_table), "FILE", "also write a table with a row for each hit"},
+    {"domtblout", 0, SEARCHES, TEXT, AT(profile.domain_table), "FILE", "and one with a row for each domain"},
+    {"noali", 0, SEARCHES, FLAG, AT(profile.omits_alignments), nullptr, "leave the alignments out"},
+    {"notextw", 0, SEARCHES, FLAG, AT(profile.is_wide), nullptr, "do not fit lines to 120 columns"},
+    {"acc", 0, SEARCHES, FLAG, AT(profile.prefers_accessions), nullptr, "call profiles by their accessions in alignments"},
+    {"evalue", 'E', SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[0]), "X",
+     "report hits with at most this E-value (default 10)"},
+    {"score", 'T', SEARCHES, SIGNED_NUMBER, AT(profile.scores[0]), "BITS", "or with at least this score"},
+    {"domE", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[1]), "X",
+     "and their domains with at most this conditional E-value (default 10)"},
+    {"domT", 0, SEARCHES, SIGNED_NUMBER, AT(profile.scores[1]), "BITS", "or with at least this score"},
+    {"incE", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[2]), "X",
+     "count hits with at most this E-value as sure (default 0.01)"},
+    {"incT", 0, SEARCHES, SIGNED_NUMBER, AT(profile.scores[2]), "BITS", "or with at least this score"},
+    {"incdomE", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[3]), "X", "the same for domains (default 0.01)"},
+    {"incdomT", 0, SEARCHES, SIGNED_NUMBER, AT(profile.scores[3]), "BITS", "or by score"},
+    {"cut_ga", 0, SEARCHES, FLAG, AT(profile.cutoffs[0]), nullptr,
+     "take all those from each profile's gathering cutoffs"},
+    {"cut_tc", 0, SEARCHES, FLAG, AT(profile.cutoffs[1]), nullptr, "or from its trusted cutoffs"},
+    {"cut_nc", 0, SEARCHES, FLAG, AT(profile.cutoffs[2]), nullptr, "or from its noise cutoffs"},
+    {"targets", 'Z', SEARCHES, POSITIVE_NUMBER, AT(profile.n_targets), "N",
+     "reckon E-values for a database of N sequences"},
+    {"domZ", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.n_domain_targets), "N", "and conditional ones for N hits"},
+    {"max", 0, SEARCHES, FLAG, AT(profile.is_unfiltered), nullptr, "use no filters, which finds a little more, slowly"},
+    {"F1", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.pass_rates[0]), "P",
+     "the share of background that the MSV filter passes (default 0.02)"},
+    {"F2", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.pass_rates[1]), "P", "and the Viterbi filter (default 1e-3)"},
+    {"F3", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.pass_rates[2]), "P", "and the Forward filter (default 1e-5)"},
+    {"nobias", 0, SEARCHES, FLAG, AT(profile.skips_bias_filter), nullptr, "do not filter by composition"},
+    {"nonull2", 0, SEARCHES, FLAG, AT(profile.skips_correction), nullptr, "do not correct scores for composition"},
+    {"cpu", 0, SEARCHES, COUNT, AT(profile.n_cpus), "N", "the same as --threads, with 0 for 1"},
+    {"trim", 0, ALIGNS_PROTEINS, FLAG, AT(profile.trims), nullptr, "leave out what lies before and after the domain"},
+    {"format", 0, ALIGNS_PROTEINS, NUMBERED_CHOICE, AT(format), "stockholm|fasta|a2m",
+     "of the result. a2m is FASTA with no dots to line inserts up"},
     {"route", 0, MATCHES, TEXT, AT(route), "FILE",
      "also write the route: CSV with a row for each edge driven"},
     {"geojson", 0, MATCHES, TEXT, AT(geojson), "FILE", "also write the route and the fixes as GeoJSON"},
@@ -273,5 +329,5 @@ settings default_settings() {
                       .tolerance = fit.tolerance,
                       .seed = (size_t)fit.seed,
                       .max_delay = MKV_NOWHERE,
-                      .level = 0.95};
+                      .level = 0.95, .profile = {.residue_share = 0.5, .scores = {NAN, NAN, NAN, NAN}, .n_cpus = MKV_NOWHERE}};
 }

@@ -5,7 +5,7 @@
 #include "cli.h"
 
 /* What a command takes. An option belongs to the commands that have its trait. */
-enum {
+typedef enum : uint64_t {
     TAKES_MODEL = 1 << 0,
     TAKES_DATA = 1 << 1,
     WRITES_RESULT = 1 << 2,
@@ -24,27 +24,30 @@ enum {
     DECODES = 1 << 15,
     SMOOTHS = 1 << 16,
     TRACKS = 1 << 17,
+    /* No command has these two. An option that does suits only such states. */
+    DISCRETE = 1 << 18,
+    CONTINUOUS = 1 << 19,
     /* An application reads its own model and input. */
-    NAMES_MODEL = 1 << 18,
-    APPLIES = 1 << 19,
-    LEARNS = 1 << 20,
-    LABELS = 1 << 21,
-    READS_WORDS = 1 << 22,
-    READS_TAGS = 1 << 23,
-    HAS_BUILT_IN = 1 << 24,
-    MATCHES = 1 << 25,
-    FINDS_GENES = 1 << 26,
-    ANY = (1 << 27) - 1,
-    /* No command has these. An option that does suits only such states. */
-    DISCRETE = 1 << 27,
-    CONTINUOUS = 1 << 28
-};
+    APPLIES = 1 << 20,
+    LEARNS = 1 << 21,
+    LABELS = 1 << 22,
+    READS_WORDS = 1 << 23,
+    READS_TAGS = 1 << 24,
+    HAS_BUILT_IN = 1 << 25,
+    MATCHES = 1 << 26,
+    FINDS_GENES = 1 << 27,
+    BUILDS_PROFILES = 1 << 28,
+    SEARCHES = 1 << 29,
+    ALIGNS_PROTEINS = 1 << 30,
+    ANY = UINT64_MAX ^ (DISCRETE | CONTINUOUS)
+} trait;
 
 typedef struct {
     const char *name; /* an application's may be two words */
     const char *summary, *details, *example;
-    int traits;
+    trait traits;
     mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be nullptr */
+    const char *operands; /* an application's input, after any model */
 } command;
 
 /* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. A NUMBERED_CHOICE is stored as its
@@ -60,13 +63,14 @@ typedef enum {
     POSITIVE_COUNT,
     NUMBER,
     POSITIVE_NUMBER,
+    SIGNED_NUMBER,
     SIZE
 } option_kind;
 
 typedef struct {
     const char *name;
     char letter;
-    int traits;
+    trait traits;
     option_kind kind;
     size_t offset;        /* in the settings */
     const char *argument; /* for a choice, its values joined by | */

@@ -33,11 +33,9 @@ const char ABOUT_DATA[] =
     "Rows are taken in time order. An empty cell or NA is a missing value.";
 
 const char *operands_of(const command *chosen) {
-    if (chosen->traits & MATCHES)
-        return " NETWORK TRACE";
-    if (chosen->traits & APPLIES)
-        return chosen->traits & NAMES_MODEL ? " MODEL INPUT" : " INPUT";
-    return !(chosen->traits & TAKES_DATA) ? " MODEL" : chosen->traits & TAKES_MODEL ? " MODEL DATA" : " DATA";
+    if (chosen->operands)
+        return chosen->operands;
+    return !(chosen->traits & TAKES_DATA) ? "MODEL" : chosen->traits & TAKES_MODEL ? "MODEL DATA" : "DATA";
 }
 
 static void print_options(const command *chosen, bool for_reading, FILE *out) {
@@ -47,7 +45,7 @@ static void print_options(const command *chosen, bool for_reading, FILE *out) {
 }
 
 void print_help(const command *chosen, FILE *out) {
-    fprintf(out, "markovia %s: %s\n\nUsage: markovia %s%s [OPTIONS]\n\n%s\n", chosen->name, chosen->summary,
+    fprintf(out, "markovia %s: %s\n\nUsage: markovia %s %s [OPTIONS]\n\n%s\n", chosen->name, chosen->summary,
             chosen->name, operands_of(chosen), chosen->details);
     if (chosen->traits & TAKES_DATA)
         fprintf(out, "\n%s\n", ABOUT_DATA);

@@ -25,7 +25,7 @@ static bool print_application(char *const *words, FILE *out) {
     bool is_known = false;
     for (const command *each = COMMANDS; each->name; each++)
         if (count_matches(each, words)) {
-            fprintf(out, "%smarkovia %s%s: %s\n", is_known ? "       " : "Usage: ", each->name,
+            fprintf(out, "%smarkovia %s %s: %s\n", is_known ? "       " : "Usage: ", each->name,
                     operands_of(each), each->summary);
             is_known = true;
         }

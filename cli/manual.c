@@ -39,7 +39,7 @@ void print_manual(FILE *out) {
     write_roff(ABOUT_DATA, out);
     fputs(".SH COMMANDS\n", out);
     for (const command *each = COMMANDS; each->name; each++) {
-        fprintf(out, ".SS %s%s: %s\n", each->name, operands_of(each), each->summary);
+        fprintf(out, ".SS %s %s: %s\n", each->name, operands_of(each), each->summary);
         write_roff(each->details, out);
         write_options(each, out);
         fputs(".PP\nExample:\n.RS\n", out);

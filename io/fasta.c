@@ -8,8 +8,11 @@ mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encodi
                           mkv_error *error) {
     *fasta = (mkv_fasta){};
     mkv_status status = mkv_source_open(path, encoding, &fasta->source, error);
-    if (status)
-        return status;
+    return status ? status : mkv_fasta_start(fasta, things, error);
+}
+
+mkv_status mkv_fasta_start(mkv_fasta *fasta, const char *things, mkv_error *error) {
+    const char *name = mkv_source_name(fasta->source);
     mkv_source_rewind(fasta->source, true);
     mkv_source_split_lines(fasta->source, true);
     for (mkv_line *line = &fasta->line; mkv_source_next(fasta->source, line);) {
@@ -20,11 +23,11 @@ mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encodi
             return mkv_fail(
                 error, MKV_BAD_DATA,
                 "%s:%zu: FASTA begins with a title line, such as >name (convert GenBank or FASTQ first)",
-                mkv_path_name(path), line->number);
+                name, line->number);
     }
-    status = mkv_source_status(fasta->source);
+    mkv_status status = mkv_source_status(fasta->source);
     return status ? status
-                  : mkv_fail(error, MKV_BAD_DATA, "%s: there are no %s", mkv_path_name(path), things);
+                  : mkv_fail(error, MKV_BAD_DATA, "%s: there are no %s", name, things);
 }
 
 void mkv_fasta_close(mkv_fasta *fasta) {

@@ -18,6 +18,9 @@ mkv_status mkv_fasta_open(mkv_fasta *fasta, const char *path, const char *encodi
                           mkv_error *error);
 void mkv_fasta_close(mkv_fasta *fasta);
 
+/* The same, for one that is zero but for an open source, which it rewinds. */
+mkv_status mkv_fasta_start(mkv_fasta *fasta, const char *things, mkv_error *error);
+
 /* Moves on to the next record, once the letters of the last have all been taken, and unless it has ended. */
 mkv_status mkv_fasta_begin_record(mkv_fasta *fasta, mkv_error *error);
 

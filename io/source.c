@@ -303,6 +303,13 @@ bool mkv_source_is_pipe(const mkv_source *source) {
     return source->offset < 0;
 }
 
+double mkv_source_share_read(const mkv_source *source) {
+    struct stat about;
+    return source->offset > 0 && fstat(source->descriptor, &about) == 0 && about.st_size >= source->offset
+               ? (double)source->offset / (double)about.st_size
+               : 0;
+}
+
 static bool has_line(const mkv_source *source) {
     const buffer *text = &source->text;
     const char *start = text->bytes + text->start;

@@ -35,6 +35,9 @@ void mkv_source_report_to(mkv_source *source, mkv_error *error);
 /* Anything but a regular file, which is read without moving its offset, so that it can be opened again. */
 bool mkv_source_is_pipe(const mkv_source *source);
 
+/* How much of a file has been read, from 0 to 1. It is 0 for a pipe. */
+double mkv_source_share_read(const mkv_source *source);
+
 /* True if the next line of a pipe has yet to come. It waits, but only for a moment in all; once that has
  * gone, the pipe is live. */
 bool mkv_source_is_idle(mkv_source *source);

@@ -12,6 +12,9 @@ mkv_status run_structure_predict(job *run);
 mkv_status run_structure_evaluate(job *run);
 mkv_status run_match(job *run);
 mkv_status run_genes(job *run);
+mkv_status run_profile_build(job *run);
+mkv_status run_profile_search(job *run);
+mkv_status run_profile_align(job *run);
 
 /* A model is not text, so it needs a file. This opens it as the job's output. */
 mkv_status open_model_output(job *run);

@@ -14,6 +14,8 @@
 #include <markovia/model.h>
 #include <markovia/parallel.h>
 #include <markovia/parameters.h>
+#include <markovia/profile.h>
+#include <markovia/random.h>
 #include <markovia/statistics.h>
 #include <markovia/stream.h>
 #include <markovia/system.h>

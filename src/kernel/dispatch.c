@@ -28,7 +28,7 @@ const mkv_kernels *mkv_choose_kernels() {
     int allowed = level_allowed();
 #ifdef MKV_HAS_AVX512
     if (allowed >= AVX512 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl"))
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
         return &mkv_kernels_avx512;
 #endif
 #ifdef MKV_HAS_AVX2
@@ -37,6 +37,13 @@ const mkv_kernels *mkv_choose_kernels() {
         return &mkv_kernels_avx2;
 #endif
     return allowed >= BASELINE ? &mkv_kernels_baseline : nullptr;
+}
+
+const mkv_kernels *mkv_require_kernels(mkv_error *error) {
+    const mkv_kernels *kernels = mkv_choose_kernels();
+    if (!kernels)
+        mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
+    return kernels;
 }
 
 const char *mkv_instruction_set() {

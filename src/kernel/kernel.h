@@ -10,8 +10,7 @@
 #include "kernel/systems.h"
 #include "kernel/terms.h"
 
-#include <stddef.h>
-#include <stdint.h>
+#include <markovia/common.h>
 
 constexpr int MKV_LANES = 8;
 
@@ -361,10 +360,13 @@ typedef struct {
     const mkv_root_kernels *roots;
     const mkv_cloud_kernels *clouds;
     const mkv_layer_kernels *layers;
+    const struct mkv_filter_kernels *segments, *profile_path;
+    const struct mkv_profile_sum_kernels *profile_sums;
 } mkv_kernels;
 
 /* The best that the processor runs and MARKOVIA_ISA allows; nullptr if that names no instruction set. */
 const mkv_kernels *mkv_choose_kernels();
+const mkv_kernels *mkv_require_kernels(mkv_error *error); /* which then fails with MKV_BAD_ARGUMENT */
 
 /* Subnormal results cost some processors a hundred cycles each, and the recursions never rely on them.
  * The first call returns the thread's mode, for the second. */

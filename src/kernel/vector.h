@@ -8,15 +8,21 @@
 #include <immintrin.h>
 #define WIDTH 8
 #define X86(operation) _mm512_##operation##_pd
+#define X86_ON(operation, a, b) _mm512_##operation((__m512i)(a), (__m512i)(b))
+#define X86_FLOATS(operation) _mm512_##operation##_ps
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define WIDTH 4
 #define X86(operation) _mm256_##operation##_pd
+#define X86_ON(operation, a, b) _mm256_##operation((__m256i)(a), (__m256i)(b))
+#define X86_FLOATS(operation) _mm256_##operation##_ps
 #elif defined(WIDTH) /* given by a test build, to run a width that the machine lacks */
 #elif defined(__SSE2__)
 #include <emmintrin.h>
 #define WIDTH 2
 #define X86(operation) _mm_##operation##_pd
+#define X86_ON(operation, a, b) _mm_##operation((__m128i)(a), (__m128i)(b))
+#define X86_FLOATS(operation) _mm_##operation##_ps
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define WIDTH 2
@@ -146,6 +152,109 @@ INLINE double vec_total(vec value) {
     return value[0] + value[1];
 #endif
 }
+
+/* The same vector in narrower lanes. */
+typedef float vec_floats __attribute__((vector_size(8 * WIDTH)));
+typedef int32_t vec_ints __attribute__((vector_size(8 * WIDTH)));
+typedef int16_t vec_shorts __attribute__((vector_size(8 * WIDTH)));
+typedef int8_t vec_bytes __attribute__((vector_size(8 * WIDTH)));
+
+#define LANES_OF(vector) (sizeof(vector) / sizeof(vector)[0])
+#define EACH_LANE(i, vector) _Pragma("GCC unroll 64") for (size_t i = 0; i < LANES_OF(vector); i++)
+#define LARGER(a, b) ((typeof(a))((((a) > (b)) & (typeof((a) > (b)))(a)) | (~((a) > (b)) & (typeof((a) > (b)))(b))))
+
+INLINE vec_floats floats_mul_add(vec_floats a, vec_floats b, vec_floats c) {
+#if defined(__AVX2__)
+    return X86_FLOATS(fmadd)(a, b, c);
+#elif defined(NEON)
+    return vfmaq_f32(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE vec_floats floats_max(vec_floats a, vec_floats b) {
+#if defined(X86)
+    return X86_FLOATS(max)(a, b);
+#elif defined(NEON)
+    return vmaxq_f32(a, b);
+#else
+    return LARGER(a, b);
+#endif
+}
+
+/* Sums of shorts and of bytes stop at the ends of their range. */
+INLINE vec_shorts shorts_add(vec_shorts a, vec_shorts b) {
+#if defined(X86)
+    return (vec_shorts)X86_ON(adds_epi16, a, b);
+#elif defined(NEON)
+    return vqaddq_s16(a, b);
+#else
+    EACH_LANE (i, a)
+        a[i] = (int16_t)(a[i] + b[i] > INT16_MAX ? INT16_MAX : a[i] + b[i] < INT16_MIN ? INT16_MIN : a[i] + b[i]);
+    return a;
+#endif
+}
+
+INLINE vec_shorts shorts_max(vec_shorts a, vec_shorts b) {
+#if defined(X86)
+    return (vec_shorts)X86_ON(max_epi16, a, b);
+#elif defined(NEON)
+    return vmaxq_s16(a, b);
+#else
+    return LARGER(a, b);
+#endif
+}
+
+INLINE vec_bytes bytes_add(vec_bytes a, vec_bytes b) {
+#if defined(X86)
+    return (vec_bytes)X86_ON(adds_epi8, a, b);
+#elif defined(NEON)
+    return vqaddq_s8(a, b);
+#else
+    EACH_LANE (i, a)
+        a[i] = (int8_t)(a[i] + b[i] > INT8_MAX ? INT8_MAX : a[i] + b[i] < INT8_MIN ? INT8_MIN : a[i] + b[i]);
+    return a;
+#endif
+}
+
+INLINE vec_bytes bytes_max(vec_bytes a, vec_bytes b) {
+#if defined(__AVX2__)
+    return (vec_bytes)X86_ON(max_epi8, a, b);
+#elif defined(NEON)
+    return vmaxq_s8(a, b);
+#else
+    return LARGER(a, b);
+#endif
+}
+
+INLINE bool vec_has_bits(vec_bits bits) {
+#if defined(__AVX512F__)
+    return X86_ON(test_epi64_mask, bits, bits) != 0;
+#elif defined(__AVX2__)
+    return !X86_ON(testz_si256, bits, bits);
+#else
+    uint64_t any = 0;
+    EACH_LANE (i, bits)
+        any |= bits[i];
+    return any != 0;
+#endif
+}
+
+/* Sets `to` to the lanes of `low` from the constant `first` on, followed by those of `high`. */
+#ifdef __clang__
+#define SLIDE(to, low, high, first) \
+    EACH_LANE (lane, to) \
+        (to)[lane] = (lane + (first) < LANES_OF(to) ? (low) : (high))[(lane + (first)) % LANES_OF(to)]
+#else
+#define SLIDE(to, low, high, first) \
+    do { \
+        typeof(_Generic(to, vec_floats: (vec_ints){}, default: to)) picks = {}; \
+        EACH_LANE (lane, picks) \
+            picks[lane] = (typeof(picks[0]))(lane + (first)); \
+        (to) = __builtin_shuffle(low, high, picks); \
+    } while (false)
+#endif
 
 #ifdef __clang__
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)

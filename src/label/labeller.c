@@ -66,10 +66,10 @@ static bool copy_arrays(mkv_labeller *labeller) {
 }
 
 mkv_status mkv_labeller_new(const mkv_labeller_spec *spec, mkv_labeller **labeller, mkv_error *error) {
-    const mkv_kernels *kernels = mkv_choose_kernels();
+    const mkv_kernels *kernels = mkv_require_kernels(error);
     *labeller = nullptr;
     if (!kernels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
+        return MKV_BAD_ARGUMENT;
     if (mkv_labeller_check(spec, error))
         return MKV_BAD_MODEL;
     mkv_arena arena = {};

@@ -245,10 +245,10 @@ mkv_status mkv_model_free_if_failed(mkv_status status, mkv_model **model) {
 
 mkv_status mkv_model_shell(const mkv_model_spec *spec, size_t most_numbers, mkv_model **model,
                            mkv_error *error) {
-    const mkv_kernels *kernels = mkv_choose_kernels();
+    const mkv_kernels *kernels = mkv_require_kernels(error);
     *model = nullptr;
     if (!kernels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
+        return MKV_BAD_ARGUMENT;
     mkv_arena arena = {};
     *model = mkv_arena_take(&arena, 1, sizeof **model);
     if (!*model)

@@ -96,10 +96,10 @@ static bool copy_spec(mkv_system *system) {
 }
 
 mkv_status mkv_system_new(const mkv_system_spec *spec, mkv_system **system, mkv_error *error) {
-    const mkv_kernels *kernels = mkv_choose_kernels();
+    const mkv_kernels *kernels = mkv_require_kernels(error);
     *system = nullptr;
     if (!kernels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
+        return MKV_BAD_ARGUMENT;
     if (mkv_system_check_counts(spec, error))
         return MKV_BAD_MODEL;
     mkv_arena arena = {};

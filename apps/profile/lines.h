@@ -1,0 +1,29 @@
+/* A file of words, a line at a time, as both HMMER3 and Stockholm files are. */
+#ifndef MKV_APPS_PROFILE_LINES_H
+#define MKV_APPS_PROFILE_LINES_H
+
+#include "io/source.h"
+
+typedef struct {
+    mkv_source *source;
+    mkv_error *error;
+    mkv_line line;
+    char *copy, *rest; /* of the line, which is cut up as its words are taken */
+    size_t capacity;
+    mkv_status status;
+} mkv_word_reader;
+
+/* Moves to the next line that is not blank. False at the end, or with the status set. */
+bool mkv_next_line(mkv_word_reader *reader);
+
+/* Empty at the end of the line. */
+char *mkv_next_word(mkv_word_reader *reader);
+char *mkv_rest_of_line(mkv_word_reader *reader);
+
+/* Replaces `*text` with a copy. */
+bool mkv_keep_text(mkv_word_reader *reader, char **text, const char *value);
+
+/* Sets the status and the error, at the line, unless they are set. It returns false. */
+bool mkv_refuse_line(mkv_word_reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

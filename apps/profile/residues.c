@@ -1,0 +1,68 @@
+#include "residues.h"
+
+#include "io/fasta.h"
+
+const double MKV_BACKGROUND[MKV_N_AMINO] = {
+    0.0787945, 0.0151600, 0.0535222, 0.0668298, 0.0397062, 0.0695071, 0.0229198, 0.0590092, 0.0594422, 0.0963728,
+    0.0237718, 0.0414386, 0.0482904, 0.0395639, 0.0540978, 0.0683364, 0.0540687, 0.0673417, 0.0114135, 0.0304133};
+
+/* Each is one more than a code, so that what is left out is zero. */
+#define BOTH_CASES(letter, number) [letter] = (number), [(letter) | ' '] = (number)
+static const uint8_t NUMBERS[256] = {
+    BOTH_CASES('A', 1),  BOTH_CASES('C', 2),  BOTH_CASES('D', 3),  BOTH_CASES('E', 4),  BOTH_CASES('F', 5),
+    BOTH_CASES('G', 6),  BOTH_CASES('H', 7),  BOTH_CASES('I', 8),  BOTH_CASES('K', 9),  BOTH_CASES('L', 10),
+    BOTH_CASES('M', 11), BOTH_CASES('N', 12), BOTH_CASES('P', 13), BOTH_CASES('Q', 14), BOTH_CASES('R', 15),
+    BOTH_CASES('S', 16), BOTH_CASES('T', 17), BOTH_CASES('V', 18), BOTH_CASES('W', 19), BOTH_CASES('Y', 20),
+    BOTH_CASES('B', 21), BOTH_CASES('J', 22), BOTH_CASES('Z', 23), BOTH_CASES('O', 24), BOTH_CASES('U', 25),
+    BOTH_CASES('X', 26), ['*'] = MKV_STOP + 1, ['-'] = MKV_GAP + 1, ['.'] = MKV_GAP + 1, ['_'] = MKV_GAP + 1,
+    ['~'] = MKV_GAP + 1};
+
+static uint8_t code_of(char letter) {
+    return (uint8_t)(NUMBERS[(unsigned char)letter] - 1);
+}
+
+/* Pyrrolysine and selenocysteine count as lysine and cysteine. */
+bool mkv_stands_for(size_t code, size_t amino) {
+    static const char *const meanings[] = {"DN", "IL", "EQ", "K", "C", MKV_RESIDUES};
+    return code < MKV_N_AMINO ? code == amino
+                              : code < MKV_STOP && strchr(meanings[code - MKV_N_AMINO], MKV_RESIDUES[amino]);
+}
+
+void mkv_average_over_codes(double values[MKV_N_RESIDUES], const double *weights) {
+    for (size_t code = MKV_N_AMINO; code < MKV_STOP; code++) {
+        double sum = 0, all = 0;
+        for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
+            if (mkv_stands_for(code, amino)) {
+                sum += values[amino] * (weights ? weights[amino] : 1);
+                all += weights ? weights[amino] : 1;
+            }
+        values[code] = sum / all;
+    }
+}
+
+mkv_status mkv_append_residues(mkv_residues *residues, mkv_span letters, bool keeps_gaps, mkv_error *error) {
+    if (!mkv_reserve(&residues->codes, &residues->capacity, residues->length + letters.length + 1, 1))
+        return mkv_io_no_memory(error);
+    uint8_t *out = residues->codes + residues->length, last_kept = keeps_gaps ? MKV_GAP : MKV_STOP;
+    for (const char *c = letters.text, *end = c + letters.length; c < end; c++) {
+        uint8_t code = code_of(*c);
+        if (code <= last_kept)
+            *out++ = code;
+        else if (code != MKV_GAP && *c != ' ' && *c != '\t')
+            return mkv_refuse_character(c, *c == '>' ? "a residue, so the record seems to be cut off" : "a residue",
+                                        error);
+    }
+    residues->length = (size_t)(out - residues->codes);
+    return MKV_OK;
+}
+
+bool mkv_seems_dna(const uint8_t *codes, size_t length) {
+    size_t counts[MKV_GAP + 1] = {}, n_others = 0;
+    for (size_t i = 0; i < length && n_others <= 4 + i / 10; i++) {
+        counts[codes[i]]++;
+        n_others += !strchr("ACGTUNX-", MKV_RESIDUES[codes[i]]);
+    }
+    size_t a = counts[code_of('A')], c = counts[code_of('C')], g = counts[code_of('G')],
+           t = counts[code_of('T')] + counts[code_of('U')], n_bases = a + c + g + t, rare = n_bases / 20;
+    return n_bases >= 12 && n_others <= n_bases / 20 && a > rare && c > rare && g > rare && t > rare;
+}
