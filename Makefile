@@ -17,7 +17,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMA
 	&& cmake --build $(1) --parallel $(JOBS)
 ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(2))
 
-.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads bench-genes clean strict
+.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads bench-genes bench-profiles clean strict
 .NOTPARALLEL:
 
 all:
@@ -110,9 +110,14 @@ bench-roads: strict
 	build/venv-roads/bin/python bench/roads.py
 
 bench-genes: strict
-	@scripts/setup genes
+	@scripts/setup bench
 	$(BIN)/pip install --quiet --disable-pip-version-check pyrodigal
 	$(BIN)/python bench/genes.py
+
+bench-profiles: strict
+	@scripts/setup bench
+	$(BIN)/pip install --quiet --disable-pip-version-check pyhmmer
+	$(BIN)/python bench/profiles.py
 
 clean:
 	rm -rf build

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pyrodigal
-from measure import BUILD, DATA, ROOT, Figure, describe_run, duration, output_of, speedup, timed, use_cores
+from measure import BUILD, DATA, ROOT, Figure, describe_run, duration, megabytes, output_of, speedup, timed, use_cores
 from tables import figure_table, fill_in, table
 
 GENOMES = {
@@ -71,12 +71,6 @@ def compare(name: str, path: Path) -> tuple[list[str], list[Figure]]:
         speedup(f"{title}, against Prodigal", own.seconds, peer.seconds, 4),
         speedup(f"{title}, against pyrodigal", own.seconds, binding.seconds, 2),
     ]
-
-
-def megabytes(command: list[object], folder: Path) -> float:
-    """A child of this process would count this one's memory too."""
-    output_of("time", "-f", "%M", "-o", folder / "peak", *command)
-    return int((folder / "peak").read_text()) * 1024 / 1e6
 
 
 def growth(ecoli: Path, folder: Path) -> list[list[str]]:

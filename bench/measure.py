@@ -89,3 +89,9 @@ def instruction_set(name: str) -> Iterator[None]:
     finally:
         del os.environ["MARKOVIA_ISA"]
         os.environ.update(before)
+
+
+def megabytes(command: list[object], folder: Path) -> float:
+    """A command's peak memory. A child of this process would count this one's too."""
+    output_of("time", "-f", "%M", "-o", folder / "peak", *command)
+    return int((folder / "peak").read_text()) * 1024 / 1e6

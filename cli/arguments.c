@@ -42,7 +42,10 @@ static mkv_status store_number(job *run, const option *about, const char *text, 
     *field = strtod(text, &end);
     if (*end || end == text || !isfinite(*field) || (about->kind == NUMBER && *field < 0) ||
         (about->kind == POSITIVE_NUMBER && *field <= 0))
-        return refuse(run, about, text, about->kind == SIGNED_NUMBER ? "a number" : about->kind == NUMBER ? "a number from 0" : "a number above 0");
+        return refuse(run, about, text,
+                      about->kind == SIGNED_NUMBER ? "a number"
+                      : about->kind == NUMBER      ? "a number from 0"
+                                                   : "a number above 0");
     return MKV_OK;
 }
 

@@ -16,9 +16,11 @@ typedef struct {
 typedef struct {
     const char *name, *hit_table, *domain_table;
     double residue_share, n_targets, n_domain_targets, pass_rates[3];
-    double e_values[4], scores[4]; /* to report a hit and a domain, then to include them; 0 and NaN if not given */
+    double e_values[4],
+        scores[4]; /* to report a hit and a domain, then to include them; 0 and NaN if not given */
     size_t n_cpus;
-    bool is_by_hand, omits_alignments, is_wide, prefers_accessions, cutoffs[3], is_unfiltered, skips_bias_filter, skips_correction, trims;
+    bool is_by_hand, omits_alignments, is_wide, prefers_accessions, cutoffs[3], is_unfiltered,
+        skips_bias_filter, skips_correction, trims;
 } profile_settings;
 
 /* The command line. Options that were not given hold their defaults. */

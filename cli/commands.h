@@ -47,7 +47,7 @@ typedef struct {
     const char *summary, *details, *example;
     trait traits;
     mkv_status (*run)(job *run), (*run_continuous)(job *run); /* the second may be nullptr */
-    const char *operands; /* an application's input, after any model */
+    const char *operands;                                     /* an application's input, after any model */
 } command;
 
 /* TEXTS may be repeated. So may a TEXT_LIST, which commas part too. A NUMBERED_CHOICE is stored as its

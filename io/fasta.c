@@ -26,8 +26,7 @@ mkv_status mkv_fasta_start(mkv_fasta *fasta, const char *things, mkv_error *erro
                 name, line->number);
     }
     mkv_status status = mkv_source_status(fasta->source);
-    return status ? status
-                  : mkv_fail(error, MKV_BAD_DATA, "%s: there are no %s", name, things);
+    return status ? status : mkv_fail(error, MKV_BAD_DATA, "%s: there are no %s", name, things);
 }
 
 void mkv_fasta_close(mkv_fasta *fasta) {

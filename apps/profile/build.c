@@ -72,8 +72,8 @@ static size_t choose_nodes(const building *work) {
     return n_nodes;
 }
 
-/* Henikoff and Henikoff (1994): each column shares its weight equally among its kinds of residue, and each kind
- * among its sequences. A sequence has its mean share, over the columns that look like nodes. */
+/* Henikoff and Henikoff (1994): each column shares its weight equally among its kinds of residue, and each
+ * kind among its sequences. A sequence has its mean share, over the columns that look like nodes. */
 static void weigh_members(const building *work) {
     const mkv_seed *seed = work->seed;
     for (const mkv_residues *row = seed->rows; row < seed->rows + seed->n_rows; row++)
@@ -161,7 +161,8 @@ static void count_member(const building *work, size_t i, size_t n_nodes) {
         if (k > 0 && visits[k].code != MKV_GAP)
             count_residue(work->counts[k].emissions, visits[k].code, own->weight);
         if (k >= first && k < end)
-            count_move(work->counts[k].moves, &visits[k], k < n_nodes && visits[k + 1].code == MKV_GAP, own->weight);
+            count_move(work->counts[k].moves, &visits[k], k < n_nodes && visits[k + 1].code == MKV_GAP,
+                       own->weight);
     }
 }
 
@@ -217,9 +218,11 @@ static mkv_status build(building *work, mkv_hmm *hmm, mkv_error *error) {
     size_t n_nodes = choose_nodes(work);
     if (n_nodes == 0)
         return mkv_fail(error, MKV_BAD_DATA, "no column %s",
-                        work->options->is_by_hand ? "is marked in the RF line" : "has enough residues to be a node");
+                        work->options->is_by_hand ? "is marked in the RF line"
+                                                  : "has enough residues to be a node");
     if (n_nodes > MKV_MOST_NODES)
-        return mkv_fail(error, MKV_BAD_DATA, "it has %zu nodes, past the limit of %zu", n_nodes, MKV_MOST_NODES);
+        return mkv_fail(error, MKV_BAD_DATA, "it has %zu nodes, past the limit of %zu", n_nodes,
+                        MKV_MOST_NODES);
     work->counts = calloc(n_nodes + 1, sizeof *work->counts);
     work->visits = calloc(n_nodes + 1, sizeof *work->visits);
     if (!work->counts || !work->visits || !mkv_hmm_reserve(hmm, n_nodes))
@@ -240,7 +243,8 @@ mkv_status mkv_build_hmm(mkv_seed *seed, const mkv_build_options *options, mkv_h
         return mkv_fail(error, MKV_BAD_DATA, "the alignment is empty");
     if (options->is_by_hand && !seed->marks[MKV_REFERENCE].letters)
         return mkv_fail(error, MKV_BAD_DATA, "--hand needs a #=GC RF line, and the alignment has none");
-    building work = {seed, options, calloc(seed->n_rows, sizeof(member)), calloc(seed->n_columns, sizeof(column))};
+    building work = {seed, options, calloc(seed->n_rows, sizeof(member)),
+                     calloc(seed->n_columns, sizeof(column))};
     mkv_status status = work.members && work.columns ? build(&work, hmm, error) : mkv_io_no_memory(error);
     free(work.members);
     free(work.columns);

@@ -1,5 +1,5 @@
-/* Parting a region into envelopes. Alignments are drawn from the posterior, and their domains are linked where
- * they nearly agree. A cluster that enough of the draws have is an envelope. */
+/* Parting a region into envelopes. Alignments are drawn from the posterior, and their domains are linked
+ * where they nearly agree. A cluster that enough of the draws have is an envelope. */
 #include "hit.h"
 
 #include <math.h>
@@ -10,14 +10,18 @@ constexpr double LEAST_OVERLAP = 0.8; /* of the shorter */
 constexpr int MOST_DRIFT = 4;         /* between diagonals */
 constexpr double RAREST_END = 0.02;   /* that an envelope still reaches to */
 
-/* The second background of a drawn domain is the mean of its states' odds. Over all draws, each residue has the
- * mean of those that cover it, so they are noted where they start and stop to count. */
-static void note_composition(mkv_comparer *comparer, const mkv_sighting *seen, const mkv_run *runs, size_t n_runs) {
+/* The second background of a drawn domain is the mean of its states' odds. Over all draws, each residue has
+ * the mean of those that cover it, so they are noted where they start and stop to count. As in HMMER, an
+ * insert has the odds of the node before it, and a domain's first residue is not covered. */
+static void note_composition(mkv_comparer *comparer, const mkv_sighting *seen, const mkv_run *runs,
+                             size_t n_runs) {
     double odds[MKV_N_AMINO] = {}, length = seen->last + 1 - seen->first;
     for (const mkv_run *run = runs; run < runs + n_runs; run++) {
-        const double *before = comparer->odds_before[run->node], *after = comparer->odds_before[run->node + run->length],
+        const double *before = comparer->odds_before[run->node],
+                     *after = comparer->odds_before[run->node + run->length],
                      *last = comparer->odds_before[run->node + run->length - 1];
-        double n_inserted = run + 1 < runs + n_runs ? (double)(run[1].position - run->position - run->length) : 0;
+        double n_inserted =
+            run + 1 < runs + n_runs ? (double)(run[1].position - run->position - run->length) : 0;
         for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
             odds[amino] += after[amino] - before[amino] + n_inserted * (after[amino] - last[amino]);
     }
@@ -67,10 +71,10 @@ static bool are_linked(const mkv_sighting *a, const mkv_sighting *b) {
            overlap_much(a->first_node, a->last_node, b->first_node, b->last_node);
 }
 
-#define ORDER_BY(name, field) \
-    static int name(const void *a, const void *b) { \
+#define ORDER_BY(name, field)                                                                \
+    static int name(const void *a, const void *b) {                                          \
         uint32_t x = ((const mkv_sighting *)a)->field, y = ((const mkv_sighting *)b)->field; \
-        return (x > y) - (x < y); \
+        return (x > y) - (x < y);                                                            \
     }
 ORDER_BY(by_first, first)
 ORDER_BY(by_last, last)
@@ -145,7 +149,8 @@ static void choose_envelopes(mkv_comparer *comparer, size_t count) {
 
 mkv_status mkv_part_region(mkv_comparer *comparer, const mkv_target *region, mkv_error *error) {
     comparer->n_sightings = comparer->n_envelopes = 0;
-    if (!mkv_reserve(&comparer->changes, &comparer->change_capacity, region->length + 1, sizeof *comparer->changes) ||
+    if (!mkv_reserve(&comparer->changes, &comparer->change_capacity, region->length + 1,
+                     sizeof *comparer->changes) ||
         !mkv_reserve(&comparer->bias, &comparer->bias_capacity, region->length, sizeof *comparer->bias))
         return mkv_io_no_memory(error);
     memset(comparer->changes, 0, (region->length + 1) * sizeof *comparer->changes);

@@ -11,7 +11,8 @@ void mkv_protein_block_clear(mkv_protein_block *block) {
 }
 
 static mkv_entry *add_entry(mkv_protein_block *block, const mkv_fasta *fasta) {
-    mkv_span name = mkv_fasta_id(fasta->title), rest = {name.text + name.length, strlen(name.text + name.length)};
+    mkv_span name = mkv_fasta_id(fasta->title),
+             rest = {name.text + name.length, strlen(name.text + name.length)};
     rest = mkv_span_trimmed(rest, " \t");
     size_t size = block->title_size + name.length + rest.length + 2;
     if (!mkv_reserve(&block->titles, &block->title_capacity, size, 1) ||
@@ -39,8 +40,8 @@ static mkv_status read_entry(mkv_fasta *fasta, mkv_protein_block *block, mkv_err
             status = mkv_fail(error, MKV_BAD_DATA, "it passes the limit of %zu residues", MKV_LONGEST_TARGET);
     }
     if (status == MKV_BAD_DATA)
-        mkv_error_within(error, "%s:%zu: record \"%.200s\"", mkv_source_name(fasta->source), fasta->line.number,
-                         name);
+        mkv_error_within(error, "%s:%zu: record \"%.200s\"", mkv_source_name(fasta->source),
+                         fasta->line.number, name);
     return status ? status : mkv_source_status(fasta->source);
 }
 
@@ -55,15 +56,18 @@ mkv_status mkv_read_block(mkv_database *database, size_t size, mkv_protein_block
         mkv_target target = mkv_target_in(block, block->n_entries - 1);
         if (target.length >= SHORTEST_DNA && mkv_seems_dna(target.symbols, target.length)) {
             dna_length += target.length;
-            database->first_dna_line = database->n_dna++ ? database->first_dna_line : database->fasta.title_line;
+            database->first_dna_line =
+                database->n_dna++ ? database->first_dna_line : database->fasta.title_line;
         }
     }
     if (database->n_entries == 0 && block->n_entries > 0 &&
-        (2 * dna_length > block->residues.length || mkv_seems_dna(block->residues.codes, block->residues.length)))
-        return mkv_fail(error, MKV_BAD_DATA,
-                        "%s:%zu: this is DNA or RNA, not protein (translate it, as markovia genes --proteins does)",
-                        mkv_source_name(database->fasta.source),
-                        database->n_dna ? database->first_dna_line : block->entries->line);
+        (2 * dna_length > block->residues.length ||
+         mkv_seems_dna(block->residues.codes, block->residues.length)))
+        return mkv_fail(
+            error, MKV_BAD_DATA,
+            "%s:%zu: this is DNA or RNA, not protein (translate it, as markovia genes --proteins does)",
+            mkv_source_name(database->fasta.source),
+            database->n_dna ? database->first_dna_line : block->entries->line);
     database->n_entries += block->n_entries;
     database->n_residues += block->residues.length;
     return MKV_OK;

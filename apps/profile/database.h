@@ -26,8 +26,8 @@ typedef struct {
     size_t n_dna, first_dna_line; /* of the entries that seem to be DNA */
 } mkv_database;
 
-/* Fills the block afresh, until it has about `size` bytes or the file has ended. Gaps are left out. A first block
- * that is mostly DNA is refused. */
+/* Fills the block afresh, until it has about `size` bytes or the file has ended. Gaps are left out. A first
+ * block that is mostly DNA is refused. */
 mkv_status mkv_read_block(mkv_database *database, size_t size, mkv_protein_block *block, mkv_error *error);
 void mkv_protein_block_clear(mkv_protein_block *block);
 

@@ -11,7 +11,8 @@
 constexpr double PEAK = 0.25;
 constexpr double EDGE = 0.1;
 
-/* It may hold several if this many domains are expected both to end before a residue and to begin after it. */
+/* It may hold several if this many domains are expected both to end before a residue and to begin after it.
+ */
 constexpr double SEVERAL = 0.2;
 
 constexpr double SECOND_BACKGROUND_BITS = -8; /* its prior odds */
@@ -38,7 +39,8 @@ static bool find_regions(mkv_comparer *comparer, size_t length, const mkv_domain
             has_peaked |= here >= PEAK;
             continue;
         }
-        if (!mkv_reserve(&comparer->regions, &comparer->region_capacity, hit->n_regions + 1, sizeof(mkv_region)))
+        if (!mkv_reserve(&comparer->regions, &comparer->region_capacity, hit->n_regions + 1,
+                         sizeof(mkv_region)))
             return false;
         mkv_range range = {first, i + 1};
         comparer->regions[hit->n_regions++] = (mkv_region){range, may_hold_several(ends, range)};
@@ -60,7 +62,8 @@ static double bias_by_uses(const mkv_hmm *hmm, const mkv_target *envelope, const
         for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
             emitted[amino] += uses[k] * hmm->matches[k].emissions[amino];
     for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
-        odds[amino] = (emitted[amino] / MKV_BACKGROUND[amino] + fmax(n_unmatched, 0)) / (double)envelope->length;
+        odds[amino] =
+            (emitted[amino] / MKV_BACKGROUND[amino] + fmax(n_unmatched, 0)) / (double)envelope->length;
     mkv_average_over_codes(odds, nullptr);
     size_t counts[MKV_N_RESIDUES] = {};
     for (size_t i = 0; i < envelope->length; i++)
@@ -102,8 +105,9 @@ static mkv_status add_domain(const mkv_comparer *comparer, const mkv_target *tar
                            bias_by_uses(comparer->hmm, &part, found.uses)};
     for (size_t i = 0; i < part.length; i++)
         domain->accuracy += found.confidence[i] / (double)part.length;
-    return !comparer->options->keeps_alignments || keep_alignment(domain, target, &found) ? MKV_OK
-                                                                                        : mkv_io_no_memory(error);
+    return !comparer->options->keeps_alignments || keep_alignment(domain, target, &found)
+               ? MKV_OK
+               : mkv_io_no_memory(error);
 }
 
 static double sum_within(const double *values, size_t first, size_t end) {
@@ -129,10 +133,13 @@ static mkv_status add_region(mkv_comparer *comparer, const mkv_target *target, c
     for (size_t i = 0; !status && i < comparer->n_envelopes; i++) {
         const mkv_range *envelope = &comparer->envelopes[i];
         hit->n_overlaps += i > 0 && envelope->first < envelope[-1].end;
-        status = add_domain(comparer, target, (mkv_range){first + envelope->first, first + envelope->end}, hit, error);
+        status = add_domain(comparer, target, (mkv_range){first + envelope->first, first + envelope->end},
+                            hit, error);
     }
-    for (mkv_domain *domain = hit->domains + n_before; !status && domain < hit->domains + hit->n_domains; domain++)
-        domain->bias = sum_within(comparer->bias, domain->envelope.first - first, domain->envelope.end - first);
+    for (mkv_domain *domain = hit->domains + n_before; !status && domain < hit->domains + hit->n_domains;
+         domain++)
+        domain->bias =
+            sum_within(comparer->bias, domain->envelope.first - first, domain->envelope.end - first);
     return status;
 }
 
@@ -150,7 +157,8 @@ static void settle_scores(const mkv_comparer *comparer, double length, double wh
     bool has_good = false;
     for (size_t i = 0; i < hit->n_domains; i++) {
         mkv_domain *domain = &hit->domains[i];
-        double width = (double)(domain->envelope.end - domain->envelope.first), odds = domain->score + background;
+        double width = (double)(domain->envelope.end - domain->envelope.first),
+               odds = domain->score + background;
         if (odds > (comparer->options->corrects_bias ? domain->bias : 0)) {
             good += odds - width * per_flank_residue;
             good_bias += domain->bias;

@@ -71,8 +71,8 @@ static double composition_bits(const mkv_comparer *comparer, const mkv_target *t
 }
 
 /* Sets the number of filters passed, short of the last. */
-static mkv_status run_filters(const mkv_comparer *comparer, const mkv_target *target, int *n_passed, double *bias,
-                              mkv_error *error) {
+static mkv_status run_filters(const mkv_comparer *comparer, const mkv_target *target, int *n_passed,
+                              double *bias, mkv_error *error) {
     const double *least = comparer->least;
     double score = INFINITY;
     mkv_status status = MKV_OK;
@@ -86,14 +86,16 @@ static mkv_status run_filters(const mkv_comparer *comparer, const mkv_target *ta
         return MKV_OK;
     *n_passed = MKV_PATH_FILTER;
     double needed = least[MKV_PATH_SCORES] + *bias;
-    if (score - *bias >= mkv_least_score(comparer->hmm, MKV_SEGMENT_SCORES, comparer->options->pass_rates[MKV_PATH_SCORES]) ||
-        (!(status = mkv_score_best_path(comparer->aligner, target, needed, &score, error)) && score >= needed))
+    if (score - *bias >= mkv_least_score(comparer->hmm, MKV_SEGMENT_SCORES,
+                                         comparer->options->pass_rates[MKV_PATH_SCORES]) ||
+        (!(status = mkv_score_best_path(comparer->aligner, target, needed, &score, error)) &&
+         score >= needed))
         *n_passed = MKV_SUM_FILTER;
     return status;
 }
 
-/* Domains can score more apart than the whole does, but only if one is likelier than nothing, with its odds not
- * yet set against the background's length. Those are at most 3 bits above the whole's. */
+/* Domains can score more apart than the whole does, but only if one is likelier than nothing, with its odds
+ * not yet set against the background's length. Those are at most 3 bits above the whole's. */
 static double least_worth_parting(const mkv_target *target, double least) {
     return fmin(least, -3 - mkv_background_bits(target->length));
 }
@@ -106,8 +108,8 @@ mkv_status mkv_compare(mkv_comparer *comparer, const mkv_target *target, double 
     mkv_status status = target->length ? run_filters(comparer, target, &reached, &bias, error) : MKV_OK;
     if (!status && reached == MKV_SUM_FILTER) {
         double needed = comparer->least[MKV_SUM_SCORES] + bias;
-        status = mkv_sum_alignments(comparer->aligner, target, fmax(needed, least_worth_parting(target, least)), &ends,
-                                    error);
+        status = mkv_sum_alignments(comparer->aligner, target,
+                                    fmax(needed, least_worth_parting(target, least)), &ends, error);
         reached += ends.score >= needed;
     }
     for (int filter = 0; filter < reached; filter++)

@@ -38,7 +38,13 @@ static inline char mkv_confidence_mark(double chance) {
     return "0123456789*"[(int)(10 * chance + 0.5)];
 }
 
-typedef enum { MKV_SEGMENT_FILTER, MKV_BIAS_FILTER, MKV_PATH_FILTER, MKV_SUM_FILTER, MKV_N_FILTERS } mkv_filter_step;
+typedef enum {
+    MKV_SEGMENT_FILTER,
+    MKV_BIAS_FILTER,
+    MKV_PATH_FILTER,
+    MKV_SUM_FILTER,
+    MKV_N_FILTERS
+} mkv_filter_step;
 
 typedef struct {
     double pass_rates[MKV_N_SCORES]; /* of background sequences */
@@ -70,7 +76,8 @@ typedef struct {
     mkv_range *envelopes;
     mkv_sighting *sightings;
     size_t n_sightings, n_envelopes;
-    size_t odds_capacity, change_capacity, bias_capacity, region_capacity, envelope_capacity, sighting_capacity;
+    size_t odds_capacity, change_capacity, bias_capacity, region_capacity, envelope_capacity,
+        sighting_capacity;
 } mkv_comparer;
 
 mkv_status mkv_comparer_use(mkv_comparer *comparer, const mkv_hmm *hmm, const mkv_comparison_options *options,

@@ -30,7 +30,8 @@ void mkv_hmms_clear(mkv_hmm_list *list) {
 }
 
 bool mkv_read_cutoff(char *text, mkv_cutoff *cutoff) {
-    const char *first = strtok_r(text, " \t;", &text), *second = first ? strtok_r(nullptr, " \t;", &text) : nullptr;
+    const char *first = strtok_r(text, " \t;", &text),
+               *second = first ? strtok_r(nullptr, " \t;", &text) : nullptr;
     return cutoff->is_given = first && mkv_read_number(first, '.', &cutoff->sequence) &&
                               mkv_read_number(second ? second : first, '.', &cutoff->domain);
 }
@@ -60,7 +61,8 @@ void mkv_find_composition(mkv_hmm *hmm) {
         const float *moves = hmm->moves[k];
         double inserts = moves[MKV_IM] > 0 ? use * moves[MKV_MI] / moves[MKV_IM] : 0;
         for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
-            sums[amino] += inserts * MKV_BACKGROUND[amino] + (k ? use * hmm->matches[k - 1].emissions[amino] : 0);
+            sums[amino] +=
+                inserts * MKV_BACKGROUND[amino] + (k ? use * hmm->matches[k - 1].emissions[amino] : 0);
         all += inserts + (k ? use : 0);
         use = use * (moves[MKV_MM] + moves[MKV_MI]) + (1 - use) * moves[MKV_DM];
     }
@@ -80,19 +82,21 @@ double mkv_bits_per_node(const mkv_hmm *hmm) {
 
 /* A letter that stands for several amino acids has their mean score, and a stop matches nothing. */
 mkv_status mkv_hmm_aligner(const mkv_hmm *hmm, mkv_aligner **aligner, mkv_error *error) {
-    float(*odds)[MKV_N_RESIDUES] = calloc(hmm->n_nodes, sizeof *odds);
+    float (*odds)[MKV_N_RESIDUES] = calloc(hmm->n_nodes, sizeof *odds);
     if (!odds)
         return mkv_io_no_memory(error);
     for (size_t k = 0; k < hmm->n_nodes; k++) {
         double scores[MKV_N_RESIDUES];
         for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
-            scores[amino] = logf(odds[k][amino] = hmm->matches[k].emissions[amino] / (float)MKV_BACKGROUND[amino]);
+            scores[amino] =
+                logf(odds[k][amino] = hmm->matches[k].emissions[amino] / (float)MKV_BACKGROUND[amino]);
         mkv_average_over_codes(scores, MKV_BACKGROUND);
         for (size_t code = MKV_N_AMINO; code < MKV_STOP; code++)
             odds[k][code] = expf((float)scores[code]);
     }
     mkv_status status = mkv_aligner_new(
-        &(mkv_profile){hmm->n_nodes, MKV_N_RESIDUES, (const float *)odds, (const float *)hmm->moves}, aligner, error);
+        &(mkv_profile){hmm->n_nodes, MKV_N_RESIDUES, (const float *)odds, (const float *)hmm->moves}, aligner,
+        error);
     free(odds);
     return status;
 }

@@ -134,8 +134,9 @@ static bool read_nodes(reading *work) {
     mkv_hmm *hmm = work->hmm;
     float composition[MKV_N_AMINO] = {};
     bool has_composition = need_line(work) && strncasecmp(words->rest, "COMPO", 5) == 0;
-    if (words->status || (has_composition && !(mkv_next_word(words) &&
-                                               read_chances(work, composition, MKV_N_AMINO, true) && need_line(work))))
+    if (words->status ||
+        (has_composition &&
+         !(mkv_next_word(words) && read_chances(work, composition, MKV_N_AMINO, true) && need_line(work))))
         return false;
     for (size_t k = 0; k <= hmm->n_nodes; k++)
         if ((k > 0 && !(need_line(work) && read_match(work, k) && need_line(work))) ||
@@ -150,15 +151,16 @@ static bool read_nodes(reading *work) {
     if (!mkv_next_line(words) || strcmp(words->rest, "/") == 0)
         return refuse_cut(work);
     return strcmp(words->rest, "//") == 0 ||
-           mkv_refuse_line(words, "profile \"%.200s\" should end here with //, after its %zu nodes", name_of(work),
-                           hmm->n_nodes);
+           mkv_refuse_line(words, "profile \"%.200s\" should end here with //, after its %zu nodes",
+                           name_of(work), hmm->n_nodes);
 }
 
 static const char *mistaken_for(const char *line) {
-    return strncmp(line, "HMMER2", 6) == 0     ? " (hmmconvert converts HMMER2 files)"
-           : strcasestr(line, "# STOCKHOLM")   ? " (this is an alignment: markovia profile build makes a profile)"
-           : *line == '>'                      ? " (this is FASTA: the profiles come first, then the sequences)"
-                                               : "";
+    return strncmp(line, "HMMER2", 6) == 0 ? " (hmmconvert converts HMMER2 files)"
+           : strcasestr(line, "# STOCKHOLM")
+               ? " (this is an alignment: markovia profile build makes a profile)"
+           : *line == '>' ? " (this is FASTA: the profiles come first, then the sequences)"
+                          : "";
 }
 
 static bool read_profile(reading *work, mkv_hmm_list *list) {

@@ -41,8 +41,10 @@ static bool align_one(void *context, size_t item, size_t number) {
     mkv_run *runs = calloc(found.n_runs + 1, sizeof *runs);
     if (!runs)
         return !mkv_io_no_memory(&own->error);
-    work->aligned->rows[item] = (mkv_aligned_row){memcpy(runs, found.runs, found.n_runs * sizeof *runs), found.n_runs};
-    memcpy(work->aligned->confidence + proteins->entries[item].first, found.confidence, target.length * sizeof(float));
+    work->aligned->rows[item] =
+        (mkv_aligned_row){memcpy(runs, found.runs, found.n_runs * sizeof *runs), found.n_runs};
+    memcpy(work->aligned->confidence + proteins->entries[item].first, found.confidence,
+           target.length * sizeof(float));
     return true;
 }
 
@@ -121,8 +123,10 @@ static void draw_residue(const drawing *row, size_t column, size_t position, boo
 
 /* An insert is parted in the middle, so that each half stays by its own node. */
 static void draw_insert(const drawing *row, size_t column, insert own) {
-    size_t length = own.residues.end - own.residues.first,
-           n_left = own.node == 0 ? 0 : own.node == row->aligned->n_nodes ? length : length / 2;
+    size_t length = own.residues.end - own.residues.first, n_left = own.node == 0 ? 0
+                                                                    : own.node == row->aligned->n_nodes
+                                                                        ? length
+                                                                        : length / 2;
     for (size_t i = 0; i < length; i++)
         draw_residue(row, column + i + (i < n_left ? 0 : row->aligned->rooms[own.node] - length),
                      own.residues.first + i, false);
@@ -137,11 +141,14 @@ static void draw_blank(const mkv_multiple_alignment *aligned, char *letters, cha
 void mkv_draw_row(const mkv_multiple_alignment *aligned, size_t row, char *letters, char *confidence) {
     const mkv_aligned_row *own = &aligned->rows[row];
     size_t first = aligned->proteins->entries[row].first, n_inserts = 0;
-    drawing at = {aligned, aligned->proteins->residues.codes + first, aligned->confidence + first, letters, confidence};
+    drawing at = {aligned, aligned->proteins->residues.codes + first, aligned->confidence + first, letters,
+                  confidence};
     draw_blank(aligned, letters, confidence);
     const mkv_run *run = own->runs;
     for (size_t k = 0, column = 0; k <= aligned->n_nodes; k++, column++) {
-        for (insert next; n_inserts <= own->n_runs && (next = insert_before(aligned, row, n_inserts)).node == k; n_inserts++)
+        for (insert next;
+             n_inserts <= own->n_runs && (next = insert_before(aligned, row, n_inserts)).node == k;
+             n_inserts++)
             draw_insert(&at, column, next);
         column += aligned->rooms[k];
         run += run->length > 0 && k == run->node + run->length;

@@ -26,8 +26,8 @@ mkv_status mkv_align_proteins(const mkv_hmm *hmm, const mkv_protein_block *prote
                               const mkv_options *options, mkv_multiple_alignment *aligned, mkv_error *error);
 void mkv_multiple_alignment_clear(mkv_multiple_alignment *aligned);
 
-/* Each fills two texts of n_columns. Matches are capitals, inserts are small letters, and deletes are dashes. The
- * second has an x for each node, and its mean confidence. */
+/* Each fills two texts of n_columns. Matches are capitals, inserts are small letters, and deletes are dashes.
+ * The second has an x for each node, and its mean confidence. */
 void mkv_draw_row(const mkv_multiple_alignment *aligned, size_t row, char *letters, char *confidence);
 void mkv_draw_nodes(const mkv_multiple_alignment *aligned, char *letters, char *confidence);
 

@@ -4,8 +4,8 @@
 
 #include "io/span.h"
 
-/* A code is a place in this. The amino acids come first, then letters that stand for some of them, a stop, and
- * a gap, which only alignments hold. */
+/* A code is a place in this. The amino acids come first, then letters that stand for some of them, a stop,
+ * and a gap, which only alignments hold. */
 #define MKV_RESIDUES "ACDEFGHIKLMNPQRSTVWYBJZOUX*-"
 
 constexpr size_t MKV_N_AMINO = 20;

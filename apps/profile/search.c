@@ -21,9 +21,9 @@ typedef struct {
     mkv_search_results *results;
     mkv_database *database;
     mkv_protein_block block, next;
-    size_t n_read;       /* entries, to the end of the block */
-    double shares[2];    /* of the file, before the block and after it */
-    mkv_error *error;    /* the reader's */
+    size_t n_read;    /* entries, to the end of the block */
+    double shares[2]; /* of the file, before the block and after it */
+    mkv_error *error; /* the reader's */
     mkv_status reading;
     pthread_mutex_t lock; /* over the results */
     worker *workers;
@@ -83,7 +83,8 @@ static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, 
     size_t n_passed[MKV_N_FILTERS] = {}, n_entries = work->block.n_entries;
     double least = least_score(options, finds->hmm, &options->reporting, false, count_targets(work));
     mkv_status status = MKV_OK;
-    for (size_t entry = n_entries * piece / N_PIECES; !status && entry < n_entries * (piece + 1) / N_PIECES; entry++) {
+    for (size_t entry = n_entries * piece / N_PIECES; !status && entry < n_entries * (piece + 1) / N_PIECES;
+         entry++) {
         mkv_target target = mkv_target_in(&work->block, entry);
         mkv_hit hit = {};
         if (!(status = mkv_comparer_use(&own->comparer, finds->hmm, &options->comparison, &own->error)))
@@ -144,7 +145,8 @@ static bool is_repeated(const mkv_hit *hit, size_t i) {
     for (size_t other = i > 2 ? i - 2 : 0; other < hit->n_domains && other <= i + 2; other++)
         if (hit->domains[other].aligned.first == own->aligned.first &&
             hit->domains[other].aligned.end == own->aligned.end &&
-            (hit->domains[other].score > own->score || (hit->domains[other].score == own->score && other < i)))
+            (hit->domains[other].score > own->score ||
+             (hit->domains[other].score == own->score && other < i)))
             return true;
     return false;
 }
@@ -159,7 +161,8 @@ static void settle(const searching *work, mkv_finds *finds) {
         qsort(finds->hits, finds->n_hits, sizeof *finds->hits, by_rank);
     while (finds->n_hits > 0 && finds->hits[finds->n_hits - 1].score < least)
         mkv_hit_clear(&finds->hits[--finds->n_hits]);
-    finds->n_domain_targets = options->n_domain_targets > 0 ? options->n_domain_targets : (double)finds->n_hits;
+    finds->n_domain_targets =
+        options->n_domain_targets > 0 ? options->n_domain_targets : (double)finds->n_hits;
     double to_report = least_score(options, hmm, &options->reporting, true, finds->n_domain_targets),
            to_include = least_score(options, hmm, &options->inclusion, true, finds->n_domain_targets);
     for (size_t rank = 0; rank < finds->n_hits; rank++) {
@@ -167,26 +170,34 @@ static void settle(const searching *work, mkv_finds *finds) {
         hit->is_included = hit->score >= least_score(options, hmm, &options->inclusion, false, n_targets);
         for (size_t i = 0; i < hit->n_domains; i++) {
             mkv_domain *domain = &hit->domains[i];
-            hit->n_reported += domain->is_reported = domain->score >= to_report && !is_repeated(hit, i);
-            hit->n_included += domain->is_included =
-                domain->is_reported && hit->is_included && domain->score >= to_include;
+            if (is_repeated(hit, i))
+                continue;
+            hit->n_reported += domain->is_reported = domain->score >= to_report;
+            hit->n_included += domain->is_included = hit->is_included && domain->score >= to_include;
         }
     }
 }
 
-mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database, const mkv_search_options *options,
-                               const mkv_options *running, mkv_search_results *results, mkv_error *error) {
+mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database,
+                               const mkv_search_options *options, const mkv_options *running,
+                               mkv_search_results *results, mkv_error *error) {
     for (const mkv_hmm *hmm = hmms->items; hmm < hmms->items + hmms->count; hmm++)
         if (options->cutoff != MKV_NOWHERE && !hmm->heading.cutoffs[options->cutoff].is_given)
             return mkv_fail(error, MKV_BAD_MODEL, "profile \"%.200s\" has no %s line to take a cutoff from",
                             hmm->heading.name, MKV_CUTOFF_NAMES[options->cutoff]);
     size_t n_workers = mkv_workers_for(running->threads, INFINITY);
-    searching work = {options, running, results, database, .error = error, .lock = PTHREAD_MUTEX_INITIALIZER,
+    searching work = {options,
+                      running,
+                      results,
+                      database,
+                      .error = error,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
                       .workers = calloc(n_workers, sizeof(worker))};
     *results = (mkv_search_results){calloc(hmms->count, sizeof(mkv_finds))};
     for (; results->finds && results->count < hmms->count; results->count++)
         results->finds[results->count].hmm = &hmms->items[results->count];
-    mkv_status status = work.workers && results->finds ? search_blocks(&work, n_workers) : mkv_io_no_memory(error);
+    mkv_status status =
+        work.workers && results->finds ? search_blocks(&work, n_workers) : mkv_io_no_memory(error);
     for (size_t i = 0; !status && i < results->count; i++)
         settle(&work, &results->finds[i]);
     for (size_t i = 0; work.workers && i < n_workers; i++)

@@ -37,8 +37,9 @@ typedef struct {
 } mkv_search_results;
 
 /* Clear the results afterwards, even if this fails. They are the same on any number of threads. */
-mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database, const mkv_search_options *options,
-                               const mkv_options *running, mkv_search_results *results, mkv_error *error);
+mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database,
+                               const mkv_search_options *options, const mkv_options *running,
+                               mkv_search_results *results, mkv_error *error);
 void mkv_search_results_clear(mkv_search_results *results);
 
 #endif

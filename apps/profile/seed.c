@@ -69,12 +69,14 @@ static bool add_row(mkv_word_reader *words, mkv_seed *seed) {
 static bool add_letters(mkv_word_reader *words, mkv_residues *row, mkv_span letters) {
     mkv_error cause;
     mkv_status status = mkv_append_residues(row, letters, true, &cause);
-    return !status || (status == MKV_NO_MEMORY ? lack_memory(words) : mkv_refuse_line(words, "%s", cause.message));
+    return !status ||
+           (status == MKV_NO_MEMORY ? lack_memory(words) : mkv_refuse_line(words, "%s", cause.message));
 }
 
 static bool check_width(mkv_word_reader *words, mkv_span name, size_t width, size_t n_columns) {
     return width == n_columns ||
-           mkv_refuse_line(words, "\"%.*s\" has %zu columns and the first sequence has %zu, so they are not aligned",
+           mkv_refuse_line(words,
+                           "\"%.*s\" has %zu columns and the first sequence has %zu, so they are not aligned",
                            (int)(name.length < 200 ? name.length : 200), name.text, width, n_columns);
 }
 
@@ -132,10 +134,12 @@ static bool read_row(mkv_word_reader *words, mkv_seed *seed, mkv_dictionary *nam
     mkv_residues *row = &seed->rows[number];
     if (number > 0 ? row->length > 0 && row->length == seed->n_columns
                    : seed->rows[seed->n_rows - 1].length != seed->n_columns)
-        return mkv_refuse_line(words, "\"%.200s\" comes twice in a block, or the block before lacks a sequence", name);
+        return mkv_refuse_line(
+            words, "\"%.200s\" comes twice in a block, or the block before lacks a sequence", name);
     if (!add_letters(words, row, (mkv_span){words->rest, strlen(words->rest)}))
         return false;
-    return check_width(words, (mkv_span){name, strlen(name)}, row->length, seed->n_columns = seed->rows->length);
+    return check_width(words, (mkv_span){name, strlen(name)}, row->length,
+                       seed->n_columns = seed->rows->length);
 }
 
 static void read_stockholm(mkv_seed_reader *reader, mkv_seed *seed) {
@@ -159,8 +163,8 @@ static void read_stockholm(mkv_seed_reader *reader, mkv_seed *seed) {
                     seed->n_columns);
     for (int mark = 0; mark < MKV_N_MARKS; mark++)
         if (seed->marks[mark].letters && seed->marks[mark].length != seed->n_columns)
-            mkv_refuse_line(words, "a #=GC line has %zu columns, and the sequences have %zu", seed->marks[mark].length,
-                            seed->n_columns);
+            mkv_refuse_line(words, "a #=GC line has %zu columns, and the sequences have %zu",
+                            seed->marks[mark].length, seed->n_columns);
     mkv_dictionary_clear(&names);
     find_alignment(reader, false);
 }

@@ -1,12 +1,12 @@
-/* How background sequences score against a profile (Eddy 2008, doi:10.1371/journal.pcbi.1000069). The slope of
- * each law is close to log 2 and follows from the profile, so only a location has to be fitted. */
+/* How background sequences score against a profile (Eddy 2008, doi:10.1371/journal.pcbi.1000069). The slope
+ * of each law is close to log 2 and follows from the profile, so only a location has to be fitted. */
 #include "hmm.h"
 
 #include <markovia/random.h>
 
 #include <math.h>
 
-constexpr size_t N_TRIALS = 200;
+constexpr size_t N_TRIALS = 500;
 constexpr size_t LONGEST_TRIAL = 200;
 constexpr double TAIL = 0.04;
 
@@ -59,8 +59,10 @@ static mkv_status run_trial(mkv_aligner *aligner, mkv_random *random, double sco
         symbols[i] = (uint8_t)mkv_random_choice(random, MKV_BACKGROUND, MKV_N_AMINO, 1);
     mkv_target whole = {symbols, LONGEST_TRIAL}, half = {symbols, LONGEST_TRIAL / 2};
     mkv_domain_ends sum = {};
-    mkv_status status = mkv_score_segments(aligner, &whole, INFINITY, &scores[MKV_SEGMENT_SCORES][trial], error);
-    if (!status && !(status = mkv_score_best_path(aligner, &whole, INFINITY, &scores[MKV_PATH_SCORES][trial], error)))
+    mkv_status status =
+        mkv_score_segments(aligner, &whole, INFINITY, &scores[MKV_SEGMENT_SCORES][trial], error);
+    if (!status &&
+        !(status = mkv_score_best_path(aligner, &whole, INFINITY, &scores[MKV_PATH_SCORES][trial], error)))
         status = mkv_sum_alignments(aligner, &half, INFINITY, &sum, error);
     scores[MKV_SUM_SCORES][trial] = fmax(sum.score, -40);
     return status;

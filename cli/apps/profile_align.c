@@ -22,9 +22,10 @@ static mkv_status check_names(const aligning *work) {
         if (number == MKV_NOWHERE)
             status = mkv_io_no_memory(error);
         else if (number != i || *name == '#' || strncmp(name, "//", 2) == 0)
-            status = mkv_fail(error, MKV_BAD_DATA, "%s:%zu: Stockholm cannot have %s \"%.200s\" (try --format fasta)",
-                              mkv_source_name(work->input.database.fasta.source), work->proteins.entries[i].line,
-                              number != i ? "a second row named" : "a row named", name);
+            status = mkv_fail(
+                error, MKV_BAD_DATA, "%s:%zu: Stockholm cannot have %s \"%.200s\" (try --format fasta)",
+                mkv_source_name(work->input.database.fasta.source), work->proteins.entries[i].line,
+                number != i ? "a second row named" : "a row named", name);
     }
     mkv_dictionary_clear(&names);
     return status;
@@ -48,14 +49,16 @@ static void write_stockholm(const aligning *work, char *letters, char *confidenc
         fprintf(run->out, "%-*s %s\n#=GR %-*s PP %s\n", width + 8, name, letters, width, name, confidence);
     }
     mkv_draw_nodes(&work->aligned, letters, confidence);
-    fprintf(run->out, "%-*s %s\n%-*s %s\n//\n", width + 8, "#=GC PP_cons", confidence, width + 8, "#=GC RF", letters);
+    fprintf(run->out, "%-*s %s\n%-*s %s\n//\n", width + 8, "#=GC PP_cons", confidence, width + 8, "#=GC RF",
+            letters);
 }
 
 static void write_fasta(const aligning *work, char *letters, char *confidence) {
     job *run = work->input.run;
     for (size_t i = 0; i < work->proteins.n_entries; i++) {
         const char *name = mkv_name_in(&work->proteins, i), *description = mkv_description_after(name);
-        fprintf(run->out, ">%s%s%s\n", printable(run, name), *description ? " " : "", printable(run, description));
+        fprintf(run->out, ">%s%s%s\n", printable(run, name), *description ? " " : "",
+                printable(run, description));
         mkv_draw_row(&work->aligned, i, letters, confidence);
         for (const char *c = letters; *c; c++)
             if (*c != '.' || run->given.format == FASTA)

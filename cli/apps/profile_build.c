@@ -23,7 +23,8 @@ typedef struct {
 
 /* Without its folder or its endings. */
 static const char *name_from_path(job *run, const char *path) {
-    char *name = basename(formatted(run, "%s", strcmp(path, "-") == 0 ? "profile" : path)), *point = strrchr(name, '.');
+    char *name = basename(formatted(run, "%s", strcmp(path, "-") == 0 ? "profile" : path)),
+         *point = strrchr(name, '.');
     if (point && strcmp(point, ".gz") == 0) {
         *point = '\0';
         point = strrchr(name, '.');
@@ -38,8 +39,11 @@ static mkv_status name_profile(const building *work, mkv_heading *heading, bool 
     job *run = work->run;
     const char *given = run->given.profile.name;
     if (!is_alone && (given || !heading->name))
-        return mkv_fail(&run->error, MKV_BAD_DATA, "with several alignments, each is named by its own #=GF ID line");
-    const char *chosen = given && *given ? given : heading->name ? heading->name : name_from_path(run, run->given.data_path);
+        return mkv_fail(&run->error, MKV_BAD_DATA,
+                        "with several alignments, each is named by its own #=GF ID line");
+    const char *chosen = given && *given ? given
+                         : heading->name ? heading->name
+                                         : name_from_path(run, run->given.data_path);
     char *name = strdup(printable(run, *chosen ? chosen : "profile"));
     for (char *space = name; space && (space = strchr(space, ' '));)
         *space = '_';
@@ -65,21 +69,24 @@ static mkv_status write_profile(building *work, family *own) {
     }
     mkv_hmm_write(hmm, run->out);
     if (is_alone)
-        note("%s has %zu nodes from %zu columns, with %.2f bits each; its %zu sequences count as %.2f", hmm->heading.name,
-             hmm->n_nodes, own->seed.n_columns, mkv_bits_per_node(hmm), hmm->n_sequences, hmm->effective_count);
+        note("%s has %zu nodes from %zu columns, with %.2f bits each; its %zu sequences count as %.2f",
+             hmm->heading.name, hmm->n_nodes, own->seed.n_columns, mkv_bits_per_node(hmm), hmm->n_sequences,
+             hmm->effective_count);
     return MKV_OK;
 }
 
 static mkv_status build_batch(building *work) {
     mkv_status status = MKV_OK;
     work->count = 0;
-    for (size_t n_cells = 0; !status && !work->reader.has_ended && work->count < BATCH_SIZE && n_cells < MOST_BATCH_CELLS;) {
+    for (size_t n_cells = 0;
+         !status && !work->reader.has_ended && work->count < BATCH_SIZE && n_cells < MOST_BATCH_CELLS;) {
         mkv_seed *seed = &work->batch[work->count++].seed;
         status = mkv_seed_read(&work->reader, seed);
         n_cells += seed->n_rows * seed->n_columns;
     }
     if (!status)
-        mkv_parallel_for(work->count, mkv_workers_for(work->run->options.threads, 1e7 * (double)work->count), build_one, work);
+        mkv_parallel_for(work->count, mkv_workers_for(work->run->options.threads, 1e7 * (double)work->count),
+                         build_one, work);
     for (family *own = work->batch; own < work->batch + work->count; own++) {
         status = status ? status : write_profile(work, own);
         mkv_seed_clear(&own->seed);

@@ -22,7 +22,8 @@ static char *line_of(const report *page, size_t line) {
 }
 
 /* Either may be MKV_NOWHERE. */
-static void draw_column(const report *page, const mkv_domain *domain, size_t column, size_t node, size_t position) {
+static void draw_column(const report *page, const mkv_domain *domain, size_t column, size_t node,
+                        size_t position) {
     const mkv_match_state *match = node == MKV_NOWHERE ? nullptr : &page->finds->hmm->matches[node];
     for (size_t mark = 0; mark < MKV_N_MARKS; mark++)
         page->text[mark * page->width + column] = match ? match->marks[mark] : '.';
@@ -34,9 +35,11 @@ static void draw_column(const report *page, const mkv_domain *domain, size_t col
             agreement = '+';
     }
     line_of(page, CONSENSUS_LINE)[column] = consensus;
-    line_of(page, AGREEMENT_LINE)[column] = (char)(toupper((unsigned char)consensus) == letter ? consensus : agreement);
+    line_of(page, AGREEMENT_LINE)[column] =
+        (char)(toupper((unsigned char)consensus) == letter ? consensus : agreement);
     line_of(page, TARGET_LINE)[column] = letter;
-    line_of(page, CONFIDENCE_LINE)[column] = (char)(position == MKV_NOWHERE ? '.' : domain->confidence[position]);
+    line_of(page, CONFIDENCE_LINE)[column] =
+        (char)(position == MKV_NOWHERE ? '.' : domain->confidence[position]);
 }
 
 /* Returns the number of columns. */
@@ -64,10 +67,12 @@ static size_t count_other_than(const char *text, size_t length, char blank) {
 
 static void write_alignment(report *page, const mkv_hit *hit, const mkv_domain *domain) {
     FILE *out = page->run->out;
-    size_t n_columns = draw_alignment(page, domain), node = domain->nodes.first, position = domain->aligned.first;
+    size_t n_columns = draw_alignment(page, domain), node = domain->nodes.first,
+           position = domain->aligned.first;
     const char *name = printable(page->run, hit->name);
     int names = (int)(strlen(name) > strlen(page->name) ? strlen(name) : strlen(page->name)),
-        digits = snprintf(nullptr, 0, "%zu", domain->aligned.end > domain->nodes.end ? domain->aligned.end : domain->nodes.end),
+        digits = snprintf(nullptr, 0, "%zu",
+                          domain->aligned.end > domain->nodes.end ? domain->aligned.end : domain->nodes.end),
         margin = names + digits + 3, room = PAGE_WIDTH - margin - digits - 2;
     room = page->run->given.profile.is_wide ? INT_MAX : room < 40 ? 40 : room;
     for (size_t first = 0; first < n_columns; first += (size_t)room) {
@@ -76,11 +81,12 @@ static void write_alignment(report *page, const mkv_hit *hit, const mkv_domain *
             if (page->finds->hmm->has_marks[mark])
                 fprintf(out, "%*s %.*s %s\n", margin, "", width, page->text + mark * page->width + first,
                         MKV_MARK_NAMES[mark]);
-        const char *consensus = line_of(page, CONSENSUS_LINE) + first, *target = line_of(page, TARGET_LINE) + first;
+        const char *consensus = line_of(page, CONSENSUS_LINE) + first,
+                   *target = line_of(page, TARGET_LINE) + first;
         size_t n_nodes = count_other_than(consensus, (size_t)width, '.'),
                n_residues = count_other_than(target, (size_t)width, '-');
-        fprintf(out, "  %*s %*zu %.*s %-*zu\n%*s %.*s\n", names, page->name, digits, node + 1, width, consensus, digits,
-                node + n_nodes, margin, "", width, line_of(page, AGREEMENT_LINE) + first);
+        fprintf(out, "  %*s %*zu %.*s %-*zu\n%*s %.*s\n", names, page->name, digits, node + 1, width,
+                consensus, digits, node + n_nodes, margin, "", width, line_of(page, AGREEMENT_LINE) + first);
         if (n_residues > 0)
             fprintf(out, "  %*s %*zu %.*s %-*zu\n", names, name, digits, position + 1, width, target, digits,
                     position + n_residues);
@@ -102,18 +108,22 @@ static void write_domains(report *page, const mkv_hit *hit) {
     job *run = page->run;
     const mkv_finds *finds = page->finds;
     const mkv_domain *end = hit->domains + hit->n_domains;
-    fprintf(run->out, ">> %s  %s\n", printable(run, hit->name), printable(run, mkv_description_after(hit->name)));
+    fprintf(run->out, ">> %s  %s\n", printable(run, hit->name),
+            printable(run, mkv_description_after(hit->name)));
     fputs(hit->n_reported == 0
               ? "   [No individual domains that satisfy reporting thresholds (although model did)]\n"
-              : "   #    score  bias  c-Evalue  i-Evalue hmmfrom  hmm to    alifrom  ali to    envfrom  env to     acc\n"
-                " ---   ------ ----- --------- --------- ------- -------    ------- -------    ------- -------    ----\n",
+              : "   #    score  bias  c-Evalue  i-Evalue hmmfrom  hmm to    alifrom  ali to    envfrom  env "
+                "to     acc\n"
+                " ---   ------ ----- --------- --------- ------- -------    ------- -------    ------- "
+                "-------    ----\n",
           run->out);
     size_t number = 0;
     for (const mkv_domain *domain = hit->domains; domain < end; domain++) {
         if (!domain->is_reported)
             continue;
-        fprintf(run->out, " %3zu %c %6.1f %5.1f %9.2g %9.2g", ++number, domain->is_included ? '!' : '?', domain->score,
-                domain->bias, conditional_e_value_of(finds, domain->score), e_value_of(finds, domain->score));
+        fprintf(run->out, " %3zu %c %6.1f %5.1f %9.2g %9.2g", ++number, domain->is_included ? '!' : '?',
+                domain->score, domain->bias, conditional_e_value_of(finds, domain->score),
+                e_value_of(finds, domain->score));
         write_range(domain->nodes, finds->hmm->n_nodes, run->out);
         write_range(domain->aligned, hit->length, run->out);
         write_range(domain->envelope, hit->length, run->out);
@@ -124,8 +134,8 @@ static void write_domains(report *page, const mkv_hit *hit) {
     for (const mkv_domain *domain = hit->domains; domain < end; domain++) {
         if (!domain->is_reported || !domain->runs)
             continue;
-        fprintf(run->out, "  == domain %zu  score: %.1f bits;  conditional E-value: %.2g\n", ++number, domain->score,
-                conditional_e_value_of(finds, domain->score));
+        fprintf(run->out, "  == domain %zu  score: %.1f bits;  conditional E-value: %.2g\n", ++number,
+                domain->score, conditional_e_value_of(finds, domain->score));
         write_alignment(page, hit, domain);
     }
 }
@@ -141,8 +151,9 @@ static int length_that_fits(const char *text, int room) {
 static void write_ranking(const report *page) {
     job *run = page->run;
     const mkv_finds *finds = page->finds;
-    int width = name_width(finds, 8),
-        room = run->given.profile.is_wide ? INT_MAX : PAGE_WIDTH - 61 - width < 32 ? 32 : PAGE_WIDTH - 61 - width;
+    int width = name_width(finds, 8), room = run->given.profile.is_wide     ? INT_MAX
+                                             : PAGE_WIDTH - 61 - width < 32 ? 32
+                                                                            : PAGE_WIDTH - 61 - width;
     fprintf(run->out,
             "Scores for complete sequences (score includes all domains):\n"
             "   --- full sequence ---   --- best 1 domain ---    -#dom-\n"
@@ -156,8 +167,8 @@ static void write_ranking(const report *page) {
         if (!hit->is_included && (i == 0 || hit[-1].is_included))
             fputs("  ------ inclusion threshold ------\n", run->out);
         fprintf(run->out, "  %9.2g %6.1f %5.1f  %9.2g %6.1f %5.1f  %5.1f %2zu  %-*s  %.*s\n",
-                e_value_of(finds, hit->score), hit->score, hit->bias, e_value_of(finds, best->score), best->score,
-                best->bias, hit->n_expected, hit->n_reported, width, printable(run, hit->name),
+                e_value_of(finds, hit->score), hit->score, hit->bias, e_value_of(finds, best->score),
+                best->score, best->bias, hit->n_expected, hit->n_reported, width, printable(run, hit->name),
                 length_that_fits(description, room), description);
     }
     if (finds->n_hits == 0)
@@ -165,31 +176,36 @@ static void write_ranking(const report *page) {
 }
 
 static void write_statistics(const profile_job *work, const mkv_finds *finds) {
-    static const char *const labels[MKV_N_FILTERS] = {"MSV filter:", "bias filter:", "Vit filter:", "Fwd filter:"};
+    static const char *const labels[MKV_N_FILTERS] = {
+        "MSV filter:", "bias filter:", "Vit filter:", "Fwd filter:"};
     FILE *out = work->run->out;
     double n_entries = (double)work->database.n_entries;
     fprintf(out,
             "\n\nInternal pipeline statistics summary:\n-------------------------------------\n"
-            "Query model(s):              %15d  (%zu nodes)\nTarget sequences:            %15zu  (%zu residues searched)\n",
+            "Query model(s):              %15d  (%zu nodes)\nTarget sequences:            %15zu  (%zu "
+            "residues searched)\n",
             1, finds->hmm->n_nodes, work->database.n_entries, work->database.n_residues);
     for (size_t filter = 0; filter < MKV_N_FILTERS; filter++) {
         double rate = work->options.comparison.pass_rates[filter ? filter - 1 : 0];
-        fprintf(out, "Passed %-21s %15zu  (%.6g); expected %.1f (%.6g)\n", labels[filter], finds->n_passed[filter],
-                (double)finds->n_passed[filter] / n_entries, rate * n_entries, rate);
+        fprintf(out, "Passed %-21s %15zu  (%.6g); expected %.1f (%.6g)\n", labels[filter],
+                finds->n_passed[filter], (double)finds->n_passed[filter] / n_entries, rate * n_entries, rate);
     }
-    fprintf(out, "Initial search space (Z):    %15.0f\nDomain search space  (domZ): %15.0f\n//\n", finds->n_targets,
-            finds->n_domain_targets);
+    fprintf(out, "Initial search space (Z):    %15.0f\nDomain search space  (domZ): %15.0f\n//\n",
+            finds->n_targets, finds->n_domain_targets);
 }
 
 void write_hit_report(const void *results) {
     const profile_job *work = results;
     job *run = work->run;
     report page = {run};
-    for (page.finds = work->results.finds; page.finds < work->results.finds + work->results.count; page.finds++) {
+    for (page.finds = work->results.finds; page.finds < work->results.finds + work->results.count;
+         page.finds++) {
         const mkv_heading *heading = &page.finds->hmm->heading;
-        page.name = printable(run, run->given.profile.prefers_accessions && heading->accession ? heading->accession
-                                                                                               : heading->name);
-        fprintf(run->out, "Query:       %s  [M=%zu]\n", printable(run, heading->name), page.finds->hmm->n_nodes);
+        page.name =
+            printable(run, run->given.profile.prefers_accessions && heading->accession ? heading->accession
+                                                                                       : heading->name);
+        fprintf(run->out, "Query:       %s  [M=%zu]\n", printable(run, heading->name),
+                page.finds->hmm->n_nodes);
         if (heading->accession)
             fprintf(run->out, "Accession:   %s\n", printable(run, heading->accession));
         if (heading->description)

@@ -9,7 +9,8 @@ mkv_status open_profile_job(job *run, profile_job *work) {
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input");
     mkv_status status = mkv_hmms_read(given->model_path, given->encoding, &work->hmms, &run->error);
     return status ? status
-                  : mkv_fasta_open(&work->database.fasta, given->data_path, given->encoding, "proteins", &run->error);
+                  : mkv_fasta_open(&work->database.fasta, given->data_path, given->encoding, "proteins",
+                                   &run->error);
 }
 
 void close_profile_job(profile_job *work) {
@@ -35,8 +36,9 @@ static mkv_status take_thresholds(job *run, mkv_search_options *options) {
         options->cutoff = given->cutoffs[i] ? i : options->cutoff;
     for (size_t i = 0; i < MKV_COUNT_OF(thresholds); i++) {
         if (n_cutoffs + (given->e_values[i] > 0) + !isnan(given->scores[i]) > 1)
-            return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                            "a threshold is an E-value, a score or one of the profiles' cutoffs, but not two of them");
+            return mkv_fail(
+                &run->error, MKV_BAD_ARGUMENT,
+                "a threshold is an E-value, a score or one of the profiles' cutoffs, but not two of them");
         *thresholds[i] = (mkv_threshold){given->e_values[i] > 0 ? given->e_values[i] : thresholds[i]->e_value,
                                          given->scores[i]};
     }

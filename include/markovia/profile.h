@@ -42,8 +42,9 @@ MKV_API mkv_status mkv_aligner_new(const mkv_profile *profile, mkv_aligner **ali
 MKV_API void mkv_aligner_free(mkv_aligner *aligner);
 
 /* Two quick scores to filter with. Either may be given as infinity if it is above `enough`, or above 40.
- * The first is of the best set of gapless domains (MSV), with each symbol's score rounded to a third of a bit.
- * The second is of the best alignment (Viterbi), in 500ths. Both charge 3 nats for all that lies between. */
+ * The first is of the best set of gapless domains (MSV), with each symbol's score rounded to a third of a
+ * bit. The second is of the best alignment (Viterbi), in 500ths. Both charge 3 nats for all that lies
+ * between. */
 MKV_API mkv_status mkv_score_segments(mkv_aligner *aligner, const mkv_target *target, double enough,
                                       double *score, mkv_error *error);
 MKV_API mkv_status mkv_score_best_path(mkv_aligner *aligner, const mkv_target *target, double enough,

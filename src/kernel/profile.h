@@ -25,8 +25,8 @@ typedef struct {
 /* Lays a profile out in a kernel's own tables, with room for a row. nullptr if out of memory. */
 typedef void *mkv_striper(const mkv_nodes *profile, mkv_arena *arena);
 
-/* Both filters score in whole units, and add `opening` for each domain. They may give INT_MAX for a score above
- * `enough`, and do so for one past their range. */
+/* Both filters score in whole units, and add `opening` for each domain. They may give INT_MAX for a score
+ * above `enough`, and do so for one past their range. */
 typedef int mkv_scorer(void *tables, const mkv_target *target, int opening, int enough);
 
 constexpr int MKV_SEGMENT_UNITS = 3;
@@ -58,7 +58,8 @@ typedef struct {
 typedef struct mkv_profile_sum_kernels {
     mkv_striper *stripe;
     bool (*forward)(void *tables, const mkv_comparison *job, double *bits);
-    void (*find_ends)(void *tables, const mkv_comparison *job, float *begins, float *ends); /* after forward */
+    void (*find_ends)(void *tables, const mkv_comparison *job, float *begins,
+                      float *ends); /* after forward */
     bool (*align)(void *tables, const mkv_comparison *job, mkv_best_domain *found);
     bool (*keep_forward)(void *tables, const mkv_comparison *job);
     bool (*draw)(void *tables, const mkv_comparison *job, const mkv_alignment_draws *draws,

@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-/* With one domain only, a path that has underflowed may be the best in the end. No cell was above 2^-126 when it
- * was lost, and none is above 2^32, so up to this factor each loses a probability of under 2^-24. */
+/* With one domain only, a path that has underflowed may be the best in the end. No cell was above 2^-126 when
+ * it was lost, and none is above 2^32, so up to this factor each loses a probability of under 2^-24. */
 constexpr double LARGEST_SAFE_FACTOR = N_LANES > 1 ? 0x1p70 : INFINITY;
 
 /* These take the place of a symbol's flank. */

@@ -1,7 +1,7 @@
 /* Drawing alignments backward through the forward weights.
  *
- * One random number lasts for a whole run of like steps. It picks a point in a state's weight, and the run goes
- * on for as long as the point lies within the share that came the same way. */
+ * One random number lasts for a whole run of like steps. It picks a point in a state's weight, and the run
+ * goes on for as long as the point lies within the share that came the same way. */
 #ifndef MKV_KERNEL_PROFILE_DRAW_H
 #define MKV_KERNEL_PROFILE_DRAW_H
 

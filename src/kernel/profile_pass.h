@@ -1,8 +1,8 @@
 /* A pass that sums over a target's alignments, in either direction.
  *
- * Weights are odds, which grow along a domain, and are scaled down by a power of two when they get large. Where
- * a target may have many domains, whatever underflows is negligible, since a new domain could begin in its
- * place for far less. */
+ * Weights are odds, which grow along a domain, and are scaled down by a power of two when they get large.
+ * Where a target may have many domains, whatever underflows is negligible, since a new domain could begin in
+ * its place for far less. */
 #ifndef MKV_KERNEL_PROFILE_PASS_H
 #define MKV_KERNEL_PROFILE_PASS_H
 
@@ -49,9 +49,9 @@ INLINE void take_symbol(const striped *tables, const mkv_comparison *job, size_t
     if (sums->after > RESCALE_ABOVE)
         rescale(now, sums);
     sums->begin = job->opening * (may_repeat ? sums->before + sums->after : sums->before);
-    sums->end = sum_of(advance(now, way == FORWARD ? tables->forward : tables->backward, way,
-                               tables->odds + job->symbols[i] * tables->n_vectors, all_of((cell)sums->begin),
-                               kept));
+    sums->end =
+        sum_of(advance(now, way == FORWARD ? tables->forward : tables->backward, way,
+                       tables->odds + job->symbols[i] * tables->n_vectors, all_of((cell)sums->begin), kept));
     sums->before *= job->loop;
     sums->after = sums->after * job->loop + sums->end;
 }
@@ -79,8 +79,8 @@ INLINE double bits_in(const flank *sums) {
     return (double)log2(sums->after) + sums->exponent;
 }
 
-/* Turns the product of a forward and a backward weight into a probability. Each has paid for the opening of the
- * domain that they meet in. */
+/* Turns the product of a forward and a backward weight into a probability. Each has paid for the opening of
+ * the domain that they meet in. */
 typedef struct {
     total unit, factor;
     int whole_exponent, exponent;
@@ -104,7 +104,8 @@ INLINE cell match_at(const striped *tables, const mkv_comparison *job, size_t i,
 }
 
 INLINE cell insert_at(const striped *tables, const mkv_comparison *job, size_t i, size_t k) {
-    return ((const cell *)job->cells->bytes)[2 * N_LANES * tables->n_vectors * i + tables->places[k] + N_LANES];
+    return (
+        (const cell *)job->cells->bytes)[2 * N_LANES * tables->n_vectors * i + tables->places[k] + N_LANES];
 }
 
 #endif

@@ -45,7 +45,8 @@ typedef struct {
 
 static void *lay_out(const mkv_nodes *profile, mkv_arena *arena) {
     size_t n_vectors = mkv_divide_up(profile->n_nodes, N_LANES);
-    striped laid = {n_vectors, lay_odds(profile, n_vectors, arena), lay_course(profile, n_vectors, FORWARD, arena),
+    striped laid = {n_vectors, lay_odds(profile, n_vectors, arena),
+                    lay_course(profile, n_vectors, FORWARD, arena),
                     mkv_arena_take(arena, n_vectors, sizeof(slot))},
             *tables = mkv_arena_take(arena, 1, sizeof laid);
     if (arena->failed)
@@ -55,14 +56,14 @@ static void *lay_out(const mkv_nodes *profile, mkv_arena *arena) {
 }
 
 /* The cells leave the opening of the last domain out, and so have the more room below. */
-static int score(void *tables, const mkv_target *target, int opening, int enough) {
+static int score_best_path(void *tables, const mkv_target *target, int opening, int enough) {
     const striped *own = tables;
     row now = empty_row(own->n_vectors, own->slots);
     int best = INT16_MIN, most = enough - opening < INT16_MAX ? enough - opening + 1 : INT16_MAX;
     cells begin = {};
     for (size_t i = 0; i < target->length; i++) {
-        cells ending =
-            advance(&now, own->forward, FORWARD, own->odds + target->symbols[i] * own->n_vectors, begin, nullptr);
+        cells ending = advance(&now, own->forward, FORWARD, own->odds + target->symbols[i] * own->n_vectors,
+                               begin, nullptr);
         if (!vec_has_bits((vec_bits)(ending > all_of((cell)best))))
             continue;
         for (size_t lane = 0; lane < N_LANES; lane++)
@@ -74,4 +75,4 @@ static int score(void *tables, const mkv_target *target, int opening, int enough
     return best + opening;
 }
 
-const mkv_filter_kernels TARGETED(mkv_profile_path) = {lay_out, score};
+const mkv_filter_kernels TARGETED(mkv_profile_path) = {lay_out, score_best_path};

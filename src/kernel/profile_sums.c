@@ -44,4 +44,5 @@ static void find_ends(void *own, const mkv_comparison *job, float *begins, float
     }
 }
 
-const mkv_profile_sum_kernels TARGETED(mkv_profile_sums) = {lay_out, forward, find_ends, align, keep_forward, draw};
+const mkv_profile_sum_kernels TARGETED(mkv_profile_sums) = {lay_out, forward,      find_ends,
+                                                            align,   keep_forward, draw};

@@ -1,9 +1,10 @@
 /* The best gapless segments of a target and a profile, in bytes.
  *
- * A byte holds a segment's score less 128, so that a sum that falls below zero starts afresh by saturating. The
- * nodes are padded with at least one that matches nothing, and bent into a ring. A diagonal then never ends,
- * and a few vectors of diagonals can stay in registers for the whole target. That finds the best one segment,
- * which settles nearly every target: a second adds to the score only if it outweighs its own opening. */
+ * A byte holds a segment's score less 128, so that a sum that falls below zero starts afresh by saturating.
+ * The nodes are padded with at least one that matches nothing, and bent into a ring. A diagonal then never
+ * ends, and a few vectors of diagonals can stay in registers for the whole target. That finds the best one
+ * segment, which settles nearly every target: a second adds to the score only if it outweighs its own
+ * opening. */
 #include "kernel/profile.h"
 #include "kernel/vector.h"
 
@@ -14,7 +15,7 @@ constexpr size_t N_BYTES = sizeof(vec_bytes);
 constexpr size_t STRIP = 4;
 
 /* A walk goes this many vectors along the ring, if it can, before its lanes must turn. */
-constexpr size_t LONG_WALK = 16;
+constexpr size_t LONG_WALK = 20;
 
 typedef struct {
     size_t n_vectors;
@@ -52,9 +53,10 @@ static void *stripe(const mkv_nodes *profile, mkv_arena *arena) {
     for (size_t symbol = 0; symbol < profile->n_symbols; symbol++, scores += stride)
         for (size_t q = 0; q < stride; q++)
             for (size_t lane = 0, k = q; lane < N_BYTES; lane++, k += n_vectors)
-                scores[q][lane] = q >= n_vectors         ? scores[q - n_vectors][(lane + 1) % N_BYTES]
-                                  : k < profile->n_nodes ? byte_of(profile->odds[k * profile->n_symbols + symbol])
-                                                         : INT8_MIN;
+                scores[q][lane] = q >= n_vectors ? scores[q - n_vectors][(lane + 1) % N_BYTES]
+                                  : k < profile->n_nodes
+                                      ? byte_of(profile->odds[k * profile->n_symbols + symbol])
+                                      : INT8_MIN;
     return tables;
 }
 
@@ -117,7 +119,7 @@ static int chain_segments(const ring *tables, const mkv_target *target, int open
     return best;
 }
 
-static int score(void *tables, const mkv_target *target, int opening, int enough) {
+static int score_segments(void *tables, const mkv_target *target, int opening, int enough) {
     const ring *own = tables;
     vec_bytes bests = bytes_of(INT8_MIN);
     EACH_STRIP(own->n_vectors, 1, STRIP, walk_diagonals, own, target, &bests);
@@ -129,4 +131,4 @@ static int score(void *tables, const mkv_target *target, int opening, int enough
     return best < most ? best - INT8_MIN + opening : INT_MAX;
 }
 
-const mkv_filter_kernels TARGETED(mkv_segments) = {stripe, score};
+const mkv_filter_kernels TARGETED(mkv_segments) = {stripe, score_segments};

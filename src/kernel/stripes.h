@@ -107,8 +107,8 @@ INLINE row empty_row(size_t n_vectors, slot *slots) {
 }
 
 /* Takes one symbol, with `begin` as the weight of a domain that begins there. Returns each lane's share of
- * the weight of one that ends there. `kept`, if not nullptr, gets the match and insert states; going backward,
- * the match states lack the symbol's odds. */
+ * the weight of one that ends there. `kept`, if not nullptr, gets the match and insert states; going
+ * backward, the match states lack the symbol's odds. */
 INLINE cells advance(row *now, const course *along, direction way, const cells *odds, cells begin,
                      slot *kept) {
     size_t n_vectors = now->n_vectors;

@@ -161,7 +161,8 @@ typedef int8_t vec_bytes __attribute__((vector_size(8 * WIDTH)));
 
 #define LANES_OF(vector) (sizeof(vector) / sizeof(vector)[0])
 #define EACH_LANE(i, vector) _Pragma("GCC unroll 64") for (size_t i = 0; i < LANES_OF(vector); i++)
-#define LARGER(a, b) ((typeof(a))((((a) > (b)) & (typeof((a) > (b)))(a)) | (~((a) > (b)) & (typeof((a) > (b)))(b))))
+#define LARGER(a, b) \
+    ((typeof(a))((((a) > (b)) & (typeof((a) > (b)))(a)) | (~((a) > (b)) & (typeof((a) > (b)))(b))))
 
 INLINE vec_floats floats_mul_add(vec_floats a, vec_floats b, vec_floats c) {
 #if defined(__AVX2__)
@@ -191,7 +192,9 @@ INLINE vec_shorts shorts_add(vec_shorts a, vec_shorts b) {
     return vqaddq_s16(a, b);
 #else
     EACH_LANE (i, a)
-        a[i] = (int16_t)(a[i] + b[i] > INT16_MAX ? INT16_MAX : a[i] + b[i] < INT16_MIN ? INT16_MIN : a[i] + b[i]);
+        a[i] = (int16_t)(a[i] + b[i] > INT16_MAX   ? INT16_MAX
+                         : a[i] + b[i] < INT16_MIN ? INT16_MIN
+                                                   : a[i] + b[i]);
     return a;
 #endif
 }
@@ -244,15 +247,15 @@ INLINE bool vec_has_bits(vec_bits bits) {
 /* Sets `to` to the lanes of `low` from the constant `first` on, followed by those of `high`. */
 #ifdef __clang__
 #define SLIDE(to, low, high, first) \
-    EACH_LANE (lane, to) \
-        (to)[lane] = (lane + (first) < LANES_OF(to) ? (low) : (high))[(lane + (first)) % LANES_OF(to)]
+    EACH_LANE (lane, to)            \
+    (to)[lane] = (lane + (first) < LANES_OF(to) ? (low) : (high))[(lane + (first)) % LANES_OF(to)]
 #else
-#define SLIDE(to, low, high, first) \
-    do { \
+#define SLIDE(to, low, high, first)                                             \
+    do {                                                                        \
         typeof(_Generic(to, vec_floats: (vec_ints){}, default: to)) picks = {}; \
-        EACH_LANE (lane, picks) \
-            picks[lane] = (typeof(picks[0]))(lane + (first)); \
-        (to) = __builtin_shuffle(low, high, picks); \
+        EACH_LANE (lane, picks)                                                 \
+            picks[lane] = (typeof(picks[0]))(lane + (first));                   \
+        (to) = __builtin_shuffle(low, high, picks);                             \
     } while (false)
 #endif
 

@@ -85,8 +85,11 @@ mkv_status mkv_aligner_new(const mkv_profile *profile, mkv_aligner **aligner, mk
     memcpy(odds, profile->odds, n_nodes * profile->n_symbols * sizeof *odds);
     link_nodes(profile, nodes);
     double n_stretches = (double)n_nodes * (double)(n_nodes + 1) / 2;
-    *made = (mkv_aligner){arena, kernels, {n_nodes, profile->n_symbols, odds, nodes},
-                          (int)lrint(-MKV_SEGMENT_UNITS * log2(n_stretches)), .uses = uses};
+    *made = (mkv_aligner){arena,
+                          kernels,
+                          {n_nodes, profile->n_symbols, odds, nodes},
+                          (int)lrint(-MKV_SEGMENT_UNITS * log2(n_stretches)),
+                          .uses = uses};
     *aligner = made;
     return MKV_OK;
 }
@@ -213,12 +216,13 @@ mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_
         if (!has_room)
             return mkv_no_memory(error);
     }
-    *found = (mkv_alignment){score_of(target, false, best.bits), best.n_runs, runs, best.confidence, best.uses};
+    *found =
+        (mkv_alignment){score_of(target, false, best.bits), best.n_runs, runs, best.confidence, best.uses};
     return MKV_OK;
 }
 
-mkv_status mkv_draw_alignments(mkv_aligner *aligner, const mkv_target *target, const mkv_alignment_draws *draws,
-                               mkv_error *error) {
+mkv_status mkv_draw_alignments(mkv_aligner *aligner, const mkv_target *target,
+                               const mkv_alignment_draws *draws, mkv_error *error) {
     const mkv_profile_sum_kernels *kernels = aligner->kernels->profile_sums;
     mkv_status status = make_ready(aligner, target, SUMS, kernels->stripe, error);
     if (status || target->length == 0)

@@ -177,6 +177,9 @@ def test_an_interrupted_result_leaves_no_file(program, write, folder):
         "tag apply tagger examples/story.txt --probabilities",
         "structure predict examples/ubiquitin.fasta",
         "genes examples/ecoli-start.fna.gz --threads 1 --circular",
+        "profile build examples/fingers.sto",
+        "profile search fingers examples/fingers.fasta --threads 1",
+        "profile align fingers examples/fingers.fasta",
         "match examples/town.osm examples/drive.gpx --geojson /dev/null",
     ],
 )
@@ -188,6 +191,7 @@ def test_each_allocation_of_the_command_may_fail(program, command, write, folder
     write("model.json", levels)
     write("data.gz", gzip.compress("day;x;sky\n03.01.2024;1,5;é\n02.01.2024;0;U\n01.01.2024;4;U\n".encode()))
     command("tag", "train", write("words", "é/X b/Y"), "-o", "tagger")
+    command("profile", "build", "examples/fingers.sto", "-o", "fingers")
     arguments = [program, *verb.split(), "-o", "out"]
     subprocess.run(arguments, check=True, capture_output=True)
     usual = (folder / "out").read_bytes()
