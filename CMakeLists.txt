@@ -11,7 +11,7 @@ if(NOT (CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GR
 endif()
 
 option(MARKOVIA_COMMAND "Build the command and the markovia-io library" ON)
-foreach(name tag structure match genes profile)
+foreach(name tag structure match genes profile speech)
   string(TOUPPER MARKOVIA_${name} switch)
   option(${switch} "Build the command's ${name} application" ON)
   if(${switch})

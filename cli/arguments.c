@@ -1,6 +1,7 @@
 /* Parsing a command line by the option table. */
 #include "commands.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
@@ -146,7 +147,9 @@ static mkv_status parse_options(job *run, const command *chosen, int n_arguments
         const option *about = option_for(chosen, code);
         const char *typed =
             optopt > 0 && optopt < FIRST_CODE ? formatted(run, "-%c", optopt) : arguments[optind - 1];
-        if (about)
+        if (about && about->kind == TEXT && optarg == arguments[optind - 1] && strncmp(optarg, "--", 2) == 0 && isalpha((unsigned char)optarg[2]))
+            status = mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s needs a value, and %s is an option", about->name, optarg);
+        else if (about)
             status = store(run, about, optarg);
         else if (code == ':')
             status = mkv_fail(&run->error, MKV_BAD_ARGUMENT, "%s needs a value", typed);
@@ -177,7 +180,8 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "%s needs %sa data file (- for standard input) or --observations", chosen->name,
                         given->model_path ? "a model file, then " : "");
-    if (*next)
+    given->more_paths = next;
+    if (*next && !(chosen->operands && strstr(chosen->operands, "...")))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "\"%s\" is one argument too many", *next);
     if (given->level >= 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--level takes a probability below 1, such as 0.95");

@@ -23,9 +23,17 @@ typedef struct {
         skips_bias_filter, skips_correction, trims;
 } profile_settings;
 
+typedef struct {
+    const char *lexicon, *language_model, *phone_times, *text_grids;
+    size_t n_states, n_gaussians;
+    double weight, word_penalty, width;
+    bool ignores_context, is_one_word;
+} speech_settings;
+
 /* The command line. Options that were not given hold their defaults. */
 typedef struct {
     const char *model_path, *data_path, *output;
+    char *const *more_paths; /* those after the data, up to nullptr */
     const char *observations, *sequence, *time;
     const char *encoding, *header;
     size_t format, separator, decimal, date_order, letter_case, empty_lines; /* each a choice from 1, or 0 */
@@ -48,6 +56,7 @@ typedef struct {
     size_t code;
     bool circular;
     profile_settings profile;
+    speech_settings speech;
     size_t passes;
     bool probabilities, end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;

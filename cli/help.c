@@ -51,7 +51,7 @@ void print_help(const command *chosen, FILE *out) {
         fprintf(out, "\n%s\n", ABOUT_DATA);
     fputs("\nOptions:\n", out);
     print_options(chosen, false, out);
-    if (chosen->traits & (READS_TABLES | MATCHES))
+    if (chosen->traits & (READS_TABLES | MATCHES | SPEECH))
         fputs("\nFor a file that could be read in two ways:\n", out);
     print_options(chosen, true, out);
     fprintf(out, "\nExample:\n  %s\n", chosen->example);

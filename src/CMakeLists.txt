@@ -1,7 +1,7 @@
 include_directories(.)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c emission/*.c transition/*.c model/*.c infer/*.c train/*.c stream/*.c
-     label/*.c lattice/*.c profile/*.c statespace/*.c statespace/*/*.c)
+     label/*.c lattice/*.c graph/*.c mixtures/*.c profile/*.c statespace/*.c statespace/*/*.c)
 add_library(engine OBJECT ${sources} kernel/dispatch.c)
 set(objects $<TARGET_OBJECTS:engine>)
 
@@ -29,10 +29,13 @@ if(MARKOVIA_BASELINE_WIDTH)
 else()
   add_kernels(baseline)
 endif()
-# Sums over a profile's alignments are compiled once more, with an exponent too wide to underflow.
-add_library(kernels-long OBJECT kernel/profile_sums.c)
-target_compile_definitions(kernels-long PRIVATE MKV_TARGET=long MKV_LONG_CELLS)
-list(APPEND objects $<TARGET_OBJECTS:kernels-long>)
+# Sums over a profile's alignments are compiled twice more, with wider exponents.
+foreach(cell double long)
+  string(TOUPPER MKV_${cell}_CELLS switch)
+  add_library(kernels-${cell} OBJECT kernel/profile_sums.c)
+  target_compile_definitions(kernels-${cell} PRIVATE MKV_TARGET=${cell} ${switch})
+  list(APPEND objects $<TARGET_OBJECTS:kernels-${cell}>)
+endforeach()
 set(avx2_flags -mavx2 -mfma -mbmi2)
 set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mbmi2)
 foreach(target ${wide_targets})

@@ -1,7 +1,7 @@
 #include "edge_table.h"
 
 #include "access.h"
-#include "headings.h"
+#include "io/headings.h"
 #include "io/cell.h"
 #include "io/number.h"
 

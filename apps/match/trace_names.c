@@ -1,5 +1,5 @@
 /* Telling the traces of a table apart. */
-#include "headings.h"
+#include "io/headings.h"
 #include "io/dictionary.h"
 #include "traces.h"
 

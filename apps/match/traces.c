@@ -1,6 +1,6 @@
 #include "traces.h"
 
-#include "headings.h"
+#include "io/headings.h"
 #include "io/clock.h"
 #include "xml.h"
 

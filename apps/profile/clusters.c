@@ -94,8 +94,10 @@ static void link_sightings(mkv_sighting *all, uint32_t count) {
     for (uint32_t a = 0; a < count; a++) {
         uint32_t root = root_of(all, a);
         for (uint32_t b = a + 1; b < count && all[b].first <= all[a].last; b++)
-            if (all[b].cluster != root && are_linked(&all[a], &all[b]))
-                all[b].cluster = all[root_of(all, b)].cluster = root;
+            if (all[b].cluster != root && are_linked(&all[a], &all[b])) {
+                all[root_of(all, b)].cluster = root;
+                all[b].cluster = root;
+            }
     }
     for (uint32_t i = 0; i < count; i++)
         all[i].cluster = root_of(all, i);
@@ -116,34 +118,38 @@ static uint32_t widest_end(mkv_sighting *cluster, size_t size, bool is_last, dou
     return best;
 }
 
-/* Puts a sighting for each envelope at the front, with its number of draws in place of a draw. */
-static size_t sum_up_clusters(mkv_sighting *all, size_t count) {
-    size_t n_kept = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
+static int by_start(const void *a, const void *b) {
+    size_t x = ((const mkv_envelope *)a)->range.first, y = ((const mkv_envelope *)b)->range.first;
+    return (x > y) - (x < y);
+}
+
+static void sum_up_clusters(mkv_comparer *comparer) {
+    mkv_sighting *all = comparer->sightings;
+    for (size_t first = 0, end = 0; first < comparer->n_sightings; first = end) {
         bool is_drawn[N_DRAWS] = {};
         uint32_t n_draws = 0;
-        for (; end < count && all[end].cluster == all[first].cluster; is_drawn[all[end++].draw] = true)
+        for (; end < comparer->n_sightings && all[end].cluster == all[first].cluster; is_drawn[all[end++].draw] = true)
             n_draws += !is_drawn[all[end].draw];
         if (n_draws < FEWEST_DRAWS)
             continue;
         uint32_t from = widest_end(all + first, end - first, false, RAREST_END * n_draws),
                  to = widest_end(all + first, end - first, true, RAREST_END * n_draws);
         if (from <= to)
-            all[n_kept++] = (mkv_sighting){from, to, .draw = n_draws};
+            comparer->envelopes[comparer->n_envelopes++] = (mkv_envelope){{from, to + 1}, n_draws};
     }
-    qsort(all, n_kept, sizeof *all, by_first);
-    return n_kept;
+    qsort(comparer->envelopes, comparer->n_envelopes, sizeof *comparer->envelopes, by_start);
 }
 
 /* Of two that cover much the same residues, the rarer goes. */
-static void choose_envelopes(mkv_comparer *comparer, size_t count) {
-    mkv_sighting *all = comparer->sightings;
-    for (mkv_sighting *a = all; a < all + count; a++) {
-        for (mkv_sighting *b = a + 1; b < all + count && b->first <= a->last; b++)
-            if (overlap_much(a->first, a->last, b->first, b->last))
-                (a->draw > b->draw ? b : a)->cluster = UINT32_MAX;
-        if (a->cluster != UINT32_MAX)
-            comparer->envelopes[comparer->n_envelopes++] = (mkv_range){a->first, a->last + 1};
+static void drop_dominated(mkv_comparer *comparer) {
+    mkv_envelope *all = comparer->envelopes, *end = all + comparer->n_envelopes;
+    comparer->n_envelopes = 0;
+    for (mkv_envelope *a = all; a < end; a++) {
+        for (mkv_envelope *b = a + 1; b < end && b->range.first < a->range.end; b++)
+            if (overlap_much((int64_t)a->range.first, (int64_t)a->range.end - 1, (int64_t)b->range.first, (int64_t)b->range.end - 1))
+                (a->n_draws > b->n_draws ? b : a)->is_dominated = true;
+        if (!a->is_dominated)
+            all[comparer->n_envelopes++] = *a;
     }
 }
 
@@ -161,9 +167,9 @@ mkv_status mkv_part_region(mkv_comparer *comparer, const mkv_target *region, mkv
     if (comparer->n_sightings == 0)
         return MKV_OK;
     link_sightings(comparer->sightings, (uint32_t)comparer->n_sightings);
-    size_t count = sum_up_clusters(comparer->sightings, comparer->n_sightings);
-    if (!mkv_reserve(&comparer->envelopes, &comparer->envelope_capacity, count, sizeof(mkv_range)))
+    if (!mkv_reserve(&comparer->envelopes, &comparer->envelope_capacity, comparer->n_sightings / FEWEST_DRAWS + 1, sizeof(mkv_envelope)))
         return mkv_io_no_memory(error);
-    choose_envelopes(comparer, count);
+    sum_up_clusters(comparer);
+    drop_dominated(comparer);
     return MKV_OK;
 }

@@ -131,8 +131,8 @@ static mkv_status add_region(mkv_comparer *comparer, const mkv_target *target, c
     hit->n_clustered++;
     hit->bias += status ? 0 : sum_within(comparer->bias, 0, part.length);
     for (size_t i = 0; !status && i < comparer->n_envelopes; i++) {
-        const mkv_range *envelope = &comparer->envelopes[i];
-        hit->n_overlaps += i > 0 && envelope->first < envelope[-1].end;
+        const mkv_range *envelope = &comparer->envelopes[i].range;
+        hit->n_overlaps += i > 0 && envelope->first < comparer->envelopes[i - 1].range.end;
         status = add_domain(comparer, target, (mkv_range){first + envelope->first, first + envelope->end},
                             hit, error);
     }

@@ -31,6 +31,7 @@ mkv_status mkv_comparer_use(mkv_comparer *comparer, const mkv_hmm *hmm, const mk
         return MKV_OK;
     mkv_aligner_free(comparer->aligner);
     comparer->aligner = nullptr;
+    comparer->hmm = nullptr;
     comparer->options = options;
     if (!mkv_reserve(&comparer->odds_before, &comparer->odds_capacity, hmm->n_nodes + 1,
                      sizeof *comparer->odds_before))

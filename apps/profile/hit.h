@@ -62,6 +62,12 @@ typedef struct {
     uint32_t first, last, first_node, last_node, draw, cluster;
 } mkv_sighting;
 
+typedef struct {
+    mkv_range range;
+    size_t n_draws;
+    bool is_dominated;
+} mkv_envelope;
+
 /* A profile made ready, with scratch memory, for one thread. Zero it to begin. */
 typedef struct {
     const mkv_hmm *hmm;
@@ -73,7 +79,7 @@ typedef struct {
     double (*changes)[MKV_N_AMINO];
     double *bias;
     mkv_region *regions;
-    mkv_range *envelopes;
+    mkv_envelope *envelopes;
     mkv_sighting *sightings;
     size_t n_sightings, n_envelopes;
     size_t odds_capacity, change_capacity, bias_capacity, region_capacity, envelope_capacity,

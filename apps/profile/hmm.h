@@ -80,7 +80,7 @@ typedef struct {
 } mkv_hmm_list;
 
 /* HMMER3 text, of any revision. The caller clears the list, even if this fails. */
-mkv_status mkv_hmms_read(const char *path, const char *encoding, mkv_hmm_list *list, mkv_error *error);
+mkv_status mkv_hmms_read(const char *path, mkv_hmm_list *list, mkv_error *error);
 void mkv_hmms_clear(mkv_hmm_list *list);
 
 void mkv_hmm_write(const mkv_hmm *hmm, FILE *out);

@@ -1,7 +1,7 @@
 /* Reading HMMER3 text. Its probabilities are negative natural logs, with a star for zero. */
 #include "hmm.h"
 #include "io/number.h"
-#include "lines.h"
+#include "io/words.h"
 
 #include <math.h>
 #include <strings.h>
@@ -26,7 +26,7 @@ static bool refuse_cut(reading *work) {
 static bool need_line(reading *work) {
     mkv_word_reader *words = &work->words;
     return (mkv_next_line(words) && words->line.has_ending && strcmp(words->rest, "//") != 0 &&
-            !strstr(words->rest, "HMMER3/")) ||
+            !(work->hmm->matches ? strstr(words->rest, "HMMER3/") != nullptr : strncmp(words->rest, "HMMER3/", 7) == 0)) ||
            refuse_cut(work);
 }
 
@@ -45,6 +45,8 @@ static bool read_chances(reading *work, float *chances, size_t count, bool must_
         double cost = 0;
         if (!read_number(work, &cost))
             return false;
+        if (cost < 0)
+            return mkv_refuse_line(&work->words, "%g stands for a probability above 1", cost);
         sum += chances[i] = expf((float)-cost);
     }
     return (must_sum_to_one ? fabs(sum - 1) < 0.009 : sum < 1.009) ||
@@ -180,10 +182,10 @@ static bool read_profile(reading *work, mkv_hmm_list *list) {
     return !words->status;
 }
 
-mkv_status mkv_hmms_read(const char *path, const char *encoding, mkv_hmm_list *list, mkv_error *error) {
+mkv_status mkv_hmms_read(const char *path, mkv_hmm_list *list, mkv_error *error) {
     reading work = {{.error = error}};
     mkv_word_reader *words = &work.words;
-    if ((words->status = mkv_source_open(path, encoding, &words->source, error)))
+    if ((words->status = mkv_source_open(path, nullptr, &words->source, error)))
         return words->status;
     mkv_source_rewind(words->source, true);
     while (mkv_next_line(words))

@@ -4,16 +4,12 @@
 
 #include <ctype.h>
 
-typedef struct {
-    mkv_aligner *aligner;
-    mkv_error error;
-} worker;
+constexpr double LEAST_COPY_BITS = 10;
 
 typedef struct {
     const mkv_hmm *hmm;
-    const mkv_options *options;
     mkv_multiple_alignment *aligned;
-    worker *workers;
+    mkv_aligner *aligners[MKV_MAX_THREADS];
 } aligning;
 
 void mkv_multiple_alignment_clear(mkv_multiple_alignment *aligned) {
@@ -26,26 +22,41 @@ void mkv_multiple_alignment_clear(mkv_multiple_alignment *aligned) {
     *aligned = (mkv_multiple_alignment){};
 }
 
-static bool align_one(void *context, size_t item, size_t number) {
-    const aligning *work = context;
+/* Between equal copies of a domain every choice is half wrong, and the safest alignment is a mere stub. Its
+ * surroundings, which hold one copy, are then aligned alone. */
+static mkv_range window_for(const mkv_alignment *found, size_t n_nodes, size_t length) {
+    double surplus = 0;
+    for (size_t k = 0; k < n_nodes; k++)
+        surplus += found->uses[k] / 2;
+    for (size_t i = 0; i < found->n_runs; i++)
+        surplus -= (double)found->runs[i].length;
+    if (surplus <= 0 || found->score < LEAST_COPY_BITS)
+        return (mkv_range){0, length};
+    size_t before = found->runs->node + n_nodes / 4, end = found->runs->position + n_nodes + n_nodes / 4 - found->runs->node;
+    return (mkv_range){found->runs->position > before ? found->runs->position - before : 0, end < length ? end : length};
+}
+
+static mkv_status align_one(void *context, size_t item, size_t worker, mkv_error *error) {
+    aligning *work = context;
     const mkv_protein_block *proteins = work->aligned->proteins;
-    worker *own = &work->workers[number];
     mkv_target target = mkv_target_in(proteins, item);
     mkv_alignment found;
-    if (number == 0 && work->options->progress &&
-        !work->options->progress(work->options->context, (double)item / (double)proteins->n_entries))
-        return !mkv_fail(&own->error, MKV_CANCELLED, "cancelled");
-    if ((!own->aligner && mkv_hmm_aligner(work->hmm, &own->aligner, &own->error)) ||
-        mkv_align_domain(own->aligner, &target, &found, &own->error))
-        return false;
+    mkv_status status = work->aligners[worker] ? MKV_OK : mkv_hmm_aligner(work->hmm, &work->aligners[worker], error);
+    if (status || (status = mkv_align_domain(work->aligners[worker], &target, &found, error)))
+        return status;
+    mkv_range window = window_for(&found, work->hmm->n_nodes, target.length);
+    mkv_target part = {target.symbols + window.first, window.end - window.first, target.length};
+    float *confidence = memcpy(work->aligned->confidence + proteins->entries[item].first, found.confidence, target.length * sizeof(float));
+    if (part.length < target.length && (status = mkv_align_domain(work->aligners[worker], &part, &found, error)))
+        return status;
+    memcpy(confidence + window.first, found.confidence, part.length * sizeof(float));
     mkv_run *runs = calloc(found.n_runs + 1, sizeof *runs);
     if (!runs)
-        return !mkv_io_no_memory(&own->error);
-    work->aligned->rows[item] =
-        (mkv_aligned_row){memcpy(runs, found.runs, found.n_runs * sizeof *runs), found.n_runs};
-    memcpy(work->aligned->confidence + proteins->entries[item].first, found.confidence,
-           target.length * sizeof(float));
-    return true;
+        return mkv_io_no_memory(error);
+    for (size_t i = 0; i < found.n_runs; i++)
+        runs[i] = (mkv_run){found.runs[i].position + window.first, found.runs[i].node, found.runs[i].length};
+    work->aligned->rows[item] = (mkv_aligned_row){runs, found.n_runs};
+    return MKV_OK;
 }
 
 /* The residues before a run, or after the last, and the node that they go in front of. */
@@ -81,8 +92,7 @@ static void measure_row(mkv_multiple_alignment *aligned, size_t row) {
 
 mkv_status mkv_align_proteins(const mkv_hmm *hmm, const mkv_protein_block *proteins, bool trims,
                               const mkv_options *options, mkv_multiple_alignment *aligned, mkv_error *error) {
-    size_t n_nodes = hmm->n_nodes,
-           n_workers = mkv_workers_for(options->threads, (double)n_nodes * (double)proteins->residues.length);
+    size_t n_nodes = hmm->n_nodes;
     *aligned = (mkv_multiple_alignment){proteins,
                                         n_nodes,
                                         n_nodes,
@@ -91,18 +101,12 @@ mkv_status mkv_align_proteins(const mkv_hmm *hmm, const mkv_protein_block *prote
                                         calloc(proteins->residues.length + 1, sizeof *aligned->confidence),
                                         calloc(n_nodes + 1, sizeof *aligned->rooms),
                                         calloc(n_nodes, sizeof *aligned->tallies)};
-    aligning work = {hmm, options, aligned, calloc(n_workers, sizeof(worker))};
-    mkv_status status = MKV_OK;
-    if (work.workers && aligned->rows && aligned->confidence && aligned->rooms && aligned->tallies)
-        mkv_parallel_for(proteins->n_entries, n_workers, align_one, &work);
-    else
-        status = mkv_io_no_memory(error);
-    for (size_t i = 0; work.workers && i < n_workers; i++) {
-        if (work.workers[i].error.status)
-            status = mkv_fail(error, work.workers[i].error.status, "%s", work.workers[i].error.message);
-        mkv_aligner_free(work.workers[i].aligner);
-    }
-    free(work.workers);
+    aligning work = {hmm, aligned};
+    mkv_status status = aligned->rows && aligned->confidence && aligned->rooms && aligned->tallies
+                            ? mkv_run_tasks(proteins->n_entries, 400 * (double)n_nodes, options, align_one, &work, error)
+                            : mkv_io_no_memory(error);
+    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
+        mkv_aligner_free(work.aligners[i]);
     for (size_t row = 0; !status && row < proteins->n_entries; row++)
         measure_row(aligned, row);
     return status;
@@ -113,54 +117,54 @@ typedef struct {
     const uint8_t *codes;
     const float *chances;
     char *letters, *confidence;
-} drawing;
+} rendering;
 
-static void draw_residue(const drawing *row, size_t column, size_t position, bool is_matched) {
+static void render_residue(const rendering *row, size_t column, size_t position, bool is_matched) {
     char letter = MKV_RESIDUES[row->codes[position]];
     row->letters[column] = (char)(is_matched ? letter : tolower(letter));
     row->confidence[column] = mkv_confidence_mark(row->chances[position]);
 }
 
 /* An insert is parted in the middle, so that each half stays by its own node. */
-static void draw_insert(const drawing *row, size_t column, insert own) {
+static void render_insert(const rendering *row, size_t column, insert own) {
     size_t length = own.residues.end - own.residues.first, n_left = own.node == 0 ? 0
                                                                     : own.node == row->aligned->n_nodes
                                                                         ? length
                                                                         : length / 2;
     for (size_t i = 0; i < length; i++)
-        draw_residue(row, column + i + (i < n_left ? 0 : row->aligned->rooms[own.node] - length),
+        render_residue(row, column + i + (i < n_left ? 0 : row->aligned->rooms[own.node] - length),
                      own.residues.first + i, false);
 }
 
-static void draw_blank(const mkv_multiple_alignment *aligned, char *letters, char *confidence) {
+static void render_blank(const mkv_multiple_alignment *aligned, char *letters, char *confidence) {
     memset(letters, '.', aligned->n_columns);
     memset(confidence, '.', aligned->n_columns);
     letters[aligned->n_columns] = confidence[aligned->n_columns] = '\0';
 }
 
-void mkv_draw_row(const mkv_multiple_alignment *aligned, size_t row, char *letters, char *confidence) {
+void mkv_render_row(const mkv_multiple_alignment *aligned, size_t row, char *letters, char *confidence) {
     const mkv_aligned_row *own = &aligned->rows[row];
     size_t first = aligned->proteins->entries[row].first, n_inserts = 0;
-    drawing at = {aligned, aligned->proteins->residues.codes + first, aligned->confidence + first, letters,
+    rendering at = {aligned, aligned->proteins->residues.codes + first, aligned->confidence + first, letters,
                   confidence};
-    draw_blank(aligned, letters, confidence);
+    render_blank(aligned, letters, confidence);
     const mkv_run *run = own->runs;
     for (size_t k = 0, column = 0; k <= aligned->n_nodes; k++, column++) {
         for (insert next;
              n_inserts <= own->n_runs && (next = insert_before(aligned, row, n_inserts)).node == k;
              n_inserts++)
-            draw_insert(&at, column, next);
+            render_insert(&at, column, next);
         column += aligned->rooms[k];
         run += run->length > 0 && k == run->node + run->length;
         if (run->length > 0 && k >= run->node)
-            draw_residue(&at, column, run->position + k - run->node, true);
+            render_residue(&at, column, run->position + k - run->node, true);
         else if (k < aligned->n_nodes)
             letters[column] = '-';
     }
 }
 
-void mkv_draw_nodes(const mkv_multiple_alignment *aligned, char *letters, char *confidence) {
-    draw_blank(aligned, letters, confidence);
+void mkv_render_nodes(const mkv_multiple_alignment *aligned, char *letters, char *confidence) {
+    render_blank(aligned, letters, confidence);
     for (size_t k = 0, column = 0; k < aligned->n_nodes; k++, column++) {
         column += aligned->rooms[k];
         letters[column] = 'x';

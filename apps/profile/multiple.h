@@ -28,7 +28,7 @@ void mkv_multiple_alignment_clear(mkv_multiple_alignment *aligned);
 
 /* Each fills two texts of n_columns. Matches are capitals, inserts are small letters, and deletes are dashes.
  * The second has an x for each node, and its mean confidence. */
-void mkv_draw_row(const mkv_multiple_alignment *aligned, size_t row, char *letters, char *confidence);
-void mkv_draw_nodes(const mkv_multiple_alignment *aligned, char *letters, char *confidence);
+void mkv_render_row(const mkv_multiple_alignment *aligned, size_t row, char *letters, char *confidence);
+void mkv_render_nodes(const mkv_multiple_alignment *aligned, char *letters, char *confidence);
 
 #endif

@@ -8,12 +8,9 @@
 
 /* A block must be long enough to repay laying each profile out for it. */
 constexpr size_t BLOCK_SIZE = 2 << 20;
-constexpr size_t N_PIECES = 64;
 
-typedef struct {
-    mkv_comparer comparer;
-    mkv_error error;
-} worker;
+/* For each thread, among all the profiles. A thread lays out every profile that it takes a piece for. */
+constexpr size_t N_PIECES = 64;
 
 typedef struct {
     const mkv_search_options *options;
@@ -23,10 +20,9 @@ typedef struct {
     mkv_protein_block block, next;
     size_t n_read;    /* entries, to the end of the block */
     double shares[2]; /* of the file, before the block and after it */
-    mkv_error *error; /* the reader's */
-    mkv_status reading;
     pthread_mutex_t lock; /* over the results */
-    worker *workers;
+    size_t n_pieces; /* for each profile */
+    mkv_comparer comparers[MKV_MAX_THREADS];
 } searching;
 
 mkv_search_options mkv_default_search_options() {
@@ -77,20 +73,31 @@ static bool keep_hit(searching *work, mkv_finds *finds, size_t entry, mkv_hit *h
     return has_room;
 }
 
+/* The first entry of a piece. Pieces have about as many residues. */
+static size_t start_of_piece(const searching *work, size_t piece) {
+    size_t low = 0, high = work->block.n_entries, wanted = work->block.residues.length * piece / work->n_pieces;
+    while (low < high)
+        if (piece == work->n_pieces || work->block.entries[(low + high) / 2].first < wanted)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    return low;
+}
+
 /* E-values only grow as more is read, so what falls short now always will. */
-static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, worker *own) {
+static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, mkv_comparer *comparer, mkv_error *error) {
     const mkv_search_options *options = work->options;
-    size_t n_passed[MKV_N_FILTERS] = {}, n_entries = work->block.n_entries;
+    size_t n_passed[MKV_N_FILTERS] = {}, end = start_of_piece(work, piece + 1);
     double least = least_score(options, finds->hmm, &options->reporting, false, count_targets(work));
     mkv_status status = MKV_OK;
-    for (size_t entry = n_entries * piece / N_PIECES; !status && entry < n_entries * (piece + 1) / N_PIECES;
+    for (size_t entry = start_of_piece(work, piece); !status && entry < end;
          entry++) {
         mkv_target target = mkv_target_in(&work->block, entry);
         mkv_hit hit = {};
-        if (!(status = mkv_comparer_use(&own->comparer, finds->hmm, &options->comparison, &own->error)))
-            status = mkv_compare(&own->comparer, &target, least, n_passed, &hit, &own->error);
+        if (!(status = mkv_comparer_use(comparer, finds->hmm, &options->comparison, error)))
+            status = mkv_compare(comparer, &target, least, n_passed, &hit, error);
         if (!status && hit.n_domains > 0 && hit.score >= least && !keep_hit(work, finds, entry, &hit))
-            status = mkv_io_no_memory(&own->error);
+            status = mkv_io_no_memory(error);
         if (hit.domains)
             mkv_hit_clear(&hit);
     }
@@ -101,20 +108,23 @@ static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, 
     return status;
 }
 
-static bool do_task(void *context, size_t item, size_t number) {
+static mkv_status do_task(void *context, size_t item, size_t worker, mkv_error *error) {
     searching *work = context;
-    worker *own = &work->workers[number];
-    if (item-- == 0)
-        return !(work->reading = mkv_read_block(work->database, BLOCK_SIZE, &work->next, work->error));
-    double done = work->shares[0] + (work->shares[1] - work->shares[0]) * (double)item /
-                                        (double)(work->results->count * N_PIECES);
-    if (number == 0 && work->running->progress && !work->running->progress(work->running->context, done))
-        return !mkv_fail(&own->error, MKV_CANCELLED, "cancelled");
-    return !search_piece(work, &work->results->finds[item / N_PIECES], item % N_PIECES, own);
+    if (item-- > 0)
+        return search_piece(work, &work->results->finds[item / work->n_pieces], item % work->n_pieces, &work->comparers[worker], error);
+    mkv_source_report_to(work->database->fasta.source, error);
+    return mkv_read_block(work->database, BLOCK_SIZE, &work->next, error);
 }
 
-static mkv_status search_blocks(searching *work, size_t n_workers) {
-    mkv_status status = mkv_read_block(work->database, BLOCK_SIZE, &work->next, work->error);
+static bool tell_progress(void *context, double done) {
+    const searching *work = context;
+    return !work->running->progress ||
+           work->running->progress(work->running->context, work->shares[0] + (work->shares[1] - work->shares[0]) * done);
+}
+
+static mkv_status search_blocks(searching *work, mkv_error *error) {
+    mkv_options running = {work->running->threads, tell_progress, work};
+    mkv_status status = mkv_read_block(work->database, BLOCK_SIZE, &work->next, error);
     while (!status && work->next.n_entries > 0) {
         mkv_protein_block used = work->block;
         work->block = work->next;
@@ -122,12 +132,9 @@ static mkv_status search_blocks(searching *work, size_t n_workers) {
         work->n_read = work->database->n_entries;
         work->shares[0] = work->shares[1];
         work->shares[1] = mkv_source_share_read(work->database->fasta.source);
-        mkv_parallel_for(1 + work->results->count * N_PIECES, n_workers, do_task, work);
-        status = work->reading;
-        for (size_t i = 0; !status && i < n_workers; i++)
-            if ((status = work->workers[i].error.status) && work->error)
-                *work->error = work->workers[i].error;
+        status = mkv_run_tasks(1 + work->results->count * work->n_pieces, 1e6, &running, do_task, work, error);
     }
+    mkv_source_report_to(work->database->fasta.source, error);
     return status;
 }
 
@@ -190,19 +197,18 @@ mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database,
                       running,
                       results,
                       database,
-                      .error = error,
+                      
                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .workers = calloc(n_workers, sizeof(worker))};
+                      .n_pieces = N_PIECES * n_workers / hmms->count + 1};
     *results = (mkv_search_results){calloc(hmms->count, sizeof(mkv_finds))};
     for (; results->finds && results->count < hmms->count; results->count++)
         results->finds[results->count].hmm = &hmms->items[results->count];
     mkv_status status =
-        work.workers && results->finds ? search_blocks(&work, n_workers) : mkv_io_no_memory(error);
+        results->finds ? search_blocks(&work, error) : mkv_io_no_memory(error);
     for (size_t i = 0; !status && i < results->count; i++)
         settle(&work, &results->finds[i]);
-    for (size_t i = 0; work.workers && i < n_workers; i++)
-        mkv_comparer_clear(&work.workers[i].comparer);
-    free(work.workers);
+    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
+        mkv_comparer_clear(&work.comparers[i]);
     mkv_protein_block_clear(&work.block);
     mkv_protein_block_clear(&work.next);
     return status;

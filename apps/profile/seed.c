@@ -76,7 +76,7 @@ static bool add_letters(mkv_word_reader *words, mkv_residues *row, mkv_span lett
 static bool check_width(mkv_word_reader *words, mkv_span name, size_t width, size_t n_columns) {
     return width == n_columns ||
            mkv_refuse_line(words,
-                           "\"%.*s\" has %zu columns and the first sequence has %zu, so they are not aligned",
+                           "\"%.*s\" has %zu columns and the first sequence has %zu, so they are not aligned (every gap must be written, as A2M does not)",
                            (int)(name.length < 200 ? name.length : 200), name.text, width, n_columns);
 }
 
@@ -114,6 +114,7 @@ static bool read_file_note(mkv_word_reader *words, mkv_heading *heading) {
 static bool read_column_note(mkv_word_reader *words, mkv_seed *seed) {
     static const char *const tags[MKV_N_MARKS] = {"", "RF", "MM", "SS_cons"};
     const char *tag = mkv_next_word(words), *letters = mkv_next_word(words);
+    seed->is_from_profile |= strcmp(tag, "PP_cons") == 0;
     for (int mark = MKV_REFERENCE; mark < MKV_N_MARKS; mark++) {
         mkv_column_marks *marks = &seed->marks[mark];
         if (strcasecmp(tag, tags[mark]) != 0)

@@ -4,7 +4,7 @@
 
 #include "hmm.h"
 #include "io/fasta.h"
-#include "lines.h"
+#include "io/words.h"
 
 typedef struct {
     char *letters; /* or nullptr */
@@ -17,6 +17,7 @@ typedef struct {
     mkv_residues *rows;
     size_t n_rows, n_columns, capacity;
     mkv_column_marks marks[MKV_N_MARKS];
+    bool is_from_profile; /* its RF line then has the nodes, and the flanks are not aligned */
 } mkv_seed;
 
 typedef struct {
@@ -35,7 +36,7 @@ void mkv_seed_clear(mkv_seed *seed);
 
 typedef struct {
     bool is_by_hand;      /* the nodes are the columns that the RF line marks */
-    double residue_share; /* or those with at least this share of residues */
+    double residue_share; /* or those with at least this share of residues; NaN for the usual */
     uint64_t seed;
 } mkv_build_options;
 

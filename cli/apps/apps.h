@@ -15,6 +15,10 @@ mkv_status run_genes(job *run);
 mkv_status run_profile_build(job *run);
 mkv_status run_profile_search(job *run);
 mkv_status run_profile_align(job *run);
+mkv_status run_speech_train(job *run);
+mkv_status run_speech_recognize(job *run);
+mkv_status run_speech_align(job *run);
+mkv_status run_speech_evaluate(job *run);
 
 /* A model is not text, so it needs a file. This opens it as the job's output. */
 mkv_status open_model_output(job *run);

@@ -45,10 +45,10 @@ static void write_stockholm(const aligning *work, char *letters, char *confidenc
     fputc('\n', run->out);
     for (size_t i = 0; i < proteins->n_entries; i++) {
         const char *name = printable(run, mkv_name_in(proteins, i));
-        mkv_draw_row(&work->aligned, i, letters, confidence);
+        mkv_render_row(&work->aligned, i, letters, confidence);
         fprintf(run->out, "%-*s %s\n#=GR %-*s PP %s\n", width + 8, name, letters, width, name, confidence);
     }
-    mkv_draw_nodes(&work->aligned, letters, confidence);
+    mkv_render_nodes(&work->aligned, letters, confidence);
     fprintf(run->out, "%-*s %s\n%-*s %s\n//\n", width + 8, "#=GC PP_cons", confidence, width + 8, "#=GC RF",
             letters);
 }
@@ -59,7 +59,7 @@ static void write_fasta(const aligning *work, char *letters, char *confidence) {
         const char *name = mkv_name_in(&work->proteins, i), *description = mkv_description_after(name);
         fprintf(run->out, ">%s%s%s\n", printable(run, name), *description ? " " : "",
                 printable(run, description));
-        mkv_draw_row(&work->aligned, i, letters, confidence);
+        mkv_render_row(&work->aligned, i, letters, confidence);
         for (const char *c = letters; *c; c++)
             if (*c != '.' || run->given.format == FASTA)
                 putc_unlocked(*c, run->out);
@@ -68,6 +68,8 @@ static void write_fasta(const aligning *work, char *letters, char *confidence) {
 }
 
 static mkv_status align(job *run, aligning *work) {
+    if (!run->given.format && (output_ends_in(run, ".fasta") || output_ends_in(run, ".fa") || output_ends_in(run, ".afa") || output_ends_in(run, ".a2m")))
+        run->given.format = output_ends_in(run, ".a2m") ? A2M : FASTA;
     bool is_stockholm = run->given.format <= STOCKHOLM;
     const mkv_hmm_list *hmms = &work->input.hmms;
     mkv_status status = open_profile_job(run, &work->input);

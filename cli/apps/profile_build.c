@@ -40,7 +40,7 @@ static mkv_status name_profile(const building *work, mkv_heading *heading, bool 
     const char *given = run->given.profile.name;
     if (!is_alone && (given || !heading->name))
         return mkv_fail(&run->error, MKV_BAD_DATA,
-                        "with several alignments, each is named by its own #=GF ID line");
+                        "with several alignments, each needs its own #=GF ID line, and --name does not apply");
     const char *chosen = given && *given ? given
                          : heading->name ? heading->name
                                          : name_from_path(run, run->given.data_path);
@@ -69,7 +69,7 @@ static mkv_status write_profile(building *work, family *own) {
     }
     mkv_hmm_write(hmm, run->out);
     if (is_alone)
-        note("%s has %zu nodes from %zu columns, with %.2f bits each; its %zu sequences count as %.2f",
+        note("built %s (nodes: %zu, columns: %zu, bits a node: %.2f, sequences: %zu, effective: %.2f)",
              hmm->heading.name, hmm->n_nodes, own->seed.n_columns, mkv_bits_per_node(hmm), hmm->n_sequences,
              hmm->effective_count);
     return MKV_OK;

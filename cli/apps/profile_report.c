@@ -22,7 +22,7 @@ static char *line_of(const report *page, size_t line) {
 }
 
 /* Either may be MKV_NOWHERE. */
-static void draw_column(const report *page, const mkv_domain *domain, size_t column, size_t node,
+static void render_column(const report *page, const mkv_domain *domain, size_t column, size_t node,
                         size_t position) {
     const mkv_match_state *match = node == MKV_NOWHERE ? nullptr : &page->finds->hmm->matches[node];
     for (size_t mark = 0; mark < MKV_N_MARKS; mark++)
@@ -43,17 +43,17 @@ static void draw_column(const report *page, const mkv_domain *domain, size_t col
 }
 
 /* Returns the number of columns. */
-static size_t draw_alignment(report *page, const mkv_domain *domain) {
+static size_t render_alignment(report *page, const mkv_domain *domain) {
     page->width = domain->aligned.end - domain->aligned.first + domain->nodes.end - domain->nodes.first;
     reserve(page->run, &page->text, &page->capacity, (MKV_N_MARKS + N_LINES) * page->width, 1);
     size_t column = 0, position = 0, node = domain->nodes.first;
     for (const mkv_run *run = domain->runs; run < domain->runs + domain->n_runs; run++) {
         while (position < run->position)
-            draw_column(page, domain, column++, MKV_NOWHERE, position++);
+            render_column(page, domain, column++, MKV_NOWHERE, position++);
         while (node < run->node)
-            draw_column(page, domain, column++, node++, MKV_NOWHERE);
+            render_column(page, domain, column++, node++, MKV_NOWHERE);
         while (node < run->node + run->length)
-            draw_column(page, domain, column++, node++, position++);
+            render_column(page, domain, column++, node++, position++);
     }
     return column;
 }
@@ -67,7 +67,7 @@ static size_t count_other_than(const char *text, size_t length, char blank) {
 
 static void write_alignment(report *page, const mkv_hit *hit, const mkv_domain *domain) {
     FILE *out = page->run->out;
-    size_t n_columns = draw_alignment(page, domain), node = domain->nodes.first,
+    size_t n_columns = render_alignment(page, domain), node = domain->nodes.first,
            position = domain->aligned.first;
     const char *name = printable(page->run, hit->name);
     int names = (int)(strlen(name) > strlen(page->name) ? strlen(name) : strlen(page->name)),

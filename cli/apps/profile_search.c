@@ -7,7 +7,7 @@ mkv_status open_profile_job(job *run, profile_job *work) {
     work->run = run;
     if (strcmp(given->model_path, "-") == 0 && strcmp(given->data_path, "-") == 0)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input");
-    mkv_status status = mkv_hmms_read(given->model_path, given->encoding, &work->hmms, &run->error);
+    mkv_status status = mkv_hmms_read(given->model_path, &work->hmms, &run->error);
     return status ? status
                   : mkv_fasta_open(&work->database.fasta, given->data_path, given->encoding, "proteins",
                                    &run->error);
@@ -49,9 +49,12 @@ static mkv_status take_options(job *run, mkv_search_options *options) {
     const profile_settings *given = &run->given.profile;
     *options = mkv_default_search_options();
     mkv_comparison_options *comparison = &options->comparison;
-    for (size_t i = 0; i < MKV_N_SCORES; i++)
+    for (size_t i = 0; i < MKV_N_SCORES; i++) {
+        if (given->pass_rates[i] > 0 && given->is_unfiltered)
+            return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--max and --F%zu cannot be combined", i + 1);
         if (given->pass_rates[i] > 0 || given->is_unfiltered)
-            comparison->pass_rates[i] = given->pass_rates[i] > 0 ? given->pass_rates[i] : 1;
+            comparison->pass_rates[i] = given->is_unfiltered ? 1 : fmin(given->pass_rates[i], 1);
+    }
     comparison->filters_bias = !given->skips_bias_filter && !given->is_unfiltered;
     comparison->corrects_bias = !given->skips_correction;
     comparison->keeps_alignments = !given->omits_alignments;

@@ -8,9 +8,11 @@
 #include <markovia/common.h>
 #include <markovia/data.h>
 #include <markovia/fit.h>
+#include <markovia/graph.h>
 #include <markovia/infer.h>
 #include <markovia/labeller.h>
 #include <markovia/lattice.h>
+#include <markovia/mixtures.h>
 #include <markovia/model.h>
 #include <markovia/parallel.h>
 #include <markovia/parameters.h>

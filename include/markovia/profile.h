@@ -41,7 +41,7 @@ typedef struct mkv_aligner mkv_aligner;
 MKV_API mkv_status mkv_aligner_new(const mkv_profile *profile, mkv_aligner **aligner, mkv_error *error);
 MKV_API void mkv_aligner_free(mkv_aligner *aligner);
 
-/* Two quick scores to filter with. Either may be given as infinity if it is above `enough`, or above 40.
+/* Two quick scores to filter with. Either may be given as infinity if it is above `enough` or past its range, which reaches 25 to 40.
  * The first is of the best set of gapless domains (MSV), with each symbol's score rounded to a third of a
  * bit. The second is of the best alignment (Viterbi), in 500ths. Both charge 3 nats for all that lies
  * between. */
@@ -55,8 +55,7 @@ typedef struct {
     const float *begins, *ends; /* [length]: P(a domain begins, or ends, at this symbol), or nullptr */
 } mkv_domain_ends;
 
-/* Sums over every alignment with one domain or more (Forward). The arrays are given only if the score is
- * finite and at least `least`. */
+/* Sums over every alignment with one domain or more (Forward). The arrays are given only if the score is finite and at least `least`. It needs 56 bytes for each symbol. */
 MKV_API mkv_status mkv_sum_alignments(mkv_aligner *aligner, const mkv_target *target, double least,
                                       mkv_domain_ends *found, mkv_error *error);
 
@@ -68,7 +67,7 @@ typedef struct {
     const float *uses;       /* [n_nodes]: the probability that each match state is used */
 } mkv_alignment;
 
-/* There are no runs if the score is minus infinity. It needs 8 bytes for each symbol and node. */
+/* There are no runs if the score is minus infinity. It needs 8 bytes for each symbol and node. Where the target has two strong domains it turns to wider numbers, which take up to 32. */
 MKV_API mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_alignment *found,
                                     mkv_error *error);
 
@@ -80,7 +79,7 @@ typedef struct {
     void *context;
 } mkv_alignment_draws;
 
-/* Draws alignments with one domain or more from their posterior. It needs as much memory. */
+/* Draws alignments with one domain or more from their posterior. It needs those 8 bytes too. */
 MKV_API mkv_status mkv_draw_alignments(mkv_aligner *aligner, const mkv_target *target,
                                        const mkv_alignment_draws *draws, mkv_error *error);
 

@@ -7,6 +7,16 @@
 constexpr int ALIGNMENT = 64;
 constexpr size_t HUGE_PAGE = 2 << 20;
 
+bool mkv_enlarge(void *array_pointer, size_t *capacity, size_t count, size_t size) {
+    void *array;
+    memcpy(&array, array_pointer, sizeof array);
+    if (!(array = reallocarray(array, mkv_times(count, 2), size)))
+        return false;
+    memcpy(array_pointer, &array, sizeof array);
+    *capacity = 2 * count;
+    return true;
+}
+
 void *mkv_arena_take(mkv_arena *arena, size_t count, size_t size) {
     size_t bytes = mkv_times(count, size);
     /* Each block begins with a link to the one before. malloc is several times quicker than aligned_alloc. */

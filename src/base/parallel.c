@@ -1,4 +1,5 @@
 
+#include "base/error.h"
 #include "base/memory.h"
 
 #include <markovia/parallel.h>
@@ -64,6 +65,40 @@ size_t mkv_workers_for(size_t wanted, double nanoseconds) {
         return 1;
     return mkv_smaller(wanted ? wanted : usable_cores(),
                        worthwhile < MKV_MAX_THREADS ? (size_t)worthwhile : MKV_MAX_THREADS);
+}
+
+typedef struct {
+    mkv_failing_task task;
+    void *context;
+    const mkv_options *options;
+    size_t n_items, failed_item;
+    mkv_error error;
+    pthread_mutex_t lock;
+} failing_loop;
+
+static bool try_item(void *context, size_t item, size_t worker) {
+    failing_loop *shared = context;
+    const mkv_options *options = shared->options;
+    mkv_error own;
+    bool goes_on = worker > 0 || !options || !options->progress || options->progress(options->context, (double)item / (double)shared->n_items);
+    if (!(goes_on ? shared->task(shared->context, item, worker, &own) : mkv_cancelled(&own)))
+        return true;
+    pthread_mutex_lock(&shared->lock);
+    if (item < shared->failed_item) {
+        shared->failed_item = item;
+        shared->error = own;
+    }
+    pthread_mutex_unlock(&shared->lock);
+    return false;
+}
+
+mkv_status mkv_run_tasks(size_t n_items, double nanoseconds, const mkv_options *options, mkv_failing_task task,
+                         void *context, mkv_error *error) {
+    failing_loop shared = {task, context, options, n_items, MKV_NOWHERE, .lock = PTHREAD_MUTEX_INITIALIZER};
+    size_t n_workers = mkv_workers_for(options ? options->threads : 0, nanoseconds * (double)n_items);
+    if (!mkv_parallel_for(n_items, n_workers, try_item, &shared) && error)
+        *error = shared.error;
+    return shared.error.status;
 }
 
 mkv_options mkv_default_options() {

@@ -360,6 +360,7 @@ typedef struct {
     const mkv_root_kernels *roots;
     const mkv_cloud_kernels *clouds;
     const mkv_layer_kernels *layers;
+    const struct mkv_block_kernels *blocks;
     const struct mkv_filter_kernels *segments, *profile_path;
     const struct mkv_profile_sum_kernels *profile_sums;
 } mkv_kernels;

@@ -14,12 +14,12 @@ typedef struct {
     double insert, stay;  /* there by one inserted symbol, and by each further one */
     double open;          /* to the next delete state */
     double extend, close; /* from its own delete state to the next delete state, or match state */
-} mkv_node;
+} mkv_node_weights;
 
 typedef struct {
     size_t n_nodes, n_symbols;
     const float *odds; /* [n_nodes][n_symbols] */
-    const mkv_node *nodes;
+    const mkv_node_weights *nodes;
 } mkv_nodes;
 
 /* Lays a profile out in a kernel's own tables, with room for a row. nullptr if out of memory. */
@@ -66,7 +66,7 @@ typedef struct mkv_profile_sum_kernels {
                  mkv_run *runs); /* after that */
 } mkv_profile_sum_kernels;
 
-/* One long double at a time. */
-extern const mkv_profile_sum_kernels mkv_profile_sums_long;
+/* With wider exponents, on any processor. */
+extern const mkv_profile_sum_kernels mkv_profile_sums_double, mkv_profile_sums_long;
 
 #endif

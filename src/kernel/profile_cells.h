@@ -1,58 +1,56 @@
-/* Plain weights for stripes.h: floats at the target's width or, with MKV_LONG_CELLS, one long double. A
- * `total` is a weight that lasts for a whole target, and so needs more digits than a float has. */
+/* Plain weights for stripes.h: a vector of floats or of doubles, or one long double. A `total` is a weight that
+ * lasts for a whole target, and so needs more digits than a float has. */
 #ifndef MKV_KERNEL_PROFILE_CELLS_H
 #define MKV_KERNEL_PROFILE_CELLS_H
 
 #include "kernel/profile.h"
 #include "kernel/vector.h"
 
+#include <float.h>
 #include <tgmath.h>
 
-#ifdef MKV_LONG_CELLS
+#if defined(MKV_LONG_CELLS)
 typedef long double cell, cells, total;
+constexpr size_t N_LANES = 1;
+constexpr cell SMALLEST_CELL = LDBL_MIN;
 #define LANE(vector, i) (*((void)(i), &(vector)))
-
-INLINE cells times_plus(cells a, cells b, cells c) {
-    return a * b + c;
-}
-
-INLINE cells larger(cells a, cells b) {
-    return a > b ? a : b;
-}
-
-INLINE cells moved(cells, int, cells fill) {
-    return fill;
-}
+#define times_plus(a, b, c) ((a) * (b) + (c))
+#define larger fmaxl
+#elif defined(MKV_DOUBLE_CELLS)
+typedef double cell, total;
+typedef vec cells;
+constexpr size_t N_LANES = WIDTH;
+constexpr cell SMALLEST_CELL = DBL_MIN;
+#define LANE(vector, i) (vector)[i]
+#define times_plus vec_mul_add
+#define larger vec_max
 #else
 typedef float cell;
 typedef vec_floats cells;
 typedef double total;
+constexpr size_t N_LANES = 2 * WIDTH;
+constexpr cell SMALLEST_CELL = FLT_MIN;
 #define LANE(vector, i) (vector)[i]
-
-INLINE cells times_plus(cells a, cells b, cells c) {
-    return floats_mul_add(a, b, c);
-}
-
-INLINE cells larger(cells a, cells b) {
-    return floats_max(a, b);
-}
-
-INLINE cells moved(cells vector, int by, cells fill) {
-    cells result = {};
-    if (by > 0)
-        SLIDE(result, fill, vector, LANES_OF(vector) - (size_t)by);
-    else
-        SLIDE(result, vector, fill, (size_t)-by);
-    return result;
-}
+#define times_plus floats_mul_add
+#define larger floats_max
 #endif
 
-constexpr size_t N_LANES = sizeof(cells) == sizeof(cell) ? 1 : 2 * WIDTH;
 constexpr bool HAS_EXITS = true;
+
+INLINE cells moved([[maybe_unused]] cells vector, [[maybe_unused]] int by, cells fill) {
+    cells result = fill;
+#ifndef MKV_LONG_CELLS
+    if (by > 0)
+        SLIDE(result, fill, vector, N_LANES - (size_t)by);
+    else
+        SLIDE(result, vector, fill, (size_t)-by);
+#endif
+    return result;
+}
 
 /* A subnormal in a table would slow every row. */
 INLINE cell cell_of(double odds) {
-    return odds < 0x1p-126 && N_LANES > 1 ? 0 : (cell)odds;
+    return odds < SMALLEST_CELL ? 0 : (cell)odds;
 }
 
 INLINE cells times(cells a, cells b) {

@@ -56,7 +56,7 @@ static void draw_insert(drawing *at) {
 /* Goes back from the start of a run to the end of the one before. `point` lies among the ways that are not
  * from the last match state. False if the domain begins here. */
 static bool draw_gap(drawing *at, total point) {
-    const mkv_node *nodes = at->tables->profile->nodes;
+    const mkv_node_weights *nodes = at->tables->profile->nodes;
     size_t i = at->i, k = at->k;
     if (i == 0 || k == 0 || (point -= at->flanks[i].begin * nodes[k].entry) < 0)
         return false;

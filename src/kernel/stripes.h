@@ -16,7 +16,7 @@
 
 typedef enum { BACKWARD = -1, FORWARD = 1 } direction;
 
-/* As in mkv_node. `reach` leads from a lane's first delete state to this match state. */
+/* As in mkv_node_weights. `reach` leads from a lane's first delete state to this match state. */
 typedef struct {
     cells entry, reach, match, insert, close, stay, open, extend, exit;
 } stripe;
@@ -48,11 +48,11 @@ INLINE cells nothing() {
     return all_of(cell_of(0));
 }
 
-static mkv_node node_going(const mkv_nodes *profile, size_t k, direction way) {
+static mkv_node_weights node_going(const mkv_nodes *profile, size_t k, direction way) {
     if (k >= profile->n_nodes || way == FORWARD)
-        return k < profile->n_nodes ? profile->nodes[k] : (mkv_node){};
-    mkv_node own = profile->nodes[k], link = k > 0 ? profile->nodes[k - 1] : (mkv_node){};
-    return (mkv_node){own.exit,  own.entry,  link.match,  link.insert,
+        return k < profile->n_nodes ? profile->nodes[k] : (mkv_node_weights){};
+    mkv_node_weights own = profile->nodes[k], link = k > 0 ? profile->nodes[k - 1] : (mkv_node_weights){};
+    return (mkv_node_weights){own.exit,  own.entry,  link.match,  link.insert,
                       link.stay, link.close, link.extend, link.open};
 }
 
@@ -61,7 +61,7 @@ static double lay_lane(const mkv_nodes *profile, size_t n_vectors, size_t lane, 
     double through = 1, reach = 0;
     for (size_t step = 0; step < n_vectors; step++) {
         size_t q = way == FORWARD ? step : n_vectors - 1 - step;
-        mkv_node node = node_going(profile, lane * n_vectors + q, way);
+        mkv_node_weights node = node_going(profile, lane * n_vectors + q, way);
         const double weights[] = {node.entry, reach,     node.match,  node.insert, node.close,
                                   node.stay,  node.open, node.extend, node.exit};
         for (size_t field = 0; field < sizeof(stripe) / sizeof(cells); field++)

@@ -32,6 +32,7 @@ const mkv_kernels TARGETED(mkv_kernels) = {
     .roots = &TARGETED(mkv_roots),
     .clouds = &TARGETED(mkv_clouds),
     .layers = &TARGETED(mkv_layers),
+    .blocks = &TARGETED(mkv_blocks),
     .segments = &TARGETED(mkv_segments),
     .profile_path = &TARGETED(mkv_profile_path),
     .profile_sums = &TARGETED(mkv_profile_sums),

@@ -24,6 +24,7 @@ extern const mkv_law_kernels TARGETED(mkv_student), TARGETED(mkv_gamma), TARGETE
 extern const mkv_root_kernels TARGETED(mkv_roots);
 extern const mkv_cloud_kernels TARGETED(mkv_clouds);
 extern const mkv_layer_kernels TARGETED(mkv_layers);
+extern const struct mkv_block_kernels TARGETED(mkv_blocks);
 extern const struct mkv_filter_kernels TARGETED(mkv_segments), TARGETED(mkv_profile_path);
 extern const struct mkv_profile_sum_kernels TARGETED(mkv_profile_sums);
 extern const mkv_zero_kernels TARGETED(mkv_zeros);

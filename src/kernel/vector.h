@@ -252,7 +252,7 @@ INLINE bool vec_has_bits(vec_bits bits) {
 #else
 #define SLIDE(to, low, high, first)                                             \
     do {                                                                        \
-        typeof(_Generic(to, vec_floats: (vec_ints){}, default: to)) picks = {}; \
+        typeof(_Generic(to, vec_floats: (vec_ints){}, vec: (vec_bits){}, default: to)) picks = {}; \
         EACH_LANE (lane, picks)                                                 \
             picks[lane] = (typeof(picks[0]))(lane + (first));                   \
         (to) = __builtin_shuffle(low, high, picks);                             \

@@ -9,10 +9,10 @@
 #include <math.h>
 #include <string.h>
 
-/* Well inside the range of both filters, for any length of target. */
+/* No more is within the filters' range. */
 constexpr double MOST_FILTERED_BITS = 40;
 
-enum { SEGMENTS, BEST_PATH, SUMS, LONG_SUMS, N_LAYOUTS };
+enum { SEGMENTS, BEST_PATH, SUMS, DOUBLE_SUMS, LONG_SUMS, N_LAYOUTS };
 
 struct mkv_aligner {
     mkv_arena arena;
@@ -38,7 +38,7 @@ static mkv_status check_profile(const mkv_profile *profile, mkv_error *error) {
         bool is_valid = fabsf(moves[MKV_MM] + moves[MKV_MI] + moves[MKV_MD] - 1) < 0.01F &&
                         moves[MKV_IM] + moves[MKV_II] < 1.01F && moves[MKV_DM] + moves[MKV_DD] < 1.01F;
         for (size_t move = 0; move < MKV_N_MOVES; move++)
-            is_valid &= moves[move] >= 0;
+            is_valid &= moves[move] >= 0 && moves[move] <= 1;
         if (!is_valid)
             return mkv_fail(error, MKV_BAD_MODEL, "node %zu: the moves are not probabilities", k);
     }
@@ -46,7 +46,7 @@ static mkv_status check_profile(const mkv_profile *profile, mkv_error *error) {
 }
 
 /* Every stretch of nodes is as likely as the use of its first, in a pass through the whole profile. */
-static void link_nodes(const mkv_profile *profile, mkv_node *nodes) {
+static void link_nodes(const mkv_profile *profile, mkv_node_weights *nodes) {
     size_t n_nodes = profile->n_nodes;
     double use = 1, all_uses = 0;
     for (size_t k = 0; k < n_nodes; k++) {
@@ -54,8 +54,8 @@ static void link_nodes(const mkv_profile *profile, mkv_node *nodes) {
         use = fmax(use * ((double)in[MKV_MM] + in[MKV_MI]) + (1 - use) * in[MKV_DM], 0);
         all_uses += use * (double)(n_nodes - k);
         nodes[k] = k + 1 == n_nodes
-                       ? (mkv_node){use}
-                       : (mkv_node){use,         0,           out[MKV_MM], (double)out[MKV_MI] * out[MKV_IM],
+                       ? (mkv_node_weights){use}
+                       : (mkv_node_weights){use,         0,           out[MKV_MM], (double)out[MKV_MI] * out[MKV_IM],
                                     out[MKV_II], out[MKV_MD], out[MKV_DD], out[MKV_DM]};
     }
     double from_next_delete = 0;
@@ -75,7 +75,7 @@ mkv_status mkv_aligner_new(const mkv_profile *profile, mkv_aligner **aligner, mk
     size_t n_nodes = profile->n_nodes;
     mkv_arena arena = {};
     mkv_aligner *made = mkv_arena_take(&arena, 1, sizeof *made);
-    mkv_node *nodes = mkv_arena_take(&arena, n_nodes, sizeof *nodes);
+    mkv_node_weights *nodes = mkv_arena_take(&arena, n_nodes, sizeof *nodes);
     float *odds = mkv_arena_take(&arena, n_nodes * profile->n_symbols, sizeof *odds),
           *uses = mkv_arena_take(&arena, n_nodes, sizeof *uses);
     if (arena.failed) {
@@ -103,15 +103,20 @@ void mkv_aligner_free(mkv_aligner *aligner) {
     mkv_arena_free(&aligner->arena);
 }
 
-static mkv_status make_ready(mkv_aligner *aligner, const mkv_target *target, int layout, mkv_striper *stripe,
-                             mkv_error *error) {
+static mkv_status check_target(const mkv_aligner *aligner, const mkv_target *target, mkv_error *error) {
+    if (target->length > MKV_LONGEST_TARGET || target->whole_length > MKV_LONGEST_TARGET ||
+        (target->whole_length && target->whole_length < target->length))
+        return mkv_fail(error, MKV_BAD_DATA, "a target has at most %zu symbols, and no more than its whole has", MKV_LONGEST_TARGET);
     uint8_t largest = 0;
     for (size_t i = 0; i < target->length; i++)
         largest = target->symbols[i] > largest ? target->symbols[i] : largest;
-    if (largest >= aligner->profile.n_symbols)
-        return mkv_fail(error, MKV_BAD_DATA, "the profile has no symbol %d", largest);
-    if (target->length > MKV_LONGEST_TARGET || target->whole_length > MKV_LONGEST_TARGET)
-        return mkv_fail(error, MKV_BAD_DATA, "a target has at most %zu symbols", MKV_LONGEST_TARGET);
+    return largest < aligner->profile.n_symbols ? MKV_OK : mkv_fail(error, MKV_BAD_DATA, "the profile has no symbol %d", largest);
+}
+
+static mkv_status make_ready(mkv_aligner *aligner, const mkv_target *target, int layout, mkv_striper *stripe,
+                             mkv_error *error) {
+    if (check_target(aligner, target, error))
+        return MKV_BAD_DATA;
     aligner->arena.failed = false;
     if (!aligner->tables[layout] && !(aligner->tables[layout] = stripe(&aligner->profile, &aligner->arena)))
         return mkv_no_memory(error);
@@ -197,6 +202,9 @@ mkv_status mkv_sum_alignments(mkv_aligner *aligner, const mkv_target *target, do
 
 mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_alignment *found,
                             mkv_error *error) {
+    if (check_target(aligner, target, error))
+        return MKV_BAD_DATA;
+    const mkv_profile_sum_kernels *tiers[] = {aligner->kernels->profile_sums, &mkv_profile_sums_double, &mkv_profile_sums_long};
     mkv_comparison job = comparison_of(aligner, target, false);
     mkv_run *runs = mkv_scratch_reserve(&aligner->results, target->length + 1, sizeof *runs + sizeof(float));
     if (!runs)
@@ -204,9 +212,10 @@ mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_
     mkv_best_domain best = {-INFINITY, .runs = runs, .confidence = (float *)(runs + target->length),
                             .uses = memset(aligner->uses, 0, aligner->profile.n_nodes * sizeof(float))};
     memset(best.confidence, 0, target->length * sizeof(float));
-    for (int layout = SUMS; target->length > 0 && !best.is_exact; layout = LONG_SUMS) {
-        const mkv_profile_sum_kernels *kernels =
-            layout == SUMS ? aligner->kernels->profile_sums : &mkv_profile_sums_long;
+    for (int layout = SUMS; target->length > 0 && !best.is_exact; layout++) {
+        if (layout == N_LAYOUTS)
+            return mkv_fail(error, MKV_BAD_DATA, "a target has two domains that are too strong to choose between");
+        const mkv_profile_sum_kernels *kernels = tiers[layout - SUMS];
         mkv_status status = make_ready(aligner, target, layout, kernels->stripe, error);
         if (status)
             return status;

@@ -138,3 +138,18 @@ def test_the_better_of_two_strong_domains_is_the_one_aligned(families, command, 
     first = family.ancestor[:140]
     found = command("profile", "align", "one.hmm", write("two", f">two\n{first}{family.ancestor}\n"), "--format", "a2m")
     assert found.out.split()[1] == first.lower() + family.ancestor
+
+
+@pytest.mark.parametrize("copies", [2, 7])
+def test_one_of_several_equal_copies_is_aligned_whole(families, command, write, copies):
+    command("profile", "build", write("one.sto", families[1].stockholm()), "-o", "one.hmm")
+    write("repeats", f">a\n{families[1].ancestor * copies}\n")
+    command("profile", "align", "one.hmm", "repeats", "--trim", "-o", "out.a2m")
+    assert Path("out.a2m").read_text().split()[1] == families[1].ancestor
+
+
+def test_a_profile_can_be_rebuilt_from_hits_with_long_flanks(families, command, write):
+    rng = random.Random(4)
+    command("profile", "build", write("one.sto", families[0].stockholm()), "-o", "one.hmm")
+    write("hits", fasta({f"p{i}": background(rng, 99) + families[0].member(0.2) for i in range(9)}))
+    assert "LENG  40\n" in command("profile", "build", "-", stdin=command("profile", "align", "one.hmm", "hits").out.encode()).out

@@ -54,7 +54,7 @@ def test_profiles_may_be_gzipped_together_old_or_uncalibrated(search, profile):
     score = search(f">a\n{MEMBER}\n")["family", "a"]
     old = subprocess.run(["hmmconvert", "--outfmt", "3/b", "p.hmm"], check=True, capture_output=True, text=True).stdout
     bare = "".join(line for line in profile.splitlines(True) if not line.startswith(("STATS", "  COMPO")))
-    texts = {"old": old, "bare": bare, "windows": profile.replace("\n", "\r\n").rstrip()}
+    texts = {"old": old, "bare": bare.replace("LENG", "COM   [1] /opt/HMMER3/bin/hmmbuild\nLENG"), "windows": profile.replace("\n", "\r\n").rstrip()}
     together = "".join(text.replace("NAME  family", f"NAME  {name}") for name, text in texts.items())
     assert search(f">a\n{MEMBER}\n", gzip.compress(together.encode())) == {(name, "a"): score for name in texts}
 
@@ -93,6 +93,7 @@ def test_a_profile_that_is_cut_anywhere_is_refused(command, write, profile):
         ("LENG  60", "LENG  1e9", "from 1 to 100000"),
         ("2.54091", "0.10000", "sum to"),
         ("2.54091", "2,54091", '"2,54091" is not a number'),
+        ("2.54091", "-0.00500", "above 1"),
         ("HMMER3/f", "HMMER2.0", "hmmconvert"),
         ("GA  ", "TC  ", "no GA line"),
     ],
@@ -142,6 +143,7 @@ def test_bad_proteins_are_refused(command, write, profile, verb):
     assert "the profiles come first" in command("profile", verb, "db", "p.hmm", status=1).err
 
 
-def test_thresholds_that_clash_are_bad_usage(command):
+def test_options_that_clash_are_bad_usage(command):
+    assert "--tblout needs a value" in command("profile", "search", "a", "b", "--tblout", "--noali", status=2).err
     for options in ("-E 1 -T 1", "--cut_ga -E 1", "--cut_ga --cut_nc"):
         assert "not two" in command("profile", "search", "a", "b", *options.split(), status=2).err

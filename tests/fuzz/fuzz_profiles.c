@@ -42,7 +42,7 @@ static void align(const mkv_hmm *hmm, const char *path) {
     char *letters = calloc(2, aligned.n_columns + 1);
     for (size_t row = 0; is_aligned && letters && row < proteins.n_entries; row++) {
         size_t count = 0;
-        mkv_draw_row(&aligned, row, letters, letters + aligned.n_columns + 1);
+        mkv_render_row(&aligned, row, letters, letters + aligned.n_columns + 1);
         for (const char *c = letters; *c; c++)
             count += *c != '.' && *c != '-';
         REQUIRE(count == proteins.entries[row].length);
@@ -78,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (build(path, &built))
         for (int kind = 0; kind < MKV_N_SCORES; kind++)
             REQUIRE(isfinite(built.laws[kind].location));
-    if (succeeds(mkv_hmms_read(path, nullptr, &read, &error), &error)) {
+    if (succeeds(mkv_hmms_read(path, &read, &error), &error)) {
         search(&read, EXAMPLES "fingers.fasta");
         align(read.items, EXAMPLES "fingers.fasta");
     }

@@ -1,8 +1,8 @@
-/* A file of words, a line at a time, as both HMMER3 and Stockholm files are. */
-#ifndef MKV_APPS_PROFILE_LINES_H
-#define MKV_APPS_PROFILE_LINES_H
+/* A file of words, a line at a time. */
+#ifndef MKV_IO_WORDS_H
+#define MKV_IO_WORDS_H
 
-#include "io/source.h"
+#include "source.h"
 
 typedef struct {
     mkv_source *source;

@@ -2,7 +2,7 @@
 #ifndef MKV_MATCH_HEADINGS_H
 #define MKV_MATCH_HEADINGS_H
 
-#include "io/table.h"
+#include "table.h"
 
 /* The column with the earliest of the names, which bars part; or MKV_NOWHERE. Case, spaces, punctuation and
  * any unit in brackets do not count. */

@@ -1,4 +1,4 @@
-#include "lines.h"
+#include "words.h"
 
 #include <stdarg.h>
 

@@ -1,0 +1,109 @@
+/* Every recording is first decoded alone. Where a speaker has said enough, the frames are then adapted to what was
+ * heard, and decoded again. */
+#include "decode.h"
+#include "tune.h"
+
+#include "speakers.h"
+
+#include <markovia/parallel.h>
+
+typedef struct {
+    const mkv_speech_model *model;
+    mkv_corpus *corpus;
+    const mkv_decoding_options *options;
+    mkv_hearing *hearings;
+    mkv_transcript *transcripts;
+    mkv_shares *shares;
+    bool *is_adaptable; /* by speaker */
+    mkv_roster roster;
+    int pass;
+    mkv_frame *frames;
+    mkv_beam *beams[MKV_MAX_THREADS];
+} decoding;
+
+static bool keep_path(const decoding *work, size_t number, const mkv_graph_path *path) {
+    const mkv_recording *own = &work->corpus->recordings[number];
+    mkv_hearing *hearing = &work->hearings[number];
+    mkv_shares *shares = &work->shares[number];
+    shares->count = work->is_adaptable[own->speaker] ? own->n_frames : 0;
+    if (!mkv_reserve(&hearing->marks, &hearing->capacity, path->n_marks + 1, sizeof *hearing->marks) ||
+        !mkv_reserve(&shares->items, &shares->capacity, shares->count, sizeof *shares->items))
+        return false;
+    memcpy(hearing->marks, path->marks, (hearing->count = path->n_marks) * sizeof *hearing->marks);
+    for (size_t t = 0; t < shares->count; t++)
+        shares->items[t] = (mkv_share){(uint32_t)(own->first_frame + t), path->emissions[t], 1};
+    return true;
+}
+
+static mkv_status decode_recording(void *context, size_t number, size_t worker, mkv_error *error) {
+    decoding *work = context;
+    mkv_recording *own = &work->corpus->recordings[number];
+    bool is_adaptable = work->is_adaptable[own->speaker];
+    if (own->fault || (work->pass > 0 && !is_adaptable))
+        return MKV_OK;
+    mkv_mixture_rows rows = {work->model->mixtures[work->pass > 0 || (is_adaptable && tune("BFIRST", 0)) ? MKV_ADAPTED : MKV_ALONE], work->frames[own->first_frame], own->n_frames};
+    mkv_densities densities = mkv_mixture_densities(&rows);
+    mkv_graph *made = nullptr;
+    mkv_graph_path path;
+    mkv_error cause;
+    mkv_status status = work->beams[worker] ? MKV_OK : mkv_beam_new(&work->beams[worker], &cause);
+    if (!status && !work->options->grammar)
+        status = mkv_compose_transcript(&(mkv_composer){work->model}, &work->transcripts[number], &made, &cause);
+    if (!status)
+        status = mkv_graph_decode(made ? made : work->options->grammar, &densities, work->options->width, work->beams[worker], &path, &cause);
+    mkv_graph_free(made);
+    if (status == MKV_NO_MEMORY || (!status && !keep_path(work, number, &path)))
+        return mkv_io_no_memory(error);
+    return status ? mkv_set_fault(own, error, "%s", status == MKV_IMPOSSIBLE ? "it is too short to hold a word" : cause.message) : MKV_OK;
+}
+
+static mkv_status prepare_speaker(void *context, size_t speaker, size_t, mkv_error *error) {
+    const decoding *work = context;
+    const size_t *first = work->roster.firsts + speaker, *recordings = work->roster.recordings + *first;
+    const mkv_moments *usual = &work->model->head.voice;
+    size_t count = first[1] - *first;
+    if (work->pass == 0) {
+        work->is_adaptable[speaker] = mkv_measure_voice(work->corpus, recordings, count, usual, &(mkv_moments){}) >= tune("ENOUGH", 300);
+        mkv_normalise(work->corpus, recordings, count, usual, work->is_adaptable[speaker] && tune("BFIRST", 0) ? MKV_ADAPTED : MKV_ALONE, work->frames);
+    }
+    if (work->pass == 0 || !work->is_adaptable[speaker])
+        return MKV_OK;
+    mkv_normalise(work->corpus, recordings, count, usual, MKV_ADAPTED, work->frames);
+    mkv_status status = MKV_OK;
+    for (int i = 0; !status && i < tune("ROUNDS", 2); i++)
+        status = mkv_adapt_speaker(work->corpus, recordings, count, work->model->mixtures[MKV_ADAPTED], work->shares, work->frames, work->frames, error);
+    return status;
+}
+
+static mkv_status decode(decoding *work, const mkv_options *running, mkv_error *error) {
+    mkv_corpus *corpus = work->corpus;
+    mkv_status status = mkv_corpus_analyse(corpus, (int)work->model->head.rate, false, running, error);
+    for (size_t i = 0; !status && !work->options->grammar && i < corpus->count; i++)
+        if (!(status = mkv_spell_transcript(&work->model->lexicon, &corpus->recordings[i], &work->transcripts[i], error)))
+            status = mkv_check_length(work->model, &work->transcripts[i], &corpus->recordings[i], error);
+    if (!status && (!mkv_call_roster(corpus, &work->roster) || !(work->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame)))))
+        return mkv_io_no_memory(error);
+    for (; !status && work->pass < tune("PASSES", 3); work->pass++)
+        if (!(status = mkv_run_tasks(corpus->n_speakers, 1e6, running, prepare_speaker, work, error)))
+            status = mkv_run_tasks(corpus->count, 3e5, running, decode_recording, work, error);
+    return status;
+}
+
+mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_corpus *corpus, const mkv_decoding_options *options,
+                             const mkv_options *running, mkv_hearing *hearings, mkv_error *error) {
+    decoding work = {model, corpus, options, hearings, calloc(corpus->count, sizeof(mkv_transcript)),
+                     calloc(corpus->count, sizeof(mkv_shares)), calloc(corpus->n_speakers, sizeof(bool))};
+    mkv_status status = work.transcripts && work.shares && work.is_adaptable ? decode(&work, running, error) : mkv_io_no_memory(error);
+    for (size_t i = 0; work.transcripts && work.shares && i < corpus->count; i++) {
+        free(work.transcripts[i].words);
+        free(work.shares[i].items);
+    }
+    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
+        mkv_beam_free(work.beams[i]);
+    mkv_roster_clear(&work.roster);
+    free(work.transcripts);
+    free(work.shares);
+    free(work.is_adaptable);
+    free(work.frames);
+    return status;
+}
