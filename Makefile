@@ -17,7 +17,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMA
 	&& cmake --build $(1) --parallel $(JOBS)
 ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(2))
 
-.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads bench-genes bench-profiles clean strict
+.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads bench-genes bench-profiles bench-speech clean strict
 .NOTPARALLEL:
 
 all:
@@ -118,6 +118,11 @@ bench-profiles: strict
 	@scripts/setup bench
 	$(BIN)/pip install --quiet --disable-pip-version-check pyhmmer
 	$(BIN)/python bench/profiles.py
+
+bench-speech: strict
+	@scripts/setup bench
+	$(BIN)/pip install --quiet --disable-pip-version-check pocketsphinx python_speech_features soundfile
+	$(BIN)/python bench/speech.py
 
 clean:
 	rm -rf build

@@ -147,8 +147,10 @@ static mkv_status parse_options(job *run, const command *chosen, int n_arguments
         const option *about = option_for(chosen, code);
         const char *typed =
             optopt > 0 && optopt < FIRST_CODE ? formatted(run, "-%c", optopt) : arguments[optind - 1];
-        if (about && about->kind == TEXT && optarg == arguments[optind - 1] && strncmp(optarg, "--", 2) == 0 && isalpha((unsigned char)optarg[2]))
-            status = mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s needs a value, and %s is an option", about->name, optarg);
+        if (about && about->kind == TEXT && optarg == arguments[optind - 1] &&
+            strncmp(optarg, "--", 2) == 0 && isalpha((unsigned char)optarg[2]))
+            status = mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--%s needs a value, and %s is an option",
+                              about->name, optarg);
         else if (about)
             status = store(run, about, optarg);
         else if (code == ':')

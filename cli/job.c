@@ -96,7 +96,8 @@ mkv_status check_not_input(job *run, const char *output) {
     struct stat file;
     if (output && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
         (is_same_file(&file, given->data_path) || is_same_file(&file, given->model_path) ||
-         is_same_file(&file, given->speech.lexicon) || is_same_file(&file, given->speech.language_model) || is_same_file(&file, given->future) || is_same_file(&file, given->covariates_path)))
+         is_same_file(&file, given->speech.lexicon) || is_same_file(&file, given->speech.language_model) ||
+         is_same_file(&file, given->future) || is_same_file(&file, given->covariates_path)))
         return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
                         output);
     return MKV_OK;

@@ -1,8 +1,8 @@
 #include "edge_table.h"
 
 #include "access.h"
-#include "io/headings.h"
 #include "io/cell.h"
+#include "io/headings.h"
 #include "io/number.h"
 
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* Telling the traces of a table apart. */
-#include "io/headings.h"
 #include "io/dictionary.h"
+#include "io/headings.h"
 #include "traces.h"
 
 constexpr size_t TELLING_ROWS = 100'000;

@@ -1,7 +1,7 @@
 #include "traces.h"
 
-#include "io/headings.h"
 #include "io/clock.h"
+#include "io/headings.h"
 #include "xml.h"
 
 mkv_status mkv_read_trace_table(const char *path, const mkv_table_options *options, mkv_table **table,

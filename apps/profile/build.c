@@ -243,8 +243,10 @@ mkv_status mkv_build_hmm(mkv_seed *seed, const mkv_build_options *options, mkv_h
         return mkv_fail(error, MKV_BAD_DATA, "the alignment is empty");
     if (options->is_by_hand && !seed->marks[MKV_REFERENCE].letters)
         return mkv_fail(error, MKV_BAD_DATA, "--hand needs a #=GC RF line, and the alignment has none");
-    mkv_build_options chosen = {options->is_by_hand || (isnan(options->residue_share) && seed->is_from_profile && seed->marks[MKV_REFERENCE].letters),
-                                isnan(options->residue_share) ? 0.5 : options->residue_share, options->seed};
+    mkv_build_options chosen = {
+        options->is_by_hand ||
+            (isnan(options->residue_share) && seed->is_from_profile && seed->marks[MKV_REFERENCE].letters),
+        isnan(options->residue_share) ? 0.5 : options->residue_share, options->seed};
     building work = {seed, &chosen, calloc(seed->n_rows, sizeof(member)),
                      calloc(seed->n_columns, sizeof(column))};
     mkv_status status = work.members && work.columns ? build(&work, hmm, error) : mkv_io_no_memory(error);

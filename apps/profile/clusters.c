@@ -128,7 +128,8 @@ static void sum_up_clusters(mkv_comparer *comparer) {
     for (size_t first = 0, end = 0; first < comparer->n_sightings; first = end) {
         bool is_drawn[N_DRAWS] = {};
         uint32_t n_draws = 0;
-        for (; end < comparer->n_sightings && all[end].cluster == all[first].cluster; is_drawn[all[end++].draw] = true)
+        for (; end < comparer->n_sightings && all[end].cluster == all[first].cluster;
+             is_drawn[all[end++].draw] = true)
             n_draws += !is_drawn[all[end].draw];
         if (n_draws < FEWEST_DRAWS)
             continue;
@@ -146,7 +147,8 @@ static void drop_dominated(mkv_comparer *comparer) {
     comparer->n_envelopes = 0;
     for (mkv_envelope *a = all; a < end; a++) {
         for (mkv_envelope *b = a + 1; b < end && b->range.first < a->range.end; b++)
-            if (overlap_much((int64_t)a->range.first, (int64_t)a->range.end - 1, (int64_t)b->range.first, (int64_t)b->range.end - 1))
+            if (overlap_much((int64_t)a->range.first, (int64_t)a->range.end - 1, (int64_t)b->range.first,
+                             (int64_t)b->range.end - 1))
                 (a->n_draws > b->n_draws ? b : a)->is_dominated = true;
         if (!a->is_dominated)
             all[comparer->n_envelopes++] = *a;
@@ -167,7 +169,8 @@ mkv_status mkv_part_region(mkv_comparer *comparer, const mkv_target *region, mkv
     if (comparer->n_sightings == 0)
         return MKV_OK;
     link_sightings(comparer->sightings, (uint32_t)comparer->n_sightings);
-    if (!mkv_reserve(&comparer->envelopes, &comparer->envelope_capacity, comparer->n_sightings / FEWEST_DRAWS + 1, sizeof(mkv_envelope)))
+    if (!mkv_reserve(&comparer->envelopes, &comparer->envelope_capacity,
+                     comparer->n_sightings / FEWEST_DRAWS + 1, sizeof(mkv_envelope)))
         return mkv_io_no_memory(error);
     sum_up_clusters(comparer);
     drop_dominated(comparer);

@@ -26,7 +26,8 @@ static bool refuse_cut(reading *work) {
 static bool need_line(reading *work) {
     mkv_word_reader *words = &work->words;
     return (mkv_next_line(words) && words->line.has_ending && strcmp(words->rest, "//") != 0 &&
-            !(work->hmm->matches ? strstr(words->rest, "HMMER3/") != nullptr : strncmp(words->rest, "HMMER3/", 7) == 0)) ||
+            !(work->hmm->matches ? strstr(words->rest, "HMMER3/") != nullptr
+                                 : strncmp(words->rest, "HMMER3/", 7) == 0)) ||
            refuse_cut(work);
 }
 

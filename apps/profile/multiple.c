@@ -32,8 +32,10 @@ static mkv_range window_for(const mkv_alignment *found, size_t n_nodes, size_t l
         surplus -= (double)found->runs[i].length;
     if (surplus <= 0 || found->score < LEAST_COPY_BITS)
         return (mkv_range){0, length};
-    size_t before = found->runs->node + n_nodes / 4, end = found->runs->position + n_nodes + n_nodes / 4 - found->runs->node;
-    return (mkv_range){found->runs->position > before ? found->runs->position - before : 0, end < length ? end : length};
+    size_t before = found->runs->node + n_nodes / 4,
+           end = found->runs->position + n_nodes + n_nodes / 4 - found->runs->node;
+    return (mkv_range){found->runs->position > before ? found->runs->position - before : 0,
+                       end < length ? end : length};
 }
 
 static mkv_status align_one(void *context, size_t item, size_t worker, mkv_error *error) {
@@ -41,13 +43,16 @@ static mkv_status align_one(void *context, size_t item, size_t worker, mkv_error
     const mkv_protein_block *proteins = work->aligned->proteins;
     mkv_target target = mkv_target_in(proteins, item);
     mkv_alignment found;
-    mkv_status status = work->aligners[worker] ? MKV_OK : mkv_hmm_aligner(work->hmm, &work->aligners[worker], error);
+    mkv_status status =
+        work->aligners[worker] ? MKV_OK : mkv_hmm_aligner(work->hmm, &work->aligners[worker], error);
     if (status || (status = mkv_align_domain(work->aligners[worker], &target, &found, error)))
         return status;
     mkv_range window = window_for(&found, work->hmm->n_nodes, target.length);
     mkv_target part = {target.symbols + window.first, window.end - window.first, target.length};
-    float *confidence = memcpy(work->aligned->confidence + proteins->entries[item].first, found.confidence, target.length * sizeof(float));
-    if (part.length < target.length && (status = mkv_align_domain(work->aligners[worker], &part, &found, error)))
+    float *confidence = memcpy(work->aligned->confidence + proteins->entries[item].first, found.confidence,
+                               target.length * sizeof(float));
+    if (part.length < target.length &&
+        (status = mkv_align_domain(work->aligners[worker], &part, &found, error)))
         return status;
     memcpy(confidence + window.first, found.confidence, part.length * sizeof(float));
     mkv_run *runs = calloc(found.n_runs + 1, sizeof *runs);
@@ -102,9 +107,10 @@ mkv_status mkv_align_proteins(const mkv_hmm *hmm, const mkv_protein_block *prote
                                         calloc(n_nodes + 1, sizeof *aligned->rooms),
                                         calloc(n_nodes, sizeof *aligned->tallies)};
     aligning work = {hmm, aligned};
-    mkv_status status = aligned->rows && aligned->confidence && aligned->rooms && aligned->tallies
-                            ? mkv_run_tasks(proteins->n_entries, 400 * (double)n_nodes, options, align_one, &work, error)
-                            : mkv_io_no_memory(error);
+    mkv_status status =
+        aligned->rows && aligned->confidence && aligned->rooms && aligned->tallies
+            ? mkv_run_tasks(proteins->n_entries, 400 * (double)n_nodes, options, align_one, &work, error)
+            : mkv_io_no_memory(error);
     for (size_t i = 0; i < MKV_MAX_THREADS; i++)
         mkv_aligner_free(work.aligners[i]);
     for (size_t row = 0; !status && row < proteins->n_entries; row++)
@@ -133,7 +139,7 @@ static void render_insert(const rendering *row, size_t column, insert own) {
                                                                         : length / 2;
     for (size_t i = 0; i < length; i++)
         render_residue(row, column + i + (i < n_left ? 0 : row->aligned->rooms[own.node] - length),
-                     own.residues.first + i, false);
+                       own.residues.first + i, false);
 }
 
 static void render_blank(const mkv_multiple_alignment *aligned, char *letters, char *confidence) {
@@ -146,7 +152,7 @@ void mkv_render_row(const mkv_multiple_alignment *aligned, size_t row, char *let
     const mkv_aligned_row *own = &aligned->rows[row];
     size_t first = aligned->proteins->entries[row].first, n_inserts = 0;
     rendering at = {aligned, aligned->proteins->residues.codes + first, aligned->confidence + first, letters,
-                  confidence};
+                    confidence};
     render_blank(aligned, letters, confidence);
     const mkv_run *run = own->runs;
     for (size_t k = 0, column = 0; k <= aligned->n_nodes; k++, column++) {

@@ -59,7 +59,8 @@ mkv_status mkv_append_residues(mkv_residues *residues, mkv_span letters, bool ke
             *out++ = code;
         else if (code != MKV_GAP && *c != ' ' && *c != '\t')
             return mkv_refuse_character(
-                c, *c == '>' ? "a residue, so the record is cut off or lacks its last line end" : "a residue", error);
+                c, *c == '>' ? "a residue, so the record is cut off or lacks its last line end" : "a residue",
+                error);
     }
     residues->length = (size_t)(out - residues->codes);
     return MKV_OK;

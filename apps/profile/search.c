@@ -18,10 +18,10 @@ typedef struct {
     mkv_search_results *results;
     mkv_database *database;
     mkv_protein_block block, next;
-    size_t n_read;    /* entries, to the end of the block */
-    double shares[2]; /* of the file, before the block and after it */
+    size_t n_read;        /* entries, to the end of the block */
+    double shares[2];     /* of the file, before the block and after it */
     pthread_mutex_t lock; /* over the results */
-    size_t n_pieces; /* for each profile */
+    size_t n_pieces;      /* for each profile */
     mkv_comparer comparers[MKV_MAX_THREADS];
 } searching;
 
@@ -75,7 +75,8 @@ static bool keep_hit(searching *work, mkv_finds *finds, size_t entry, mkv_hit *h
 
 /* The first entry of a piece. Pieces have about as many residues. */
 static size_t start_of_piece(const searching *work, size_t piece) {
-    size_t low = 0, high = work->block.n_entries, wanted = work->block.residues.length * piece / work->n_pieces;
+    size_t low = 0, high = work->block.n_entries,
+           wanted = work->block.residues.length * piece / work->n_pieces;
     while (low < high)
         if (piece == work->n_pieces || work->block.entries[(low + high) / 2].first < wanted)
             low = (low + high) / 2 + 1;
@@ -85,13 +86,13 @@ static size_t start_of_piece(const searching *work, size_t piece) {
 }
 
 /* E-values only grow as more is read, so what falls short now always will. */
-static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, mkv_comparer *comparer, mkv_error *error) {
+static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, mkv_comparer *comparer,
+                               mkv_error *error) {
     const mkv_search_options *options = work->options;
     size_t n_passed[MKV_N_FILTERS] = {}, end = start_of_piece(work, piece + 1);
     double least = least_score(options, finds->hmm, &options->reporting, false, count_targets(work));
     mkv_status status = MKV_OK;
-    for (size_t entry = start_of_piece(work, piece); !status && entry < end;
-         entry++) {
+    for (size_t entry = start_of_piece(work, piece); !status && entry < end; entry++) {
         mkv_target target = mkv_target_in(&work->block, entry);
         mkv_hit hit = {};
         if (!(status = mkv_comparer_use(comparer, finds->hmm, &options->comparison, error)))
@@ -111,7 +112,8 @@ static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, 
 static mkv_status do_task(void *context, size_t item, size_t worker, mkv_error *error) {
     searching *work = context;
     if (item-- > 0)
-        return search_piece(work, &work->results->finds[item / work->n_pieces], item % work->n_pieces, &work->comparers[worker], error);
+        return search_piece(work, &work->results->finds[item / work->n_pieces], item % work->n_pieces,
+                            &work->comparers[worker], error);
     mkv_source_report_to(work->database->fasta.source, error);
     return mkv_read_block(work->database, BLOCK_SIZE, &work->next, error);
 }
@@ -119,7 +121,8 @@ static mkv_status do_task(void *context, size_t item, size_t worker, mkv_error *
 static bool tell_progress(void *context, double done) {
     const searching *work = context;
     return !work->running->progress ||
-           work->running->progress(work->running->context, work->shares[0] + (work->shares[1] - work->shares[0]) * done);
+           work->running->progress(work->running->context,
+                                   work->shares[0] + (work->shares[1] - work->shares[0]) * done);
 }
 
 static mkv_status search_blocks(searching *work, mkv_error *error) {
@@ -132,7 +135,8 @@ static mkv_status search_blocks(searching *work, mkv_error *error) {
         work->n_read = work->database->n_entries;
         work->shares[0] = work->shares[1];
         work->shares[1] = mkv_source_share_read(work->database->fasta.source);
-        status = mkv_run_tasks(1 + work->results->count * work->n_pieces, 1e6, &running, do_task, work, error);
+        status =
+            mkv_run_tasks(1 + work->results->count * work->n_pieces, 1e6, &running, do_task, work, error);
     }
     mkv_source_report_to(work->database->fasta.source, error);
     return status;
@@ -197,14 +201,13 @@ mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database,
                       running,
                       results,
                       database,
-                      
+
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .n_pieces = N_PIECES * n_workers / hmms->count + 1};
     *results = (mkv_search_results){calloc(hmms->count, sizeof(mkv_finds))};
     for (; results->finds && results->count < hmms->count; results->count++)
         results->finds[results->count].hmm = &hmms->items[results->count];
-    mkv_status status =
-        results->finds ? search_blocks(&work, error) : mkv_io_no_memory(error);
+    mkv_status status = results->finds ? search_blocks(&work, error) : mkv_io_no_memory(error);
     for (size_t i = 0; !status && i < results->count; i++)
         settle(&work, &results->finds[i]);
     for (size_t i = 0; i < MKV_MAX_THREADS; i++)

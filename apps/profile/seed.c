@@ -76,7 +76,8 @@ static bool add_letters(mkv_word_reader *words, mkv_residues *row, mkv_span lett
 static bool check_width(mkv_word_reader *words, mkv_span name, size_t width, size_t n_columns) {
     return width == n_columns ||
            mkv_refuse_line(words,
-                           "\"%.*s\" has %zu columns and the first sequence has %zu, so they are not aligned (every gap must be written, as A2M does not)",
+                           "\"%.*s\" has %zu columns and the first sequence has %zu, so they are not aligned "
+                           "(every gap must be written, as A2M does not)",
                            (int)(name.length < 200 ? name.length : 200), name.text, width, n_columns);
 }
 

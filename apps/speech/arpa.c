@@ -72,14 +72,16 @@ static void read_ngram(reading *work, size_t order) {
     if (work->words.status || (*back_off && !read_log(work, back_off, &read.back_off)) || !is_usable)
         return;
     size_t count = language->keys.count;
-    uint32_t number = mkv_reserve(&language->ngrams, &language->capacity, count + 2, sizeof read)
-                          ? mkv_keys_add(&language->keys, mkv_key_with((uint64_t)read.history << 32, read.word))
-                          : 0;
+    uint32_t number =
+        mkv_reserve(&language->ngrams, &language->capacity, count + 2, sizeof read)
+            ? mkv_keys_add(&language->keys, mkv_key_with((uint64_t)read.history << 32, read.word))
+            : 0;
     if (!number) {
         work->words.status = mkv_io_no_memory(work->words.error);
     } else if (number > count || read.log_chance > language->ngrams[number].log_chance) {
         if (read.history)
-            read.shorter = mkv_back_off_to(language, language->ngrams[read.history].shorter, read.word, &(double){});
+            read.shorter =
+                mkv_back_off_to(language, language->ngrams[read.history].shorter, read.word, &(double){});
         language->ngrams[number] = read;
         language->ngrams[read.history].is_history = true;
     }
@@ -95,7 +97,8 @@ static void read_sections(reading *work) {
             return;
         } else if (*words->rest == '\\') {
             if (strtoul(words->rest + 1, nullptr, 10) != ++order || order > LONGEST_NGRAM)
-                mkv_refuse_line(words, "\\%zu-grams: should come here, up to a limit of %zu", order, LONGEST_NGRAM);
+                mkv_refuse_line(words, "\\%zu-grams: should come here, up to a limit of %zu", order,
+                                LONGEST_NGRAM);
         } else if (order > 0 && words->line.has_ending) {
             read_ngram(work, order);
         }
@@ -104,7 +107,8 @@ static void read_sections(reading *work) {
                                      : "this is not an ARPA language model: it has no \\data\\ line");
 }
 
-mkv_status mkv_language_read(mkv_language *language, const char *path, const mkv_pronouncer *lexicon, mkv_error *error) {
+mkv_status mkv_language_read(mkv_language *language, const char *path, const mkv_pronouncer *lexicon,
+                             mkv_error *error) {
     reading work = {{.error = error}, language, lexicon};
     if (!mkv_reserve(&language->ngrams, &language->capacity, 1, sizeof(mkv_ngram)))
         return mkv_io_no_memory(error);

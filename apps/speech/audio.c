@@ -21,8 +21,9 @@ static mkv_status open_sound(const char *path, SNDFILE **file, SF_INFO *about, m
     pthread_mutex_lock(&lock);
     errno = 0;
     mkv_status status = (*file = sf_open_fd(descriptor, SFM_READ, about, true)) ? MKV_OK
-                        : errno == ENOMEM                                       ? mkv_io_no_memory(error)
-                                          : mkv_fail(error, MKV_BAD_DATA, "it cannot be read as audio: %s", sf_strerror(nullptr));
+                        : errno == ENOMEM ? mkv_io_no_memory(error)
+                                          : mkv_fail(error, MKV_BAD_DATA, "it cannot be read as audio: %s",
+                                                     sf_strerror(nullptr));
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -56,15 +57,18 @@ static mkv_status read_mixed(SNDFILE *file, const SF_INFO *about, mkv_audio *aud
     }
     bool is_flac = (about->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
     if (sf_error(file) || (is_flac && about->frames != SF_COUNT_MAX && audio->length < (size_t)about->frames))
-        return mkv_fail(error, MKV_BAD_DATA, "it is cut off or damaged");
-    return is_sound ? MKV_OK : mkv_fail(error, MKV_BAD_DATA, "some of its samples are not numbers, or are far too large");
+        return errno == ENOMEM ? mkv_io_no_memory(error)
+                               : mkv_fail(error, MKV_BAD_DATA, "it is cut off or damaged");
+    return is_sound
+               ? MKV_OK
+               : mkv_fail(error, MKV_BAD_DATA, "some of its samples are not numbers, or are far too large");
 }
 
 static mkv_status resample(mkv_audio *audio, int rate, mkv_error *error) {
     size_t room = audio->length * (size_t)rate / (size_t)audio->own_rate + 1;
     float *resampled = calloc(room, sizeof *resampled);
-    if (!resampled || soxr_oneshot(audio->own_rate, rate, 1, audio->samples, audio->length, nullptr, resampled, room,
-                                   &audio->length, nullptr, nullptr, nullptr)) {
+    if (!resampled || soxr_oneshot(audio->own_rate, rate, 1, audio->samples, audio->length, nullptr,
+                                   resampled, room, &audio->length, nullptr, nullptr, nullptr)) {
         free(resampled);
         return mkv_io_no_memory(error);
     }
@@ -81,25 +85,29 @@ mkv_status mkv_audio_read(const char *path, int rate, mkv_audio *audio, mkv_erro
     if (status)
         return status;
     audio->own_rate = about.samplerate;
-    status = about.samplerate < SLOWEST_RATE
-                 ? mkv_fail(error, MKV_BAD_DATA, "%d samples a second are too few for speech", about.samplerate)
-                 : read_mixed(file, &about, audio, error);
+    status =
+        about.samplerate < SLOWEST_RATE
+            ? mkv_fail(error, MKV_BAD_DATA, "%d samples a second are too few for speech", about.samplerate)
+            : read_mixed(file, &about, audio, error);
     sf_close(file);
     if (!status && audio->length > 0 && about.samplerate != rate)
         status = resample(audio, rate, error);
-    return status || mkv_count_frames(audio->length, rate) > 0 ? status : mkv_fail(error, MKV_BAD_DATA, "it is empty");
+    return status || mkv_count_frames(audio->length, rate) > 0 ? status
+                                                               : mkv_fail(error, MKV_BAD_DATA, "it is empty");
 }
 
-/* The noise lies 25 to 55 dB below the peak, and is white or more like a rumble. */
+/* The noise lies 20 to 50 dB below the peak, and is white or more like a rumble. */
 bool mkv_add_pauses(mkv_audio *audio, int rate, uint64_t seed) {
-    size_t pause = MKV_PAUSE_FRAMES * (size_t)rate / MKV_FRAMES_PER_SECOND, length = audio->length + 2 * pause;
+    size_t pause = MKV_PAUSE_FRAMES * (size_t)rate / MKV_FRAMES_PER_SECOND,
+           length = audio->length + 2 * pause;
     float *samples = calloc(length, sizeof *samples), peak = 0;
     if (!samples)
         return false;
     for (size_t i = 0; i < audio->length; i++)
         peak = fmaxf(peak, fabsf(samples[pause + i] = audio->samples[i]));
     mkv_random random = mkv_random_stream(seed, 0);
-    double level = peak * pow(10, -(25 + 30 * mkv_random_uniform(&random)) / 20), memory = 0.95 * sqrt(mkv_random_uniform(&random)), noise = 0;
+    double level = peak * pow(10, -(20 + 30 * mkv_random_uniform(&random)) / 20),
+           memory = 0.95 * mkv_random_uniform(&random), noise = 0;
     level *= sqrt(1 - memory * memory) * (mkv_random_uniform(&random) < 0.3 ? 0 : 1);
     for (size_t i = 0; level > 0 && i < length; i++)
         samples[i] += (float)(noise = memory * noise + level * (2 * mkv_random_uniform(&random) - 1));

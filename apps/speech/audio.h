@@ -35,15 +35,15 @@ static inline size_t mkv_count_frames(size_t n_samples, int rate) {
     return n_samples * MKV_FRAMES_PER_SECOND / (size_t)rate;
 }
 
-/* Mel cepstra, whose frame t is centred on the t-th hundredth of a second. The first is the loudness below the
- * recording's peak, so the gain does not matter. */
+/* Mel cepstra, whose frame t is centred on the t-th hundredth of a second. The first is the loudness below
+ * the recording's peak, so the gain does not matter. */
 void mkv_analyse(mkv_analyser *analyser, const mkv_audio *audio, mkv_frame *frames);
 
 /* From 0 for silence to 1, for a frame that has not been normalised. */
 float mkv_voice_in(const mkv_frame frame);
 
-/* Puts a short pause before and after it: of digital silence, or of a noise that depends on the seed. False if out
- * of memory. */
+/* Puts a short pause before and after it: of digital silence, or of a noise that depends on the seed. False
+ * if out of memory. */
 bool mkv_add_pauses(mkv_audio *audio, int rate, uint64_t seed);
 constexpr size_t MKV_PAUSE_FRAMES = 12;
 

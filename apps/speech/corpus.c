@@ -1,5 +1,4 @@
 #include "corpus.h"
-#include "tune.h"
 
 #include "io/headings.h"
 
@@ -91,7 +90,8 @@ static mkv_status add_row(listing *list, size_t row, mkv_error *error) {
 
 mkv_status mkv_corpus_read_list(mkv_corpus *corpus, const char *path, const mkv_table_options *options,
                                 bool needs_text, mkv_error *error) {
-    static const char *const names[N_COLUMNS] = {"audio|path|file|filename|wav", "text|transcript|transcription|sentence|words",
+    static const char *const names[N_COLUMNS] = {"audio|path|file|filename|wav",
+                                                 "text|transcript|transcription|sentence|words",
                                                  "speaker|speaker_id|spk"};
     mkv_table_options wanted = *options;
     wanted.format = MKV_TABLE;
@@ -99,14 +99,19 @@ mkv_status mkv_corpus_read_list(mkv_corpus *corpus, const char *path, const mkv_
     listing list = {corpus, .path = path};
     mkv_status status = mkv_table_read(path, &wanted, &list.table, error);
     for (size_t i = 0; !status && i < N_COLUMNS; i++)
-        if ((list.columns[i] = mkv_column_named(list.table, names[i])) == MKV_NOWHERE && (i == AUDIO || (i == TEXT && needs_text)))
-            status = mkv_refuse_columns(list.table, i == AUDIO ? "a list of recordings needs \"audio\"" : "this list needs \"text\"", error);
+        if ((list.columns[i] = mkv_column_named(list.table, names[i])) == MKV_NOWHERE &&
+            (i == AUDIO || (i == TEXT && needs_text)))
+            status = mkv_refuse_columns(
+                list.table, i == AUDIO ? "a list of recordings needs \"audio\"" : "this list needs \"text\"",
+                error);
     for (size_t row = 0; !status && row < list.table->n_rows; row++)
         status = mkv_row_is_empty(list.table, row) ? MKV_OK : add_row(&list, row, error);
     mkv_table_free(list.table);
     mkv_dictionary_clear(&list.speakers);
     free(list.numbers);
-    return status || corpus->count ? status : mkv_fail(error, MKV_BAD_DATA, "%s: there are no recordings", mkv_path_name(path));
+    return status || corpus->count
+               ? status
+               : mkv_fail(error, MKV_BAD_DATA, "%s: there are no recordings", mkv_path_name(path));
 }
 
 int mkv_choose_rate(const mkv_corpus *corpus) {
@@ -135,13 +140,16 @@ static mkv_status analyse(void *context, size_t item, size_t worker, mkv_error *
     mkv_status status = own->fault ? MKV_OK : mkv_audio_read(own->path, work->rate, &audio, &cause);
     if (status || own->fault) {
         free(audio.samples);
-        return status == MKV_NO_MEMORY ? mkv_io_no_memory(error) : status ? mkv_set_fault(own, error, "%s", cause.message) : MKV_OK;
+        return status == MKV_NO_MEMORY ? mkv_io_no_memory(error)
+               : status                ? mkv_set_fault(own, error, "%s", cause.message)
+                                       : MKV_OK;
     }
     own->rate = audio.own_rate;
-    own->has_pauses = work->is_for_training && item % (size_t)tune("EVERY", 3) == 0;
-    bool has_room = (!own->has_pauses || mkv_add_pauses(&audio, work->rate, item)) &&
-                    (work->analysers[worker] || (work->analysers[worker] = mkv_analyser_new(work->rate))) &&
-                    (own->frames = calloc(own->n_frames = mkv_count_frames(audio.length, work->rate), sizeof(mkv_frame)));
+    own->has_pauses = work->is_for_training && item % 3 == 0;
+    bool has_room =
+        (!own->has_pauses || mkv_add_pauses(&audio, work->rate, item)) &&
+        (work->analysers[worker] || (work->analysers[worker] = mkv_analyser_new(work->rate))) &&
+        (own->frames = calloc(own->n_frames = mkv_count_frames(audio.length, work->rate), sizeof(mkv_frame)));
     if (has_room)
         mkv_analyse(work->analysers[worker], &audio, own->frames);
     free(audio.samples);
@@ -160,7 +168,8 @@ mkv_status mkv_corpus_analyse(mkv_corpus *corpus, int rate, bool is_for_training
         return mkv_fail(error, MKV_BAD_DATA, "the recordings pass the limit of 11,000 hours");
     if (!status && !(corpus->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame))))
         status = mkv_io_no_memory(error);
-    for (mkv_recording *own = corpus->recordings; !status && own < corpus->recordings + corpus->count; own++) {
+    for (mkv_recording *own = corpus->recordings; !status && own < corpus->recordings + corpus->count;
+         own++) {
         if (own->frames)
             memcpy(corpus->frames + own->first_frame, own->frames, own->n_frames * sizeof(mkv_frame));
         free(own->frames);

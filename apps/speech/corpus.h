@@ -26,8 +26,8 @@ typedef struct {
 
 void mkv_corpus_clear(mkv_corpus *corpus);
 
-/* A table with the columns audio, text and speaker. A relative path starts from the list's folder or, if there is no
- * such file, from the working one. */
+/* A table with the columns audio, text and speaker. A relative path starts from the list's folder or, if
+ * there is no such file, from the working one. */
 mkv_status mkv_corpus_read_list(mkv_corpus *corpus, const char *path, const mkv_table_options *options,
                                 bool needs_text, mkv_error *error);
 mkv_status mkv_corpus_add_file(mkv_corpus *corpus, const char *path, mkv_error *error);

@@ -1,11 +1,20 @@
-/* Every recording is first decoded alone. Where a speaker has said enough, the frames are then adapted to what was
- * heard, and decoded again. */
+/* Where a speaker has said enough, the frames are adapted to what was heard, and decoded again. */
 #include "decode.h"
-#include "tune.h"
 
 #include "speakers.h"
 
 #include <markovia/parallel.h>
+
+/* The passes of a speaker who has said enough, with whole words and with phones. A whole word that is
+ * misheard teaches the map to mishear it, so those stay longer with the broad emissions. */
+static const mkv_view VIEWS[2][5] = {{MKV_ROUGH, MKV_ROUGH, MKV_ROUGH, MKV_ADAPTED, MKV_N_VIEWS},
+                                     {MKV_ROUGH, MKV_ADAPTED, MKV_ADAPTED, MKV_N_VIEWS}};
+
+/* Of the beam, for a pass that only guides the next. */
+constexpr double GUIDING_SHARE = 0.7;
+
+/* A map changes which Gaussians explain each frame, and so is found again. */
+constexpr int N_ROUNDS = 2;
 
 typedef struct {
     const mkv_speech_model *model;
@@ -16,7 +25,8 @@ typedef struct {
     mkv_shares *shares;
     bool *is_adaptable; /* by speaker */
     mkv_roster roster;
-    int pass;
+    const mkv_view *views;
+    size_t pass;
     mkv_frame *frames;
     mkv_beam *beams[MKV_MAX_THREADS];
 } decoding;
@@ -41,20 +51,28 @@ static mkv_status decode_recording(void *context, size_t number, size_t worker, 
     bool is_adaptable = work->is_adaptable[own->speaker];
     if (own->fault || (work->pass > 0 && !is_adaptable))
         return MKV_OK;
-    mkv_mixture_rows rows = {work->model->mixtures[work->pass > 0 || (is_adaptable && tune("BFIRST", 0)) ? MKV_ADAPTED : MKV_ALONE], work->frames[own->first_frame], own->n_frames};
+    mkv_view view = is_adaptable ? work->views[work->pass] : MKV_ALONE;
+    mkv_mixture_rows rows = {work->model->mixtures[view], work->frames[own->first_frame], own->n_frames};
     mkv_densities densities = mkv_mixture_densities(&rows);
     mkv_graph *made = nullptr;
     mkv_graph_path path;
     mkv_error cause;
     mkv_status status = work->beams[worker] ? MKV_OK : mkv_beam_new(&work->beams[worker], &cause);
     if (!status && !work->options->grammar)
-        status = mkv_compose_transcript(&(mkv_composer){work->model}, &work->transcripts[number], &made, &cause);
+        status =
+            mkv_compose_transcript(&(mkv_composer){work->model}, &work->transcripts[number], &made, &cause);
     if (!status)
-        status = mkv_graph_decode(made ? made : work->options->grammar, &densities, work->options->width, work->beams[worker], &path, &cause);
+        status = mkv_graph_decode(
+            made ? made : work->options->grammar, &densities,
+            work->options->width *
+                (is_adaptable && work->views[work->pass + 1] != MKV_N_VIEWS ? GUIDING_SHARE : 1),
+            work->beams[worker], &path, &cause);
     mkv_graph_free(made);
     if (status == MKV_NO_MEMORY || (!status && !keep_path(work, number, &path)))
         return mkv_io_no_memory(error);
-    return status ? mkv_set_fault(own, error, "%s", status == MKV_IMPOSSIBLE ? "it is too short to hold a word" : cause.message) : MKV_OK;
+    return status ? mkv_set_fault(own, error, "%s",
+                                  status == MKV_IMPOSSIBLE ? "it is too short to hold a word" : cause.message)
+                  : MKV_OK;
 }
 
 static mkv_status prepare_speaker(void *context, size_t speaker, size_t, mkv_error *error) {
@@ -62,16 +80,15 @@ static mkv_status prepare_speaker(void *context, size_t speaker, size_t, mkv_err
     const size_t *first = work->roster.firsts + speaker, *recordings = work->roster.recordings + *first;
     const mkv_moments *usual = &work->model->head.voice;
     size_t count = first[1] - *first;
-    if (work->pass == 0) {
-        work->is_adaptable[speaker] = mkv_measure_voice(work->corpus, recordings, count, usual, &(mkv_moments){}) >= tune("ENOUGH", 300);
-        mkv_normalise(work->corpus, recordings, count, usual, work->is_adaptable[speaker] && tune("BFIRST", 0) ? MKV_ADAPTED : MKV_ALONE, work->frames);
-    }
-    if (work->pass == 0 || !work->is_adaptable[speaker])
-        return MKV_OK;
-    mkv_normalise(work->corpus, recordings, count, usual, MKV_ADAPTED, work->frames);
+    if (work->pass == 0)
+        work->is_adaptable[speaker] = mkv_can_adapt(work->corpus, recordings, count);
+    mkv_view view = work->is_adaptable[speaker] ? work->views[work->pass] : MKV_ALONE;
+    if (work->pass == 0 || view != MKV_ALONE)
+        mkv_normalise(work->corpus, recordings, count, usual, view, work->frames);
     mkv_status status = MKV_OK;
-    for (int i = 0; !status && i < tune("ROUNDS", 2); i++)
-        status = mkv_adapt_speaker(work->corpus, recordings, count, work->model->mixtures[MKV_ADAPTED], work->shares, work->frames, work->frames, error);
+    for (int i = 0; !status && work->pass > 0 && view != MKV_ALONE && i < N_ROUNDS; i++)
+        status = mkv_adapt_speaker(work->corpus, recordings, count, work->model->mixtures[view], work->shares,
+                                   work->frames, error);
     return status;
 }
 
@@ -79,21 +96,31 @@ static mkv_status decode(decoding *work, const mkv_options *running, mkv_error *
     mkv_corpus *corpus = work->corpus;
     mkv_status status = mkv_corpus_analyse(corpus, (int)work->model->head.rate, false, running, error);
     for (size_t i = 0; !status && !work->options->grammar && i < corpus->count; i++)
-        if (!(status = mkv_spell_transcript(&work->model->lexicon, &corpus->recordings[i], &work->transcripts[i], error)))
+        if (!(status = mkv_spell_transcript(&work->model->lexicon, &corpus->recordings[i],
+                                            &work->transcripts[i], error)))
             status = mkv_check_length(work->model, &work->transcripts[i], &corpus->recordings[i], error);
-    if (!status && (!mkv_call_roster(corpus, &work->roster) || !(work->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame)))))
+    if (!status && (!mkv_call_roster(corpus, &work->roster) ||
+                    !(work->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame)))))
         return mkv_io_no_memory(error);
-    for (; !status && work->pass < tune("PASSES", 3); work->pass++)
+    for (; !status && work->views[work->pass] != MKV_N_VIEWS; work->pass++)
         if (!(status = mkv_run_tasks(corpus->n_speakers, 1e6, running, prepare_speaker, work, error)))
             status = mkv_run_tasks(corpus->count, 3e5, running, decode_recording, work, error);
     return status;
 }
 
-mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_corpus *corpus, const mkv_decoding_options *options,
-                             const mkv_options *running, mkv_hearing *hearings, mkv_error *error) {
-    decoding work = {model, corpus, options, hearings, calloc(corpus->count, sizeof(mkv_transcript)),
-                     calloc(corpus->count, sizeof(mkv_shares)), calloc(corpus->n_speakers, sizeof(bool))};
-    mkv_status status = work.transcripts && work.shares && work.is_adaptable ? decode(&work, running, error) : mkv_io_no_memory(error);
+mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_corpus *corpus,
+                             const mkv_decoding_options *options, const mkv_options *running,
+                             mkv_hearing *hearings, mkv_error *error) {
+    decoding work = {model,
+                     corpus,
+                     options,
+                     hearings,
+                     calloc(corpus->count, sizeof(mkv_transcript)),
+                     calloc(corpus->count, sizeof(mkv_shares)),
+                     calloc(corpus->n_speakers, sizeof(bool)),
+                     .views = VIEWS[model->head.has_phones != 0]};
+    mkv_status status = work.transcripts && work.shares && work.is_adaptable ? decode(&work, running, error)
+                                                                             : mkv_io_no_memory(error);
     for (size_t i = 0; work.transcripts && work.shares && i < corpus->count; i++) {
         free(work.transcripts[i].words);
         free(work.shares[i].items);

@@ -15,9 +15,10 @@ typedef struct {
     double width;             /* of the beam */
 } mkv_decoding_options;
 
-/* Fills hearings[corpus->count], which begin as zeros, and whose marks the caller frees. Recordings that cannot be
- * used get a fault. */
-mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_corpus *corpus, const mkv_decoding_options *options,
-                             const mkv_options *running, mkv_hearing *hearings, mkv_error *error);
+/* Fills hearings[corpus->count], which begin as zeros, and whose marks the caller frees. Recordings that
+ * cannot be used get a fault. */
+mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_corpus *corpus,
+                             const mkv_decoding_options *options, const mkv_options *running,
+                             mkv_hearing *hearings, mkv_error *error);
 
 #endif

@@ -1,6 +1,5 @@
 /* Mel-frequency cepstra, and their slopes. */
 #include "audio.h"
-#include "tune.h"
 
 #include <kissfft/kiss_fftr.h>
 #include <math.h>
@@ -10,7 +9,15 @@ constexpr size_t LARGEST_SIZE = 512;
 constexpr float EMPHASIS = 0.97F;
 constexpr double WINDOW_SECONDS = 0.025;
 
-/* The loudest that a recording is taken to be at least, so that silence alone is not turned up into speech. */
+/* What lies outside tells more of the microphone, the pitch and the resampler than of the words. */
+constexpr double LOWEST_HERTZ = 150;
+constexpr double HIGHEST_SHARE = 0.46; /* of the rate */
+
+constexpr float QUIETEST = 1e-5F; /* of the peak's power */
+constexpr float HALF_VOICED = -7; /* the mean log of that share */
+
+/* The loudest that a recording is taken to be at least, so that silence alone is not turned up into speech.
+ */
 constexpr float FAINTEST_PEAK = 1e-6F;
 
 struct mkv_analyser {
@@ -34,14 +41,15 @@ mkv_analyser *mkv_analyser_new(int rate) {
         free(made);
         return nullptr;
     }
-    *made = (mkv_analyser){made->plan, size, (size_t)(WINDOW_SECONDS * rate), (size_t)rate / MKV_FRAMES_PER_SECOND};
+    *made = (mkv_analyser){made->plan, size, (size_t)(WINDOW_SECONDS * rate),
+                           (size_t)rate / MKV_FRAMES_PER_SECOND};
     for (size_t i = 0; i < made->width; i++)
         made->window[i] = (float)(0.54 - 0.46 * cos(2 * M_PI * (double)i / (double)(made->width - 1)));
     for (size_t band = 0; band < N_BANDS; band++)
         for (size_t c = 0; c < MKV_N_CEPSTRA; c++)
-            made->cosines[band][c] = (float)(cos(M_PI * (double)c * ((double)band + 0.5) / N_BANDS) / N_BANDS);
-    /* Resamplers and telephones leave little at either edge. */
-    double low = mel(tune("LOW", 64)), high = mel(tune("HIGH", 0.46) * rate);
+            made->cosines[band][c] =
+                (float)(cos(M_PI * (double)c * ((double)band + 0.5) / N_BANDS) / N_BANDS);
+    double low = mel(LOWEST_HERTZ), high = mel(HIGHEST_SHARE * rate);
     for (size_t bin = 1; bin < size / 2; bin++) {
         double place = (mel((double)bin * rate / (double)size) - low) / (high - low) * (N_BANDS + 1);
         made->first_bin = place < 0 ? bin + 1 : made->first_bin;
@@ -62,7 +70,8 @@ void mkv_analyser_free(mkv_analyser *analyser) {
 
 /* Past either end, the recording is mirrored. */
 static void take_window(const mkv_analyser *analyser, const mkv_audio *audio, size_t t, float *wave) {
-    ptrdiff_t first = (ptrdiff_t)(t * analyser->shift) - (ptrdiff_t)(analyser->width - analyser->shift) / 2 - 1,
+    ptrdiff_t first =
+                  (ptrdiff_t)(t * analyser->shift) - (ptrdiff_t)(analyser->width - analyser->shift) / 2 - 1,
               length = (ptrdiff_t)audio->length, width = (ptrdiff_t)analyser->width;
     float mirrored[LARGEST_SIZE];
     bool is_inside = first >= 0 && first + width < length;
@@ -108,13 +117,13 @@ static void add_slopes(mkv_frame *frames, size_t n_frames, size_t from) {
 /* Every band gets a floor far below the peak, so digital silence is like any other deep quiet. */
 void mkv_analyse(mkv_analyser *analyser, const mkv_audio *audio, mkv_frame *frames) {
     size_t n_frames = audio->length / analyser->shift;
-    float peak = FAINTEST_PEAK, floor = (float)tune("FLOOR", 1e-5);
+    float peak = FAINTEST_PEAK;
     for (size_t t = 0; t < n_frames; t++)
         peak = fmaxf(peak, measure_bands(analyser, audio, t, frames[t]));
     for (size_t t = 0; t < n_frames; t++) {
         float cepstra[MKV_N_CEPSTRA] = {};
         for (size_t band = 0; band < N_BANDS; band++) {
-            float level = logf(frames[t][band] / peak + floor);
+            float level = logf(frames[t][band] / peak + QUIETEST);
             for (size_t c = 0; c < MKV_N_CEPSTRA; c++)
                 cepstra[c] += level * analyser->cosines[band][c];
         }
@@ -125,6 +134,5 @@ void mkv_analyse(mkv_analyser *analyser, const mkv_audio *audio, mkv_frame *fram
 }
 
 float mkv_voice_in(const mkv_frame frame) {
-    static float at; if (!at) at = (float)tune("VOICE", -8);
-    return fminf(fmaxf((*frame - at) / 2 + 0.5F, 0), 1);
+    return fminf(fmaxf((*frame - HALF_VOICED) / 2 + 0.5F, 0), 1);
 }

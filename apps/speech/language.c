@@ -1,13 +1,12 @@
-/* A language model as a graph. Each history is a silent state. A word has a copy for each history that it can lead
- * to. */
+/* A language model as a graph. Each history is a silent state. A word has a copy for each history that it can
+ * lead to. */
 #include "arpa.h"
 #include "compose.h"
-#include "tune.h"
 
 #include <math.h>
 
-/* Up to this many pairs of a history and a word, each has its own arc. Beyond, a history has an arc that backs
- * off, which a path may take even for a word that the history lists. */
+/* Up to this many pairs of a history and a word, each has its own arc. Beyond, a history has an arc that
+ * backs off, which a path may take even for a word that the history lists. */
 constexpr size_t MOST_PAIRS = 1000000;
 
 typedef struct {
@@ -21,7 +20,8 @@ typedef struct {
 } composing;
 
 static bool is_unknown(const composing *work, uint32_t word) {
-    return work->composer->model->lexicon.words[word].is_expected && !mkv_find_ngram(&work->language, 0, word);
+    return work->composer->model->lexicon.words[word].is_expected &&
+           !mkv_find_ngram(&work->language, 0, word);
 }
 
 /* The longest that it ends in and that some word follows. */
@@ -32,12 +32,13 @@ static uint32_t history_after(const composing *work, uint32_t ngram, double *wei
 }
 
 static void add_weighted_arc(const composing *work, uint32_t from, uint32_t to, double log_chance) {
-    mkv_graph_add_arc(work->graph, from, to, isfinite(log_chance) ? work->grammar->weight * log_chance : -INFINITY, 0);
+    mkv_graph_add_arc(work->graph, from, to,
+                      isfinite(log_chance) ? work->grammar->weight * log_chance : -INFINITY, 0);
 }
 
 static uint32_t add_entry(const composing *work, uint32_t word, uint32_t history) {
     uint32_t entry = mkv_graph_add_state(work->graph, MKV_SILENT);
-    double penalty = work->grammar->word_penalty;
+    double penalty = mkv_word_penalty(work->composer->model, work->grammar);
     if (word < work->n_words)
         mkv_add_word_to(work->composer, word, entry, work->histories[history], -penalty, work->graph);
     for (uint32_t other = 0; word >= work->n_words && other < work->n_words; other++)
@@ -65,7 +66,7 @@ static void add_history(const composing *work, uint32_t history, bool has_every_
     double weight = 0;
     uint32_t ending = mkv_back_off_to(&work->language, history, work->n_words + MKV_SENTENCE_END, &weight);
     add_weighted_arc(work, state, MKV_GRAPH_END, ending ? weight + ngrams[ending].log_chance : 0);
-    mkv_allow_pauses(work->composer, state, tune("PAUSE", -1), work->graph);
+    mkv_allow_pauses(work->composer, state, work->graph);
     for (uint32_t word = 0; has_every_word && word < work->n_words + MKV_N_SPECIAL_WORDS; word++) {
         weight = 0;
         uint32_t ngram = mkv_back_off_to(&work->language, history, word, &weight);
@@ -96,10 +97,12 @@ static void add_all(composing *work) {
             add_ngram(work, language->ngrams[ngram].history, ngram, 0);
     }
     uint32_t start = mkv_find_ngram(language, 0, work->n_words + MKV_SENTENCE_START);
-    mkv_graph_add_arc(work->graph, MKV_GRAPH_START, work->histories[history_after(work, start, &(double){})], 0, 0);
+    mkv_graph_add_arc(work->graph, MKV_GRAPH_START, work->histories[history_after(work, start, &(double){})],
+                      0, 0);
 }
 
-mkv_status mkv_add_language(const mkv_composer *composer, const mkv_grammar *grammar, mkv_graph *graph, mkv_error *error) {
+mkv_status mkv_add_language(const mkv_composer *composer, const mkv_grammar *grammar, mkv_graph *graph,
+                            mkv_error *error) {
     const mkv_pronouncer *lexicon = &composer->model->lexicon;
     const char *name = mkv_path_name(grammar->language_model);
     composing work = {composer, grammar, graph, .n_words = (uint32_t)lexicon->keys.count};
@@ -115,7 +118,8 @@ mkv_status mkv_add_language(const mkv_composer *composer, const mkv_grammar *gra
         work.entries = work.histories + count;
         add_all(&work);
         if (work.language.n_missing > 0)
-            mkv_io_note(grammar->notes, "%s: the lexicon lacks %zu of its words, which cannot be recognised: %s", name,
+            mkv_io_note(grammar->notes,
+                        "%s: the lexicon lacks %zu of its words, which cannot be recognised: %s", name,
                         work.language.n_missing, work.language.missing);
     }
     free(work.histories);

@@ -2,8 +2,8 @@
 
 #include "io/archive.h"
 
-/* The units have a line each. So does each pronunciation: + if its word is expected or else -, the word, and the
- * units. Each mixture is its number of Gaussians, as a float, and then their numbers. */
+/* The units have a line each. So does each pronunciation: + if its word is expected or else -, the word, and
+ * the units. Each mixture is its number of Gaussians, as a float, and then their numbers. */
 enum { HEAD, UNITS, LEXICON, NODES, STAYS, MIXTURES, N_PARTS = MIXTURES + MKV_N_VIEWS };
 static const mkv_archive_kind KIND = {"speech", "speech train", 1, N_PARTS};
 
@@ -18,10 +18,13 @@ void mkv_speech_model_clear(mkv_speech_model *model) {
     *model = (mkv_speech_model){};
 }
 
-mkv_context mkv_context_of(const mkv_pronouncer *lexicon, const mkv_pronunciation *pronunciation, uint32_t sound,
-                           uint32_t state) {
+mkv_context mkv_context_of(const mkv_pronouncer *lexicon, const mkv_pronunciation *pronunciation,
+                           uint32_t sound, uint32_t state) {
     const uint32_t *own = lexicon->sounds + pronunciation->first + sound;
-    return (mkv_context){*own, state, {sound > 0 ? own[-1] : MKV_MOST_PHONES, sound + 1 < pronunciation->length ? own[1] : MKV_MOST_PHONES}};
+    return (mkv_context){*own,
+                         state,
+                         {sound > 0 ? own[-1] : MKV_MOST_PHONES,
+                          sound + 1 < pronunciation->length ? own[1] : MKV_MOST_PHONES}};
 }
 
 uint32_t mkv_emission_for(const mkv_speech_model *model, const mkv_context *context) {
@@ -101,10 +104,13 @@ static mkv_status read_mixtures(mkv_bytes part, size_t count, mkv_mixtures **mix
         float n_gaussians = 0, numbers[MKV_MOST_GAUSSIANS * GAUSSIAN_SIZE];
         if (at + sizeof(float) <= part.size)
             memcpy(&n_gaussians, (const char *)part.bytes + at, sizeof(float));
-        size_t size = n_gaussians >= 1 && n_gaussians <= MKV_MOST_GAUSSIANS ? (size_t)n_gaussians * GAUSSIAN_SIZE * sizeof(float) : 0;
+        size_t size = n_gaussians >= 1 && n_gaussians <= MKV_MOST_GAUSSIANS
+                          ? (size_t)n_gaussians * GAUSSIAN_SIZE * sizeof(float)
+                          : 0;
         if (size == 0 || (at += sizeof(float) + size) > part.size)
             return refuse(error);
-        status = mkv_mixtures_set(*mixtures, emission, (size_t)n_gaussians, memcpy(numbers, (const char *)part.bytes + at - size, size), error);
+        status = mkv_mixtures_set(*mixtures, emission, (size_t)n_gaussians,
+                                  memcpy(numbers, (const char *)part.bytes + at - size, size), error);
     }
     return status;
 }
@@ -116,12 +122,14 @@ static bool is_sound(const mkv_speech_model *model) {
                  head->n_states <= MKV_MOST_UNIT_STATES && head->n_nodes >= n_units * head->n_states &&
                  head->n_emissions > MKV_SILENCE_STATES && model->lexicon.keys.count > 0;
     for (size_t d = 0; d < MKV_N_FEATURES; d++)
-        holds &= head->voice.variances[d] > 1e-9F && head->voice.variances[d] < 1e4F && head->voice.means[d] * head->voice.means[d] < 1e4F;
+        holds &= head->voice.variances[d] > 1e-9F && head->voice.variances[d] < 1e4F &&
+                 head->voice.means[d] * head->voice.means[d] < 1e4F;
     for (size_t i = 0; i < head->n_emissions; i++)
         holds &= model->stays[i] > 0 && model->stays[i] < 1;
     for (uint32_t i = 0; i < head->n_nodes; i++) {
         const mkv_tree_node *node = &model->nodes[i];
-        holds &= node->emission == MKV_NONE ? n_units <= MKV_MOST_PHONES && node->side < 2 && node->no > i && node->no < head->n_nodes - 1
+        holds &= node->emission == MKV_NONE ? n_units <= MKV_MOST_PHONES && node->side < 2 && node->no > i &&
+                                                  node->no < head->n_nodes - 1
                                             : node->emission < head->n_emissions;
     }
     return holds;
@@ -140,11 +148,13 @@ static mkv_status take_parts(mkv_speech_model *model, const mkv_bytes *parts, mk
         parts[STAYS].size != model->head.n_emissions * sizeof *model->stays)
         return refuse(error);
     if (!(model->nodes = copy_of(parts[NODES])) || !(model->stays = copy_of(parts[STAYS])) ||
-        !read_lines(&model->lexicon, parts[UNITS], true) || !read_lines(&model->lexicon, parts[LEXICON], false))
+        !read_lines(&model->lexicon, parts[UNITS], true) ||
+        !read_lines(&model->lexicon, parts[LEXICON], false))
         return mkv_io_no_memory(error);
     mkv_status status = is_sound(model) ? MKV_OK : refuse(error);
     for (size_t view = 0; !status && view < MKV_N_VIEWS; view++)
-        status = read_mixtures(parts[MIXTURES + view], model->head.n_emissions, &model->mixtures[view], error);
+        status =
+            read_mixtures(parts[MIXTURES + view], model->head.n_emissions, &model->mixtures[view], error);
     return status;
 }
 

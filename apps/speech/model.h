@@ -12,8 +12,8 @@ constexpr uint32_t MKV_SILENCE_STATES = 3;
 constexpr size_t MKV_MOST_PHONES = 255;
 constexpr size_t MKV_MOST_UNIT_STATES = 100;
 
-/* Each state of each unit has a tree, whose root is at unit * n_states + state. A fork asks whether the phone on one
- * side is in a set, in which MKV_MOST_PHONES stands for the word's edge. */
+/* Each state of each unit has a tree, whose root is at unit * n_states + state. A fork asks whether the phone
+ * on one side is in a set, in which MKV_MOST_PHONES stands for the word's edge. */
 typedef struct {
     uint32_t emission; /* MKV_NONE for a fork */
     uint32_t side;     /* 0 before, 1 after */
@@ -21,9 +21,10 @@ typedef struct {
     uint32_t members[(MKV_MOST_PHONES + 1) / 32];
 } mkv_tree_node;
 
-/* There are two sets of emissions. One is for a recording that is normalised alone. The other is for a speaker of
- * whom there is enough to normalise and adapt to. */
-typedef enum { MKV_ALONE, MKV_ADAPTED, MKV_N_VIEWS } mkv_view;
+/* There are three sets of emissions. The first is for a recording that is normalised alone. The others are
+ * for a speaker of whom there is more: a broad one, which is seldom badly wrong about a new voice, and a
+ * sharp one for when the frames have been adapted. */
+typedef enum { MKV_ALONE, MKV_ROUGH, MKV_ADAPTED, MKV_N_VIEWS } mkv_view;
 
 typedef struct {
     mkv_frame means, variances;
@@ -51,8 +52,8 @@ typedef struct {
     uint32_t unit, state, neighbours[2];
 } mkv_context;
 
-mkv_context mkv_context_of(const mkv_pronouncer *lexicon, const mkv_pronunciation *pronunciation, uint32_t sound,
-                           uint32_t state);
+mkv_context mkv_context_of(const mkv_pronouncer *lexicon, const mkv_pronunciation *pronunciation,
+                           uint32_t sound, uint32_t state);
 uint32_t mkv_emission_for(const mkv_speech_model *model, const mkv_context *context);
 
 static inline bool mkv_is_member(const mkv_tree_node *node, uint32_t phone) {

@@ -13,12 +13,15 @@ typedef struct {
 bool mkv_call_roster(const mkv_corpus *corpus, mkv_roster *roster);
 void mkv_roster_clear(mkv_roster *roster);
 
-/* Of the loud frames of some recordings. They lean toward `usual`, if not nullptr, the more the fewer they are.
- * Returns how many there are. */
-double mkv_measure_voice(const mkv_corpus *corpus, const size_t *recordings, size_t count, const mkv_moments *usual,
-                         mkv_moments *found);
+/* Of the loud frames of some recordings. They lean toward `usual`, if not nullptr, the more the fewer they
+ * are. Returns how many there are. */
+double mkv_measure_voice(const mkv_corpus *corpus, const size_t *recordings, size_t count,
+                         const mkv_moments *usual, mkv_moments *found);
 
-/* Fills the same frames of `normalised`, which may be the corpus's own. */
+/* True if a speaker has said enough in these. */
+bool mkv_can_adapt(const mkv_corpus *corpus, const size_t *recordings, size_t count);
+
+/* Fills the same frames of `normalised`. */
 void mkv_normalise(const mkv_corpus *corpus, const size_t *recordings, size_t count, const mkv_moments *usual,
                    mkv_view view, mkv_frame *normalised);
 
@@ -30,7 +33,7 @@ typedef struct {
 
 /* Moves a speaker's frames so that they suit their shares of the mixtures. */
 mkv_status mkv_adapt_speaker(const mkv_corpus *corpus, const size_t *recordings, size_t count,
-                             const mkv_mixtures *mixtures, const mkv_shares *by_recording, const mkv_frame *from, mkv_frame *to,
+                             const mkv_mixtures *mixtures, const mkv_shares *by_recording, mkv_frame *frames,
                              mkv_error *error);
 
 #endif

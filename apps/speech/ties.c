@@ -1,8 +1,9 @@
 #include "ties.h"
-#include "tune.h"
 
 #include <math.h>
 
+constexpr double LEAST_GAIN = 200; /* in log-likelihood */
+constexpr double FEWEST_FRAMES = 80;
 constexpr size_t N_NEIGHBOURS = MKV_MOST_PHONES + 1;
 
 typedef struct {
@@ -47,16 +48,15 @@ static double log_likelihood(const mkv_tally *tally) {
 /* Too few frames on a side count against a parting, so that the search can pass through it. */
 static double gain_of(const mkv_tally *all, const mkv_tally *yes) {
     mkv_tally no = plus(all, yes, -1);
-    static double fewest; if (!fewest) fewest = tune("LEAF", 100);
     double smaller = fmin(yes->count, no.count);
     if (smaller < 10)
         return 0;
     double gain = log_likelihood(yes) + log_likelihood(&no) - log_likelihood(all);
-    return smaller < fewest ? gain * 1e-9 : gain;
+    return smaller < FEWEST_FRAMES ? gain * 1e-9 : gain;
 }
 
-/* Moves one neighbour at a time to the other side, while that helps. Those that were never seen go with the more
- * frames. */
+/* Moves one neighbour at a time to the other side, while that helps. Those that were never seen go with the
+ * more frames. */
 static fork_in_tree best_fork(growing *work, const mkv_context_tally **tallies, size_t count, uint32_t side) {
     mkv_tally all = {}, yes = {}, *by_neighbour = memset(work->by_neighbour, 0, sizeof work->by_neighbour);
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +71,8 @@ static fork_in_tree best_fork(growing *work, const mkv_context_tally **tallies, 
         for (uint32_t phone = 0; phone < N_NEIGHBOURS; phone++) {
             if (by_neighbour[phone].count == 0)
                 continue;
-            mkv_tally tried = plus(&before, &by_neighbour[phone], mkv_is_member(&best.question, phone) ? -1 : 1);
+            mkv_tally tried =
+                plus(&before, &by_neighbour[phone], mkv_is_member(&best.question, phone) ? -1 : 1);
             double gain = gain_of(&all, &tried);
             if (gain > best.gain * (1 + 1e-6)) {
                 best.gain = gain;
@@ -91,7 +92,7 @@ static bool grow(growing *work, uint32_t node, const mkv_context_tally **tallies
     mkv_speech_model *model = work->model;
     fork_in_tree before = best_fork(work, tallies, count, 0), after = best_fork(work, tallies, count, 1),
                  best = before.gain >= after.gain ? before : after;
-    if (best.gain < tune("GAIN", 400))
+    if (best.gain < LEAST_GAIN)
         return true;
     uint32_t no = best.question.no = model->head.n_nodes;
     if (!mkv_reserve(&model->nodes, &work->capacity, no + 2, sizeof *model->nodes))

@@ -1,5 +1,5 @@
-/* Phones in context. A state's contexts are parted by a tree, for as long as that explains the frames much better
- * (Young, Odell and Woodland 1994). */
+/* Phones in context. A state's contexts are parted by a tree, for as long as that explains the frames much
+ * better (Young, Odell and Woodland 1994). */
 #ifndef MKV_APPS_SPEECH_TIES_H
 #define MKV_APPS_SPEECH_TIES_H
 

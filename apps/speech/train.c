@@ -1,7 +1,6 @@
-/* Embedded re-estimation. Each pass shares every recording's frames among the states of its transcript, and then
- * fits the mixtures to their shares. */
+/* Embedded re-estimation. Each pass shares every recording's frames among the states of its transcript, and
+ * then fits the mixtures to their shares. */
 #include "train.h"
-#include "tune.h"
 
 #include "ties.h"
 
@@ -11,38 +10,86 @@
 
 constexpr double LEAST_SHARE = 0.02;
 
-typedef enum { REFIT, TIE, ADAPT, LEAVE_SPEAKERS } next_step;
+constexpr double ROWS_PER_GAUSSIAN = 30;
+constexpr double LEAST_VARIANCE = 0.05;
+
+/* The beam is wider until the states have come apart. */
+constexpr double FLAT_WIDTH = 300;
+constexpr double WIDTH = 120;
+constexpr size_t N_FLAT_PASSES = 2;
+
+/* How a pass comes by its shares, and what it does before the mixtures are fitted to them. */
+typedef enum { SHARE, TIE_CONTEXTS, SHARE_AND_ADAPT, KEEP_SHARES } method;
+
+typedef struct {
+    mkv_view view;
+    method how;
+    size_t most_gaussians;
+    bool is_for_phones;
+} pass;
+
+constexpr size_t ALL = MKV_MOST_GAUSSIANS;
+
+static const pass PASSES[] = {
+    {MKV_ROUGH, SHARE, 1},
+    {MKV_ROUGH, SHARE, 1},
+    {MKV_ROUGH, SHARE, 1},
+    {MKV_ROUGH, SHARE, 1},
+    {MKV_ROUGH, SHARE, 2},
+    {MKV_ROUGH, SHARE, 2},
+    {MKV_ROUGH, SHARE, 4, true},
+    {MKV_ROUGH, TIE_CONTEXTS, 2, true},
+    {MKV_ROUGH, SHARE, 2, true},
+    {MKV_ADAPTED, KEEP_SHARES, 2},
+    {MKV_ADAPTED, SHARE_AND_ADAPT, 4},
+    {MKV_ADAPTED, SHARE_AND_ADAPT, 8},
+    {MKV_ADAPTED, SHARE, ALL},
+    {MKV_ADAPTED, SHARE_AND_ADAPT, ALL},
+    {MKV_ALONE, KEEP_SHARES, ALL},
+    {MKV_ALONE, SHARE, ALL},
+};
 
 typedef struct {
     mkv_corpus *corpus;
     const mkv_training_options *options;
-    mkv_options running;
+    const mkv_options *caller;
+    mkv_options running; /* whose progress is that of one pass */
+    size_t n_passes;
     mkv_speech_model *model;
     mkv_error *error;
     mkv_transcript *transcripts;
     mkv_shares *shares; /* by recording */
     mkv_roster roster;
     mkv_view view;
-    mkv_frame *normalised, *frames; /* the second have been adapted too */
+    mkv_frame *frames; /* as that view takes them */
     mkv_beam *beams[MKV_MAX_THREADS];
     double width;
-    size_t stride; /* between the recordings that a pass takes */
     /* While trees are grown, each state of each sound that is used has its own emission. */
     uint32_t *first_tallies; /* by sound */
     mkv_context_tally *tallies;
     size_t n_tallies;
 } training;
 
+static bool tell_progress(void *context, double) {
+    const training *work = context;
+    return !work->caller->progress ||
+           work->caller->progress(work->caller->context, (double)work->n_passes / MKV_COUNT_OF(PASSES));
+}
+
 static size_t count_usable(const training *work) {
     return work->roster.firsts[work->corpus->n_speakers];
 }
 
-static uint32_t tally_rule(const void *context, const mkv_pronunciation *pronunciation, uint32_t sound, uint32_t state) {
-    return MKV_SILENCE_STATES + ((const training *)context)->first_tallies[pronunciation->first + sound] + state;
+static uint32_t tally_rule(const void *context, const mkv_pronunciation *pronunciation, uint32_t sound,
+                           uint32_t state) {
+    return MKV_SILENCE_STATES + ((const training *)context)->first_tallies[pronunciation->first + sound] +
+           state;
 }
 
 static uint32_t emission_of_tally(const training *work, uint32_t number) {
-    return number < MKV_SILENCE_STATES ? number : mkv_emission_for(work->model, &work->tallies[number - MKV_SILENCE_STATES].context);
+    return number < MKV_SILENCE_STATES
+               ? number
+               : mkv_emission_for(work->model, &work->tallies[number - MKV_SILENCE_STATES].context);
 }
 
 typedef struct {
@@ -50,10 +97,12 @@ typedef struct {
     mkv_densities tied;
 } untied;
 
-static void score_untied(const void *context, size_t step, const uint32_t *emissions, size_t count, float *log_densities) {
+static void score_untied(const void *context, size_t step, const uint32_t *emissions, size_t count,
+                         float *log_densities) {
     const untied *own = context;
     for (size_t i = 0; i < count; i++)
-        own->tied.score(own->tied.context, step, &(uint32_t){emission_of_tally(own->work, emissions[i])}, 1, &log_densities[i]);
+        own->tied.score(own->tied.context, step, &(uint32_t){emission_of_tally(own->work, emissions[i])}, 1,
+                        &log_densities[i]);
 }
 
 static mkv_status share_recording(void *context, size_t item, size_t worker, mkv_error *error) {
@@ -62,17 +111,19 @@ static mkv_status share_recording(void *context, size_t item, size_t worker, mkv
     const mkv_recording *own = &work->corpus->recordings[number];
     mkv_shares *shares = &work->shares[number];
     shares->count = 0;
-    if (item % work->stride != 0)
-        return MKV_OK;
-    mkv_mixture_rows rows = {work->model->mixtures[work->view], work->frames[own->first_frame], own->n_frames};
+    mkv_mixture_rows rows = {work->model->mixtures[work->view], work->frames[own->first_frame],
+                             own->n_frames};
     untied by_context = {work, mkv_mixture_densities(&rows)};
-    mkv_densities densities = work->tallies ? (mkv_densities){own->n_frames, score_untied, &by_context} : by_context.tied;
+    mkv_densities densities =
+        work->tallies ? (mkv_densities){own->n_frames, score_untied, &by_context} : by_context.tied;
     mkv_graph *graph = nullptr;
     mkv_graph_posterior found = {};
     mkv_status status = work->beams[worker] ? MKV_OK : mkv_beam_new(&work->beams[worker], error);
-    if (!status && !(status = mkv_compose_transcript(&(mkv_composer){work->model, work->tallies ? tally_rule : nullptr, work},
-                                                     &work->transcripts[number], &graph, error)))
-        status = mkv_graph_smooth(graph, &densities, work->width, LEAST_SHARE, work->beams[worker], &found, error);
+    if (!status && !(status = mkv_compose_transcript(
+                         &(mkv_composer){work->model, work->tallies ? tally_rule : nullptr, work},
+                         &work->transcripts[number], &graph, error)))
+        status =
+            mkv_graph_smooth(graph, &densities, work->width, LEAST_SHARE, work->beams[worker], &found, error);
     mkv_graph_free(graph);
     if (!status && !mkv_reserve(&shares->items, &shares->capacity, found.n_shares, sizeof *shares->items))
         return mkv_io_no_memory(error);
@@ -90,7 +141,7 @@ static mkv_status share_frames(training *work) {
 /* A few made-up frames keep a rare state's chance of staying near the usual. */
 static bool fit_stays(mkv_speech_model *model, const mkv_share *shares, size_t count) {
     size_t n = model->head.n_emissions;
-    double(*sums)[2] = calloc(n, sizeof *sums);
+    double (*sums)[2] = calloc(n, sizeof *sums);
     free(model->stays);
     model->stays = calloc(n, sizeof *model->stays);
     for (size_t i = 0; sums && i < count; i++) {
@@ -110,18 +161,23 @@ static mkv_status refit(training *work, size_t most_gaussians) {
         count += work->shares[i].count;
     mkv_share *all = calloc(count + 1, sizeof *all), *end = all;
     for (size_t i = 0; all && i < work->corpus->count; i++)
-        end = work->shares[i].count ? mempcpy(end, work->shares[i].items, work->shares[i].count * sizeof *all) : end;
-    mkv_mixture_options options = {most_gaussians, tune("RPG", 60), (size_t)tune("ITS", 1), tune("VFLOOR", 0.05), work->running.threads};
+        end = work->shares[i].count ? mempcpy(end, work->shares[i].items, work->shares[i].count * sizeof *all)
+                                    : end;
+    mkv_mixture_options options = {most_gaussians, ROWS_PER_GAUSSIAN, 1, LEAST_VARIANCE,
+                                   work->running.threads};
     mkv_status status = all && fit_stays(model, all, count) ? MKV_OK : mkv_io_no_memory(work->error);
     if (!status && !model->mixtures[work->view])
-        status = mkv_mixtures_new(model->head.n_emissions, MKV_N_FEATURES, &model->mixtures[work->view], work->error);
+        status = mkv_mixtures_new(model->head.n_emissions, MKV_N_FEATURES, &model->mixtures[work->view],
+                                  work->error);
     if (!status)
-        status = mkv_mixtures_fit(model->mixtures[work->view], &(mkv_shared_rows){*work->frames, all, count}, &options, work->error);
+        status = mkv_mixtures_fit(model->mixtures[work->view], &(mkv_shared_rows){*work->frames, all, count},
+                                  &options, work->error);
     free(all);
     return status;
 }
 
-/* All states begin alike, with the loud frames, but for silence, which has the others. */
+/* Every state begins as a standard normal, like the loud frames. Those of silence are fitted to the others.
+ */
 static mkv_status start_flat(training *work) {
     mkv_speech_model *model = work->model;
     for (size_t i = 0; i < count_usable(work); i++) {
@@ -131,7 +187,8 @@ static mkv_status start_flat(training *work) {
             return mkv_io_no_memory(work->error);
         for (size_t t = own->first_frame; t < own->first_frame + own->n_frames; t++)
             if (mkv_voice_in(work->corpus->frames[t]) < 0.5F)
-                shares->items[shares->count++] = (mkv_share){(uint32_t)t, (uint32_t)t % MKV_SILENCE_STATES, 1, 0.8F};
+                shares->items[shares->count++] =
+                    (mkv_share){(uint32_t)t, (uint32_t)t % MKV_SILENCE_STATES, 1, 0.8F};
     }
     return mkv_plant_trees(model) ? refit(work, 1) : mkv_io_no_memory(work->error);
 }
@@ -148,7 +205,8 @@ static bool list_tallies(training *work) {
                 return false;
             work->first_tallies[own->first + sound] = (uint32_t)work->n_tallies;
             for (uint32_t state = 0; state < n_states; state++)
-                work->tallies[work->n_tallies++] = (mkv_context_tally){mkv_context_of(lexicon, own, sound, state)};
+                work->tallies[work->n_tallies++] =
+                    (mkv_context_tally){mkv_context_of(lexicon, own, sound, state)};
         }
     }
     return work->first_tallies != nullptr;
@@ -170,7 +228,8 @@ static mkv_status tie_contexts(training *work) {
     for (const mkv_shares *own = work->shares; !status && own < end; own++)
         for (size_t i = 0; i < own->count; i++)
             if (own->items[i].emission >= MKV_SILENCE_STATES)
-                add_to_tally(&work->tallies[own->items[i].emission - MKV_SILENCE_STATES].tally, work->frames[own->items[i].step], own->items[i].weight);
+                add_to_tally(&work->tallies[own->items[i].emission - MKV_SILENCE_STATES].tally,
+                             work->frames[own->items[i].step], own->items[i].weight);
     if (!status && !mkv_grow_trees(model, work->tallies, work->n_tallies))
         status = mkv_io_no_memory(work->error);
     for (mkv_shares *own = work->shares; !status && own < end; own++)
@@ -186,39 +245,42 @@ static mkv_status tie_contexts(training *work) {
 static mkv_status adapt_speaker(void *context, size_t speaker, size_t, mkv_error *error) {
     const training *work = context;
     const size_t *first = work->roster.firsts + speaker;
-    return mkv_adapt_speaker(work->corpus, work->roster.recordings + *first, first[1] - *first, work->model->mixtures[MKV_ADAPTED],
-                             work->shares, work->frames, work->frames, error);
+    if (!mkv_can_adapt(work->corpus, work->roster.recordings + *first, first[1] - *first))
+        return MKV_OK;
+    return mkv_adapt_speaker(work->corpus, work->roster.recordings + *first, first[1] - *first,
+                             work->model->mixtures[MKV_ADAPTED], work->shares, work->frames, error);
 }
 
 static void normalise(training *work, mkv_view view) {
     work->view = view;
-    for (const size_t *first = work->roster.firsts; first < work->roster.firsts + work->corpus->n_speakers; first++)
-        mkv_normalise(work->corpus, work->roster.recordings + *first, first[1] - *first, &work->model->head.voice, view, work->frames);
+    for (const size_t *first = work->roster.firsts; first < work->roster.firsts + work->corpus->n_speakers;
+         first++)
+        mkv_normalise(work->corpus, work->roster.recordings + *first, first[1] - *first,
+                      &work->model->head.voice, view, work->frames);
+}
+
+static mkv_status run_pass(training *work, const pass *plan) {
+    size_t most = work->options->n_gaussians     ? work->options->n_gaussians
+                  : work->model->head.has_phones ? 8
+                                                 : 16;
+    if (plan->view != work->view)
+        normalise(work, plan->view);
+    work->width = work->n_passes < N_FLAT_PASSES ? FLAT_WIDTH : WIDTH;
+    mkv_status status = plan->how == KEEP_SHARES                                       ? MKV_OK
+                        : plan->how == TIE_CONTEXTS && !work->options->ignores_context ? tie_contexts(work)
+                                                                                       : share_frames(work);
+    if (!status && plan->how == SHARE_AND_ADAPT)
+        status =
+            mkv_run_tasks(work->corpus->n_speakers, 1e6, &work->running, adapt_speaker, work, work->error);
+    return status ? status : refit(work, plan->most_gaussians < most ? plan->most_gaussians : most);
 }
 
 static mkv_status run_passes(training *work) {
-    const char *plan = getenv("PLAN") ? getenv("PLAN") : "1 1 1 1 2 2 4 t2 4 a4 8 a8 l8 8";
-    size_t most = work->options->n_gaussians ? work->options->n_gaussians : (size_t)tune("MOST", 8);
-    normalise(work, MKV_ADAPTED);
+    normalise(work, PASSES->view);
     mkv_status status = start_flat(work);
-    for (int pass = 0; !status && *plan; pass++) {
-        char kind = *plan >= 'a' ? *plan++ : ' ';
-        char *end;
-        size_t n = strtoul(plan, &end, 10);
-        plan = end + (*end != 0);
-        work->width = pass < 2 ? tune("WIDE", 300) : tune("WIDTH", 120);
-        work->stride = 1;
-        if (kind == 't' && work->model->head.has_phones && !work->options->ignores_context)
-            status = tie_contexts(work);
-        else if (kind != 'l')
-            status = share_frames(work);
-        if (!status && kind == 'a')
-            status = mkv_run_tasks(work->corpus->n_speakers, 1e6, &work->running, adapt_speaker, work, work->error);
-        if (kind == 'l')
-            normalise(work, MKV_ALONE);
-        if (!status)
-            status = refit(work, n * most / 8 ? n * most / 8 : 1);
-    }
+    for (; !status && work->n_passes < MKV_COUNT_OF(PASSES); work->n_passes++)
+        if (work->model->head.has_phones || !PASSES[work->n_passes].is_for_phones)
+            status = run_pass(work, &PASSES[work->n_passes]);
     return status;
 }
 
@@ -226,32 +288,48 @@ static mkv_status prepare(training *work) {
     mkv_corpus *corpus = work->corpus;
     mkv_speech_model *model = work->model;
     model->head.has_phones = work->options->lexicon != nullptr;
-    model->head.n_states = (uint32_t)(work->options->n_states ? work->options->n_states : model->head.has_phones ? 3 : (size_t)tune("STATES", 10));
+    model->head.n_states = (uint32_t)(work->options->n_states  ? work->options->n_states
+                                      : model->head.has_phones ? 3
+                                                               : 14);
     model->head.rate = (uint32_t)mkv_choose_rate(corpus);
     mkv_status status = mkv_corpus_analyse(corpus, (int)model->head.rate, true, &work->running, work->error);
     if (!status)
-        status = mkv_prepare_words(corpus, work->options->lexicon, &model->lexicon, work->transcripts, work->error);
+        status = mkv_prepare_words(corpus, work->options->lexicon, &model->lexicon, work->transcripts,
+                                   work->error);
     for (size_t i = 0; !status && i < corpus->count; i++) {
         status = mkv_check_length(model, &work->transcripts[i], &corpus->recordings[i], work->error);
         for (size_t word = 0; !corpus->recordings[i].fault && word < work->transcripts[i].count; word++)
             model->lexicon.words[work->transcripts[i].words[word]].is_expected = true;
     }
-    if (!status && (!mkv_call_roster(corpus, &work->roster) || !(work->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame)))))
+    if (!status && (!mkv_call_roster(corpus, &work->roster) ||
+                    !(work->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame)))))
         return mkv_io_no_memory(work->error);
-    if (!status && mkv_measure_voice(corpus, work->roster.recordings, count_usable(work), nullptr, &model->head.voice) < 1)
-        return mkv_fail(work->error, MKV_IMPOSSIBLE, "no recording %s", count_usable(work) ? "has any sound" : "can be used");
+    if (!status && mkv_measure_voice(corpus, work->roster.recordings, count_usable(work), nullptr,
+                                     &model->head.voice) < 1)
+        return mkv_fail(work->error, MKV_IMPOSSIBLE, "no recording %s",
+                        count_usable(work) ? "has any sound" : "can be used");
     return status;
 }
 
-mkv_status mkv_train_speech(mkv_corpus *corpus, const mkv_training_options *options, const mkv_options *running,
-                            mkv_speech_model *model, mkv_error *error) {
+mkv_status mkv_train_speech(mkv_corpus *corpus, const mkv_training_options *options,
+                            const mkv_options *running, mkv_speech_model *model, mkv_error *error) {
     *model = (mkv_speech_model){};
-    training work = {corpus, options, *running, model, error, calloc(corpus->count, sizeof(mkv_transcript)), calloc(corpus->count, sizeof(mkv_shares))};
+    training work = {corpus,
+                     options,
+                     running,
+                     {running->threads, tell_progress, &work},
+                     0,
+                     model,
+                     error,
+                     calloc(corpus->count, sizeof(mkv_transcript)),
+                     calloc(corpus->count, sizeof(mkv_shares))};
     mkv_status status = work.transcripts && work.shares ? prepare(&work) : mkv_io_no_memory(error);
     if (!status)
         status = run_passes(&work);
     mkv_pronouncer *lexicon = &model->lexicon;
-    for (size_t word = 0; model->head.has_phones && lexicon->keys.count <= MKV_SMALL_LEXICON && word < lexicon->keys.count; word++)
+    for (size_t word = 0;
+         model->head.has_phones && lexicon->keys.count <= MKV_SMALL_LEXICON && word < lexicon->keys.count;
+         word++)
         lexicon->words[word].is_expected = true;
     for (size_t i = 0; work.transcripts && work.shares && i < corpus->count; i++) {
         free(work.transcripts[i].words);

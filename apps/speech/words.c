@@ -27,7 +27,8 @@ char *mkv_word_key(mkv_span word) {
     if (word.length == 0 || mkv_is_one_of(word.text, word.length, "<s>|</s>|<sil>|<eps>|-"))
         return strdup("");
     utf8proc_ssize_t length = utf8proc_map((const uint8_t *)word.text, (utf8proc_ssize_t)word.length, &key,
-                                           UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_LUMP | UTF8PROC_STABLE);
+                                           UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD |
+                                               UTF8PROC_LUMP | UTF8PROC_STABLE);
     return length == UTF8PROC_ERROR_INVALIDUTF8 ? strdup("") : (char *)key;
 }
 
@@ -62,11 +63,14 @@ static bool spell_out(mkv_pronouncer *lexicon, const char *units, bool only_know
     *length = 0;
     for (mkv_span unit; (unit = mkv_take_word(&units)).length > 0;) {
         char *name = strndup(unit.text, unit.length);
-        size_t number = !name ? MKV_NOWHERE : only_known ? mkv_dictionary_find(&lexicon->units, name) : mkv_dictionary_add(&lexicon->units, name),
+        size_t number = !name        ? MKV_NOWHERE
+                        : only_known ? mkv_dictionary_find(&lexicon->units, name)
+                                     : mkv_dictionary_add(&lexicon->units, name),
                end = lexicon->n_sounds + *length;
         bool is_unknown = name && only_known && number == MKV_NOWHERE;
         free(name);
-        if (number == MKV_NOWHERE || end >= MOST_SOUNDS || !mkv_reserve(&lexicon->sounds, &lexicon->sound_capacity, end + 1, sizeof *lexicon->sounds)) {
+        if (number == MKV_NOWHERE || end >= MOST_SOUNDS ||
+            !mkv_reserve(&lexicon->sounds, &lexicon->sound_capacity, end + 1, sizeof *lexicon->sounds)) {
             *length = 0;
             return is_unknown;
         }
@@ -81,10 +85,10 @@ static void link_pronunciation(mkv_pronouncer *lexicon, mkv_entry_word *word, ui
     uint32_t *link = &word->pronunciation;
     for (; *link != MKV_NONE; link = &lexicon->pronunciations[*link].next)
         if (lexicon->pronunciations[*link].length == length &&
-            memcmp(lexicon->sounds + lexicon->pronunciations[*link].first, lexicon->sounds + lexicon->n_sounds,
-                   length * sizeof *lexicon->sounds) == 0)
+            memcmp(lexicon->sounds + lexicon->pronunciations[*link].first,
+                   lexicon->sounds + lexicon->n_sounds, length * sizeof *lexicon->sounds) == 0)
             return;
-    lexicon->pronunciations[*link = (uint32_t)lexicon->n_pronunciations++] =
+    lexicon->pronunciations[ *link = (uint32_t)lexicon->n_pronunciations++] =
         (mkv_pronunciation){(uint32_t)lexicon->n_sounds, length, (uint32_t)(word - lexicon->words), MKV_NONE};
     lexicon->n_sounds += length;
 }
@@ -93,8 +97,8 @@ bool mkv_add_pronunciation(mkv_pronouncer *lexicon, mkv_span word, const char *u
     char *key = mkv_word_key(word);
     uint32_t length = 0;
     bool has_room = key && (!*key || spell_out(lexicon, units, only_known, &length)) &&
-                    mkv_reserve(&lexicon->pronunciations, &lexicon->pronunciation_capacity, lexicon->n_pronunciations + 1,
-                                sizeof(mkv_pronunciation));
+                    mkv_reserve(&lexicon->pronunciations, &lexicon->pronunciation_capacity,
+                                lexicon->n_pronunciations + 1, sizeof(mkv_pronunciation));
     mkv_entry_word *entry = has_room && length > 0 ? add_word(lexicon, word, key) : nullptr;
     if (entry)
         link_pronunciation(lexicon, entry, length);
@@ -115,7 +119,8 @@ static char *phones_in(mkv_word_reader *reader) {
     char *phones = mkv_rest_of_line(reader), *comment = strstr(phones, " #");
     if (comment)
         *comment = '\0';
-    for (size_t length; (length = strspn(phones, "0123456789.")) > 1 && (phones[length] == ' ' || phones[length] == '\t');)
+    for (size_t length;
+         (length = strspn(phones, "0123456789.")) > 1 && (phones[length] == ' ' || phones[length] == '\t');)
         phones += length + strspn(phones + length, " \t");
     drop_stress(phones);
     return phones;
@@ -127,13 +132,17 @@ mkv_status mkv_pronouncer_read(mkv_pronouncer *lexicon, const char *path, bool o
         return reader.status;
     mkv_source_rewind(reader.source, true);
     while (mkv_next_line(&reader)) {
-        const char *word = mkv_next_word(&reader), *bracket = strrchr(word, '('), *phones = phones_in(&reader);
+        const char *word = mkv_next_word(&reader), *bracket = strrchr(word, '('),
+                   *phones = phones_in(&reader);
         if (strncmp(word, ";;", 2) == 0 || strcmp(word, "#") == 0 || strncmp(word, "##", 2) == 0)
             continue;
-        bool is_variant = bracket && bracket > word && strcmp(bracket + 1 + strspn(bracket + 1, "0123456789"), ")") == 0;
+        bool is_variant =
+            bracket && bracket > word && strcmp(bracket + 1 + strspn(bracket + 1, "0123456789"), ")") == 0;
         if (!*phones)
             mkv_refuse_line(&reader, "\"%.100s\" has no phones after it", word);
-        else if (!mkv_add_pronunciation(lexicon, (mkv_span){word, is_variant ? (size_t)(bracket - word) : strlen(word)}, phones, only_known))
+        else if (!mkv_add_pronunciation(
+                     lexicon, (mkv_span){word, is_variant ? (size_t)(bracket - word) : strlen(word)}, phones,
+                     only_known))
             reader.status = mkv_io_no_memory(error);
     }
     if (!reader.status && lexicon->keys.count == 0)

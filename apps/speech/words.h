@@ -29,8 +29,8 @@ typedef struct {
 
 void mkv_pronouncer_clear(mkv_pronouncer *lexicon);
 
-/* Words match whatever their case, and the punctuation around them. Marks such as <s> have an empty key. The caller
- * frees it; nullptr if out of memory. */
+/* Words match whatever their case, and the punctuation around them. Marks such as <s> have an empty key. The
+ * caller frees it; nullptr if out of memory. */
 char *mkv_word_key(mkv_span word);
 
 /* Takes the next of the words between spaces. It is empty at the end. */
@@ -39,8 +39,8 @@ mkv_span mkv_take_word(const char **text);
 /* Gives a word's number, or MKV_NONE. False if out of memory. */
 bool mkv_find_word(const mkv_pronouncer *lexicon, mkv_span word, uint32_t *number, bool *is_mark);
 
-/* `units` are between spaces. With `only_known`, a pronunciation that has a new unit is left out. False if out of
- * memory. */
+/* `units` are between spaces. With `only_known`, a pronunciation that has a new unit is left out. False if
+ * out of memory. */
 bool mkv_add_pronunciation(mkv_pronouncer *lexicon, mkv_span word, const char *units, bool only_known);
 
 /* CMU's format: a word, which may end in (2) or the like, and its phones. Stress is dropped. */

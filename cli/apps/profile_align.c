@@ -68,7 +68,8 @@ static void write_fasta(const aligning *work, char *letters, char *confidence) {
 }
 
 static mkv_status align(job *run, aligning *work) {
-    if (!run->given.format && (output_ends_in(run, ".fasta") || output_ends_in(run, ".fa") || output_ends_in(run, ".afa") || output_ends_in(run, ".a2m")))
+    if (!run->given.format && (output_ends_in(run, ".fasta") || output_ends_in(run, ".fa") ||
+                               output_ends_in(run, ".afa") || output_ends_in(run, ".a2m")))
         run->given.format = output_ends_in(run, ".a2m") ? A2M : FASTA;
     bool is_stockholm = run->given.format <= STOCKHOLM;
     const mkv_hmm_list *hmms = &work->input.hmms;

@@ -39,8 +39,9 @@ static mkv_status name_profile(const building *work, mkv_heading *heading, bool 
     job *run = work->run;
     const char *given = run->given.profile.name;
     if (!is_alone && (given || !heading->name))
-        return mkv_fail(&run->error, MKV_BAD_DATA,
-                        "with several alignments, each needs its own #=GF ID line, and --name does not apply");
+        return mkv_fail(
+            &run->error, MKV_BAD_DATA,
+            "with several alignments, each needs its own #=GF ID line, and --name does not apply");
     const char *chosen = given && *given ? given
                          : heading->name ? heading->name
                                          : name_from_path(run, run->given.data_path);

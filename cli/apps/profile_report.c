@@ -23,7 +23,7 @@ static char *line_of(const report *page, size_t line) {
 
 /* Either may be MKV_NOWHERE. */
 static void render_column(const report *page, const mkv_domain *domain, size_t column, size_t node,
-                        size_t position) {
+                          size_t position) {
     const mkv_match_state *match = node == MKV_NOWHERE ? nullptr : &page->finds->hmm->matches[node];
     for (size_t mark = 0; mark < MKV_N_MARKS; mark++)
         page->text[mark * page->width + column] = match ? match->marks[mark] : '.';

@@ -2,7 +2,6 @@
 
 #include "../page/page.h"
 #include "apps/speech/train.h"
-#include "apps/speech/tune.h"
 
 #include <math.h>
 
@@ -17,22 +16,28 @@ static size_t count_faults(const mkv_corpus *corpus) {
 
 static void tell_of_faults(const speech_job *work) {
     size_t n_faults = 0, n_narrow = 0;
-    for (const mkv_recording *own = work->corpus.recordings; own < work->corpus.recordings + work->corpus.count; own++) {
+    for (const mkv_recording *own = work->corpus.recordings;
+         own < work->corpus.recordings + work->corpus.count; own++) {
         n_narrow += !own->fault && own->rate < (int)work->model.head.rate;
         if (own->fault && n_faults++ < MOST_FAULTS_TOLD)
-            note("%s%s: %s", own->line ? formatted(work->run, "%s:%zu: ", mkv_path_name(work->run->given.data_path), own->line) : "",
+            note("%s%s: %s",
+                 own->line
+                     ? formatted(work->run, "%s:%zu: ", mkv_path_name(work->run->given.data_path), own->line)
+                     : "",
                  own->name, own->fault);
     }
     if (n_faults > MOST_FAULTS_TOLD)
         note("and %zu more", n_faults - MOST_FAULTS_TOLD);
     if (n_narrow > 0)
-        note("warning: recordings with fewer than the model's %u samples a second lack its high frequencies, and are heard poorly (%zu of %zu)",
+        note("warning: recordings with fewer than the model's %u samples a second lack its high frequencies, "
+             "and are heard poorly (%zu of %zu)",
              work->model.head.rate, n_narrow, work->corpus.count);
 }
 
 static bool names_audio(const char *path) {
     const char *point = strrchr(path, '.');
-    return point && mkv_is_one_of(point + 1, strlen(point + 1), "wav|wave|flac|ogg|oga|opus|mp3|m4a|aif|aiff|au|caf|sph|w64");
+    return point && mkv_is_one_of(point + 1, strlen(point + 1),
+                                  "wav|wave|flac|ogg|oga|opus|mp3|m4a|aif|aiff|au|caf|sph|w64");
 }
 
 /* The audio files are inputs too. */
@@ -55,9 +60,12 @@ static mkv_status read_recordings(speech_job *work, bool needs_text) {
     mkv_table_options options;
     mkv_status status = table_options_of(run, &options);
     if (!given->more_paths[0] && !names_audio(given->data_path))
-        status = status ? status : mkv_corpus_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
+        status =
+            status ? status
+                   : mkv_corpus_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
     else if (needs_text)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "this needs transcripts, so give a list with the columns audio and text");
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "this needs transcripts, so give a list with the columns audio and text");
     else
         for (char *const *path = given->more_paths - 1; !status && *path; path++)
             status = mkv_corpus_add_file(&work->corpus, *path, &run->error);
@@ -76,7 +84,8 @@ static mkv_status load_model_for_speech(speech_job *work) {
     model->lexicon = other;
     status = mkv_pronouncer_read(&model->lexicon, run->given.speech.lexicon, true, &run->error);
     for (size_t word = 0; word < model->lexicon.keys.count; word++)
-        model->lexicon.words[word].is_expected = !run->given.speech.language_model || model->lexicon.keys.count <= MKV_SMALL_LEXICON;
+        model->lexicon.words[word].is_expected =
+            !run->given.speech.language_model || model->lexicon.keys.count <= MKV_SMALL_LEXICON;
     return status;
 }
 
@@ -85,15 +94,20 @@ mkv_status hear_recordings(job *run, speech_task task, speech_job *work) {
     work->run = run;
     if (given->is_one_word && given->language_model)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--one-word and --lm cannot be combined");
-    mkv_grammar grammar = {given->is_one_word, given->language_model, given->weight, given->word_penalty, &WARNINGS};
+    mkv_grammar grammar = {given->is_one_word, given->language_model, given->weight, given->word_penalty,
+                           &WARNINGS};
     mkv_status status = load_model_for_speech(work);
     if (status || (status = read_recordings(work, task != TO_RECOGNISE)) ||
-        (task != TO_ALIGN && (status = mkv_compose_grammar(&work->model, &grammar, &work->grammar, &run->error))))
+        (task != TO_ALIGN &&
+         (status = mkv_compose_grammar(&work->model, &grammar, &work->grammar, &run->error))))
         return status;
     work->hearings = allocate(run, work->corpus.count, sizeof *work->hearings);
-    double width = given->width > 0 ? given->width : task == TO_ALIGN ? 600 : given->is_one_word ? INFINITY : tune("BEAM", 200);
-    status = mkv_decode_speech(&work->model, &work->corpus, &(mkv_decoding_options){work->grammar, width}, &run->options,
-                               work->hearings, &run->error);
+    double width = given->width > 0     ? given->width
+                   : task == TO_ALIGN   ? 600
+                   : given->is_one_word ? INFINITY
+                                        : 140;
+    status = mkv_decode_speech(&work->model, &work->corpus, &(mkv_decoding_options){work->grammar, width},
+                               &run->options, work->hearings, &run->error);
     clear_progress();
     if (!status)
         tell_of_faults(work);
@@ -103,8 +117,10 @@ mkv_status hear_recordings(job *run, speech_task task, speech_job *work) {
 mkv_status end_speech_job(speech_job *work, mkv_status status) {
     job *run = work->run;
     size_t n_faults = work->hearings ? count_faults(&work->corpus) : 0;
-    if (!status && n_faults > 0 && (n_faults == work->corpus.count || !(status = mkv_output_commit(&run->output, &run->error))))
-        status = mkv_fail(&run->error, MKV_BAD_DATA, "recordings that could not be used: %zu of %zu", n_faults, work->corpus.count);
+    if (!status && n_faults > 0 &&
+        (n_faults == work->corpus.count || !(status = mkv_output_commit(&run->output, &run->error))))
+        status = mkv_fail(&run->error, MKV_BAD_DATA, "recordings that could not be used: %zu of %zu",
+                          n_faults, work->corpus.count);
     for (size_t i = 0; work->hearings && i < work->corpus.count; i++)
         free(work->hearings[i].marks);
     mkv_graph_free(work->grammar);
@@ -119,29 +135,35 @@ static void tell_of_model(const speech_job *work) {
     size_t n_gaussians = 0, n_frames = 0, n_faults = count_faults(&work->corpus);
     for (size_t emission = 0; emission < model->head.n_emissions; emission++)
         n_gaussians += mkv_mixtures_get(model->mixtures[MKV_ADAPTED], emission, nullptr);
-    for (const mkv_recording *own = work->corpus.recordings; own < work->corpus.recordings + work->corpus.count; own++)
+    for (const mkv_recording *own = work->corpus.recordings;
+         own < work->corpus.recordings + work->corpus.count; own++)
         n_frames += own->fault ? 0 : own->n_frames - own->has_pauses * 2 * MKV_PAUSE_FRAMES;
-    fprintf(run->out, "Recordings: %s of %s, lasting %.1f minutes, at %u samples a second\nWords: %s\n", count_text(run, work->corpus.count - n_faults),
-            count_text(run, work->corpus.count), (double)n_frames / MKV_FRAMES_PER_SECOND / 60, model->head.rate,
+    fprintf(run->out, "Recordings: %s of %s, lasting %.1f minutes, at %u samples a second\nWords: %s\n",
+            count_text(run, work->corpus.count - n_faults), count_text(run, work->corpus.count),
+            (double)n_frames / MKV_FRAMES_PER_SECOND / 60, model->head.rate,
             count_text(run, model->lexicon.keys.count));
     if (model->head.has_phones)
         fprintf(run->out, "Phones: %zu\n", model->lexicon.units.count);
-    fprintf(run->out, "States: %s, with %s Gaussians\n", count_text(run, model->head.n_emissions), count_text(run, n_gaussians));
+    fprintf(run->out, "States: %s, with %s Gaussians\n", count_text(run, model->head.n_emissions),
+            count_text(run, n_gaussians));
 }
 
 static mkv_status train(speech_job *work) {
     job *run = work->run;
     const speech_settings *given = &run->given.speech;
     if (given->n_states > MKV_MOST_UNIT_STATES || given->n_gaussians > MKV_MOST_GAUSSIANS)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the limits are %zu states and %zu Gaussians", MKV_MOST_UNIT_STATES, MKV_MOST_GAUSSIANS);
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the limits are %zu states and %zu Gaussians",
+                        MKV_MOST_UNIT_STATES, MKV_MOST_GAUSSIANS);
     mkv_status status = open_model_output(run);
     if (status || (status = read_recordings(work, true)))
         return status;
-    mkv_training_options options = {given->lexicon, given->n_states, given->n_gaussians, given->ignores_context};
+    mkv_training_options options = {given->lexicon, given->n_states, given->n_gaussians,
+                                    given->ignores_context};
     status = mkv_train_speech(&work->corpus, &options, &run->options, &work->model, &run->error);
     if (!status || status == MKV_IMPOSSIBLE)
         tell_of_faults(work);
-    if (status || (status = mkv_speech_model_write(&work->model, run->output.file, &run->error)) || (status = close_model_output(run)))
+    if (status || (status = mkv_speech_model_write(&work->model, run->output.file, &run->error)) ||
+        (status = close_model_output(run)))
         return status;
     tell_of_model(work);
     return MKV_OK;

@@ -14,7 +14,8 @@ typedef struct {
 } interval;
 
 /* Takes the next word or phone, or the pauses before it. `*at` begins as 0. */
-static bool next_interval(const speech_job *work, size_t number, mkv_label_kind kind, size_t *at, interval *found) {
+static bool next_interval(const speech_job *work, size_t number, mkv_label_kind kind, size_t *at,
+                          interval *found) {
     const mkv_hearing *hearing = &work->hearings[number];
     const mkv_pronouncer *lexicon = &work->model.lexicon;
     *found = (interval){.end = work->corpus.recordings[number].n_frames};
@@ -28,7 +29,9 @@ static bool next_interval(const speech_job *work, size_t number, mkv_label_kind 
             break;
         }
         found->first = hearing->marks[*at].step;
-        found->text = is_pause ? "" : printable(work->run, kind == MKV_WORD_LABEL ? lexicon->words[own].spelling : lexicon->units.texts[own]);
+        found->text = is_pause ? ""
+                               : printable(work->run, kind == MKV_WORD_LABEL ? lexicon->words[own].spelling
+                                                                             : lexicon->units.texts[own]);
     }
     return found->text != nullptr;
 }
@@ -43,7 +46,8 @@ static void write_ctm(const aligning *work, mkv_label_kind kind) {
         interval next;
         for (size_t at = 0; !heard->corpus.recordings[i].fault && next_interval(heard, i, kind, &at, &next);)
             if (*next.text)
-                fprintf(heard->run->out, "%s 1 %.2f %.2f %s\n", work->names[i], seconds(next.first), seconds(next.end - next.first), next.text);
+                fprintf(heard->run->out, "%s 1 %.2f %.2f %s\n", work->names[i], seconds(next.first),
+                        seconds(next.end - next.first), next.text);
     }
 }
 
@@ -62,12 +66,15 @@ static void write_tier(const speech_job *work, size_t number, int tier, FILE *ou
     for (size_t at = 0; next_interval(work, number, kind, &at, &next);)
         count++;
     fprintf(out,
-            "    item [%d]:\n        class = \"IntervalTier\"\n        name = \"%s\"\n        xmin = 0\n        xmax = %.2f\n"
+            "    item [%d]:\n        class = \"IntervalTier\"\n        name = \"%s\"\n        xmin = 0\n     "
+            "   xmax = %.2f\n"
             "        intervals: size = %zu\n",
             tier, tier == 1 ? "words" : "phones", seconds(work->corpus.recordings[number].n_frames), count);
     for (size_t at = 0, place = 1; next_interval(work, number, kind, &at, &next); place++) {
-        fprintf(out, "        intervals [%zu]:\n            xmin = %.2f\n            xmax = %.2f\n            text = \"", place,
-                seconds(next.first), seconds(next.end));
+        fprintf(out,
+                "        intervals [%zu]:\n            xmin = %.2f\n            xmax = %.2f\n            "
+                "text = \"",
+                place, seconds(next.first), seconds(next.end));
         for (const char *c = next.text; *c; c++)
             fprintf(out, *c == '"' ? "%c\"" : "%c", *c);
         fputs("\"\n", out);
@@ -79,12 +86,16 @@ static mkv_status write_text_grids(const aligning *work, const char *folder) {
     job *run = heard->run;
     mkv_output *output = &run->side_outputs[MOST_SIDE_OUTPUTS - 1];
     int n_tiers = heard->model.head.has_phones ? 2 : 1;
-    mkv_status status = mkdir(folder, 0777) == 0 || errno == EEXIST ? MKV_OK : mkv_io_failed(folder, "make", &run->error);
+    mkv_status status =
+        mkdir(folder, 0777) == 0 || errno == EEXIST ? MKV_OK : mkv_io_failed(folder, "make", &run->error);
     for (size_t i = 0; !status && i < heard->corpus.count; i++) {
-        if (heard->corpus.recordings[i].fault || (status = mkv_output_open(formatted(run, "%s/%s.TextGrid", folder, work->names[i]), output, &run->error)))
+        if (heard->corpus.recordings[i].fault ||
+            (status = mkv_output_open(formatted(run, "%s/%s.TextGrid", folder, work->names[i]), output,
+                                      &run->error)))
             continue;
         fprintf(output->file,
-                "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\nxmin = 0\nxmax = %.2f\ntiers? <exists>\nsize = %d\nitem []:\n",
+                "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\nxmin = 0\nxmax = %.2f\ntiers? "
+                "<exists>\nsize = %d\nitem []:\n",
                 seconds(heard->corpus.recordings[i].n_frames), n_tiers);
         for (int tier = 1; tier <= n_tiers; tier++)
             write_tier(heard, i, tier, output->file);
@@ -96,7 +107,8 @@ static mkv_status write_text_grids(const aligning *work, const char *folder) {
 /* One word, without the ending, and from the last slash on unless it `keeps_folders`. */
 static char *name_of(job *run, const char *path, bool keeps_folders) {
     const char *slash = strrchr(path, '/');
-    char *name = formatted(run, "%s", printable(run, slash && !keeps_folders ? slash + 1 : path + strspn(path, "./"))),
+    char *name = formatted(run, "%s",
+                           printable(run, slash && !keeps_folders ? slash + 1 : path + strspn(path, "./"))),
          *point = strrchr(name, '.');
     if (point && point > name && !strchr(point, '/'))
         *point = '\0';
@@ -105,7 +117,8 @@ static char *name_of(job *run, const char *path, bool keeps_folders) {
     return name;
 }
 
-/* Where two files have one name they all keep their folders, and any that still match are told apart by line. */
+/* Where two files have one name they all keep their folders, and any that still match are told apart by line.
+ */
 static void name_recordings(aligning *work) {
     job *run = work->heard.run;
     const mkv_corpus *corpus = &work->heard.corpus;
@@ -132,7 +145,8 @@ static mkv_status align(job *run, aligning *work) {
     if (status || (status = hear_recordings(run, TO_ALIGN, &work->heard)))
         return status;
     if (given->phone_times && !work->heard.model.head.has_phones)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--phones needs a model that was trained with --lexicon");
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "--phones needs a model that was trained with --lexicon");
     name_recordings(work);
     if (given->text_grids && (status = write_text_grids(work, given->text_grids)))
         return status;

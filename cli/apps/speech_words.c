@@ -75,15 +75,18 @@ static void compare(const speech_job *work, size_t number, marks *total) {
             errors above = row[j];
             row[j] = (errors){above.all + 1, above.substituted, above.deleted + 1, above.inserted};
             if (j > 0 && row[j - 1].all + 1 < row[j].all)
-                row[j] = (errors){row[j - 1].all + 1, row[j - 1].substituted, row[j - 1].deleted, row[j - 1].inserted + 1};
+                row[j] = (errors){row[j - 1].all + 1, row[j - 1].substituted, row[j - 1].deleted,
+                                  row[j - 1].inserted + 1};
             size_t differs = j > 0 && heard[j - 1] != said;
             if (j > 0 && diagonal.all + differs <= row[j].all)
-                row[j] = (errors){diagonal.all + differs, diagonal.substituted + differs, diagonal.deleted, diagonal.inserted};
+                row[j] = (errors){diagonal.all + differs, diagonal.substituted + differs, diagonal.deleted,
+                                  diagonal.inserted};
             diagonal = above;
         }
     }
     errors own = row[n_heard], sum = total->found;
-    total->found = (errors){sum.all + own.all, sum.substituted + own.substituted, sum.deleted + own.deleted, sum.inserted + own.inserted};
+    total->found = (errors){sum.all + own.all, sum.substituted + own.substituted, sum.deleted + own.deleted,
+                            sum.inserted + own.inserted};
     total->n_recordings++;
     total->n_wrong += own.all > 0;
 }
@@ -96,12 +99,15 @@ static void write_marks(const speech_job *work) {
             compare(work, i, &total);
     share rate = {total.found.all, total.n_words};
     fprintf(run->out,
-            run->given.json ? "{\"word_error_rate\": %s, \"words\": %zu, \"substituted\": %zu, \"deleted\": %zu, \"inserted\": %zu, "
-                              "\"recordings_with_errors\": %zu, \"recordings\": %zu}\n"
-                            : "Word error rate: %s of %zu words (%zu substituted, %zu deleted, %zu inserted)\n"
-                              "Recordings with an error: %zu of %zu\n",
-            run->given.json ? share_json(run, rate) : share_text(run, rate), total.n_words, total.found.substituted,
-            total.found.deleted, total.found.inserted, total.n_wrong, total.n_recordings);
+            run->given.json
+                ? "{\"word_error_rate\": %s, \"words\": %zu, \"substituted\": %zu, \"deleted\": %zu, "
+                  "\"inserted\": %zu, "
+                  "\"recordings_with_errors\": %zu, \"recordings\": %zu}\n"
+                : "Word error rate: %s of %zu words (%zu substituted, %zu deleted, %zu inserted)\n"
+                  "Recordings with an error: %zu of %zu\n",
+            run->given.json ? share_json(run, rate) : share_text(run, rate), total.n_words,
+            total.found.substituted, total.found.deleted, total.found.inserted, total.n_wrong,
+            total.n_recordings);
 }
 
 mkv_status run_speech_evaluate(job *run) {

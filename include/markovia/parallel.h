@@ -18,9 +18,9 @@ MKV_API size_t mkv_workers_for(size_t wanted, double nanoseconds);
 /* Does one item, or fails with an error of its own. */
 typedef mkv_status (*mkv_failing_task)(void *context, size_t item, size_t worker, mkv_error *error);
 
-/* The same loop for items of about this many nanoseconds each, with the options' threads and progress. It stops at a
- * failure, and gives that of the earliest item. */
-MKV_API mkv_status mkv_run_tasks(size_t n_items, double nanoseconds, const mkv_options *options, mkv_failing_task task,
-                                 void *context, mkv_error *error);
+/* The same loop for items of about this many nanoseconds each, with the options' threads and progress. It
+ * stops at a failure, and gives that of the earliest item. */
+MKV_API mkv_status mkv_run_tasks(size_t n_items, double nanoseconds, const mkv_options *options,
+                                 mkv_failing_task task, void *context, mkv_error *error);
 
 #endif

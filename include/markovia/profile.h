@@ -41,10 +41,10 @@ typedef struct mkv_aligner mkv_aligner;
 MKV_API mkv_status mkv_aligner_new(const mkv_profile *profile, mkv_aligner **aligner, mkv_error *error);
 MKV_API void mkv_aligner_free(mkv_aligner *aligner);
 
-/* Two quick scores to filter with. Either may be given as infinity if it is above `enough` or past its range, which reaches 25 to 40.
- * The first is of the best set of gapless domains (MSV), with each symbol's score rounded to a third of a
- * bit. The second is of the best alignment (Viterbi), in 500ths. Both charge 3 nats for all that lies
- * between. */
+/* Two quick scores to filter with. Either may be given as infinity if it is above `enough` or past its range,
+ * which reaches 25 to 40. The first is of the best set of gapless domains (MSV), with each symbol's score
+ * rounded to a third of a bit. The second is of the best alignment (Viterbi), in 500ths. Both charge 3 nats
+ * for all that lies between. */
 MKV_API mkv_status mkv_score_segments(mkv_aligner *aligner, const mkv_target *target, double enough,
                                       double *score, mkv_error *error);
 MKV_API mkv_status mkv_score_best_path(mkv_aligner *aligner, const mkv_target *target, double enough,
@@ -55,7 +55,8 @@ typedef struct {
     const float *begins, *ends; /* [length]: P(a domain begins, or ends, at this symbol), or nullptr */
 } mkv_domain_ends;
 
-/* Sums over every alignment with one domain or more (Forward). The arrays are given only if the score is finite and at least `least`. It needs 56 bytes for each symbol. */
+/* Sums over every alignment with one domain or more (Forward). The arrays are given only if the score is
+ * finite and at least `least`. It needs 56 bytes for each symbol. */
 MKV_API mkv_status mkv_sum_alignments(mkv_aligner *aligner, const mkv_target *target, double least,
                                       mkv_domain_ends *found, mkv_error *error);
 
@@ -67,7 +68,8 @@ typedef struct {
     const float *uses;       /* [n_nodes]: the probability that each match state is used */
 } mkv_alignment;
 
-/* There are no runs if the score is minus infinity. It needs 8 bytes for each symbol and node. Where the target has two strong domains it turns to wider numbers, which take up to 32. */
+/* There are no runs if the score is minus infinity. It needs 8 bytes for each symbol and node. Where the
+ * target has two strong domains it turns to wider numbers, which take up to 32. */
 MKV_API mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_alignment *found,
                                     mkv_error *error);
 

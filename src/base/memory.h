@@ -26,7 +26,8 @@ static inline size_t mkv_divide_up(size_t count, size_t unit) {
 
 bool mkv_enlarge(void *array_pointer, size_t *capacity, size_t count, size_t size);
 
-/* Makes room for `count` items in a growing array, which is for free(). False, with it intact, if out of memory. */
+/* Makes room for `count` items in a growing array, which is for free(). False, with it intact, if out of
+ * memory. */
 static inline bool mkv_make_room(void *array_pointer, size_t *capacity, size_t count, size_t size) {
     return count <= *capacity || mkv_enlarge(array_pointer, capacity, count, size);
 }

@@ -80,7 +80,8 @@ static bool try_item(void *context, size_t item, size_t worker) {
     failing_loop *shared = context;
     const mkv_options *options = shared->options;
     mkv_error own;
-    bool goes_on = worker > 0 || !options || !options->progress || options->progress(options->context, (double)item / (double)shared->n_items);
+    bool goes_on = worker > 0 || !options || !options->progress ||
+                   options->progress(options->context, (double)item / (double)shared->n_items);
     if (!(goes_on ? shared->task(shared->context, item, worker, &own) : mkv_cancelled(&own)))
         return true;
     pthread_mutex_lock(&shared->lock);
@@ -92,8 +93,8 @@ static bool try_item(void *context, size_t item, size_t worker) {
     return false;
 }
 
-mkv_status mkv_run_tasks(size_t n_items, double nanoseconds, const mkv_options *options, mkv_failing_task task,
-                         void *context, mkv_error *error) {
+mkv_status mkv_run_tasks(size_t n_items, double nanoseconds, const mkv_options *options,
+                         mkv_failing_task task, void *context, mkv_error *error) {
     failing_loop shared = {task, context, options, n_items, MKV_NOWHERE, .lock = PTHREAD_MUTEX_INITIALIZER};
     size_t n_workers = mkv_workers_for(options ? options->threads : 0, nanoseconds * (double)n_items);
     if (!mkv_parallel_for(n_items, n_workers, try_item, &shared) && error)

@@ -7,8 +7,8 @@
 /* A posterior that is this far below the least that is wanted is not passed on. */
 constexpr double NEGLIGIBLE = 1e-4;
 
-mkv_status mkv_graph_decode(const mkv_graph *graph, const mkv_densities *densities, double width, mkv_beam *beam,
-                            mkv_graph_path *best, mkv_error *error) {
+mkv_status mkv_graph_decode(const mkv_graph *graph, const mkv_densities *densities, double width,
+                            mkv_beam *beam, mkv_graph_path *best, mkv_error *error) {
     uint32_t last = NEVER;
     mkv_status status = mkv_search_forward(graph, densities, width, false, beam, &last, error);
     if (status)
@@ -55,8 +55,8 @@ static double gather(const mkv_graph *graph, const mkv_token *token, const stand
     return posterior;
 }
 
-mkv_status mkv_graph_smooth(const mkv_graph *graph, const mkv_densities *densities, double width, double least,
-                            mkv_beam *beam, mkv_graph_posterior *found, mkv_error *error) {
+mkv_status mkv_graph_smooth(const mkv_graph *graph, const mkv_densities *densities, double width,
+                            double least, mkv_beam *beam, mkv_graph_posterior *found, mkv_error *error) {
     uint32_t last = NEVER;
     mkv_status status = mkv_search_forward(graph, densities, width, true, beam, &last, error);
     if (status)
@@ -71,14 +71,16 @@ mkv_status mkv_graph_smooth(const mkv_graph *graph, const mkv_densities *densiti
     for (size_t round = n_steps + 1; round-- > 0;) {
         standing *own = both + round % 2 * graph->n_states, *next = both + (round + 1) % 2 * graph->n_states;
         uint32_t first = beam->rounds[round], end = beam->rounds[round + 1];
-        if (!mkv_make_room(&beam->shares, &beam->share_capacity, n_shares + end - first, sizeof *beam->shares))
+        if (!mkv_make_room(&beam->shares, &beam->share_capacity, n_shares + end - first,
+                           sizeof *beam->shares))
             return mkv_no_memory(error);
         for (uint32_t number = end; number-- > first;) {
             const mkv_token *token = &beam->tokens[number];
             double posterior = number == last ? 1 : gather(graph, token, own, next, beam->shares);
             bool is_wanted = posterior >= least && posterior > 0 && token->state >= graph->n_silent;
-            own[token->state] = (standing){posterior > NEGLIGIBLE * least ? posterior : 0,
-                                           token->weight - token->density, is_wanted ? n_shares : MKV_NOWHERE};
+            own[token->state] =
+                (standing){posterior > NEGLIGIBLE * least ? posterior : 0, token->weight - token->density,
+                           is_wanted ? n_shares : MKV_NOWHERE};
             if (is_wanted)
                 beam->shares[n_shares++] =
                     (mkv_share){(uint32_t)round - 1, graph->states[token->state].emission, (float)posterior};

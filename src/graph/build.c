@@ -77,8 +77,10 @@ static bool is_silent(const mkv_graph *graph, uint32_t state) {
     return graph->emissions[state] == MKV_SILENT;
 }
 
-/* A silent state is numbered, from the top down, once all those that it leads to have been. `waiting` is zeros. */
-static bool number_states(mkv_graph *graph, inflow in, uint32_t *numbers, uint32_t *waiting, uint32_t *queue) {
+/* A silent state is numbered, from the top down, once all those that it leads to have been. `waiting` is
+ * zeros. */
+static bool number_states(mkv_graph *graph, inflow in, uint32_t *numbers, uint32_t *waiting,
+                          uint32_t *queue) {
     graph->n_silent = graph->n_emissions = 0;
     for (size_t i = 0; i < graph->n_arcs; i++)
         waiting[graph->given[i].from] += is_silent(graph, graph->given[i].to);
@@ -104,7 +106,7 @@ static bool number_states(mkv_graph *graph, inflow in, uint32_t *numbers, uint32
 /* Breadth first from the end. Each round first spreads through the silent states, which cost no step. */
 static void count_steps_to_end(const mkv_graph *graph, inflow in, uint32_t *steps, uint32_t *queue) {
     memset(steps, 0xff, graph->n_states * sizeof *steps);
-    steps[*queue = MKV_GRAPH_END] = 0;
+    steps[ *queue = MKV_GRAPH_END] = 0;
     for (uint32_t first = 0, n_queued = 1; first < n_queued;) {
         uint32_t end = n_queued;
         for (uint32_t cost = 0; cost < 2; cost++)
@@ -122,7 +124,8 @@ static void lay_out(mkv_graph *graph, const uint32_t *numbers, const uint32_t *s
     for (size_t state = 0; state < graph->n_states; state++)
         states[numbers[state]] = (mkv_graph_state){graph->emissions[state], steps[state]};
     for (const mkv_graph_arc *arc = graph->given; arc < graph->given + graph->n_arcs; arc++)
-        (*(is_silent(graph, arc->to) ? &states[numbers[arc->from]].end : &states[numbers[arc->from]].middle))++;
+        (*(is_silent(graph, arc->to) ? &states[numbers[arc->from]].end
+                                     : &states[numbers[arc->from]].middle))++;
     uint32_t n_placed = 0;
     for (mkv_graph_state *state = states; state < states + graph->n_states; state++) {
         state->first = n_placed += state->middle;
@@ -140,7 +143,8 @@ static void lay_out(mkv_graph *graph, const uint32_t *numbers, const uint32_t *s
 
 mkv_status mkv_graph_finish(mkv_graph *graph, mkv_error *error) {
     if (graph->status == MKV_BAD_MODEL)
-        return mkv_fail(error, MKV_BAD_MODEL, "a graph has at most %zu states, and as many arcs", MKV_MOST_ARCS);
+        return mkv_fail(error, MKV_BAD_MODEL, "a graph has at most %zu states, and as many arcs",
+                        MKV_MOST_ARCS);
     if (graph->status)
         return graph->status == MKV_NO_MEMORY
                    ? mkv_no_memory(error)

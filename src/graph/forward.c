@@ -1,7 +1,8 @@
-/* The beam search. Each round moves the last round's tokens into states that emit, scores and prunes those, and
- * then spreads them through the silent states, in their order. */
+/* The beam search. Each round moves the last round's tokens into states that emit, scores and prunes those,
+ * and then spreads them through the silent states, in their order. */
 #include "graph/graph.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,36 +46,49 @@ static double add_logs(double a, double b) {
     return (a > b ? a : b) + (gap < 17 ? logf(1 + expf(-gap)) : 0);
 }
 
-static inline void arrive(const search *work, mkv_arrival *at, mkv_arrival by) {
-    if (work->sums)
-        at->weight = add_logs(at->weight, by.weight);
-    else if (by.weight > at->weight)
-        *at = by;
+/* Which path is the better cannot be foreseen, so there is no branch on it. */
+static inline void arrive(bool sums, mkv_arrival *at, mkv_arrival by) {
+    uint32_t is_better = -(uint32_t)(by.weight > at->weight);
+    at->back ^= (at->back ^ by.back) & is_better;
+    at->label ^= (at->label ^ by.label) & is_better;
+    at->weight = sums ? add_logs(at->weight, by.weight) : by.weight > at->weight ? by.weight : at->weight;
 }
 
-static void leave_for_emitters(search *work, uint32_t number) {
-    const mkv_token *token = &work->beam->tokens[number];
-    const mkv_graph_state *states = work->graph->states, *from = &states[token->state];
-    for (const mkv_graph_arc *arc = work->graph->arcs + from->first; arc < work->graph->arcs + from->middle; arc++) {
-        if (states[arc->to].steps_to_end > work->steps_left)
-            continue;
-        mkv_arrival *at = &work->arrivals[arc->to];
-        work->reached[work->n_reached] = arc->to;
-        work->n_reached += at->weight == -INFINITY;
-        arrive(work, at, (mkv_arrival){token->weight + arc->weight, number, arc->label});
+static void leave_for_emitters(search *work, size_t first) {
+    const mkv_graph_state *states = work->graph->states;
+    const mkv_graph_arc *arcs = work->graph->arcs;
+    const mkv_token *tokens = work->beam->tokens;
+    mkv_arrival *arrivals = work->arrivals;
+    uint32_t *reached = work->reached;
+    size_t steps_left = work->steps_left;
+    bool sums = work->sums;
+    for (size_t number = first, end = work->beam->n_tokens; number < end; number++) {
+        const mkv_graph_state *from = &states[tokens[number].state];
+        double weight = tokens[number].weight;
+        for (const mkv_graph_arc *arc = arcs + from->first, *last = arcs + from->middle; arc < last; arc++) {
+            if (states[arc->to].steps_to_end > steps_left)
+                continue;
+            *reached = arc->to;
+            reached += arrivals[arc->to].weight < -DBL_MAX;
+            arrive(sums, &arrivals[arc->to],
+                   (mkv_arrival){weight + arc->weight, (uint32_t)number, arc->label});
+        }
     }
+    work->n_reached = (uint32_t)(reached - work->reached);
 }
 
 static inline void leave_for_silent(search *work, uint32_t number) {
     const mkv_token *token = &work->beam->tokens[number];
     const mkv_graph_state *states = work->graph->states, *from = &states[token->state];
-    for (const mkv_graph_arc *arc = work->graph->arcs + from->middle; arc < work->graph->arcs + from->end; arc++) {
+    for (const mkv_graph_arc *arc = work->graph->arcs + from->middle; arc < work->graph->arcs + from->end;
+         arc++) {
         if (token->weight + arc->weight < work->floor || states[arc->to].steps_to_end > work->steps_left)
             continue;
         work->pending[arc->to / 64] |= (uint64_t)1 << arc->to % 64;
         work->first_pending = mkv_smaller(work->first_pending, arc->to / 64);
         work->end_pending = mkv_larger(work->end_pending, arc->to / 64 + 1);
-        arrive(work, &work->arrivals[arc->to], (mkv_arrival){token->weight + arc->weight, number, arc->label});
+        arrive(work->sums, &work->arrivals[arc->to],
+               (mkv_arrival){token->weight + arc->weight, number, arc->label});
     }
 }
 
@@ -103,14 +117,13 @@ static bool take_step(search *work, size_t step) {
     uint32_t n_asked = 0;
     for (uint32_t i = 0; i < work->n_reached; i++) {
         uint32_t emission = states[work->reached[i]].emission, *place = &work->places[emission];
-        if (*place >= n_asked || work->asked[*place] != emission)
-            work->asked[*place = n_asked++] = emission;
+        bool is_new = *place == NEVER;
+        work->asked[n_asked] = emission;
+        *place = is_new ? n_asked : *place;
+        n_asked += is_new;
     }
     if (n_asked > 0)
         work->densities->score(work->densities->context, step, work->asked, n_asked, work->scores);
-    for (uint32_t i = 0; i < n_asked; i++)
-        if (!(work->scores[i] < INFINITY))
-            return false;
     double best = -INFINITY;
     for (uint32_t i = 0; i < work->n_reached; i++) {
         uint32_t state = work->reached[i];
@@ -125,8 +138,13 @@ static bool take_step(search *work, size_t step) {
             keep(work, state, density);
         work->arrivals[state].weight = -INFINITY;
     }
+    bool is_sound = true;
+    for (uint32_t i = 0; i < n_asked; i++) {
+        is_sound &= work->scores[i] < INFINITY;
+        work->places[work->asked[i]] = NEVER;
+    }
     work->n_reached = 0;
-    return true;
+    return is_sound;
 }
 
 /* Drops the tokens that none from `*first` on leads back to. */
@@ -172,15 +190,15 @@ static mkv_status run(search *work, uint32_t *last, mkv_error *error) {
             most = mkv_larger(most, 3 * beam->n_tokens);
         }
         work->steps_left--;
-        for (size_t number = first; number < beam->n_tokens; number++)
-            leave_for_emitters(work, (uint32_t)number);
+        leave_for_emitters(work, first);
         first = beam->n_tokens;
         if (work->sums)
             beam->rounds[step + 1] = (uint32_t)first;
         if (!make_room_for_round(work))
             return mkv_no_memory(error);
         if (!take_step(work, step))
-            return mkv_fail(error, MKV_BAD_DATA, "step %zu: a log density is NaN or infinitely large", step + 1);
+            return mkv_fail(error, MKV_BAD_DATA, "step %zu: a log density is NaN or infinitely large",
+                            step + 1);
         spread_silently(work);
     }
     for (*last = NEVER; first < beam->n_tokens; first++)
@@ -192,7 +210,7 @@ static bool lay_scratch(search *work) {
     const mkv_graph *graph = work->graph;
     size_t n_states = graph->n_states, n_words = graph->n_silent / 64 + 1, n_emissions = graph->n_emissions,
            size = n_states * sizeof *work->arrivals + n_words * sizeof *work->pending +
-                  (n_states + 1 + 3 * n_emissions) * sizeof(uint32_t);
+                  (n_states + 2 + 3 * n_emissions) * sizeof(uint32_t);
     if (!(work->arrivals = mkv_scratch_reserve(&work->beam->scratch, size, 1)))
         return false;
     memset(work->arrivals, 0, size);
@@ -201,7 +219,7 @@ static bool lay_scratch(search *work) {
     work->pending = (uint64_t *)(work->arrivals + n_states);
     work->reached = (uint32_t *)(work->pending + n_words);
     work->asked = work->reached + n_states + 1;
-    work->places = work->asked + n_emissions;
+    work->places = memset(work->asked + n_emissions + 1, 0xff, n_emissions * sizeof *work->places);
     work->scores = (float *)(work->places + n_emissions);
     return !work->sums || mkv_make_room(&work->beam->rounds, &work->beam->round_capacity,
                                         work->densities->n_steps + 2, sizeof(uint32_t));
@@ -210,7 +228,8 @@ static bool lay_scratch(search *work) {
 mkv_status mkv_search_forward(const mkv_graph *graph, const mkv_densities *densities, double width, bool sums,
                               mkv_beam *beam, uint32_t *last, mkv_error *error) {
     if (!graph->states || !(width > 0) || densities->n_steps >= NEVER)
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "a search needs a finished graph, a width above 0, and under 4 billion steps");
+        return mkv_fail(error, MKV_BAD_ARGUMENT,
+                        "a search needs a finished graph, a width above 0, and under 4 billion steps");
     search work = {graph, densities, beam, .sums = sums, .first_pending = SIZE_MAX};
     if (!lay_scratch(&work))
         return mkv_no_memory(error);

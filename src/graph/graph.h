@@ -13,7 +13,8 @@ typedef struct {
     float weight;
 } mkv_graph_arc;
 
-/* In a finished graph. Its arcs to states that emit come first, and those to silent ones begin at `middle`. */
+/* In a finished graph. Its arcs to states that emit come first, and those to silent ones begin at `middle`.
+ */
 typedef struct {
     uint32_t emission, steps_to_end, first, middle, end;
 } mkv_graph_state;
@@ -33,8 +34,8 @@ struct mkv_graph {
 
 /* A state that a search has kept at some step. */
 typedef struct {
-    double weight;    /* of the paths to it */
-    float density;    /* the part of that from its own emission */
+    double weight; /* of the paths to it */
+    float density; /* the part of that from its own emission */
     uint32_t state;
     uint32_t back, label; /* the best path's last token, and the label on its arc from there */
 } mkv_token;

@@ -14,20 +14,26 @@ constexpr size_t MOST_BLOCKS = MKV_MOST_GAUSSIANS / MKV_OCTET;
 INLINE void score_block(const octet *block, size_t n_dimensions, const float *row, octet *log_densities) {
     octet sums[4] = {};
     const octet *terms = block + 1;
-    for (size_t d = 0; d < n_dimensions; d += 4) {
+    const float *end = row + n_dimensions;
+    for (; end - row >= 4; row += 4, terms += 8) {
         UNROLLED
-        for (size_t i = 0; i < 4; i++)
-            if (d + i < n_dimensions) {
-                octet z = OCTET_MUL_ADD(OCTET_OF(row[d + i]), terms[2 * (d + i)], terms[2 * (d + i) + 1]);
-                sums[i] = OCTET_MUL_ADD(z, z, sums[i]);
-            }
+        for (size_t i = 0; i < 4; i++) {
+            octet z = OCTET_MUL_ADD(OCTET_OF(row[i]), terms[2 * i], terms[2 * i + 1]);
+            sums[i] = OCTET_MUL_ADD(z, z, sums[i]);
+        }
+    }
+    NOT_UNROLLED
+    for (; row < end; row++, terms += 2) {
+        octet z = OCTET_MUL_ADD(OCTET_OF(*row), terms[0], terms[1]);
+        sums[0] = OCTET_MUL_ADD(z, z, sums[0]);
     }
     *log_densities = *block - 0.5F * ((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 /* exp(x) to 3e-7 for x up to 0, and zero below -80. */
 INLINE void exponentiate(octet *x) {
-    static const float series[] = {1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1};
+    static const float series[] = {
+        1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 0.24022651F, 0.69314718F, 1};
     octet_bits is_normal = *x > -80;
     octet twos = (octet)((octet_bits)*x & is_normal) * (float)M_LOG2E, rounded = twos + (0x1.8p23F + 127),
           rest = twos - (rounded - (0x1.8p23F + 127)), power = OCTET_OF(series[0]);
@@ -37,50 +43,59 @@ INLINE void exponentiate(octet *x) {
     *x = power * (octet)(((octet_bits)rounded & is_normal & 255) << 23);
 }
 
-/* Leaves each Gaussian's density in `parts`, in units of the largest, whose log it returns. */
-INLINE float score_mixture(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row, octet *parts,
-                           float *total) {
-    size_t n_blocks = mkv_count_blocks(mixture->n_gaussians);
-    float best = -INFINITY;
-    for (size_t b = 0; b < n_blocks; b++) {
-        score_block((const octet *)(mixture->blocks + b * mkv_block_size(n_dimensions)), n_dimensions, row, &parts[b]);
-        float lanes[MKV_OCTET];
-        *(octet *)lanes = parts[b];
-        UNROLLED
-        for (size_t span = MKV_OCTET / 2; span > 0; span /= 2)
-            for (size_t i = 0; i < span; i++)
-                lanes[i] = lanes[i] > lanes[i + span] ? lanes[i] : lanes[i + span];
-        best = *lanes > best ? *lanes : best;
+/* Fills `parts` with each Gaussian's log density, and returns the largest. */
+INLINE float score_blocks(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row,
+                          octet *parts) {
+    octet best = OCTET_OF(-INFINITY);
+    for (size_t b = 0; b < mkv_count_blocks(mixture->n_gaussians); b++) {
+        score_block((const octet *)(mixture->blocks + b * mkv_block_size(n_dimensions)), n_dimensions, row,
+                    &parts[b]);
+        best = LARGER(best, parts[b]);
     }
+    best = LARGER(best, __builtin_shufflevector(best, best, 4, 5, 6, 7, 0, 1, 2, 3));
+    best = LARGER(best, __builtin_shufflevector(best, best, 2, 3, 0, 1, 6, 7, 4, 5));
+    return best[0] > best[1] ? best[0] : best[1];
+}
+
+/* Turns those into densities, in units of the largest, and returns their sum. */
+INLINE float add_parts(const mkv_mixture_blocks *mixture, float best, octet *parts) {
     octet sum = {};
-    for (size_t b = 0; b < n_blocks; b++) {
+    for (size_t b = 0; b < mkv_count_blocks(mixture->n_gaussians); b++) {
         parts[b] -= best;
         exponentiate(&parts[b]);
         sum += parts[b];
     }
-    *total = ((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]));
-    return best;
+    sum += __builtin_shufflevector(sum, sum, 4, 5, 6, 7, 0, 1, 2, 3);
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
+/* Each stage waits long on the last, so it is done for several mixtures at a time. */
 static void score(const mkv_mixture_blocks *all, size_t n_dimensions, const float *row, const uint32_t *which,
                   size_t count, float *log_densities) {
-    for (size_t i = 0; i < count; i++) {
-        octet parts[MOST_BLOCKS];
-        float total = 0, best = score_mixture(&all[which[i]], n_dimensions, row, parts, &total);
-        log_densities[i] = total == 1 ? best : best + logf(total);
+    constexpr size_t GROUP = 16;
+    octet parts[GROUP][MOST_BLOCKS + 1];
+    float totals[GROUP];
+    for (size_t first = 0; first < count; first += GROUP) {
+        size_t size = count - first < GROUP ? count - first : GROUP;
+        for (size_t i = 0; i < size; i++)
+            log_densities[first + i] = score_blocks(&all[which[first + i]], n_dimensions, row, parts[i]);
+        for (size_t i = 0; i < size; i++)
+            totals[i] = add_parts(&all[which[first + i]], log_densities[first + i], parts[i]);
+        for (size_t i = 0; i < size; i++)
+            log_densities[first + i] += logf(totals[i]);
     }
 }
 
 static void share_out(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row, float weight,
                       float *parts) {
-    float total = 0;
-    score_mixture(mixture, n_dimensions, row, (octet *)parts, &total);
+    float total =
+        add_parts(mixture, score_blocks(mixture, n_dimensions, row, (octet *)parts), (octet *)parts);
     for (size_t b = 0; b < mkv_count_blocks(mixture->n_gaussians); b++)
         ((octet *)parts)[b] *= total > 0 ? weight / total : 0;
 }
 
-static void add_moments(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row, const float *parts,
-                        float *sums) {
+static void add_moments(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row,
+                        const float *parts, float *sums) {
     const octet *terms = (const octet *)mixture->blocks;
     octet *moments = (octet *)sums;
     for (size_t b = 0; b < mkv_count_blocks(mixture->n_gaussians); b++) {

@@ -27,9 +27,10 @@ typedef struct mkv_block_kernels {
     /* Fills `parts`, to a whole block, with each Gaussian's part of `weight`. */
     void (*share_out)(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row, float weight,
                       float *parts);
-    /* `sums` is laid out as blocks are: the parts, and their products with the standard scores and their squares. */
-    void (*add_moments)(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row, const float *parts,
-                        float *sums);
+    /* `sums` is laid out as blocks are: the parts, and their products with the standard scores and their
+     * squares. */
+    void (*add_moments)(const mkv_mixture_blocks *mixture, size_t n_dimensions, const float *row,
+                        const float *parts, float *sums);
 } mkv_block_kernels;
 
 #endif

@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-/* With one domain only, a path that has underflowed may be the best in the end. No cell is above 2^32, so up to
- * this factor each lost one had a probability of under 2^-24. */
+/* With one domain only, a path that has underflowed may be the best in the end. No cell is above 2^32, so up
+ * to this factor each lost one had a probability of under 2^-24. */
 constexpr total LARGEST_SAFE_FACTOR = 0x1p-56 / SMALLEST_CELL;
 
 /* These take the place of a symbol's flank. */

@@ -1,5 +1,5 @@
-/* Plain weights for stripes.h: a vector of floats or of doubles, or one long double. A `total` is a weight that
- * lasts for a whole target, and so needs more digits than a float has. */
+/* Plain weights for stripes.h: a vector of floats or of doubles, or one long double. A `total` is a weight
+ * that lasts for a whole target, and so needs more digits than a float has. */
 #ifndef MKV_KERNEL_PROFILE_CELLS_H
 #define MKV_KERNEL_PROFILE_CELLS_H
 

@@ -53,7 +53,7 @@ static mkv_node_weights node_going(const mkv_nodes *profile, size_t k, direction
         return k < profile->n_nodes ? profile->nodes[k] : (mkv_node_weights){};
     mkv_node_weights own = profile->nodes[k], link = k > 0 ? profile->nodes[k - 1] : (mkv_node_weights){};
     return (mkv_node_weights){own.exit,  own.entry,  link.match,  link.insert,
-                      link.stay, link.close, link.extend, link.open};
+                              link.stay, link.close, link.extend, link.open};
 }
 
 /* Returns the weight through all of the lane's delete states. */

@@ -250,12 +250,12 @@ INLINE bool vec_has_bits(vec_bits bits) {
     EACH_LANE (lane, to)            \
     (to)[lane] = (lane + (first) < LANES_OF(to) ? (low) : (high))[(lane + (first)) % LANES_OF(to)]
 #else
-#define SLIDE(to, low, high, first)                                             \
-    do {                                                                        \
+#define SLIDE(to, low, high, first)                                                                \
+    do {                                                                                           \
         typeof(_Generic(to, vec_floats: (vec_ints){}, vec: (vec_bits){}, default: to)) picks = {}; \
-        EACH_LANE (lane, picks)                                                 \
-            picks[lane] = (typeof(picks[0]))(lane + (first));                   \
-        (to) = __builtin_shuffle(low, high, picks);                             \
+        EACH_LANE (lane, picks)                                                                    \
+            picks[lane] = (typeof(picks[0]))(lane + (first));                                      \
+        (to) = __builtin_shuffle(low, high, picks);                                                \
     } while (false)
 #endif
 

@@ -2,8 +2,8 @@
  *
  * With x a row and a 1, the map W has the log-likelihood
  *     count log |det W| + sum over d of (W[d] pulls[d] - W[d] grams[d] W[d]' / 2),
- * where grams[d] sums x x' by the precision that the row has in dimension d, and pulls[d] sums x by that times the
- * mean. One row of W at a time has a closed form. */
+ * where grams[d] sums x x' by the precision that the row has in dimension d, and pulls[d] sums x by that
+ * times the mean. One row of W at a time has a closed form. */
 #include "mixtures/mixtures.h"
 
 #include "base/algebra.h"
@@ -16,7 +16,8 @@ constexpr int N_SWEEPS = 10;
 
 typedef struct {
     const mkv_mixtures *mixtures;
-    size_t n, n_pairs, width; /* dimensions; and the products in a triangle of x x', and in a row of x, padded */
+    size_t n, n_pairs,
+        width; /* dimensions; and the products in a triangle of x x', and in a row of x, padded */
     float *precisions, *targets, *pairs, *extended; /* [BATCH][...] */
     float *batch_grams, *batch_pulls;               /* [n][n_pairs], [n][width] */
     double count, *grams, *pulls;                   /* [n][n_pairs], [n][width] */
@@ -27,7 +28,7 @@ static void add_share(const statistics *sums, const float *row, const mkv_share 
     const mkv_mixture_blocks *gaussians = &mixtures->items[share->emission];
     size_t n = sums->n;
     float parts[MKV_MOST_GAUSSIANS], *restrict precisions = sums->precisions + slot * n,
-                                     *restrict targets = sums->targets + slot * n;
+                                               *restrict targets = sums->targets + slot * n;
     mixtures->kernels->blocks->share_out(gaussians, n, row, share->weight, parts);
     for (size_t g = 0; g < gaussians->n_gaussians; g++) {
         const float *means = mixtures->numbers[share->emission] + g * mkv_gaussian_size(mixtures) + 1;
@@ -51,8 +52,8 @@ static void begin_row(const statistics *sums, const float *row, size_t slot) {
     memset(sums->targets + slot * n, 0, n * sizeof(float));
 }
 
-static void add_products(const statistics *sums, const float *weights, const float *rows, size_t n_rows, size_t width,
-                         float *batch, double *totals) {
+static void add_products(const statistics *sums, const float *weights, const float *rows, size_t n_rows,
+                         size_t width, float *batch, double *totals) {
     memset(batch, 0, sums->n * width * sizeof *batch);
     sums->mixtures->kernels->layers->add_product(
         &(mkv_float_product){weights, rows, batch, sums->n, n_rows, width, 1, sums->n});
@@ -72,7 +73,8 @@ static void gather(statistics *sums, const mkv_shared_rows *data) {
                 sums->count += share->weight;
             }
         }
-        add_products(sums, sums->precisions, sums->pairs, slot, sums->n_pairs, sums->batch_grams, sums->grams);
+        add_products(sums, sums->precisions, sums->pairs, slot, sums->n_pairs, sums->batch_grams,
+                     sums->grams);
         add_products(sums, sums->targets, sums->extended, slot, sums->width, sums->batch_pulls, sums->pulls);
     }
 }
@@ -96,14 +98,15 @@ static double dot(const double *a, const double *b, size_t n) {
     return sum;
 }
 
-/* `duals` has the columns of the inverse of the map's square part, each with a 0 after it. They are kept up by
- * Sherman and Morrison's formula. */
+/* `duals` has the columns of the inverse of the map's square part, each with a 0 after it. They are kept up
+ * by Sherman and Morrison's formula. */
 static void update_row(const statistics *sums, size_t d, const double *lower, double *duals, float *map) {
     size_t n = sums->n, m = n + 1;
     double *dual = duals + d * m, along[MKV_MOST_DIMENSIONS + 1], row[MKV_MOST_DIMENSIONS + 1];
     mkv_solve_factored(lower, m, memcpy(along, dual, m * sizeof *along));
     mkv_solve_factored(lower, m, memcpy(row, sums->pulls + d * sums->width, m * sizeof *row));
-    double a = dot(dual, along, m), b = dot(dual, row, m), reach = (sqrt(b * b + 4 * a * sums->count) - b) / (2 * a);
+    double a = dot(dual, along, m), b = dot(dual, row, m),
+           reach = (sqrt(b * b + 4 * a * sums->count) - b) / (2 * a);
     for (size_t i = 0; i < m; i++)
         map[d * m + i] = (float)(row[i] += reach * along[i]);
     double growth = dot(row, dual, n);
@@ -116,15 +119,19 @@ static void update_row(const statistics *sums, size_t d, const double *lower, do
     }
 }
 
-mkv_status mkv_mixtures_adapt(const mkv_mixtures *mixtures, const mkv_shared_rows *data, double caution, float *map,
-                              mkv_error *error) {
-    size_t n = mixtures->n_dimensions, m = n + 1, n_pairs = mkv_divide_up(m * (m + 1) / 2, MKV_OCTET) * MKV_OCTET,
+mkv_status mkv_mixtures_adapt(const mkv_mixtures *mixtures, const mkv_shared_rows *data, double caution,
+                              float *map, mkv_error *error) {
+    size_t n = mixtures->n_dimensions, m = n + 1,
+           n_pairs = mkv_divide_up(m * (m + 1) / 2, MKV_OCTET) * MKV_OCTET,
            width = mkv_divide_up(m, MKV_OCTET) * MKV_OCTET;
     for (size_t i = 0; i < data->n_shares; i++)
         if (data->shares[i].emission >= mixtures->count)
             return mkv_fail(error, MKV_BAD_DATA, "each share needs a mixture");
     mkv_arena arena = {};
-    statistics sums = {mixtures, n, n_pairs, width,
+    statistics sums = {mixtures,
+                       n,
+                       n_pairs,
+                       width,
                        mkv_arena_take(&arena, BATCH * n, sizeof(float)),
                        mkv_arena_take(&arena, BATCH * n, sizeof(float)),
                        mkv_arena_zeros(&arena, BATCH * n_pairs, sizeof(float)),
@@ -151,17 +158,20 @@ mkv_status mkv_mixtures_adapt(const mkv_mixtures *mixtures, const mkv_shared_row
     return MKV_OK;
 }
 
-void mkv_map_rows(const float *map, size_t n_dimensions, float *rows, size_t n_rows) {
-    size_t n = n_dimensions;
-    float columns[MKV_MOST_DIMENSIONS + 1][MKV_MOST_DIMENSIONS];
-    for (size_t i = 0; i < n * (n + 1); i++)
-        columns[i % (n + 1)][i / (n + 1)] = map[i];
-    for (float *row = rows; row < rows + n_rows * n; row += n) {
-        float mapped[MKV_MOST_DIMENSIONS];
-        memcpy(mapped, columns[n], n * sizeof *mapped);
-        for (size_t j = 0; j < n; j++)
-            for (size_t i = 0; i < n; i++)
-                mapped[i] += row[j] * columns[j][i];
-        memcpy(row, mapped, n * sizeof *row);
+void mkv_map_rows(const mkv_mixtures *mixtures, const float *map, float *rows, size_t n_rows) {
+    constexpr size_t HEIGHT = 16;
+    size_t n = mixtures->n_dimensions, width = mkv_divide_up(n, MKV_OCTET) * MKV_OCTET;
+    float columns[(MKV_MOST_DIMENSIONS + 1) * MKV_MOST_DIMENSIONS], mapped[HEIGHT * MKV_MOST_DIMENSIONS];
+    for (size_t j = 0; j <= n; j++)
+        for (size_t i = 0; i < width; i++)
+            columns[j * width + i] = i < n ? map[i * (n + 1) + j] : 0;
+    for (size_t first = 0; first < n_rows; first += HEIGHT) {
+        size_t height = mkv_smaller(HEIGHT, n_rows - first);
+        for (size_t row = 0; row < height; row++)
+            memcpy(mapped + row * width, columns + n * width, width * sizeof *mapped);
+        mixtures->kernels->layers->add_product(
+            &(mkv_float_product){rows + first * n, columns, mapped, height, n, width, n, 1});
+        for (size_t row = 0; row < height; row++)
+            memcpy(rows + (first + row) * n, mapped + row * width, n * sizeof *rows);
     }
 }

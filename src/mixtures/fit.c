@@ -62,10 +62,11 @@ static mkv_status iterate(const fitting *work, size_t mixture, const worker *own
         float *now = own->numbers + n_kept++ * size;
         total += *now = (float)*sums;
         for (size_t d = 0; d < n_dimensions; d++) {
-            double mean = sums[(1 + 2 * d) * MKV_OCTET] / *sums, square = sums[(2 + 2 * d) * MKV_OCTET] / *sums,
-                   variance = old[1 + n_dimensions + d];
+            double mean = sums[(1 + 2 * d) * MKV_OCTET] / *sums,
+                   square = sums[(2 + 2 * d) * MKV_OCTET] / *sums, variance = old[1 + n_dimensions + d];
             now[1 + d] = (float)(old[1 + d] + mean * sqrt(variance));
-            now[1 + n_dimensions + d] = (float)fmax(variance * (square - mean * mean), work->options->least_variance);
+            now[1 + n_dimensions + d] =
+                (float)fmax(variance * (square - mean * mean), work->options->least_variance);
         }
     }
     for (size_t g = 0; g < n_kept; g++)
@@ -74,7 +75,8 @@ static mkv_status iterate(const fitting *work, size_t mixture, const worker *own
 }
 
 /* The two halves part along a diagonal, whose signs differ from one split to the next. */
-static mkv_status split(const fitting *work, size_t mixture, size_t wanted, const worker *own, mkv_error *error) {
+static mkv_status split(const fitting *work, size_t mixture, size_t wanted, const worker *own,
+                        mkv_error *error) {
     size_t n_dimensions = work->mixtures->n_dimensions, size = mkv_gaussian_size(work->mixtures);
     for (size_t count = mkv_mixtures_get(work->mixtures, mixture, own->numbers); count < wanted; count++) {
         float *heaviest = own->numbers, *added = own->numbers + count * size;
@@ -83,7 +85,8 @@ static mkv_status split(const fitting *work, size_t mixture, size_t wanted, cons
         *heaviest /= 2;
         memcpy(added, heaviest, size * sizeof *added);
         for (size_t d = 0; d < n_dimensions; d++) {
-            float shift = (__builtin_parityl(d & count) ? -SPLIT_SDS : SPLIT_SDS) * sqrtf(added[1 + n_dimensions + d]);
+            float shift =
+                (__builtin_parityl(d & count) ? -SPLIT_SDS : SPLIT_SDS) * sqrtf(added[1 + n_dimensions + d]);
             heaviest[1 + d] -= shift;
             added[1 + d] += shift;
         }
@@ -97,7 +100,8 @@ static mkv_status fit_one(void *context, size_t mixture, size_t number, mkv_erro
     double weight = 0;
     for (size_t i = work->firsts[mixture]; i < work->firsts[mixture + 1]; i++)
         weight += work->shares[i].weight;
-    size_t most = (size_t)fmin((double)work->options->most_gaussians, weight / work->options->rows_per_gaussian),
+    size_t most =
+               (size_t)fmin((double)work->options->most_gaussians, weight / work->options->rows_per_gaussian),
            wanted = work->mixtures->items[mixture].n_gaussians;
     mkv_status status = MKV_OK;
     do {
@@ -122,11 +126,12 @@ static bool sort_shares(const fitting *work, const mkv_shared_rows *data) {
     return true;
 }
 
-mkv_status mkv_mixtures_fit(mkv_mixtures *mixtures, const mkv_shared_rows *data, const mkv_mixture_options *options,
-                            mkv_error *error) {
+mkv_status mkv_mixtures_fit(mkv_mixtures *mixtures, const mkv_shared_rows *data,
+                            const mkv_mixture_options *options, mkv_error *error) {
     if (options->most_gaussians > MKV_MOST_GAUSSIANS || !(options->rows_per_gaussian > 0) ||
         !(options->least_variance >= 1e-9))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "a mixture has at most %zu Gaussians, and needs rows for each and a least variance",
+        return mkv_fail(error, MKV_BAD_ARGUMENT,
+                        "a mixture has at most %zu Gaussians, and needs rows for each and a least variance",
                         MKV_MOST_GAUSSIANS);
     size_t n_workers = mkv_workers_for(options->threads, 100 * (double)data->n_shares),
            size = MKV_MOST_GAUSSIANS * mkv_gaussian_size(mixtures);
@@ -138,8 +143,9 @@ mkv_status mkv_mixtures_fit(mkv_mixtures *mixtures, const mkv_shared_rows *data,
                     mkv_arena_zeros(&arena, mixtures->count + 1, sizeof(size_t)),
                     mkv_arena_take(&arena, n_workers, sizeof(worker))};
     for (size_t i = 0; work.workers && i < n_workers; i++)
-        work.workers[i] = (worker){mkv_arena_take(&arena, size, sizeof(float)), mkv_arena_take(&arena, size, sizeof(float)),
-                                   mkv_arena_doubles(&arena, size)};
+        work.workers[i] =
+            (worker){mkv_arena_take(&arena, size, sizeof(float)), mkv_arena_take(&arena, size, sizeof(float)),
+                     mkv_arena_doubles(&arena, size)};
     mkv_status status = arena.failed ? mkv_no_memory(error) : MKV_OK;
     if (!status && !sort_shares(&work, data))
         status = mkv_fail(error, MKV_BAD_DATA, "each share needs a mixture, and a weight from 0");

@@ -12,12 +12,17 @@ mkv_status mkv_mixtures_new(size_t count, size_t n_dimensions, mkv_mixtures **mi
     if (!kernels)
         return MKV_BAD_ARGUMENT;
     if (count == 0 || count >= MKV_SILENT || n_dimensions == 0 || n_dimensions > MKV_MOST_DIMENSIONS)
-        return mkv_fail(error, MKV_BAD_MODEL, "there must be some mixtures, of 1 to %zu dimensions", MKV_MOST_DIMENSIONS);
+        return mkv_fail(error, MKV_BAD_MODEL, "there must be some mixtures, of 1 to %zu dimensions",
+                        MKV_MOST_DIMENSIONS);
     mkv_mixtures *made = malloc(sizeof *made);
     if (!made)
         return mkv_no_memory(error);
-    *made = (mkv_mixtures){kernels, count, n_dimensions, calloc(count, sizeof *made->items),
-                           calloc(count, sizeof *made->numbers), calloc(count, sizeof *made->memory)};
+    *made = (mkv_mixtures){kernels,
+                           count,
+                           n_dimensions,
+                           calloc(count, sizeof *made->items),
+                           calloc(count, sizeof *made->numbers),
+                           calloc(count, sizeof *made->memory)};
     float standard[1 + 2 * MKV_MOST_DIMENSIONS] = {1};
     for (size_t d = 0; d < n_dimensions; d++)
         standard[1 + n_dimensions + d] = 1;
@@ -44,7 +49,8 @@ void mkv_mixtures_free(mkv_mixtures *mixtures) {
 size_t mkv_mixtures_get(const mkv_mixtures *mixtures, size_t mixture, float *numbers) {
     size_t n_gaussians = mixture < mixtures->count ? mixtures->items[mixture].n_gaussians : 0;
     if (numbers && n_gaussians)
-        memcpy(numbers, mixtures->numbers[mixture], n_gaussians * mkv_gaussian_size(mixtures) * sizeof *numbers);
+        memcpy(numbers, mixtures->numbers[mixture],
+               n_gaussians * mkv_gaussian_size(mixtures) * sizeof *numbers);
     return n_gaussians;
 }
 
@@ -74,7 +80,8 @@ mkv_status mkv_mixtures_set(mkv_mixtures *mixtures, size_t mixture, size_t n_gau
     for (size_t g = 0; holds && g < n_gaussians; g++)
         holds = is_valid(numbers + g * size, n_dimensions);
     if (!holds)
-        return mkv_fail(error, MKV_BAD_MODEL, "mixture %zu needs 1 to %zu Gaussians, with sound weights, means and variances",
+        return mkv_fail(error, MKV_BAD_MODEL,
+                        "mixture %zu needs 1 to %zu Gaussians, with sound weights, means and variances",
                         mixture + 1, MKV_MOST_GAUSSIANS);
     mkv_scratch larger = {}, *memory = &mixtures->memory[mixture];
     if (2 * n_lanes * size * sizeof(float) > memory->capacity) {
@@ -85,7 +92,8 @@ mkv_status mkv_mixtures_set(mkv_mixtures *mixtures, size_t mixture, size_t n_gau
     }
     float *blocks = memset(memory->bytes, 0, n_lanes * size * sizeof(float));
     mixtures->items[mixture] = (mkv_mixture_blocks){blocks, n_gaussians};
-    mixtures->numbers[mixture] = memcpy(blocks + n_lanes * size, numbers, n_gaussians * size * sizeof *numbers);
+    mixtures->numbers[mixture] =
+        memcpy(blocks + n_lanes * size, numbers, n_gaussians * size * sizeof *numbers);
     for (size_t g = 0; g < n_lanes; g++)
         if (g < n_gaussians)
             lay_gaussian(numbers + g * size, n_dimensions, blocks + mkv_lane_of(mixtures, g));
@@ -99,7 +107,8 @@ static void score_row(const void *context, size_t step, const uint32_t *emission
     const mkv_mixture_rows *given = context;
     const mkv_mixtures *mixtures = given->mixtures;
     mixtures->kernels->blocks->score(mixtures->items, mixtures->n_dimensions,
-                                        given->rows + step * mixtures->n_dimensions, emissions, count, log_densities);
+                                     given->rows + step * mixtures->n_dimensions, emissions, count,
+                                     log_densities);
 }
 
 mkv_densities mkv_mixture_densities(const mkv_mixture_rows *rows) {

@@ -53,10 +53,11 @@ static void link_nodes(const mkv_profile *profile, mkv_node_weights *nodes) {
         const float *in = profile->moves + k * MKV_N_MOVES, *out = in + MKV_N_MOVES;
         use = fmax(use * ((double)in[MKV_MM] + in[MKV_MI]) + (1 - use) * in[MKV_DM], 0);
         all_uses += use * (double)(n_nodes - k);
-        nodes[k] = k + 1 == n_nodes
-                       ? (mkv_node_weights){use}
-                       : (mkv_node_weights){use,         0,           out[MKV_MM], (double)out[MKV_MI] * out[MKV_IM],
-                                    out[MKV_II], out[MKV_MD], out[MKV_DD], out[MKV_DM]};
+        nodes[k] =
+            k + 1 == n_nodes
+                ? (mkv_node_weights){use}
+                : (mkv_node_weights){use,         0,           out[MKV_MM], (double)out[MKV_MI] * out[MKV_IM],
+                                     out[MKV_II], out[MKV_MD], out[MKV_DD], out[MKV_DM]};
     }
     double from_next_delete = 0;
     for (size_t k = n_nodes; k-- > 0;) {
@@ -106,11 +107,15 @@ void mkv_aligner_free(mkv_aligner *aligner) {
 static mkv_status check_target(const mkv_aligner *aligner, const mkv_target *target, mkv_error *error) {
     if (target->length > MKV_LONGEST_TARGET || target->whole_length > MKV_LONGEST_TARGET ||
         (target->whole_length && target->whole_length < target->length))
-        return mkv_fail(error, MKV_BAD_DATA, "a target has at most %zu symbols, and no more than its whole has", MKV_LONGEST_TARGET);
+        return mkv_fail(error, MKV_BAD_DATA,
+                        "a target has at most %zu symbols, and no more than its whole has",
+                        MKV_LONGEST_TARGET);
     uint8_t largest = 0;
     for (size_t i = 0; i < target->length; i++)
         largest = target->symbols[i] > largest ? target->symbols[i] : largest;
-    return largest < aligner->profile.n_symbols ? MKV_OK : mkv_fail(error, MKV_BAD_DATA, "the profile has no symbol %d", largest);
+    return largest < aligner->profile.n_symbols
+               ? MKV_OK
+               : mkv_fail(error, MKV_BAD_DATA, "the profile has no symbol %d", largest);
 }
 
 static mkv_status make_ready(mkv_aligner *aligner, const mkv_target *target, int layout, mkv_striper *stripe,
@@ -204,7 +209,8 @@ mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_
                             mkv_error *error) {
     if (check_target(aligner, target, error))
         return MKV_BAD_DATA;
-    const mkv_profile_sum_kernels *tiers[] = {aligner->kernels->profile_sums, &mkv_profile_sums_double, &mkv_profile_sums_long};
+    const mkv_profile_sum_kernels *tiers[] = {aligner->kernels->profile_sums, &mkv_profile_sums_double,
+                                              &mkv_profile_sums_long};
     mkv_comparison job = comparison_of(aligner, target, false);
     mkv_run *runs = mkv_scratch_reserve(&aligner->results, target->length + 1, sizeof *runs + sizeof(float));
     if (!runs)
@@ -214,7 +220,8 @@ mkv_status mkv_align_domain(mkv_aligner *aligner, const mkv_target *target, mkv_
     memset(best.confidence, 0, target->length * sizeof(float));
     for (int layout = SUMS; target->length > 0 && !best.is_exact; layout++) {
         if (layout == N_LAYOUTS)
-            return mkv_fail(error, MKV_BAD_DATA, "a target has two domains that are too strong to choose between");
+            return mkv_fail(error, MKV_BAD_DATA,
+                            "a target has two domains that are too strong to choose between");
         const mkv_profile_sum_kernels *kernels = tiers[layout - SUMS];
         mkv_status status = make_ready(aligner, target, layout, kernels->stripe, error);
         if (status)

@@ -152,4 +152,7 @@ def test_a_profile_can_be_rebuilt_from_hits_with_long_flanks(families, command, 
     rng = random.Random(4)
     command("profile", "build", write("one.sto", families[0].stockholm()), "-o", "one.hmm")
     write("hits", fasta({f"p{i}": background(rng, 99) + families[0].member(0.2) for i in range(9)}))
-    assert "LENG  40\n" in command("profile", "build", "-", stdin=command("profile", "align", "one.hmm", "hits").out.encode()).out
+    assert (
+        "LENG  40\n"
+        in command("profile", "build", "-", stdin=command("profile", "align", "one.hmm", "hits").out.encode()).out
+    )

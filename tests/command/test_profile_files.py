@@ -54,7 +54,11 @@ def test_profiles_may_be_gzipped_together_old_or_uncalibrated(search, profile):
     score = search(f">a\n{MEMBER}\n")["family", "a"]
     old = subprocess.run(["hmmconvert", "--outfmt", "3/b", "p.hmm"], check=True, capture_output=True, text=True).stdout
     bare = "".join(line for line in profile.splitlines(True) if not line.startswith(("STATS", "  COMPO")))
-    texts = {"old": old, "bare": bare.replace("LENG", "COM   [1] /opt/HMMER3/bin/hmmbuild\nLENG"), "windows": profile.replace("\n", "\r\n").rstrip()}
+    texts = {
+        "old": old,
+        "bare": bare.replace("LENG", "COM   [1] /opt/HMMER3/bin/hmmbuild\nLENG"),
+        "windows": profile.replace("\n", "\r\n").rstrip(),
+    }
     together = "".join(text.replace("NAME  family", f"NAME  {name}") for name, text in texts.items())
     assert search(f">a\n{MEMBER}\n", gzip.compress(together.encode())) == {(name, "a"): score for name in texts}
 

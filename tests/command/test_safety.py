@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from voices import save, say
 
 UMBRELLA = "examples/umbrella.json"
 MEGABYTE = 10**6
@@ -180,6 +181,9 @@ def test_an_interrupted_result_leaves_no_file(program, write, folder):
         "profile build examples/fingers.sto",
         "profile search fingers examples/fingers.fasta --threads 1",
         "profile align fingers examples/fingers.fasta",
+        "speech train recordings --threads 1 --components 1 --states 1",
+        "speech align speech recordings --threads 1",
+        "speech recognize speech recordings --threads 1 --lm language",
         "match examples/town.osm examples/drive.gpx --geojson /dev/null",
     ],
 )
@@ -192,6 +196,11 @@ def test_each_allocation_of_the_command_may_fail(program, command, write, folder
     write("data.gz", gzip.compress("day;x;sky\n03.01.2024;1,5;é\n02.01.2024;0;U\n01.01.2024;4;U\n".encode()))
     command("tag", "train", write("words", "é/X b/Y"), "-o", "tagger")
     command("profile", "build", "examples/fingers.sto", "-o", "fingers")
+    write("speech", (Path(__file__).parents[1] / "cases" / "speech-1.model.gz").read_bytes())
+    write(
+        "recordings", f"audio,text\n{save('a.wav', say('on yes')[0])},on yes\n"
+    )  # opening FLAC can crash in libsndfile
+    write("language", "\\data\\\n\\1-grams:\n-1 on\n-1 <unk>\n\\end\\\n")
     arguments = [program, *verb.split(), "-o", "out"]
     subprocess.run(arguments, check=True, capture_output=True)
     usual = (folder / "out").read_bytes()
