@@ -4,6 +4,9 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += --no-print-directory
 
+# scripts/setup puts a newer compiler or CMake here, if the machine's are too old.
+export PATH := $(CURDIR)/build/tools/bin:$(PATH)
+
 VENV := build/venv
 BIN := $(VENV)/bin
 C_FILES = $(shell find include src io apps cli python tests bench examples -name '*.[ch]')
@@ -17,7 +20,7 @@ compile = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMA
 	&& cmake --build $(1) --parallel $(JOBS)
 ctest = (cd $(1) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(2))
 
-.PHONY: all demo install test sanitize fuzz portable lint format bench bench-roads bench-genes bench-profiles bench-speech clean strict
+.PHONY: all demo install packages test sanitize fuzz portable lint format bench bench-features bench-roads bench-genes bench-profiles bench-speech clean strict
 .NOTPARALLEL:
 
 all:
@@ -31,6 +34,10 @@ demo: all
 
 install: all
 	cmake --install build --prefix "$(PREFIX)"
+
+packages: all $(VENV)/ready
+	cpack --config build/CPackConfig.cmake -B build/packages
+	CC="$${CC:-cc}" $(BIN)/python -m build --outdir build/packages
 
 $(VENV)/ready: requirements-dev.txt
 	@scripts/setup build test
@@ -76,13 +83,13 @@ fuzz:
 		-DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=baseline -DFUZZ_SECONDS=$(FUZZ_SECONDS))
 	@$(call ctest,build/fuzz)
 
-# Clang runs the ladder on eight-wide vectors, which few machines have, and builds for NEON.
+# Clang runs the ladder on eight-wide vectors, which few machines have, and for NEON under qemu.
 portable:
 	@scripts/setup build test portable
 	@$(call compile,build/clang,$(STRICT) $(CLANG) -DMARKOVIA_BASELINE_WIDTH=8 -DMARKOVIA_WIDEST=baseline)
 	@$(call ctest,build/clang)
-	@$(call compile,build/aarch64,$(WERROR) -DMARKOVIA_COMMAND=OFF -DCMAKE_SYSTEM_NAME=Linux \
-		-DCMAKE_SYSTEM_PROCESSOR=aarch64 $(CLANG) -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu)
+	@$(call compile,build/aarch64,$(STRICT) -DMARKOVIA_COMMAND=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake)
+	@$(call ctest,build/aarch64)
 
 lint: strict
 	@scripts/setup lint
@@ -91,16 +98,21 @@ lint: strict
 	$(BIN)/ruff format --check --quiet
 	$(BIN)/ruff check --quiet
 	$(BIN)/mypy
+	$(BIN)/python scripts/reference.py --check
 
 format: $(VENV)/ready
 	@$(BIN)/clang-format -i $(C_FILES)
 	$(BIN)/ruff check --quiet --select I --fix
 	$(BIN)/ruff format --quiet
+	$(BIN)/python scripts/reference.py
 
 bench: strict
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-bench.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps particles==0.4
 	PYTHONPATH=build/python $(BIN)/python bench/run.py $(BENCH)
+
+bench-features: strict
+	PYTHONPATH=build/python $(BIN)/python bench/features.py
 
 # Only Python 3.12 has wheels of the latest release of both these peers.
 ROADS_PYTHON ?= python3

@@ -33,10 +33,10 @@ class Figure(NamedTuple):
         return self.value >= self.target
 
 
-def timed(call: Callable[[], Any], budget: float = 0.3) -> Timed:
-    """The quickest run within the budget, of at least three unless they take over a second together."""
+def timed(call: Callable[[], Any], budget: float = 0.3, patience: float = 1) -> Timed:
+    """The quickest run within the budget, of at least three unless they outlast the patience together."""
     times: list[float] = []
-    while sum(times) < (1 if len(times) < 3 else budget):
+    while sum(times) < (patience if len(times) < 3 else budget):
         began = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - began)

@@ -184,7 +184,14 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
                         given->model_path ? "a model file, then " : "");
     given->more_paths = next;
     if (*next && !(chosen->operands && strstr(chosen->operands, "...")))
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "\"%s\" is one argument too many", *next);
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "\"%s\" is one argument too many%s", *next,
+                        chosen->traits & TAKES_DATA ? "; typed data goes after --observations, in quotes"
+                        : chosen->traits & (FINDS_GENES | HAS_BUILT_IN) ? "; a model goes after --model"
+                                                                        : "");
+    given->json |= (chosen->traits & (HAS_JSON | WRITES_RESULT)) == (HAS_JSON | WRITES_RESULT) &&
+                   !given->plot && output_ends_in(run, ".json");
+    if ((chosen->traits & MATCHES) && output_ends_in(run, ".geojson"))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "-o writes CSV; GeoJSON goes after --geojson");
     if (given->level >= 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--level takes a probability below 1, such as 0.95");
     if (given->json && given->plot)

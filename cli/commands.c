@@ -16,7 +16,7 @@ const command COMMANDS[] = {
      TAKES_DATA | READS_TABLES | FITS | WEIGHS | HAS_JSON | PLOTS, run_fit, run_fit},
     {"score", "how likely the data is",
      "Prints the natural logarithm of the likelihood. An impossible sequence scores minus infinity.",
-     "markovia score umbrella.json --observations \"U U N\"",
+     "markovia score examples/umbrella.json --observations \"U U N\"",
      INFERS | MAY_STREAM | WEIGHS | HAS_JSON | TRACKS, run_score, run_score},
     {"decode", "the most likely path of states (Viterbi)",
      "Writes the input as CSV with one more column, state.\nFrom a pipe, each row is written as soon as its "
@@ -35,7 +35,8 @@ const command COMMANDS[] = {
      track_smooth},
     {"paths", "the best few paths, or paths drawn at random",
      "Writes the input as CSV with a column for each path: path_1, path_2, ...",
-     "markovia paths umbrella.json --observations \"U U N\" --best 3", INFERS | TRACES | HAS_JSON, run_paths},
+     "markovia paths examples/umbrella.json --observations \"U U N\" --best 3", INFERS | TRACES | HAS_JSON,
+     run_paths},
     {"moves", "how often the data moved from each state to each",
      "Writes CSV: the expected counts, with a row for each state moved from.",
      "markovia moves model.json prices.csv", INFERS | WEIGHS, run_moves},
@@ -60,7 +61,7 @@ const command COMMANDS[] = {
      run_sample, run_sample},
     {"explain", "work through a short sequence, cell by cell",
      "Prints the forward and Viterbi tables with their arithmetic, as one works them on paper.",
-     "markovia explain umbrella.json --observations \"U U N\"", INFERS | EXPLAINS, run_explain},
+     "markovia explain examples/umbrella.json --observations \"U U N\"", INFERS | EXPLAINS, run_explain},
     {"show", "print a model", "Prints the parameters, with each state's long-run share and mean stay.",
      "markovia show model.json", TAKES_MODEL | WRITES_RESULT | HAS_JSON | SHOWS, run_show, run_show},
     {"report", "draw the data, the model and its checks on one page",
@@ -91,9 +92,9 @@ const command COMMANDS[] = {
      "markovia structure train train.tsv -o structure.model", APPLIES | LEARNS, run_structure_train,
      .operands = "INPUT"},
     {"structure predict", "helix, strand or coil for each residue",
-     "Reads FASTA, and writes FASTA of H, E and C under the same titles.",
+     "PROTEINS is FASTA. Writes FASTA of H, E and C under the same titles, or CSV with --probabilities.",
      "markovia structure predict proteins.fasta", APPLIES | WRITES_RESULT | HAS_BUILT_IN | LABELS,
-     run_structure_predict, .operands = "INPUT"},
+     run_structure_predict, .operands = "PROTEINS"},
     {"structure evaluate", "compare predictions with known structures",
      "INPUT is as for structure train. Prints Q3, the share of residues that are right, and each state's "
      "precision and recall.",
@@ -102,9 +103,9 @@ const command COMMANDS[] = {
 #endif
 #ifdef MKV_HAS_GENES
     {"genes", "find the genes of a bacterium or an archaeon",
-     "INPUT is FASTA: a genome or a draft assembly, from which the model is learnt. Writes GFF3.",
+     "GENOME is FASTA: a whole one or a draft assembly, from which the model is learnt. Writes GFF3.",
      "markovia genes genome.fna --proteins proteins.faa -o genes.gff", APPLIES | FINDS_GENES | WRITES_RESULT,
-     run_genes, .operands = "INPUT"},
+     run_genes, .operands = "GENOME"},
 #endif
 #ifdef MKV_HAS_PROFILE
     {"profile build", "make a profile HMM from a protein family's alignment",
@@ -112,11 +113,11 @@ const command COMMANDS[] = {
      "markovia profile build globins.sto -o globins.hmm", APPLIES | BUILDS_PROFILES | WRITES_RESULT,
      run_profile_build, .operands = "ALIGNMENT"},
     {"profile search", "find the members of protein families",
-     "PROFILES is HMMER3 text, and DATABASE is FASTA, which is read once. Writes hits, domains and "
+     "PROFILES is HMMER3 text, and PROTEINS is FASTA, which is read once. Writes hits, domains and "
      "alignments\n"
      "as hmmsearch does, and its options mean the same.",
      "markovia profile search Pfam-A.hmm.gz proteins.faa --cut_ga --domtblout domains.txt",
-     APPLIES | SEARCHES | WRITES_RESULT, run_profile_search, .operands = "PROFILES DATABASE"},
+     APPLIES | SEARCHES | WRITES_RESULT, run_profile_search, .operands = "PROFILES PROTEINS"},
     {"profile align", "align proteins to a profile",
      "PROFILE is HMMER3 text, and PROTEINS is FASTA. Writes Stockholm, with each residue's confidence.",
      "markovia profile align globins.hmm proteins.faa -o aligned.sto",
@@ -236,11 +237,9 @@ const option OPTIONS[] = {
     {"length", 'n', SAMPLES, POSITIVE_COUNT, AT(length), "N", "how many steps (default 100)"},
     {"covariates", 0, SAMPLES, TEXT, AT(covariates_path), "FILE",
      "or a row for each row of this table of covariates"},
-    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS | LEARNS | BUILDS_PROFILES | SEARCHES, COUNT, AT(seed), "N",
-     "for the random numbers (default 0)"},
     {"observations", 0, TAKES_DATA, TEXT, AT(observations), "TEXT",
-     "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\"\nfor two columns, which fit needs to be "
-     "named by --column"},
+     "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\"\nfor two columns (a fit needs --column for "
+     "each)"},
     {"sequence", 0, TAKES_DATA, TEXT, AT(sequence), "COLUMN",
      "rows with the same value here form one sequence"},
     {"labels", 0, TAKES_DATA | DISCRETE, TEXT, AT(labels), "COLUMN",
@@ -272,7 +271,7 @@ const option OPTIONS[] = {
     {"save", 0, FINDS_GENES, TEXT, AT(save), "MODEL", "also save the model"},
     {"model", 0, FINDS_GENES, TEXT, AT(model_path), "MODEL",
      "use this one and learn nothing, as short input must"},
-    {"name", 'n', BUILDS_PROFILES, TEXT, AT(profile.name), "NAME",
+    {"name", 0, BUILDS_PROFILES, TEXT, AT(profile.name), "NAME",
      "of the profile (default: the alignment's ID, or its file's name)"},
     {"symfrac", 0, BUILDS_PROFILES, NUMBER, AT(profile.residue_share), "SHARE",
      "a column is a node if this share of it is residues (default 0.5)"},
@@ -338,7 +337,8 @@ const option OPTIONS[] = {
     {"lexicon", 0, RECOGNISES | ALIGNS_SPEECH, TEXT, AT(speech.lexicon), "FILE",
      "use these words in the place of the model's"},
     {"beam", 0, RECOGNISES | ALIGNS_SPEECH, POSITIVE_NUMBER, AT(speech.width), "X",
-     "drop paths this far behind, in logs (default 140, or 600 to align)"},
+     "keep paths this far behind the best, in logs, beyond what a word costs\n(default 80, or 8000 to "
+     "align)"},
     {"phones", 0, ALIGNS_SPEECH, TEXT, AT(speech.phone_times), "FILE",
      "also write the phones' times, as CTM"},
     {"textgrid", 0, ALIGNS_SPEECH, TEXT, AT(speech.text_grids), "FOLDER",
@@ -359,8 +359,7 @@ const option OPTIONS[] = {
     {"format", 0, READS_WORDS, NUMBERED_CHOICE, AT(format), "conllu|columns|slashes|tokens|text",
      "of INPUT, if its first lines mislead. tokens are a sentence to a line,\nwith its words already parted "
      "by spaces"},
-    {"encoding", 0, APPLIES, TEXT, AT(encoding), "NAME",
-     "of the last file, as iconv names it (default UTF-8)"},
+    {"encoding", 0, APPLIES, TEXT, AT(encoding), "NAME", "of the input, as iconv names it (default UTF-8)"},
     {"passes", 0, LEARNS, POSITIVE_COUNT, AT(passes), "N", "over the data (default: chosen from its size)"},
     {"probabilities", 0, LABELS, FLAG, AT(probabilities), nullptr, "also say how sure each label is"},
     {"output", 'o', FITS | LEARNS | TRAINS_SPEECH, TEXT, AT(output), "MODEL", "save the model here"},
@@ -370,6 +369,8 @@ const option OPTIONS[] = {
     {"html", 0, EXPLAINS, FLAG, AT(html), nullptr, "draw the trellis on a page, as -o NAME.html also does"},
     {"graphviz", 0, SHOWS, FLAG, AT(graphviz), nullptr,
      "write the states and moves for dot, as -o NAME.dot also does"},
+    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS | LEARNS | BUILDS_PROFILES | SEARCHES, COUNT, AT(seed), "N",
+     "for the random numbers (default 0)"},
     {"memory", 0, ANY, SIZE, AT(memory), "SIZE",
      "stay under this, or fail; such as 500M (default: the machine's)"},
     {"threads", 0, TAKES_DATA | APPLIES | MATCHES, POSITIVE_COUNT, AT(threads), "N",

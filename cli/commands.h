@@ -6,6 +6,7 @@
 
 /* What a command takes. An option belongs to the commands that have its trait. */
 typedef enum : uint64_t {
+    NO_TRAITS = 0,
     TAKES_MODEL = 1 << 0,
     TAKES_DATA = 1 << 1,
     WRITES_RESULT = 1 << 2,
@@ -71,6 +72,7 @@ typedef enum {
     SIZE
 } option_kind;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best */
 typedef struct {
     const char *name;
     char letter;
@@ -95,7 +97,7 @@ extern const char ABOUT_DATA[];
 const char *operands_of(const command *chosen);
 
 static inline bool is_for_reading(const option *about) {
-    return about->traits & READS_TABLES;
+    return about->traits != ANY && (about->traits & READS_TABLES);
 }
 
 void print_manual(FILE *out);

@@ -49,6 +49,8 @@ void print_help(const command *chosen, FILE *out) {
             chosen->name, operands_of(chosen), chosen->details);
     if (chosen->traits & TAKES_DATA)
         fprintf(out, "\n%s\n", ABOUT_DATA);
+    if (chosen->operands)
+        fputs("\nA file of text may be gzipped, or - for standard input.\n", out);
     fputs("\nOptions:\n", out);
     print_options(chosen, false, out);
     if (chosen->traits & (READS_TABLES | MATCHES | SPEECH))

@@ -25,7 +25,9 @@ static bool print_application(char *const *words, FILE *out) {
     bool is_known = false;
     for (const command *each = COMMANDS; each->name; each++)
         if (count_matches(each, words)) {
-            fprintf(out, "%smarkovia %s %s: %s\n", is_known ? "       " : "Usage: ", each->name,
+            if (!is_known && out == stderr && words[1])
+                note("\"%s %s\" is not a command", words[0], words[1]);
+            fprintf(out, "%smarkovia %s %s\n         %s\n", is_known ? "       " : "Usage: ", each->name,
                     operands_of(each), each->summary);
             is_known = true;
         }

@@ -6,3 +6,16 @@ install(EXPORT markovia NAMESPACE markovia:: FILE markovia-targets.cmake DESTINA
 install(FILES cmake/markovia-config.cmake ${PROJECT_BINARY_DIR}/markovia-config-version.cmake DESTINATION ${package_dir})
 install(DIRECTORY include/markovia TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+
+if(MARKOVIA_COMMAND)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The markovia project")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The command, the C libraries and their headers.")
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libjansson-dev, libcsv-dev, libutf8proc-dev, zlib1g-dev") # to link statically
+  include(CPack)
+endif()

@@ -63,8 +63,12 @@ mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error) {
     if (!status && !json && !from.has_text)
         status = mkv_fail(error, MKV_BAD_MODEL, "%s: the model file is empty", mkv_path_name(path));
     if (!status && !json && *fault.text)
-        status = mkv_fail(error, MKV_BAD_MODEL, "%s:%d:%d: a model file must be JSON: %s",
-                          mkv_path_name(path), fault.line, fault.column, fault.text);
+        status = mkv_fail(
+            error, MKV_BAD_MODEL, "%s:%d:%d: a model file must be JSON: %s%s", mkv_path_name(path),
+            fault.line, fault.column, fault.text,
+            strncmp(fault.text, "'[' or", 6) != 0
+                ? ""
+                : " (the model comes before the data, and an application's serves only its own commands)");
     if (!status && !(json && to_tree(json, tree)))
         status = mkv_io_no_memory(error);
     json_decref(json);

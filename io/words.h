@@ -23,6 +23,11 @@ char *mkv_rest_of_line(mkv_word_reader *reader);
 /* Replaces `*text` with a copy. */
 bool mkv_keep_text(mkv_word_reader *reader, char **text, const char *value);
 
+static inline bool mkv_lack_memory(mkv_word_reader *reader) {
+    reader->status = mkv_io_no_memory(reader->error);
+    return false;
+}
+
 /* Sets the status and the error, at the line, unless they are set. It returns false. */
 bool mkv_refuse_line(mkv_word_reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

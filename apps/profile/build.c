@@ -96,6 +96,8 @@ static void weigh_members(const building *work) {
         work->members[i].weight = all > 0 ? work->members[i].weight * (double)seed->n_rows / all : 1;
 }
 
+/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): it cannot tell that n_nodes columns are nodes. */
+
 /* A profile has no move between insert and delete states, so an insert next to a gap gives a residue to fill
  * it. */
 static void trace(const building *work, const mkv_residues *row, size_t n_nodes) {
@@ -165,6 +167,8 @@ static void count_member(const building *work, size_t i, size_t n_nodes) {
                        own->weight);
     }
 }
+
+/* NOLINTEND(clang-analyzer-security.ArrayBound) */
 
 /* Returns the bits at each node. A masked node has the background's emissions. */
 static double estimate(const building *work, mkv_hmm *hmm, double effective_count) {

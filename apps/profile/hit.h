@@ -38,13 +38,7 @@ static inline char mkv_confidence_mark(double chance) {
     return "0123456789*"[(int)(10 * chance + 0.5)];
 }
 
-typedef enum {
-    MKV_SEGMENT_FILTER,
-    MKV_BIAS_FILTER,
-    MKV_PATH_FILTER,
-    MKV_SUM_FILTER,
-    MKV_N_FILTERS
-} mkv_filter_step;
+enum { MKV_SEGMENT_FILTER, MKV_BIAS_FILTER, MKV_PATH_FILTER, MKV_SUM_FILTER, MKV_N_FILTERS };
 
 typedef struct {
     double pass_rates[MKV_N_SCORES]; /* of background sequences */

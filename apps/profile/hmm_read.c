@@ -103,7 +103,7 @@ static bool read_header(reading *work) {
     if (words->status || !work->hmm->heading.name || work->n_nodes == 0 || !work->is_protein)
         return mkv_refuse_line(words, "the profile has no %s line", missing);
     if (!mkv_hmm_reserve(work->hmm, (size_t)work->n_nodes))
-        words->status = mkv_io_no_memory(words->error);
+        return mkv_lack_memory(words);
     return need_line(work);
 }
 
@@ -172,7 +172,7 @@ static bool read_profile(reading *work, mkv_hmm_list *list) {
     if (strncasecmp(first, "HMMER3/", 7) != 0)
         return mkv_refuse_line(words, "a profile begins with a line such as HMMER3/f%s", mistaken_for(first));
     if (!mkv_reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
-        return !(words->status = mkv_io_no_memory(words->error));
+        return mkv_lack_memory(words);
     *work = (reading){*words, &list->items[list->count++], (char)(first[7] | ' ')};
     *work->hmm = (mkv_hmm){};
     if (!read_header(work) || !read_nodes(work))

@@ -99,8 +99,7 @@ static mkv_status search_piece(searching *work, mkv_finds *finds, size_t piece, 
             status = mkv_compare(comparer, &target, least, n_passed, &hit, error);
         if (!status && hit.n_domains > 0 && hit.score >= least && !keep_hit(work, finds, entry, &hit))
             status = mkv_io_no_memory(error);
-        if (hit.domains)
-            mkv_hit_clear(&hit);
+        mkv_hit_clear(&hit);
     }
     pthread_mutex_lock(&work->lock);
     for (size_t filter = 0; filter < MKV_N_FILTERS; filter++)

@@ -54,14 +54,9 @@ void mkv_seeds_close(mkv_seed_reader *reader) {
     free(reader->words.copy);
 }
 
-static bool lack_memory(mkv_word_reader *words) {
-    words->status = mkv_io_no_memory(words->error);
-    return false;
-}
-
 static bool add_row(mkv_word_reader *words, mkv_seed *seed) {
     if (!mkv_reserve(&seed->rows, &seed->capacity, seed->n_rows + 1, sizeof *seed->rows))
-        return lack_memory(words);
+        return mkv_lack_memory(words);
     seed->rows[seed->n_rows++] = (mkv_residues){};
     return true;
 }
@@ -70,7 +65,7 @@ static bool add_letters(mkv_word_reader *words, mkv_residues *row, mkv_span lett
     mkv_error cause;
     mkv_status status = mkv_append_residues(row, letters, true, &cause);
     return !status ||
-           (status == MKV_NO_MEMORY ? lack_memory(words) : mkv_refuse_line(words, "%s", cause.message));
+           (status == MKV_NO_MEMORY ? mkv_lack_memory(words) : mkv_refuse_line(words, "%s", cause.message));
 }
 
 static bool check_width(mkv_word_reader *words, mkv_span name, size_t width, size_t n_columns) {
@@ -121,7 +116,7 @@ static bool read_column_note(mkv_word_reader *words, mkv_seed *seed) {
         if (strcasecmp(tag, tags[mark]) != 0)
             continue;
         if (!mkv_reserve(&marks->letters, &marks->capacity, marks->length + strlen(letters) + 1, 1))
-            return lack_memory(words);
+            return mkv_lack_memory(words);
         for (; *letters; letters++)
             marks->letters[marks->length++] = (char)(*letters > ' ' && *letters <= '~' ? *letters : '?');
     }
@@ -131,8 +126,8 @@ static bool read_column_note(mkv_word_reader *words, mkv_seed *seed) {
 /* The first sequence leads each block, so every other must catch up with it exactly. */
 static bool read_row(mkv_word_reader *words, mkv_seed *seed, mkv_dictionary *names, const char *name) {
     size_t number = mkv_dictionary_add(names, name);
-    if (number == MKV_NOWHERE || (number == seed->n_rows && !add_row(words, seed)))
-        return lack_memory(words);
+    if (number == MKV_NOWHERE || (number >= seed->n_rows && !add_row(words, seed)))
+        return mkv_lack_memory(words);
     mkv_residues *row = &seed->rows[number];
     if (number > 0 ? row->length > 0 && row->length == seed->n_columns
                    : seed->rows[seed->n_rows - 1].length != seed->n_columns)
@@ -160,7 +155,7 @@ static void read_stockholm(mkv_seed_reader *reader, mkv_seed *seed) {
     }
     if (!has_ended)
         mkv_refuse_line(words, "the alignment is cut off: it should end with //");
-    for (size_t i = 0; !words->status && i < seed->n_rows; i++)
+    for (size_t i = 0; !words->status && i < names.count; i++)
         check_width(words, (mkv_span){names.texts[i], strlen(names.texts[i])}, seed->rows[i].length,
                     seed->n_columns);
     for (int mark = 0; mark < MKV_N_MARKS; mark++)

@@ -32,8 +32,8 @@ static double gumbel_location(const double *scores, double slope) {
 
 /* The likeliest scale is the mean score less a mean weighted toward the low ones. Halved steps converge. */
 static double gumbel_slope(const double *scores) {
-    double scale = 1;
-    for (double change = 1; fabs(change) > 1e-4 && scale > 0.05; scale += change / 2) {
+    double scale = 1, change = 1;
+    while (fabs(change) > 1e-4 && scale > 0.05) {
         double mean = 0, weighted = 0, weights = 0;
         for (size_t i = 0; i < N_TRIALS; i++) {
             double weight = exp((scores[0] - scores[i]) / scale);
@@ -42,6 +42,7 @@ static double gumbel_slope(const double *scores) {
             weights += weight;
         }
         change = mean - weighted / weights - scale;
+        scale += change / 2;
     }
     return 1 / scale;
 }

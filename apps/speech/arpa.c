@@ -67,7 +67,11 @@ static void read_ngram(reading *work, size_t order) {
     for (size_t i = 0; i < order; i++) {
         is_usable &= i == 0 || (read.history = mkv_find_ngram(language, read.history, read.word)) != 0;
         is_usable &= (read.word = read_word(work, order)) != MKV_NONE;
+        if (order > 1 && read.word != MKV_NONE && !mkv_find_ngram(language, 0, read.word))
+            mkv_refuse_line(&work->words, "word %zu here is not among the 1-grams", i + 1);
     }
+    if (read.log_chance > 0.01F)
+        mkv_refuse_line(&work->words, "the logarithm of a probability cannot be above 0");
     const char *back_off = mkv_next_word(&work->words);
     if (work->words.status || (*back_off && !read_log(work, back_off, &read.back_off)) || !is_usable)
         return;
@@ -96,7 +100,8 @@ static void read_sections(reading *work) {
         } else if (strcasecmp(words->rest, "\\end\\") == 0) {
             return;
         } else if (*words->rest == '\\') {
-            if (strtoul(words->rest + 1, nullptr, 10) != ++order || order > LONGEST_NGRAM)
+            order++;
+            if (strtoul(words->rest + 1, nullptr, 10) != order || order > LONGEST_NGRAM)
                 mkv_refuse_line(words, "\\%zu-grams: should come here, up to a limit of %zu", order,
                                 LONGEST_NGRAM);
         } else if (order > 0 && words->line.has_ending) {

@@ -37,63 +37,75 @@ int mkv_audio_rate(const char *path) {
     return about.samplerate;
 }
 
-/* A header's length may be a guess, as from a pipe, so it reads until there is no more. */
-static mkv_status read_mixed(SNDFILE *file, const SF_INFO *about, mkv_audio *audio, mkv_error *error) {
-    float block[BLOCK];
-    size_t n_channels = (size_t)about->channels, capacity = 0;
-    bool is_sound = true;
-    for (size_t count; (count = (size_t)sf_readf_float(file, block, (sf_count_t)(BLOCK / n_channels))) > 0;) {
-        if (audio->length > MKV_LONGEST_HOURS * 3600 * (size_t)about->samplerate)
-            return mkv_fail(error, MKV_BAD_DATA, "it passes the limit of %zu hours", MKV_LONGEST_HOURS);
-        if (!mkv_reserve(&audio->samples, &capacity, audio->length + count, sizeof(float)))
-            return mkv_io_no_memory(error);
-        for (const float *sample = block; sample < block + count * n_channels;) {
-            float sum = 0;
-            for (size_t channel = 0; channel < n_channels; channel++)
-                sum += *sample++;
-            is_sound &= fabsf(sum) < 1e10F;
-            audio->samples[audio->length++] = sum / (float)n_channels;
-        }
-    }
-    bool is_flac = (about->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
-    if (sf_error(file) || (is_flac && about->frames != SF_COUNT_MAX && audio->length < (size_t)about->frames))
-        return errno == ENOMEM ? mkv_io_no_memory(error)
-                               : mkv_fail(error, MKV_BAD_DATA, "it is cut off or damaged");
-    return is_sound
-               ? MKV_OK
-               : mkv_fail(error, MKV_BAD_DATA, "some of its samples are not numbers, or are far too large");
+/* Adds samples of the file's rate, or flushes the resampler for nullptr. */
+static bool add_samples(mkv_audio *audio, size_t *capacity, soxr_t resampler, const float *samples,
+                        size_t count) {
+    size_t room = MKV_WIDE_RATE / SLOWEST_RATE * count + BLOCK, n_made = count;
+    if (!mkv_reserve(&audio->samples, capacity, audio->length + room, sizeof(float)) ||
+        (resampler &&
+         soxr_process(resampler, samples, count, nullptr, audio->samples + audio->length, room, &n_made)))
+        return false;
+    if (!resampler && samples)
+        memcpy(audio->samples + audio->length, samples, count * sizeof *samples);
+    audio->length += n_made;
+    return true;
 }
 
-static mkv_status resample(mkv_audio *audio, int rate, mkv_error *error) {
-    size_t room = audio->length * (size_t)rate / (size_t)audio->own_rate + 1;
-    float *resampled = calloc(room, sizeof *resampled);
-    if (!resampled || soxr_oneshot(audio->own_rate, rate, 1, audio->samples, audio->length, nullptr,
-                                   resampled, room, &audio->length, nullptr, nullptr, nullptr)) {
-        free(resampled);
-        return mkv_io_no_memory(error);
+/* Leaves the means at the front. False if one is not a sound's. */
+static bool mix_channels(float *block, size_t count, size_t n_channels) {
+    bool is_sound = true;
+    for (size_t i = 0; i < count; i++) {
+        float sum = 0;
+        for (size_t channel = 0; channel < n_channels; channel++)
+            sum += block[i * n_channels + channel];
+        is_sound &= fabsf(sum) < 1e10F;
+        block[i] = sum / (float)n_channels;
     }
-    free(audio->samples);
-    audio->samples = resampled;
-    return MKV_OK;
+    return is_sound;
+}
+
+/* A header's length may be a guess, as from a pipe, so it reads until there is no more. */
+static mkv_status read_mixed(SNDFILE *file, const SF_INFO *about, soxr_t resampler, mkv_audio *audio,
+                             mkv_error *error) {
+    float block[BLOCK];
+    size_t n_channels = (size_t)about->channels, capacity = 0, n_read = 0;
+    for (size_t count; (count = (size_t)sf_readf_float(file, block, (sf_count_t)(BLOCK / n_channels))) > 0;) {
+        if ((n_read += count) > MKV_LONGEST_HOURS * 3600 * (size_t)about->samplerate)
+            return mkv_fail(error, MKV_BAD_DATA, "it passes the limit of %zu hours", MKV_LONGEST_HOURS);
+        if (!mix_channels(block, count, n_channels))
+            return mkv_fail(error, MKV_BAD_DATA, "some of its samples are not numbers, or are far too large");
+        if (!add_samples(audio, &capacity, resampler, block, count))
+            return mkv_io_no_memory(error);
+    }
+    bool is_flac = (about->format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
+    if (sf_error(file) || (is_flac && about->frames != SF_COUNT_MAX && n_read < (size_t)about->frames))
+        return errno == ENOMEM ? mkv_io_no_memory(error)
+                               : mkv_fail(error, MKV_BAD_DATA, "it is cut off or damaged");
+    return !resampler || add_samples(audio, &capacity, resampler, nullptr, 0) ? MKV_OK
+                                                                              : mkv_io_no_memory(error);
 }
 
 mkv_status mkv_audio_read(const char *path, int rate, mkv_audio *audio, mkv_error *error) {
     SNDFILE *file = nullptr;
     SF_INFO about = {};
+    soxr_t resampler = nullptr;
     *audio = (mkv_audio){};
     mkv_status status = open_sound(path, &file, &about, error);
     if (status)
         return status;
-    audio->own_rate = about.samplerate;
-    status =
-        about.samplerate < SLOWEST_RATE
-            ? mkv_fail(error, MKV_BAD_DATA, "%d samples a second are too few for speech", about.samplerate)
-            : read_mixed(file, &about, audio, error);
+    if ((audio->own_rate = about.samplerate) < SLOWEST_RATE)
+        status =
+            mkv_fail(error, MKV_BAD_DATA, "%d samples a second are too few for speech", about.samplerate);
+    else if (about.samplerate != rate &&
+             !(resampler = soxr_create(about.samplerate, rate, 1, nullptr, nullptr, nullptr, nullptr)))
+        status = mkv_io_no_memory(error);
+    else
+        status = read_mixed(file, &about, resampler, audio, error);
+    soxr_delete(resampler);
     sf_close(file);
-    if (!status && audio->length > 0 && about.samplerate != rate)
-        status = resample(audio, rate, error);
-    return status || mkv_count_frames(audio->length, rate) > 0 ? status
-                                                               : mkv_fail(error, MKV_BAD_DATA, "it is empty");
+    return status || mkv_count_frames(audio->length, rate) > 0
+               ? status
+               : mkv_fail(error, MKV_BAD_DATA, "it is empty, or lasts under 10 ms");
 }
 
 /* The noise lies 20 to 50 dB below the peak, and is white or more like a rumble. */

@@ -63,8 +63,9 @@ mkv_status mkv_spell_transcript(const mkv_pronouncer *lexicon, mkv_recording *re
             !mkv_find_word(lexicon, word, &transcript->words[transcript->count], &is_mark))
             return mkv_io_no_memory(error);
         if (!is_mark && transcript->words[transcript->count++] == MKV_NONE)
-            return mkv_set_fault(recording, error, "\"%.*s\" is not in the lexicon",
-                                 (int)(word.length < 200 ? word.length : 200), word.text);
+            return mkv_set_fault(recording, error, "\"%.*s\" is not in the lexicon%s",
+                                 (int)(word.length < 200 ? word.length : 200), word.text,
+                                 lexicon->n_left_out ? ", or has a phone that was not trained" : "");
     }
     return MKV_OK;
 }
@@ -110,30 +111,38 @@ double mkv_word_penalty(const mkv_speech_model *model, const mkv_grammar *gramma
     return grammar->word_penalty + (model->head.has_phones ? 0 : WHOLE_WORD_PENALTY);
 }
 
-static void add_loop(const mkv_composer *composer, const mkv_grammar *grammar, mkv_graph *graph) {
+/* Returns what each word costs. */
+static double add_loop(const mkv_composer *composer, const mkv_grammar *grammar, mkv_graph *graph) {
     const mkv_pronouncer *lexicon = &composer->model->lexicon;
-    uint32_t after = grammar->is_one_word ? MKV_GRAPH_END : MKV_GRAPH_START;
-    double n_expected = 1, penalty = mkv_word_penalty(composer->model, grammar);
+    double n_expected = 1;
     for (uint32_t word = 0; word < lexicon->keys.count; word++)
         n_expected += lexicon->words[word].is_expected;
+    double cost = grammar->is_one_word
+                      ? 0
+                      : grammar->weight * log(n_expected) + mkv_word_penalty(composer->model, grammar);
     for (uint32_t word = 0; word < lexicon->keys.count; word++)
         if (lexicon->words[word].is_expected)
-            mkv_add_word_to(composer, word, MKV_GRAPH_START, after,
-                            grammar->is_one_word ? 0 : -grammar->weight * log(n_expected) - penalty, graph);
+            mkv_add_word_to(composer, word, MKV_GRAPH_START,
+                            grammar->is_one_word ? MKV_GRAPH_END : MKV_GRAPH_START, -cost, graph);
     mkv_allow_pauses(composer, MKV_GRAPH_START, graph);
     if (grammar->is_one_word)
         mkv_allow_pauses(composer, MKV_GRAPH_END, graph);
     else
         mkv_graph_add_arc(graph, MKV_GRAPH_START, MKV_GRAPH_END, 0, 0);
+    return cost;
 }
 
 mkv_status mkv_compose_grammar(const mkv_speech_model *model, const mkv_grammar *grammar, mkv_graph **graph,
-                               mkv_error *error) {
+                               double *dearest_word, mkv_error *error) {
     mkv_composer composer = {model};
     mkv_status status = mkv_graph_new(graph, error);
+    *dearest_word = 0;
     if (!status && grammar->language_model)
-        status = mkv_add_language(&composer, grammar, *graph, error);
+        status = mkv_add_language(&composer, grammar, *graph, dearest_word, error);
     else if (!status)
-        add_loop(&composer, grammar, *graph);
-    return status ? status : mkv_graph_finish(*graph, error);
+        *dearest_word = fabs(add_loop(&composer, grammar, *graph));
+    if (status || (status = mkv_graph_finish(*graph, error)) || mkv_graph_fewest_steps(*graph) != MKV_NOWHERE)
+        return status;
+    return mkv_fail(error, MKV_BAD_DATA,
+                    "the language model has no sentence that the lexicon's words can finish");
 }

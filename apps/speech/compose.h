@@ -53,13 +53,14 @@ typedef struct {
     const mkv_notes *notes;
 } mkv_grammar;
 
+/* `*dearest_word` gets the most that a path must pay at once, to begin a word. */
 mkv_status mkv_compose_grammar(const mkv_speech_model *model, const mkv_grammar *grammar, mkv_graph **graph,
-                               mkv_error *error);
+                               double *dearest_word, mkv_error *error);
 
 double mkv_word_penalty(const mkv_speech_model *model, const mkv_grammar *grammar);
 
 /* The part of that which reads a language model. */
 mkv_status mkv_add_language(const mkv_composer *composer, const mkv_grammar *grammar, mkv_graph *graph,
-                            mkv_error *error);
+                            double *dearest_word, mkv_error *error);
 
 #endif

@@ -95,6 +95,8 @@ mkv_status mkv_corpus_read_list(mkv_corpus *corpus, const char *path, const mkv_
                                                  "speaker|speaker_id|spk"};
     mkv_table_options wanted = *options;
     wanted.format = MKV_TABLE;
+    wanted.columns = &(mkv_column){"audio", MKV_SYMBOLS};
+    wanted.n_columns = 1;
     wanted.empty_lines = MKV_EMPTY_LINES_SKIPPED;
     listing list = {corpus, .path = path};
     mkv_status status = mkv_table_read(path, &wanted, &list.table, error);

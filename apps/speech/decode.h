@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const mkv_graph *grammar; /* or nullptr, for each recording's transcript */
-    double width;             /* of the beam */
+    double width;             /* of the beam, beyond what the dearest word costs to begin */
+    double dearest_word;
 } mkv_decoding_options;
 
 /* Fills hearings[corpus->count], which begin as zeros, and whose marks the caller frees. Recordings that

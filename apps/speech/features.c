@@ -13,12 +13,16 @@ constexpr double WINDOW_SECONDS = 0.025;
 constexpr double LOWEST_HERTZ = 150;
 constexpr double HIGHEST_SHARE = 0.46; /* of the rate */
 
-constexpr float QUIETEST = 1e-5F; /* of the peak's power */
-constexpr float HALF_VOICED = -7; /* the mean log of that share */
+constexpr float QUIETEST = 1.5e-5F;  /* of the peak's power */
+constexpr float HALF_VOICED = -6.5F; /* the mean log of that share */
+
+/* The peak is the loudest frame after this many, so that a click does not drown the rest. */
+constexpr size_t KNOCK_FRAMES = 6;
+constexpr float LOUDEST = 4; /* times that, to which a click is turned down */
 
 /* The loudest that a recording is taken to be at least, so that silence alone is not turned up into speech.
  */
-constexpr float FAINTEST_PEAK = 1e-6F;
+constexpr float FAINTEST_PEAK = 1e-7F;
 
 struct mkv_analyser {
     kiss_fftr_cfg plan;
@@ -114,16 +118,26 @@ static void add_slopes(mkv_frame *frames, size_t n_frames, size_t from) {
     }
 }
 
+/* Keeps the highest powers, in falling order. */
+static void rank_power(float highest[KNOCK_FRAMES + 1], float power) {
+    for (size_t i = 0; i <= KNOCK_FRAMES; i++) {
+        float lower = fminf(power, highest[i]);
+        highest[i] = fmaxf(power, highest[i]);
+        power = lower;
+    }
+}
+
 /* Every band gets a floor far below the peak, so digital silence is like any other deep quiet. */
 void mkv_analyse(mkv_analyser *analyser, const mkv_audio *audio, mkv_frame *frames) {
     size_t n_frames = audio->length / analyser->shift;
-    float peak = FAINTEST_PEAK;
+    float highest[KNOCK_FRAMES + 1] = {};
     for (size_t t = 0; t < n_frames; t++)
-        peak = fmaxf(peak, measure_bands(analyser, audio, t, frames[t]));
+        rank_power(highest, frames[t][N_BANDS] = measure_bands(analyser, audio, t, frames[t]));
+    float peak = fmaxf(highest[n_frames / 4 < KNOCK_FRAMES ? n_frames / 4 : KNOCK_FRAMES], FAINTEST_PEAK);
     for (size_t t = 0; t < n_frames; t++) {
-        float cepstra[MKV_N_CEPSTRA] = {};
+        float cepstra[MKV_N_CEPSTRA] = {}, unit = fmaxf(peak, frames[t][N_BANDS] / LOUDEST);
         for (size_t band = 0; band < N_BANDS; band++) {
-            float level = logf(frames[t][band] / peak + QUIETEST);
+            float level = logf(frames[t][band] / unit + QUIETEST);
             for (size_t c = 0; c < MKV_N_CEPSTRA; c++)
                 cepstra[c] += level * analyser->cosines[band][c];
         }

@@ -9,6 +9,9 @@
  * backs off, which a path may take even for a word that the history lists. */
 constexpr size_t MOST_PAIRS = 1000000;
 
+/* More unknown words than this have one copy each, and so forget what came before them. */
+constexpr size_t FEW_UNKNOWN = 20;
+
 typedef struct {
     const mkv_composer *composer;
     const mkv_grammar *grammar;
@@ -16,7 +19,8 @@ typedef struct {
     mkv_language language;
     uint32_t n_words;
     uint32_t *histories, *entries; /* each n-gram's states, or 0 */
-    size_t n_unknown;              /* expected words that the model lacks */
+    double *dearest_word;
+    size_t n_unknown; /* expected words that the model lacks */
 } composing;
 
 static bool is_unknown(const composing *work, uint32_t word) {
@@ -54,10 +58,17 @@ static void add_ngram(const composing *work, uint32_t from, uint32_t ngram, doub
     if (ngram == 0 || word == work->n_words + MKV_SENTENCE_START || word == work->n_words + MKV_SENTENCE_END)
         return;
     weight += ngrams[ngram].log_chance;
-    uint32_t history = history_after(work, ngram, &weight),
+    bool is_shared = word >= work->n_words && work->n_unknown > FEW_UNKNOWN;
+    uint32_t history =
+                 history_after(work, is_shared ? mkv_find_ngram(&work->language, 0, word) : ngram, &weight),
              *entry = &work->entries[history ? history : mkv_find_ngram(&work->language, 0, word)];
     *entry = *entry ? *entry : add_entry(work, word, history);
     add_weighted_arc(work, work->histories[from], *entry, weight);
+    weight -= word >= work->n_words ? log((double)work->n_unknown) : 0;
+    if (isfinite(weight))
+        *work->dearest_word =
+            fmax(*work->dearest_word,
+                 mkv_word_penalty(work->composer->model, work->grammar) - work->grammar->weight * weight);
 }
 
 static void add_history(const composing *work, uint32_t history, bool has_every_word) {
@@ -102,10 +113,11 @@ static void add_all(composing *work) {
 }
 
 mkv_status mkv_add_language(const mkv_composer *composer, const mkv_grammar *grammar, mkv_graph *graph,
-                            mkv_error *error) {
+                            double *dearest_word, mkv_error *error) {
     const mkv_pronouncer *lexicon = &composer->model->lexicon;
     const char *name = mkv_path_name(grammar->language_model);
-    composing work = {composer, grammar, graph, .n_words = (uint32_t)lexicon->keys.count};
+    composing work = {composer, grammar, graph, .dearest_word = dearest_word,
+                      .n_words = (uint32_t)lexicon->keys.count};
     mkv_status status = mkv_language_read(&work.language, grammar->language_model, lexicon, error);
     size_t count = work.language.keys.count + 1, n_shared = 0;
     for (uint32_t word = 0; word < work.n_words; word++)

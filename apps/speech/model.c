@@ -4,7 +4,8 @@
 
 /* The units have a line each. So does each pronunciation: + if its word is expected or else -, the word, and
  * the units. Each mixture is its number of Gaussians, as a float, and then their numbers. */
-enum { HEAD, UNITS, LEXICON, NODES, STAYS, MIXTURES, N_PARTS = MIXTURES + MKV_N_VIEWS };
+enum { HEAD, UNITS, LEXICON, NODES, STAYS, MIXTURES };
+constexpr int N_PARTS = MIXTURES + MKV_N_VIEWS;
 static const mkv_archive_kind KIND = {"speech", "speech train", 1, N_PARTS};
 
 constexpr size_t GAUSSIAN_SIZE = 1 + 2 * MKV_N_FEATURES;

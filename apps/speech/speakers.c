@@ -11,32 +11,11 @@ constexpr double ENOUGH_TO_ADAPT = 300;
 /* More than this teach a map little, so only some are taken. */
 constexpr size_t PLENTY_OF_FRAMES = 8000;
 
-bool mkv_call_roster(const mkv_corpus *corpus, mkv_roster *roster) {
-    *roster = (mkv_roster){calloc(corpus->count + 1, sizeof(size_t)),
-                           calloc(corpus->n_speakers + 1, sizeof(size_t))};
-    if (!roster->recordings || !roster->firsts)
-        return false;
-    for (size_t i = 0; i < corpus->count; i++)
-        roster->firsts[corpus->recordings[i].speaker] += !corpus->recordings[i].fault;
-    for (size_t speaker = 0; speaker < corpus->n_speakers; speaker++)
-        roster->firsts[speaker + 1] += roster->firsts[speaker];
-    for (size_t i = corpus->count; i-- > 0;)
-        if (!corpus->recordings[i].fault)
-            roster->recordings[--roster->firsts[corpus->recordings[i].speaker]] = i;
-    return true;
-}
-
-void mkv_roster_clear(mkv_roster *roster) {
-    free(roster->recordings);
-    free(roster->firsts);
-    *roster = (mkv_roster){};
-}
-
-double mkv_measure_voice(const mkv_corpus *corpus, const size_t *recordings, size_t count,
-                         const mkv_moments *usual, mkv_moments *found) {
+double mkv_measure_voice(const mkv_corpus *corpus, mkv_recordings said, const mkv_moments *usual,
+                         mkv_moments *found) {
     double n_loud = 0, sums[MKV_N_FEATURES] = {}, squares[MKV_N_FEATURES] = {};
-    for (size_t i = 0; i < count; i++) {
-        const mkv_recording *own = &corpus->recordings[recordings[i]];
+    for (size_t i = 0; i < said.count; i++) {
+        const mkv_recording *own = &corpus->recordings[said.numbers[i]];
         for (size_t t = own->first_frame; t < own->first_frame + own->n_frames; t++) {
             double weight = mkv_voice_in(corpus->frames[t]);
             n_loud += weight;
@@ -57,54 +36,57 @@ double mkv_measure_voice(const mkv_corpus *corpus, const size_t *recordings, siz
     return n_loud;
 }
 
-bool mkv_can_adapt(const mkv_corpus *corpus, const size_t *recordings, size_t count) {
-    return mkv_measure_voice(corpus, recordings, count, nullptr, &(mkv_moments){}) >= ENOUGH_TO_ADAPT;
+bool mkv_can_adapt(const mkv_workbench *bench, size_t speaker) {
+    return mkv_measure_voice(bench->corpus, mkv_said_by(bench, speaker), nullptr, &(mkv_moments){}) >=
+           ENOUGH_TO_ADAPT;
 }
 
-void mkv_normalise(const mkv_corpus *corpus, const size_t *recordings, size_t count, const mkv_moments *usual,
-                   mkv_view view, mkv_frame *normalised) {
+void mkv_normalise(const mkv_workbench *bench, size_t speaker, const mkv_moments *usual, mkv_view view) {
+    const mkv_corpus *corpus = bench->corpus;
+    mkv_recordings said = mkv_said_by(bench, speaker);
     mkv_moments own;
     mkv_frame scales;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < said.count; i++) {
         if (i == 0 || view == MKV_ALONE)
-            mkv_measure_voice(corpus, recordings + i, view == MKV_ALONE ? 1 : count, usual, &own);
+            mkv_measure_voice(corpus, view == MKV_ALONE ? (mkv_recordings){said.numbers + i, 1} : said, usual,
+                              &own);
         for (size_t d = 0; d < MKV_N_FEATURES; d++) {
             scales[d] = 1 / sqrtf(own.variances[d]);
             own.means[d] = d < MKV_N_CEPSTRA ? own.means[d] : 0;
         }
-        const mkv_recording *recording = &corpus->recordings[recordings[i]];
+        const mkv_recording *recording = &corpus->recordings[said.numbers[i]];
         for (size_t t = recording->first_frame; t < recording->first_frame + recording->n_frames; t++)
             for (size_t d = 0; d < MKV_N_FEATURES; d++)
-                normalised[t][d] = (corpus->frames[t][d] - own.means[d]) * scales[d];
+                bench->frames[t][d] = (corpus->frames[t][d] - own.means[d]) * scales[d];
     }
 }
 
 /* Silence says nothing of a speaker, and a digital one would make any map seem exact. */
-mkv_status mkv_adapt_speaker(const mkv_corpus *corpus, const size_t *recordings, size_t count,
-                             const mkv_mixtures *mixtures, const mkv_shares *by_recording, mkv_frame *frames,
+mkv_status mkv_adapt_speaker(const mkv_workbench *bench, size_t speaker, const mkv_mixtures *mixtures,
                              mkv_error *error) {
-    size_t n_shares = 0, stride = 0;
-    for (size_t i = 0; i < count; i++) {
-        n_shares += by_recording[recordings[i]].count;
-        stride += corpus->recordings[recordings[i]].n_frames;
+    const mkv_recording *recordings = bench->corpus->recordings;
+    mkv_recordings said = mkv_said_by(bench, speaker);
+    size_t n_shares = 0, n_frames = 0;
+    for (size_t i = 0; i < said.count; i++) {
+        n_shares += bench->shares[said.numbers[i]].count;
+        n_frames += recordings[said.numbers[i]].n_frames;
     }
-    stride = stride / PLENTY_OF_FRAMES + 1;
     mkv_share *shares = calloc(n_shares + 1, sizeof *shares), *end = shares;
     if (!shares)
         return mkv_io_no_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        const mkv_shares *own = &by_recording[recordings[i]];
+    for (size_t i = 0, stride = n_frames / PLENTY_OF_FRAMES + 1; i < said.count; i++) {
+        const mkv_shares *own = &bench->shares[said.numbers[i]];
         for (size_t each = 0; each < own->count; each++)
-            if (own->items[each].emission >= MKV_SILENCE_STATES && own->items[each].step % stride == 0)
+            if (own->items[each].emission >= MKV_SILENCE_STATES &&
+                (own->items[each].step - recordings[said.numbers[i]].first_frame + i) % stride == 0)
                 *end++ = own->items[each];
     }
     float map[MKV_N_FEATURES * (MKV_N_FEATURES + 1)];
     mkv_status status = mkv_mixtures_adapt(
-        mixtures, &(mkv_shared_rows){*frames, shares, (size_t)(end - shares)}, CAUTION, map, error);
-    for (size_t i = 0; !status && i < count; i++) {
-        const mkv_recording *own = &corpus->recordings[recordings[i]];
-        mkv_map_rows(mixtures, map, frames[own->first_frame], own->n_frames);
-    }
+        mixtures, &(mkv_shared_rows){*bench->frames, shares, (size_t)(end - shares)}, CAUTION, map, error);
+    for (size_t i = 0; !status && i < said.count; i++)
+        mkv_map_rows(mixtures, map, bench->frames[recordings[said.numbers[i]].first_frame],
+                     recordings[said.numbers[i]].n_frames);
     free(shares);
     return status;
 }

@@ -4,8 +4,6 @@
 
 #include "ties.h"
 
-#include <markovia/parallel.h>
-
 #include <math.h>
 
 constexpr double LEAST_SHARE = 0.02;
@@ -48,6 +46,7 @@ static const pass PASSES[] = {
     {MKV_ALONE, KEEP_SHARES, ALL},
     {MKV_ALONE, SHARE, ALL},
 };
+constexpr size_t N_PASSES = MKV_COUNT_OF(PASSES);
 
 typedef struct {
     mkv_corpus *corpus;
@@ -57,12 +56,8 @@ typedef struct {
     size_t n_passes;
     mkv_speech_model *model;
     mkv_error *error;
-    mkv_transcript *transcripts;
-    mkv_shares *shares; /* by recording */
-    mkv_roster roster;
+    mkv_workbench bench;
     mkv_view view;
-    mkv_frame *frames; /* as that view takes them */
-    mkv_beam *beams[MKV_MAX_THREADS];
     double width;
     /* While trees are grown, each state of each sound that is used has its own emission. */
     uint32_t *first_tallies; /* by sound */
@@ -73,11 +68,7 @@ typedef struct {
 static bool tell_progress(void *context, double) {
     const training *work = context;
     return !work->caller->progress ||
-           work->caller->progress(work->caller->context, (double)work->n_passes / MKV_COUNT_OF(PASSES));
-}
-
-static size_t count_usable(const training *work) {
-    return work->roster.firsts[work->corpus->n_speakers];
+           work->caller->progress(work->caller->context, (double)work->n_passes / N_PASSES);
 }
 
 static uint32_t tally_rule(const void *context, const mkv_pronunciation *pronunciation, uint32_t sound,
@@ -107,23 +98,23 @@ static void score_untied(const void *context, size_t step, const uint32_t *emiss
 
 static mkv_status share_recording(void *context, size_t item, size_t worker, mkv_error *error) {
     training *work = context;
-    size_t number = work->roster.recordings[item];
+    size_t number = work->bench.roster[item];
     const mkv_recording *own = &work->corpus->recordings[number];
-    mkv_shares *shares = &work->shares[number];
+    mkv_shares *shares = &work->bench.shares[number];
     shares->count = 0;
-    mkv_mixture_rows rows = {work->model->mixtures[work->view], work->frames[own->first_frame],
+    mkv_mixture_rows rows = {work->model->mixtures[work->view], work->bench.frames[own->first_frame],
                              own->n_frames};
     untied by_context = {work, mkv_mixture_densities(&rows)};
     mkv_densities densities =
         work->tallies ? (mkv_densities){own->n_frames, score_untied, &by_context} : by_context.tied;
     mkv_graph *graph = nullptr;
     mkv_graph_posterior found = {};
-    mkv_status status = work->beams[worker] ? MKV_OK : mkv_beam_new(&work->beams[worker], error);
+    mkv_status status = work->bench.beams[worker] ? MKV_OK : mkv_beam_new(&work->bench.beams[worker], error);
     if (!status && !(status = mkv_compose_transcript(
                          &(mkv_composer){work->model, work->tallies ? tally_rule : nullptr, work},
-                         &work->transcripts[number], &graph, error)))
-        status =
-            mkv_graph_smooth(graph, &densities, work->width, LEAST_SHARE, work->beams[worker], &found, error);
+                         &work->bench.transcripts[number], &graph, error)))
+        status = mkv_graph_smooth(graph, &densities, work->width, LEAST_SHARE, work->bench.beams[worker],
+                                  &found, error);
     mkv_graph_free(graph);
     if (!status && !mkv_reserve(&shares->items, &shares->capacity, found.n_shares, sizeof *shares->items))
         return mkv_io_no_memory(error);
@@ -135,7 +126,8 @@ static mkv_status share_recording(void *context, size_t item, size_t worker, mkv
 }
 
 static mkv_status share_frames(training *work) {
-    return mkv_run_tasks(count_usable(work), 1e5, &work->running, share_recording, work, work->error);
+    return mkv_run_tasks(mkv_all_usable(&work->bench).count, 1e5, &work->running, share_recording, work,
+                         work->error);
 }
 
 /* A few made-up frames keep a rare state's chance of staying near the usual. */
@@ -158,11 +150,12 @@ static mkv_status refit(training *work, size_t most_gaussians) {
     mkv_speech_model *model = work->model;
     size_t count = 0;
     for (size_t i = 0; i < work->corpus->count; i++)
-        count += work->shares[i].count;
+        count += work->bench.shares[i].count;
     mkv_share *all = calloc(count + 1, sizeof *all), *end = all;
     for (size_t i = 0; all && i < work->corpus->count; i++)
-        end = work->shares[i].count ? mempcpy(end, work->shares[i].items, work->shares[i].count * sizeof *all)
-                                    : end;
+        end = work->bench.shares[i].count
+                  ? mempcpy(end, work->bench.shares[i].items, work->bench.shares[i].count * sizeof *all)
+                  : end;
     mkv_mixture_options options = {most_gaussians, ROWS_PER_GAUSSIAN, 1, LEAST_VARIANCE,
                                    work->running.threads};
     mkv_status status = all && fit_stays(model, all, count) ? MKV_OK : mkv_io_no_memory(work->error);
@@ -170,8 +163,8 @@ static mkv_status refit(training *work, size_t most_gaussians) {
         status = mkv_mixtures_new(model->head.n_emissions, MKV_N_FEATURES, &model->mixtures[work->view],
                                   work->error);
     if (!status)
-        status = mkv_mixtures_fit(model->mixtures[work->view], &(mkv_shared_rows){*work->frames, all, count},
-                                  &options, work->error);
+        status = mkv_mixtures_fit(model->mixtures[work->view],
+                                  &(mkv_shared_rows){*work->bench.frames, all, count}, &options, work->error);
     free(all);
     return status;
 }
@@ -180,9 +173,9 @@ static mkv_status refit(training *work, size_t most_gaussians) {
  */
 static mkv_status start_flat(training *work) {
     mkv_speech_model *model = work->model;
-    for (size_t i = 0; i < count_usable(work); i++) {
-        const mkv_recording *own = &work->corpus->recordings[work->roster.recordings[i]];
-        mkv_shares *shares = &work->shares[work->roster.recordings[i]];
+    for (size_t i = 0; i < mkv_all_usable(&work->bench).count; i++) {
+        const mkv_recording *own = &work->corpus->recordings[work->bench.roster[i]];
+        mkv_shares *shares = &work->bench.shares[work->bench.roster[i]];
         if (!mkv_reserve(&shares->items, &shares->capacity, own->n_frames, sizeof *shares->items))
             return mkv_io_no_memory(work->error);
         for (size_t t = own->first_frame; t < own->first_frame + own->n_frames; t++)
@@ -224,15 +217,15 @@ static void add_to_tally(mkv_tally *tally, const mkv_frame frame, double weight)
 static mkv_status tie_contexts(training *work) {
     mkv_speech_model *model = work->model;
     mkv_status status = list_tallies(work) ? share_frames(work) : mkv_io_no_memory(work->error);
-    mkv_shares *end = work->shares + work->corpus->count;
-    for (const mkv_shares *own = work->shares; !status && own < end; own++)
+    mkv_shares *end = work->bench.shares + work->corpus->count;
+    for (const mkv_shares *own = work->bench.shares; !status && own < end; own++)
         for (size_t i = 0; i < own->count; i++)
             if (own->items[i].emission >= MKV_SILENCE_STATES)
                 add_to_tally(&work->tallies[own->items[i].emission - MKV_SILENCE_STATES].tally,
-                             work->frames[own->items[i].step], own->items[i].weight);
+                             work->bench.frames[own->items[i].step], own->items[i].weight);
     if (!status && !mkv_grow_trees(model, work->tallies, work->n_tallies))
         status = mkv_io_no_memory(work->error);
-    for (mkv_shares *own = work->shares; !status && own < end; own++)
+    for (mkv_shares *own = work->bench.shares; !status && own < end; own++)
         for (size_t i = 0; i < own->count; i++)
             own->items[i].emission = emission_of_tally(work, own->items[i].emission);
     free(work->tallies);
@@ -244,19 +237,15 @@ static mkv_status tie_contexts(training *work) {
 
 static mkv_status adapt_speaker(void *context, size_t speaker, size_t, mkv_error *error) {
     const training *work = context;
-    const size_t *first = work->roster.firsts + speaker;
-    if (!mkv_can_adapt(work->corpus, work->roster.recordings + *first, first[1] - *first))
-        return MKV_OK;
-    return mkv_adapt_speaker(work->corpus, work->roster.recordings + *first, first[1] - *first,
-                             work->model->mixtures[MKV_ADAPTED], work->shares, work->frames, error);
+    return mkv_can_adapt(&work->bench, speaker)
+               ? mkv_adapt_speaker(&work->bench, speaker, work->model->mixtures[MKV_ADAPTED], error)
+               : MKV_OK;
 }
 
 static void normalise(training *work, mkv_view view) {
     work->view = view;
-    for (const size_t *first = work->roster.firsts; first < work->roster.firsts + work->corpus->n_speakers;
-         first++)
-        mkv_normalise(work->corpus, work->roster.recordings + *first, first[1] - *first,
-                      &work->model->head.voice, view, work->frames);
+    for (size_t speaker = 0; speaker < work->corpus->n_speakers; speaker++)
+        mkv_normalise(&work->bench, speaker, &work->model->head.voice, view);
 }
 
 static mkv_status run_pass(training *work, const pass *plan) {
@@ -278,7 +267,7 @@ static mkv_status run_pass(training *work, const pass *plan) {
 static mkv_status run_passes(training *work) {
     normalise(work, PASSES->view);
     mkv_status status = start_flat(work);
-    for (; !status && work->n_passes < MKV_COUNT_OF(PASSES); work->n_passes++)
+    for (; !status && work->n_passes < N_PASSES; work->n_passes++)
         if (work->model->head.has_phones || !PASSES[work->n_passes].is_for_phones)
             status = run_pass(work, &PASSES[work->n_passes]);
     return status;
@@ -293,54 +282,36 @@ static mkv_status prepare(training *work) {
                                                                : 14);
     model->head.rate = (uint32_t)mkv_choose_rate(corpus);
     mkv_status status = mkv_corpus_analyse(corpus, (int)model->head.rate, true, &work->running, work->error);
-    if (!status)
-        status = mkv_prepare_words(corpus, work->options->lexicon, &model->lexicon, work->transcripts,
-                                   work->error);
+    if (status || (status = mkv_workbench_open(&work->bench, corpus, work->error)) ||
+        (status = mkv_prepare_words(corpus, work->options->lexicon, &model->lexicon, work->bench.transcripts,
+                                    work->error)))
+        return status;
     for (size_t i = 0; !status && i < corpus->count; i++) {
-        status = mkv_check_length(model, &work->transcripts[i], &corpus->recordings[i], work->error);
-        for (size_t word = 0; !corpus->recordings[i].fault && word < work->transcripts[i].count; word++)
-            model->lexicon.words[work->transcripts[i].words[word]].is_expected = true;
+        status = mkv_check_length(model, &work->bench.transcripts[i], &corpus->recordings[i], work->error);
+        for (size_t word = 0; !corpus->recordings[i].fault && word < work->bench.transcripts[i].count;
+             word++) {
+            mkv_entry_word *said = &model->lexicon.words[work->bench.transcripts[i].words[word]];
+            said->is_expected = true;
+            said->n_examples++;
+        }
     }
-    if (!status && (!mkv_call_roster(corpus, &work->roster) ||
-                    !(work->frames = calloc(corpus->n_frames + 1, sizeof(mkv_frame)))))
-        return mkv_io_no_memory(work->error);
-    if (!status && mkv_measure_voice(corpus, work->roster.recordings, count_usable(work), nullptr,
-                                     &model->head.voice) < 1)
+    mkv_call_roster(&work->bench);
+    if (!status && mkv_measure_voice(corpus, mkv_all_usable(&work->bench), nullptr, &model->head.voice) < 1)
         return mkv_fail(work->error, MKV_IMPOSSIBLE, "no recording %s",
-                        count_usable(work) ? "has any sound" : "can be used");
+                        mkv_all_usable(&work->bench).count ? "has any sound" : "can be used");
     return status;
 }
 
 mkv_status mkv_train_speech(mkv_corpus *corpus, const mkv_training_options *options,
                             const mkv_options *running, mkv_speech_model *model, mkv_error *error) {
     *model = (mkv_speech_model){};
-    training work = {corpus,
-                     options,
-                     running,
-                     {running->threads, tell_progress, &work},
-                     0,
-                     model,
-                     error,
-                     calloc(corpus->count, sizeof(mkv_transcript)),
-                     calloc(corpus->count, sizeof(mkv_shares))};
-    mkv_status status = work.transcripts && work.shares ? prepare(&work) : mkv_io_no_memory(error);
+    training work = {corpus, options, running, {running->threads, tell_progress, &work}, 0, model, error};
+    mkv_status status = prepare(&work);
     if (!status)
         status = run_passes(&work);
-    mkv_pronouncer *lexicon = &model->lexicon;
-    for (size_t word = 0;
-         model->head.has_phones && lexicon->keys.count <= MKV_SMALL_LEXICON && word < lexicon->keys.count;
-         word++)
-        lexicon->words[word].is_expected = true;
-    for (size_t i = 0; work.transcripts && work.shares && i < corpus->count; i++) {
-        free(work.transcripts[i].words);
-        free(work.shares[i].items);
-    }
-    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
-        mkv_beam_free(work.beams[i]);
-    mkv_roster_clear(&work.roster);
-    free(work.transcripts);
-    free(work.shares);
-    free(work.frames);
+    if (model->head.has_phones)
+        mkv_expect_words(&model->lexicon, false);
+    mkv_workbench_clear(&work.bench);
     free(work.first_tallies);
     return status;
 }

@@ -19,7 +19,4 @@ mkv_status mkv_train_speech(mkv_corpus *corpus, const mkv_training_options *opti
 mkv_status mkv_prepare_words(mkv_corpus *corpus, const char *lexicon_path, mkv_pronouncer *lexicon,
                              mkv_transcript *transcripts, mkv_error *error);
 
-/* Without a language model, the words of a small lexicon are all expected. */
-constexpr size_t MKV_SMALL_LEXICON = 1000;
-
 #endif

@@ -4,6 +4,7 @@
 
 #include <utf8proc.h>
 
+constexpr size_t SMALL_LEXICON = 1000;
 constexpr size_t MOST_SOUNDS = 100000000;
 
 void mkv_pronouncer_clear(mkv_pronouncer *lexicon) {
@@ -17,8 +18,33 @@ void mkv_pronouncer_clear(mkv_pronouncer *lexicon) {
     *lexicon = (mkv_pronouncer){};
 }
 
+void mkv_expect_words(mkv_pronouncer *lexicon, bool is_meant) {
+    for (size_t word = 0; (is_meant || lexicon->keys.count <= SMALL_LEXICON) && word < lexicon->keys.count;
+         word++)
+        lexicon->words[word].is_expected = true;
+}
+
+/* The size of the character there if it is punctuation or a space, or else 0. Some marks are parts of words.
+ */
+static size_t margin_size(const char *text, size_t length) {
+    int32_t code = 0;
+    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)length, &code);
+    const char *category = size > 0 ? utf8proc_category_string(code) : "";
+    return (*category == 'P' || *category == 'Z') && !strchr("'#%&*/@[]_-", *text) ? (size_t)size : 0;
+}
+
 static mkv_span without_punctuation(mkv_span word) {
-    return mkv_span_trimmed(word, ".,;:!?\"()");
+    for (size_t size; word.length > 0 && (size = margin_size(word.text, word.length));)
+        word = mkv_span_from(word, size);
+    for (size_t last = word.length; last-- > 0;) {
+        if ((word.text[last] & 0xc0) == 0x80)
+            continue;
+        if (margin_size(word.text + last, word.length - last) == 0)
+            break;
+        word.length = last;
+    }
+    bool is_quoted = word.length > 2 && *word.text == '\'' && word.text[word.length - 1] == '\'';
+    return is_quoted ? without_punctuation((mkv_span){word.text + 1, word.length - 2}) : word;
 }
 
 char *mkv_word_key(mkv_span word) {
@@ -72,6 +98,7 @@ static bool spell_out(mkv_pronouncer *lexicon, const char *units, bool only_know
         if (number == MKV_NOWHERE || end >= MOST_SOUNDS ||
             !mkv_reserve(&lexicon->sounds, &lexicon->sound_capacity, end + 1, sizeof *lexicon->sounds)) {
             *length = 0;
+            lexicon->n_left_out += is_unknown;
             return is_unknown;
         }
         lexicon->sounds[end] = (uint32_t)number;
@@ -119,8 +146,8 @@ static char *phones_in(mkv_word_reader *reader) {
     char *phones = mkv_rest_of_line(reader), *comment = strstr(phones, " #");
     if (comment)
         *comment = '\0';
-    for (size_t length;
-         (length = strspn(phones, "0123456789.")) > 1 && (phones[length] == ' ' || phones[length] == '\t');)
+    for (size_t length; (length = strspn(phones, "0123456789.")) > 1 && memchr(phones, '.', length) &&
+                        (phones[length] == ' ' || phones[length] == '\t');)
         phones += length + strspn(phones + length, " \t");
     drop_stress(phones);
     return phones;

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     char *spelling;
     uint32_t pronunciation; /* the first, or MKV_NONE */
+    size_t n_examples;      /* in training */
     bool is_expected;       /* where there is no language model */
 } mkv_entry_word;
 
@@ -25,6 +26,7 @@ typedef struct {
     mkv_pronunciation *pronunciations;
     uint32_t *sounds; /* the units of every pronunciation in turn */
     size_t n_pronunciations, n_sounds, word_capacity, pronunciation_capacity, sound_capacity;
+    size_t n_left_out; /* pronunciations, for a unit that is not known */
 } mkv_pronouncer;
 
 void mkv_pronouncer_clear(mkv_pronouncer *lexicon);
@@ -42,6 +44,9 @@ bool mkv_find_word(const mkv_pronouncer *lexicon, mkv_span word, uint32_t *numbe
 /* `units` are between spaces. With `only_known`, a pronunciation that has a new unit is left out. False if
  * out of memory. */
 bool mkv_add_pronunciation(mkv_pronouncer *lexicon, mkv_span word, const char *units, bool only_known);
+
+/* Expects every word of a small lexicon, or of any if `is_meant`. */
+void mkv_expect_words(mkv_pronouncer *lexicon, bool is_meant);
 
 /* CMU's format: a word, which may end in (2) or the like, and its phones. Stress is dropped. */
 mkv_status mkv_pronouncer_read(mkv_pronouncer *lexicon, const char *path, bool only_known, mkv_error *error);

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+constexpr size_t FEWEST_EXAMPLES = 5;
 constexpr size_t MOST_FAULTS_TOLD = 100;
 
 static size_t count_faults(const mkv_corpus *corpus) {
@@ -44,6 +45,9 @@ static bool names_audio(const char *path) {
 static mkv_status check_outputs(const speech_job *work) {
     job *run = work->run;
     const char *list = run->given.data_path;
+    if (run->given.output && names_audio(run->given.output))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "-o %s would put text or a model in the place of a recording", run->given.output);
     mkv_status status = MKV_OK;
     for (size_t i = 0; !status && i < work->corpus.count; i++) {
         run->given.data_path = work->corpus.recordings[i].path;
@@ -83,9 +87,10 @@ static mkv_status load_model_for_speech(speech_job *work) {
     mkv_pronouncer_clear(&model->lexicon);
     model->lexicon = other;
     status = mkv_pronouncer_read(&model->lexicon, run->given.speech.lexicon, true, &run->error);
-    for (size_t word = 0; word < model->lexicon.keys.count; word++)
-        model->lexicon.words[word].is_expected =
-            !run->given.speech.language_model || model->lexicon.keys.count <= MKV_SMALL_LEXICON;
+    mkv_expect_words(&model->lexicon, !run->given.speech.language_model);
+    if (!status && model->lexicon.n_left_out > 0)
+        note("warning: %s: pronunciations with a phone that was not trained are left out: %zu",
+             mkv_path_name(run->given.speech.lexicon), model->lexicon.n_left_out);
     return status;
 }
 
@@ -96,18 +101,22 @@ mkv_status hear_recordings(job *run, speech_task task, speech_job *work) {
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--one-word and --lm cannot be combined");
     mkv_grammar grammar = {given->is_one_word, given->language_model, given->weight, given->word_penalty,
                            &WARNINGS};
+    mkv_decoding_options options = {.width = given->width > 0     ? given->width
+                                             : task == TO_ALIGN   ? 8000
+                                             : given->is_one_word ? INFINITY
+                                                                  : 80};
     mkv_status status = load_model_for_speech(work);
+    if (!status && given->phone_times && !work->model.head.has_phones)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "--phones needs a model that was trained with --lexicon");
     if (status || (status = read_recordings(work, task != TO_RECOGNISE)) ||
-        (task != TO_ALIGN &&
-         (status = mkv_compose_grammar(&work->model, &grammar, &work->grammar, &run->error))))
+        (task != TO_ALIGN && (status = mkv_compose_grammar(&work->model, &grammar, &work->grammar,
+                                                           &options.dearest_word, &run->error))))
         return status;
     work->hearings = allocate(run, work->corpus.count, sizeof *work->hearings);
-    double width = given->width > 0     ? given->width
-                   : task == TO_ALIGN   ? 600
-                   : given->is_one_word ? INFINITY
-                                        : 140;
-    status = mkv_decode_speech(&work->model, &work->corpus, &(mkv_decoding_options){work->grammar, width},
-                               &run->options, work->hearings, &run->error);
+    options.grammar = work->grammar;
+    status =
+        mkv_decode_speech(&work->model, &work->corpus, &options, &run->options, work->hearings, &run->error);
     clear_progress();
     if (!status)
         tell_of_faults(work);
@@ -127,6 +136,16 @@ mkv_status end_speech_job(speech_job *work, mkv_status status) {
     mkv_corpus_clear(&work->corpus);
     mkv_speech_model_clear(&work->model);
     return status;
+}
+
+static void tell_of_rare_words(const mkv_speech_model *model) {
+    char rare[MKV_LIST_SIZE] = "";
+    for (size_t word = 0; !model->head.has_phones && word < model->lexicon.keys.count; word++)
+        if (model->lexicon.words[word].n_examples < FEWEST_EXAMPLES)
+            mkv_list_name(rare, model->lexicon.words[word].spelling);
+    if (*rare)
+        note("warning: words with under %zu examples are learnt poorly, and may be misspelt: %s",
+             FEWEST_EXAMPLES, rare);
 }
 
 static void tell_of_model(const speech_job *work) {
@@ -165,6 +184,7 @@ static mkv_status train(speech_job *work) {
     if (status || (status = mkv_speech_model_write(&work->model, run->output.file, &run->error)) ||
         (status = close_model_output(run)))
         return status;
+    tell_of_rare_words(&work->model);
     tell_of_model(work);
     return MKV_OK;
 }

@@ -144,9 +144,6 @@ static mkv_status align(job *run, aligning *work) {
     mkv_status status = open_side_outputs(run, &phones, 1);
     if (status || (status = hear_recordings(run, TO_ALIGN, &work->heard)))
         return status;
-    if (given->phone_times && !work->heard.model.head.has_phones)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
-                        "--phones needs a model that was trained with --lexicon");
     name_recordings(work);
     if (given->text_grids && (status = write_text_grids(work, given->text_grids)))
         return status;

@@ -52,7 +52,7 @@ typedef struct {
 
 typedef struct {
     errors found;
-    size_t n_words, n_recordings, n_wrong;
+    size_t n_words, n_unknown, n_recordings, n_wrong;
 } marks;
 
 /* The fewest edits, with a row of the table for each word of the transcript. */
@@ -70,6 +70,7 @@ static void compare(const speech_job *work, size_t number, marks *total) {
         if (!mkv_find_word(&work->model.lexicon, word, &said, &is_mark))
             fail_for_memory(run);
         total->n_words += !is_mark;
+        total->n_unknown += !is_mark && said == MKV_NONE;
         errors diagonal = {};
         for (size_t j = 0; !is_mark && j <= n_heard; j++) {
             errors above = row[j];
@@ -97,6 +98,9 @@ static void write_marks(const speech_job *work) {
     for (size_t i = 0; i < work->corpus.count; i++)
         if (!work->corpus.recordings[i].fault)
             compare(work, i, &total);
+    if (total.n_unknown > 0)
+        note("warning: words of the transcripts that the lexicon lacks count as errors: %zu",
+             total.n_unknown);
     share rate = {total.found.all, total.n_words};
     fprintf(run->out,
             run->given.json

@@ -41,8 +41,8 @@ typedef struct {
     size_t most_gaussians;    /* a mixture doubles toward this by splitting its heaviest, */
     double rows_per_gaussian; /* as far as it has this much weight for each */
     size_t n_iterations;      /* of EM, after each doubling or if there is none */
-    double least_variance;
-    size_t threads; /* 0 for all cores */
+    double least_variance;    /* and more for a Gaussian with few rows */
+    size_t threads;           /* 0 for all cores */
 } mkv_mixture_options;
 
 /* A mixture with almost no weight stays as it is. */

@@ -82,7 +82,9 @@ static inline void leave_for_silent(search *work, uint32_t number) {
     const mkv_graph_state *states = work->graph->states, *from = &states[token->state];
     for (const mkv_graph_arc *arc = work->graph->arcs + from->middle; arc < work->graph->arcs + from->end;
          arc++) {
-        if (token->weight + arc->weight < work->floor || states[arc->to].steps_to_end > work->steps_left)
+        /* The way back counts every arc into a state, so a sum must too. */
+        if ((!work->sums && token->weight + arc->weight < work->floor) ||
+            states[arc->to].steps_to_end > work->steps_left)
             continue;
         work->pending[arc->to / 64] |= (uint64_t)1 << arc->to % 64;
         work->first_pending = mkv_smaller(work->first_pending, arc->to / 64);

@@ -34,8 +34,10 @@ static void draw_end(drawing *at) {
         shares = times_plus(kept[each].onward, moves[each].exit, shares);
     point = point_in(at, sum_of(shares));
     /* If rounding leaves some of the point over, the last that has any weight takes it. */
-    for (size_t each = 0; each < N_LANES && point >= 0; point -= LANE(shares, each), each++)
+    for (size_t each = 0; each < N_LANES && point >= 0; each++) {
         lane = LANE(shares, each) > 0 ? each : lane;
+        point -= LANE(shares, each);
+    }
     point = point_in(at, LANE(shares, lane));
     for (size_t each = 0; each < n_vectors && point >= 0; each++) {
         total share = LANE(kept[each].onward, lane) * LANE(moves[each].exit, lane);

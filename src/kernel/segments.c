@@ -36,8 +36,8 @@ INLINE vec_bytes bytes_of(int value) {
 
 /* Moves every byte up by 1 to 7 lanes, and the last ones round to the first. */
 INLINE vec_bytes turned(vec_bytes bytes, size_t n_lanes) {
-    vec_bits words = (vec_bits)bytes, before = {};
-    SLIDE(before, words, words, WIDTH - 1);
+    vec_bits words = (vec_bits)bytes, again = words, before = {};
+    SLIDE(before, words, again, WIDTH - 1);
     return (vec_bytes)(words << 8 * n_lanes | before >> (64 - 8 * n_lanes));
 }
 
@@ -53,10 +53,11 @@ static void *stripe(const mkv_nodes *profile, mkv_arena *arena) {
     for (size_t symbol = 0; symbol < profile->n_symbols; symbol++, scores += stride)
         for (size_t q = 0; q < stride; q++)
             for (size_t lane = 0, k = q; lane < N_BYTES; lane++, k += n_vectors)
-                scores[q][lane] = q >= n_vectors ? scores[q - n_vectors][(lane + 1) % N_BYTES]
-                                  : k < profile->n_nodes
-                                      ? byte_of(profile->odds[k * profile->n_symbols + symbol])
-                                      : INT8_MIN;
+                if (q >= n_vectors)
+                    scores[q][lane] = scores[q - n_vectors][(lane + 1) % N_BYTES];
+                else
+                    scores[q][lane] =
+                        byte_of(k < profile->n_nodes ? profile->odds[k * profile->n_symbols + symbol] : 0);
     return tables;
 }
 

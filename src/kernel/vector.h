@@ -160,7 +160,7 @@ typedef int16_t vec_shorts __attribute__((vector_size(8 * WIDTH)));
 typedef int8_t vec_bytes __attribute__((vector_size(8 * WIDTH)));
 
 #define LANES_OF(vector) (sizeof(vector) / sizeof(vector)[0])
-#define EACH_LANE(i, vector) _Pragma("GCC unroll 64") for (size_t i = 0; i < LANES_OF(vector); i++)
+#define EACH_LANE(i, vector) _Pragma("GCC unroll 64") for (size_t i = 0; (i) < LANES_OF(vector); (i)++)
 #define LARGER(a, b) \
     ((typeof(a))((((a) > (b)) & (typeof((a) > (b)))(a)) | (~((a) > (b)) & (typeof((a) > (b)))(b))))
 

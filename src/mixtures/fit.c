@@ -7,7 +7,10 @@
 #include <string.h>
 
 /* A Gaussian with less weight than this is dropped. */
-constexpr double FEWEST_ROWS = 3;
+constexpr double FEWEST_ROWS = 0.9;
+
+/* The floor on variances is twice as high at this weight, since a few rows may be alike by chance. */
+constexpr double FEW_ROWS = 15;
 
 constexpr float SPLIT_SDS = 0.2F;
 
@@ -65,8 +68,8 @@ static mkv_status iterate(const fitting *work, size_t mixture, const worker *own
             double mean = sums[(1 + 2 * d) * MKV_OCTET] / *sums,
                    square = sums[(2 + 2 * d) * MKV_OCTET] / *sums, variance = old[1 + n_dimensions + d];
             now[1 + d] = (float)(old[1 + d] + mean * sqrt(variance));
-            now[1 + n_dimensions + d] =
-                (float)fmax(variance * (square - mean * mean), work->options->least_variance);
+            now[1 + n_dimensions + d] = (float)fmax(variance * (square - mean * mean),
+                                                    work->options->least_variance * (1 + FEW_ROWS / *sums));
         }
     }
     for (size_t g = 0; g < n_kept; g++)

@@ -62,7 +62,7 @@ static bool is_valid(const float *numbers, size_t n_dimensions) {
 }
 
 static void lay_gaussian(const float *numbers, size_t n_dimensions, float *lane) {
-    double peak = log(*numbers) - (double)n_dimensions * MKV_LOG_ROOT_TWO_PI;
+    double peak = logf(*numbers) - (double)n_dimensions * MKV_LOG_ROOT_TWO_PI;
     for (size_t d = 0; d < n_dimensions; d++) {
         float scale = 1 / sqrtf(numbers[1 + n_dimensions + d]);
         lane[(1 + 2 * d) * MKV_OCTET] = scale;

@@ -1,6 +1,10 @@
 """Model files, as people write them and as they get them wrong."""
 
+from pathlib import Path
+
 import pytest
+
+CASES = Path(__file__).resolve().parents[1] / "cases" / "models"
 
 
 @pytest.mark.parametrize(
@@ -34,3 +38,22 @@ def test_sparse_transitions_mean_the_same_as_a_matrix(command, write, levels):
     matrix = write("matrix.json", levels | {"transitions": [[0.9, 0.1], [0, 1]]})
     sparse = write("sparse.json", levels | {"transitions": {"high": {"high": 1}, "low": {"high": 0.1, "low": 0.9}}})
     assert command("show", sparse, "--json").out == command("show", matrix, "--json").out
+
+
+def test_a_kept_model_of_each_format_gives_its_old_answers(command):
+    """These files are never replaced. The tagger's and the recogniser's are tested with their commands."""
+    assert command("score", CASES / "discrete-1.json", "examples/nile.csv", "--json").json()[
+        "log_likelihood"
+    ] == pytest.approx(-629.8045)
+    assert command("score", CASES / "continuous-1.json", "examples/nile.csv", "--json").json()[
+        "log_likelihood"
+    ] == pytest.approx(-633.4646)
+    genes = command("genes", "examples/lac.fna", "--model", CASES / "genes-1.model.gz").out
+    assert [line.split()[3] for line in genes.splitlines() if "CDS" in line] == ["3", "249", "926", "2231"]
+    structure = command(
+        "structure", "predict", "examples/ubiquitin.fasta", "--model", CASES / "structure-1.model.gz"
+    ).out
+    assert (
+        "".join(structure.splitlines()[1:])
+        == "CEEEEEECCCCEEEEEECCCCCHHHHHHHHHHHCCCCCCCCEEEEEEEECCCCCEEEEEECCCCCEEEEEEEEECC"
+    )

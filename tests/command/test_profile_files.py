@@ -76,7 +76,10 @@ def test_an_alignment_may_be_saved_in_many_ways(command, write, profile):
 def test_nodes_may_be_chosen_by_share_or_by_hand(command, write):
     write("s", "# STOCKHOLM 1.0\na MKVLW\nb MK-LW\nc M--LW\nd M--LW\n#=GC RF x.x..\n//\n")
     for options, length in (([], 4), (["--symfrac", 0], 5), (["--symfrac", 0.6], 3), (["--hand"], 2)):
-        assert f"NAME  my_family\nLENG  {length}\n" in command("profile", "build", "s", "-n", "my family", *options).out
+        assert (
+            f"NAME  my_family\nLENG  {length}\n"
+            in command("profile", "build", "s", "--name", "my family", *options).out
+        )
 
 
 def test_a_profile_that_is_cut_anywhere_is_refused(command, write, profile):

@@ -196,10 +196,8 @@ def test_each_allocation_of_the_command_may_fail(program, command, write, folder
     write("data.gz", gzip.compress("day;x;sky\n03.01.2024;1,5;é\n02.01.2024;0;U\n01.01.2024;4;U\n".encode()))
     command("tag", "train", write("words", "é/X b/Y"), "-o", "tagger")
     command("profile", "build", "examples/fingers.sto", "-o", "fingers")
-    write("speech", (Path(__file__).parents[1] / "cases" / "speech-1.model.gz").read_bytes())
-    write(
-        "recordings", f"audio,text\n{save('a.wav', say('on yes')[0])},on yes\n"
-    )  # opening FLAC can crash in libsndfile
+    write("speech", (Path(__file__).parents[1] / "cases" / "models" / "speech-1.model.gz").read_bytes())
+    write("recordings", f"audio,text\n{save('a.wav', say('on yes')[0])},on yes\n")
     write("language", "\\data\\\n\\1-grams:\n-1 on\n-1 <unk>\n\\end\\\n")
     arguments = [program, *verb.split(), "-o", "out"]
     subprocess.run(arguments, check=True, capture_output=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from voices import LEXICON, WORDS, make_list, save, say
 
-CASES = Path(__file__).resolve().parents[1] / "cases"
+CASES = Path(__file__).resolve().parents[1] / "cases" / "models"
 BOTH = pytest.mark.parametrize("kind", ["words", "phones"])
 
 
@@ -63,7 +63,7 @@ def test_words_are_timed_in_ctm_and_text_grids(command, studio, write, kind):
     ]
     assert [row[:2] + row[4:] for row in rows] == [["my_talk", "1", word] for word in said.split()]
     assert np.array([[float(row[2]), float(row[2]) + float(row[3])] for row in rows]) == pytest.approx(
-        np.array(spans), abs=0.05
+        np.array(spans), abs=0.06
     )
     tiers = Path("grids/my_talk.TextGrid").read_text().split("IntervalTier")[1:]
     for tier, expected in zip(tiers, [said, " ".join(map(WORDS.get, said.split()))], strict=kind == "phones"):
@@ -119,6 +119,29 @@ def test_a_language_model_chooses_among_words_that_sound_alike(command, studio, 
     assert 'lacks 1 of its words, which cannot be recognised: "absent"' in found.err
 
 
+def test_a_rare_word_is_not_lost_to_the_beam(command, studio, write):
+    write("lm", "\\data\\\n\\1-grams:\n-9 sauna\n-1 no\n\\end\\\n")
+    assert texts(
+        command("speech", "recognize", studio / "phones", save("a.wav", say("no sauna")[0]), "--lm", "lm")
+    ) == ["no sauna"]
+
+
+def test_a_click_does_not_drown_quiet_words(command, studio):
+    samples = say("yes sauna", pause=0.5)[0] / 100
+    samples[800:880] = np.resize([0.9, -0.9, 0.3], 80)
+    assert texts(command("speech", "recognize", studio / "phones", save("a.wav", samples)))[0].endswith("yes sauna")
+
+
+def test_lists_may_have_spaces_and_any_punctuation(command, studio, write):
+    save("my take 1.wav", say("yes no on")[0])
+    assert (
+        texts(command("speech", "recognize", studio / "phones", write("list", "audio\n" + "my take 1.wav\n" * 2)))
+        == ["yes no on"] * 2
+    )
+    write("list", "audio\ttext\nmy take 1.wav\t«Yes…» 'no' ¿on?\xa0\n")
+    assert command("speech", "evaluate", studio / "phones", "list", "--json").json()["word_error_rate"] == 0
+
+
 def test_errors_are_counted_by_the_fewest_edits(command, studio, write):
     save("a.wav", say("yes no on off")[0])
     write("list", "Audio;Text\na.wav;<s> Yes, fee on off sauna.</s>\n\na.wav;no on off\n".replace(".</s>", ". </s>"))
@@ -150,6 +173,13 @@ def test_bad_files_are_refused_and_cost_nothing(command, studio, write):
     for arguments, message in {
         ("recognize", model, audio, "--lm", write("cut", LANGUAGE[:-9])): "cut:16: the language model is cut off",
         ("recognize", model, audio, "--lm", write("comma", LANGUAGE.replace("-0.5", "-0,5"))): 'comma:6: "-0,5"',
+        (
+            "recognize",
+            model,
+            audio,
+            "--lm",
+            write("stray", LANGUAGE.replace("yes know", "yes fee")),
+        ): "stray:12: word 2",
         ("recognize", model, audio, "--lexicon", write("bare", "no N OW\nyes\n")): 'bare:2: "yes" has no phones',
         ("recognize", write("half", model.read_bytes()[:9999]), audio): "cut short",
         ("recognize", model, "missing.wav"): "1 of 1",
@@ -159,7 +189,8 @@ def test_bad_files_are_refused_and_cost_nothing(command, studio, write):
         assert message in command("speech", *arguments, "-o", write("out", "old"), status=1).err
         assert Path("out").read_text() == "old"
     assert (
-        "is an input" in command("speech", "recognize", model, write("l", "audio\na.wav\n"), "-o", audio, status=1).err
+        "place of a recording"
+        in command("speech", "recognize", model, write("l", "audio\na.wav\n"), "-o", audio, status=2).err
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-CASES = Path(__file__).resolve().parents[1] / "cases"
+CASES = Path(__file__).resolve().parents[1] / "cases" / "models"
 ALPHABETS = {
     "latin": "abcdéfghiklm",
     "greek": "αβγδέζηθικλμ",

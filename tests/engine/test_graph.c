@@ -87,7 +87,8 @@ static void enumerate(const example *made, size_t state, size_t n_taken, double 
             found->path[n_taken] = emission;
             found->has_stayed[n_taken] = to == state;
             enumerate(made, to, n_taken + 1,
-                      weight + made->weights[state][to] + made->densities[n_taken][emission], found);
+                      weight + made->weights[state][to] + made->densities[n_taken % LONGEST][emission],
+                      found);
         }
     }
 }
@@ -143,6 +144,11 @@ static void searches_match_every_path(void **) {
             assert_ok(mkv_graph_decode(graph, &densities, INFINITY, beam, &path, &error));
             check_path(&made, &path);
             assert_near(path.log_weight, all.best, 1e-9);
+            assert_ok(mkv_graph_smooth(graph, &densities, 1, 0, beam, &posterior, &error));
+            double n_steps = 0;
+            for (size_t i = 0; i < posterior.n_shares; i++)
+                n_steps += posterior.shares[i].weight;
+            assert_near(n_steps, (double)made.n_steps, 1e-5);
             assert_ok(mkv_graph_smooth(graph, &densities, INFINITY, 0, beam, &posterior, &error));
             check_shares(&posterior, &all);
             n_possible++;

@@ -132,6 +132,13 @@ static double chance_of(const example *made, bool may_repeat, event what) {
                             plain_sum(made, (rules){may_repeat}));
 }
 
+static long double move_to_match(const example *made, const rules *by, kind what, size_t k, size_t next,
+                                 bool has_domain) {
+    if (what == OUTSIDE)
+        return (by->may_repeat || !has_domain) * leaving(made, by) * made->entries[next];
+    return next == k + 1 ? made->moves[next][what == MATCH ? MKV_MM : what == INSERT ? MKV_IM : MKV_DM] : 0;
+}
+
 /* Every path on from a state that has taken i symbols. */
 static long double enumerate(const example *made, const rules *by, kind what, size_t i, size_t k,
                              bool has_domain) {
@@ -146,10 +153,7 @@ static long double enumerate(const example *made, const rules *by, kind what, si
     if (i == made->length || (what != OUTSIDE && k + 1 == made->n_nodes))
         return sum;
     for (size_t next = 0; next < made->n_nodes; next++) {
-        long double move = what == OUTSIDE ? (by->may_repeat || !has_domain) * leave * made->entries[next]
-                                           : (float)(next == k + 1) * out[what == MATCH    ? MKV_MM
-                                                                          : what == INSERT ? MKV_IM
-                                                                                           : MKV_DM];
+        long double move = move_to_match(made, by, what, k, next, has_domain);
         if (move > 0)
             sum = join(by, sum,
                        move * made->odds[next][made->symbols[i]] *
@@ -175,8 +179,9 @@ static void the_plain_recursion_matches_every_path(void **) {
 
 static const size_t SIZES[] = {1, 2, 15, 16, 17, 31, 32, 63, 64, 65, 127, 128, 200, 256, 300};
 
-static void check_filter(typeof(mkv_score_segments) *score, mkv_aligner *aligner, const example *made,
-                         double expected, double tolerance) {
+static void check_filter(mkv_status (*score)(mkv_aligner *, const mkv_target *, double, double *,
+                                             mkv_error *),
+                         mkv_aligner *aligner, const example *made, double expected, double tolerance) {
     mkv_target target = {made->symbols, made->length};
     for (int side = -1; side <= 1; side += 2) {
         double found = NAN;

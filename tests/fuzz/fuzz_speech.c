@@ -12,7 +12,7 @@ static void search(const mkv_speech_model *model, const mkv_grammar *grammar) {
     mkv_beam *beam = nullptr;
     mkv_graph_path path;
     mkv_error error;
-    if (succeeds(mkv_compose_grammar(model, grammar, &graph, &error), &error) &&
+    if (succeeds(mkv_compose_grammar(model, grammar, &graph, &(double){}, &error), &error) &&
         !mkv_beam_new(&beam, &error) &&
         succeeds(mkv_graph_decode(graph, &(mkv_densities){20, score_evenly}, 100, beam, &path, &error),
                  &error))
@@ -24,7 +24,7 @@ static void search(const mkv_speech_model *model, const mkv_grammar *grammar) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static mkv_speech_model model;
     REQUIRE(model.nodes ||
-            !mkv_speech_model_load(EXAMPLES "../tests/cases/speech-1.model.gz", &model, nullptr));
+            !mkv_speech_model_load(EXAMPLES "../tests/cases/models/speech-1.model.gz", &model, nullptr));
     const char *path = file_with(bytes, size);
     mkv_corpus corpus = {};
     mkv_error error;

@@ -73,6 +73,15 @@ def test_the_example_builds_with_cmake(prefix, tmp_path, target):
     assert run(tmp_path / "build" / "example") == EXPECTED
 
 
+def test_a_c_program_filters_with_a_model_file(prefix, tmp_path, write, levels):
+    run("cc", EXAMPLE.with_name("filter.c"), *flags(prefix, "markovia-io"), "-o", "filter")
+    write("levels.json", levels)
+    # By hand: 0.3989 / (0.3989 + 0.0297)
+    assert (
+        run("sh", "-c", "echo 0 | ./filter levels.json", LD_LIBRARY_PATH=library_folder(prefix)) == "P(low) = 0.931\n"
+    )
+
+
 def test_a_cpp_program_loads_a_model_file(prefix, tmp_path):
     (tmp_path / "load.cpp").write_text("""
         #include <markovia/io.h>

@@ -1,5 +1,6 @@
 """The package installs into a new environment, and its quick start runs outside the checkout."""
 
+import os
 import re
 import subprocess
 import sys
@@ -20,6 +21,7 @@ def quick_builds():
     with pytest.MonkeyPatch.context() as patch:
         defines = "CMAKE_C_FLAGS_RELEASE=-O0;MARKOVIA_WIDEST=baseline;MARKOVIA_COMMAND=OFF;MARKOVIA_PYTHON=ON"
         patch.setenv("SKBUILD_CMAKE_DEFINE", defines)
+        patch.setenv("CC", os.environ.get("CC", "cc"))  # or Python's own would be taken
         yield
 
 
