@@ -4,6 +4,7 @@ import gzip
 import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -75,6 +76,7 @@ def cell(seconds: Any) -> str:
 def measure_model(path: Path, model: Any, x: Any, features: dict[str, Feature]) -> dict[str, Any]:
     """Gives [interface][size] for each feature."""
     model.fit(x[: SIZES[1]]).save(path)
+    path.write_text(path.read_text().replace('"diffuse"', "[[10]]"))  # particles need a start to draw from
     for size in SIZES:
         np.savetxt(path.with_suffix(f".{size}"), x[:size], "%.6f", header="x1", comments="")
     return {
@@ -124,6 +126,7 @@ def measure_applications(folder: Path) -> dict[str, Any]:
 
 def main() -> int:
     use_cores(1)
+    warnings.simplefilter("ignore")  # the models are fitted to one size only, and the particles are few
     rng = np.random.default_rng(14)
     states = np.cumsum(rng.random(SIZES[-1]) < 0.03) % 3
     regimes = rng.normal(np.array([-1.3, 0.4, 2.2])[states], np.array([0.7, 1.1, 0.6])[states])

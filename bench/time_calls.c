@@ -74,7 +74,8 @@ static mkv_status residuals(workload *work) {
 }
 
 static mkv_status errors(workload *work) {
-    mkv_fit_options options = {.run = work->options};
+    mkv_fit_options options = mkv_default_fit_options();
+    options.run = work->options;
     mkv_parameters found = {};
     mkv_status status =
         work->model

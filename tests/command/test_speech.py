@@ -128,8 +128,8 @@ def test_a_rare_word_is_not_lost_to_the_beam(command, studio, write):
 
 def test_a_click_does_not_drown_quiet_words(command, studio):
     samples = say("yes sauna", pause=0.5)[0] / 100
-    samples[800:880] = np.resize([0.9, -0.9, 0.3], 80)
-    assert texts(command("speech", "recognize", studio / "phones", save("a.wav", samples)))[0].endswith("yes sauna")
+    samples[-880:-800] = np.resize([0.9, -0.9, 0.3], 80)
+    assert texts(command("speech", "recognize", studio / "phones", save("a.wav", samples)))[0].startswith("yes sauna")
 
 
 def test_lists_may_have_spaces_and_any_punctuation(command, studio, write):
