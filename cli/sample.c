@@ -1,4 +1,5 @@
 /* A sample is written as the other commands read it: with the model's transform undone. */
+#include "digits.h"
 #include "print.h"
 
 #include <math.h>
@@ -20,16 +21,25 @@ static void write_header(job *run) {
     }
 }
 
+/* Fifteen digits are much quicker than all. They would blur a value far from zero, or put a share on its
+ * bound. */
+static void write_number(double value, FILE *out) {
+    char text[DIGITS_SIZE];
+    if (fabs(value) < 1e6 && fabs(1 - value) > 1e-6)
+        fwrite_unlocked(text, 1, format_digits(value, MOST_DIGITS, text), out);
+    else
+        fputs(mkv_format_number(value, text), out);
+}
+
 static void write_values(const job *run, const double *values) {
     for (size_t c = 0; c < count_columns(run); c++) {
         const mkv_column *column = &columns_of(run)[c];
-        char number[MKV_NUMBER_SIZE];
         if (c > 0)
-            fputc(',', run->out);
-        if (!isnan(values[c]))
-            mkv_csv_write_cell(column->kind == MKV_SYMBOLS ? column->symbols[(size_t)values[c]]
-                                                           : mkv_format_number(values[c], number),
-                               run->out);
+            putc_unlocked(',', run->out);
+        if (!isnan(values[c]) && column->kind == MKV_SYMBOLS)
+            mkv_csv_write_cell(column->symbols[(size_t)values[c]], run->out);
+        else if (!isnan(values[c]))
+            write_number(values[c], run->out);
     }
 }
 

@@ -15,11 +15,11 @@ mkv_tails mkv_normal_tails(double z) {
     return z < 0 ? (mkv_tails){small, 1 - small} : (mkv_tails){1 - small, small};
 }
 
-/* Hastings's rough quantile, then Halley's method. */
+/* Hastings's rough quantile, then Halley's method, which triples its 2.5 digits at each step. */
 double mkv_normal_quantile(mkv_tails tails) {
     double small = fmax(fmin(tails.below, tails.above), 4.6e-308), root = sqrt(-2 * log(small));
     double z = (2.30753 + 0.27061 * root) / (1 + root * (0.99229 + 0.04481 * root)) - root;
-    for (int step = 0; step < 3; step++) {
+    for (int step = 0; step < 2; step++) {
         double excess = (mkv_normal_tails(z).below - small) * exp(z * z / 2 + MKV_LOG_ROOT_TWO_PI);
         z -= excess / (1 + z * excess / 2);
     }
