@@ -17,7 +17,9 @@ install(TARGETS command)
 
 # The command writes its own man page and completions, so a cross build has none.
 function(install_generated file destination)
-  add_custom_command(TARGET command POST_BUILD COMMAND command ${ARGN} > ${file} BYPRODUCTS ${file})
+  string(JOIN - name ${ARGN})
+  add_custom_command(OUTPUT ${file} COMMAND command ${ARGN} > ${file} DEPENDS command)
+  add_custom_target(${name} ALL DEPENDS ${file})
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${destination})
 endfunction()
 if(NOT CMAKE_CROSSCOMPILING)

@@ -51,6 +51,7 @@ void mkv_allow_pauses(const mkv_composer *composer, uint32_t state, mkv_graph *g
         add_state(emission, composer->model->stays[emission], emission ? 0 : MKV_PAUSE_LABEL, &last,
                   &log_weight, graph);
     mkv_graph_add_arc(graph, last, state, log_weight, 0);
+    mkv_graph_add_arc(graph, state, last, PAUSE, MKV_PAUSE_LABEL); /* the mere hush before a word */
 }
 
 mkv_status mkv_spell_transcript(const mkv_pronouncer *lexicon, mkv_recording *recording,

@@ -85,15 +85,23 @@ static uint32_t emission_of_tally(const training *work, uint32_t number) {
 
 typedef struct {
     const training *work;
-    mkv_densities tied;
-} untied;
+    mkv_densities plain;
+    size_t n_added; /* frames of pause at each end */
+} lesson;
 
-static void score_untied(const void *context, size_t step, const uint32_t *emissions, size_t count,
+/* A pause that was added is known to be one. Otherwise words would learn to begin as soon as the slopes see
+ * them coming. */
+static void score_lesson(const void *context, size_t step, const uint32_t *emissions, size_t count,
                          float *log_densities) {
-    const untied *own = context;
-    for (size_t i = 0; i < count; i++)
-        own->tied.score(own->tied.context, step, &(uint32_t){emission_of_tally(own->work, emissions[i])}, 1,
-                        &log_densities[i]);
+    const lesson *own = context;
+    const mkv_densities *plain = &own->plain;
+    if (!own->work->tallies)
+        plain->score(plain->context, step, emissions, count, log_densities);
+    for (size_t i = 0; own->work->tallies && i < count; i++)
+        plain->score(plain->context, step, &(uint32_t){emission_of_tally(own->work, emissions[i])}, 1,
+                     &log_densities[i]);
+    for (size_t i = 0; (step < own->n_added || step + own->n_added >= plain->n_steps) && i < count; i++)
+        log_densities[i] = emissions[i] < MKV_SILENCE_STATES ? log_densities[i] : -INFINITY;
 }
 
 static mkv_status share_recording(void *context, size_t item, size_t worker, mkv_error *error) {
@@ -104,9 +112,8 @@ static mkv_status share_recording(void *context, size_t item, size_t worker, mkv
     shares->count = 0;
     mkv_mixture_rows rows = {work->model->mixtures[work->view], work->bench.frames[own->first_frame],
                              own->n_frames};
-    untied by_context = {work, mkv_mixture_densities(&rows)};
-    mkv_densities densities =
-        work->tallies ? (mkv_densities){own->n_frames, score_untied, &by_context} : by_context.tied;
+    lesson known = {work, mkv_mixture_densities(&rows), own->has_pauses * MKV_PAUSE_FRAMES};
+    mkv_densities densities = {own->n_frames, score_lesson, &known};
     mkv_graph *graph = nullptr;
     mkv_graph_posterior found = {};
     mkv_status status = work->bench.beams[worker] ? MKV_OK : mkv_beam_new(&work->bench.beams[worker], error);
