@@ -1,6 +1,6 @@
 /* Loads a model of one numeric column, and filters the numbers on standard input as they come.
  *
- *     cc filter.c $(pkg-config --cflags --libs markovia-io)
+ *     cc -std=c23 filter.c $(pkg-config --cflags --libs markovia-io)
  */
 #include <markovia/io.h>
 #include <markovia/markovia.h>

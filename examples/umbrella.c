@@ -1,6 +1,6 @@
 /* Infers the weather from whether a colleague brings an umbrella.
  *
- *     cc umbrella.c $(pkg-config --cflags --libs markovia) */
+ *     cc -std=c23 umbrella.c $(pkg-config --cflags --libs markovia) */
 #include <markovia/markovia.h>
 
 #include <stdio.h>

@@ -12,6 +12,12 @@ static char *skip_spaces(mkv_word_reader *reader) {
     return reader->rest;
 }
 
+char *mkv_soften_spaces(char *text) {
+    for (char *space = text; (space = strstr(space, "\u00a0"));)
+        space[0] = space[1] = ' ';
+    return text;
+}
+
 bool mkv_next_line(mkv_word_reader *reader) {
     for (mkv_line *line = &reader->line; !reader->status && mkv_source_next(reader->source, line);) {
         mkv_span text = mkv_span_trimmed((mkv_span){line->text, line->length}, " \t");
@@ -19,7 +25,9 @@ bool mkv_next_line(mkv_word_reader *reader) {
             reader->status = mkv_io_no_memory(reader->error);
         } else if (text.length > 0) {
             *(char *)mempcpy(reader->rest = reader->copy, text.text, text.length) = '\0';
-            return true;
+            mkv_soften_spaces(reader->copy);
+            if (*skip_spaces(reader))
+                return true;
         }
     }
     reader->status = reader->status ? reader->status : mkv_source_status(reader->source);
@@ -55,6 +63,6 @@ bool mkv_refuse_line(mkv_word_reader *reader, const char *format, ...) {
     va_end(arguments);
     if (!reader->status)
         reader->status = mkv_fail(reader->error, MKV_BAD_DATA, "%s:%zu: %s", mkv_source_name(reader->source),
-                                  reader->line.number, cause);
+                                  reader->line.number ? reader->line.number : 1, cause);
     return false;
 }

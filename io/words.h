@@ -13,6 +13,9 @@ typedef struct {
     mkv_status status;
 } mkv_word_reader;
 
+/* Makes each no-break space two plain ones, and returns the text. */
+char *mkv_soften_spaces(char *text);
+
 /* Moves to the next line that is not blank. False at the end, or with the status set. */
 bool mkv_next_line(mkv_word_reader *reader);
 

@@ -1,6 +1,7 @@
 #include "corpus.h"
 
 #include "io/headings.h"
+#include "io/words.h"
 
 #include <markovia/parallel.h>
 
@@ -79,6 +80,7 @@ static mkv_status add_row(listing *list, size_t row, mkv_error *error) {
     if (speaker == MKV_NOWHERE || !(added->text = strdup(cells[TEXT])) || !look_beside(added, list->path) ||
         !mkv_reserve(&list->numbers, &list->capacity, speaker + 1, sizeof *list->numbers))
         return mkv_io_no_memory(error);
+    mkv_soften_spaces(added->text);
     if (speaker == n_named) {
         list->numbers[speaker] = added->speaker;
     } else if (*cells[SPEAKER]) {

@@ -138,7 +138,7 @@ def test_lists_may_have_spaces_and_any_punctuation(command, studio, write):
         texts(command("speech", "recognize", studio / "phones", write("list", "audio\n" + "my take 1.wav\n" * 2)))
         == ["yes no on"] * 2
     )
-    write("list", "audio\ttext\nmy take 1.wav\t«Yes…» 'no' ¿on?\xa0\n")
+    write("list", "audio\ttext\nmy take 1.wav\t«Yes…» 'no'\xa0¿on?\xa0\n")
     assert command("speech", "evaluate", studio / "phones", "list", "--json").json()["word_error_rate"] == 0
 
 

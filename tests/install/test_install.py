@@ -55,7 +55,7 @@ def test_the_man_page_and_completions_are_installed(prefix):
 
 @pytest.mark.parametrize("linkage", [[], ["--static"]])
 def test_the_example_builds_with_pkg_config(prefix, tmp_path, linkage):
-    run("cc", EXAMPLE, *linkage, *flags(prefix, *linkage, "markovia"), "-o", tmp_path / "example")
+    run("cc", "-std=c23", EXAMPLE, *linkage, *flags(prefix, *linkage, "markovia"), "-o", tmp_path / "example")
     assert run(tmp_path / "example", LD_LIBRARY_PATH=library_folder(prefix)) == EXPECTED
 
 
@@ -74,7 +74,7 @@ def test_the_example_builds_with_cmake(prefix, tmp_path, target):
 
 
 def test_a_c_program_filters_with_a_model_file(prefix, tmp_path, write, levels):
-    run("cc", EXAMPLE.with_name("filter.c"), *flags(prefix, "markovia-io"), "-o", "filter")
+    run("cc", "-std=c23", EXAMPLE.with_name("filter.c"), *flags(prefix, "markovia-io"), "-o", "filter")
     write("levels.json", levels)
     # By hand: 0.3989 / (0.3989 + 0.0297)
     assert (
