@@ -83,13 +83,14 @@ fuzz:
 		-DCMAKE_BUILD_TYPE=Checked -DMARKOVIA_WIDEST=baseline -DFUZZ_SECONDS=$(FUZZ_SECONDS))
 	@$(call ctest,build/fuzz)
 
-# Clang runs the ladder on eight-wide vectors, which few machines have, and for NEON under qemu.
+# Clang runs the ladder on eight-wide vectors, which few machines have, and for NEON under qemu. The test of
+# allocations is the same on any processor, and would take a quarter of an hour there.
 portable:
 	@scripts/setup build test portable
 	@$(call compile,build/clang,$(STRICT) $(CLANG) -DMARKOVIA_BASELINE_WIDTH=8 -DMARKOVIA_WIDEST=baseline)
 	@$(call ctest,build/clang)
 	@$(call compile,build/aarch64,$(STRICT) -DMARKOVIA_COMMAND=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake)
-	@$(call ctest,build/aarch64)
+	@$(call ctest,build/aarch64,--exclude-regex allocations)
 
 lint: strict
 	@scripts/setup lint

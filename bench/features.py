@@ -57,7 +57,7 @@ def command_seconds(*arguments: object) -> float:
 def times_of(feature: Feature, path: Path, x: Any) -> list[float]:
     (verb, *options), name, call = feature[0].split(), feature[1], feature[2]
     data = path.with_suffix(f".{len(x)}")
-    operands = {"fit": [data], "sample": [path, "--length", len(x)]}.get(verb, [path, data])
+    operands = [data] if verb == "fit" else [path, "--length", str(len(x))] if verb == "sample" else [path, data]
     return [
         json_of(BUILD / "bench" / "time_calls", path, data, 1, name, 0.05)[name] * 1e-9 * len(x) if name else np.nan,
         timed(partial(call, markovia.load(path), x), 0.05, 0.3).seconds if call else np.nan,
@@ -114,7 +114,7 @@ def measure_applications(folder: Path) -> dict[str, Any]:
     }
     found: dict[str, Any] = {}
     for name, (options, text, usual) in jobs.items():
-        seconds = []
+        seconds: list[float] = []
         for copies in (usual * 10, usual, 1):
             before, after = (heading + "\n", "") if text is takes else (start, end) if text is track else ("", "")
             (folder / "input").write_text(before + "".join(text.replace("#", str(i)) for i in range(copies)) + after)

@@ -7,6 +7,7 @@ import tempfile
 import time
 import wave
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -64,13 +65,14 @@ def errors(
 
 def joined_share(folder: Path, test: list[Row]) -> float:
     """Of the aligned words that lie within their own recordings, give or take 30 ms."""
-    rng, rows, spans = random.Random(1), [], []
+    rng, rows = random.Random(1), []
+    spans: list[tuple[float, float]] = []
     for i in range(200):
         speaker = rng.choice(test)[2]
         chosen = rng.sample([row for row in test if row[2] == speaker], 5)
         parts = [soundfile.read(row[0], dtype="int16")[0] for row in chosen]
         ends = np.cumsum([0, *map(len, parts)]) / 8000
-        spans += list(zip(ends[:-1], ends[1:], strict=True))
+        spans += pairwise(ends)
         soundfile.write(folder / f"joined{i}.wav", np.concatenate(parts), 8000)
         rows.append((folder / f"joined{i}.wav", " ".join(row[1] for row in chosen), ""))
     words = [

@@ -161,13 +161,8 @@ static mkv_status parse_options(job *run, const command *chosen, int n_arguments
     return status;
 }
 
-mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments) {
+static mkv_status take_operands(job *run, const command *chosen, char **next) {
     settings *given = &run->given;
-    *given = default_settings();
-    mkv_status status = parse_options(run, chosen, n_arguments, arguments);
-    if (status || given->help)
-        return status;
-    char **next = arguments + optind;
     if (chosen->operands) {
         bool takes_two = strchr(chosen->operands, ' ');
         if (!next[0] || (takes_two && !next[1]))
@@ -188,6 +183,15 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
                         chosen->traits & TAKES_DATA ? "; typed data goes after --observations, in quotes"
                         : chosen->traits & (FINDS_GENES | HAS_BUILT_IN) ? "; a model goes after --model"
                                                                         : "");
+    return MKV_OK;
+}
+
+mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments) {
+    settings *given = &run->given;
+    *given = default_settings();
+    mkv_status status = parse_options(run, chosen, n_arguments, arguments);
+    if (status || given->help || (status = take_operands(run, chosen, arguments + optind)))
+        return status;
     given->json |= (chosen->traits & (HAS_JSON | WRITES_RESULT)) == (HAS_JSON | WRITES_RESULT) &&
                    !given->plot && output_ends_in(run, ".json");
     if ((chosen->traits & MATCHES) && output_ends_in(run, ".geojson"))

@@ -72,6 +72,8 @@ static size_t choose_nodes(const building *work) {
     return n_nodes;
 }
 
+/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): it cannot tell that n_nodes columns are nodes. */
+
 /* Henikoff and Henikoff (1994): each column shares its weight equally among its kinds of residue, and each
  * kind among its sequences. A sequence has its mean share, over the columns that look like nodes. */
 static void weigh_members(const building *work) {
@@ -95,8 +97,6 @@ static void weigh_members(const building *work) {
     for (size_t i = 0; i < seed->n_rows; i++)
         work->members[i].weight = all > 0 ? work->members[i].weight * (double)seed->n_rows / all : 1;
 }
-
-/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): it cannot tell that n_nodes columns are nodes. */
 
 /* A profile has no move between insert and delete states, so an insert next to a gap gives a residue to fill
  * it. */

@@ -26,8 +26,8 @@ static bool refuse_cut(reading *work) {
 static bool need_line(reading *work) {
     mkv_word_reader *words = &work->words;
     return (mkv_next_line(words) && words->line.has_ending && strcmp(words->rest, "//") != 0 &&
-            !(work->hmm->matches ? strstr(words->rest, "HMMER3/") != nullptr
-                                 : strncmp(words->rest, "HMMER3/", 7) == 0)) ||
+            !(work->hmm->n_nodes > 0 ? strstr(words->rest, "HMMER3/") != nullptr
+                                     : strncmp(words->rest, "HMMER3/", 7) == 0)) ||
            refuse_cut(work);
 }
 
@@ -100,8 +100,10 @@ static bool read_header(reading *work) {
         if (!read_tag(work, tag))
             return false;
     const char *missing = !work->hmm->heading.name ? "NAME" : work->n_nodes == 0 ? "LENG" : "ALPH";
-    if (words->status || !work->hmm->heading.name || work->n_nodes == 0 || !work->is_protein)
-        return mkv_refuse_line(words, "the profile has no %s line", missing);
+    if (words->status || !work->hmm->heading.name || work->n_nodes == 0 || !work->is_protein) {
+        mkv_refuse_line(words, "the profile has no %s line", missing);
+        return false;
+    }
     if (!mkv_hmm_reserve(work->hmm, (size_t)work->n_nodes))
         return mkv_lack_memory(words);
     return need_line(work);

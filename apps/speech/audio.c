@@ -41,7 +41,7 @@ int mkv_audio_rate(const char *path) {
 static bool add_samples(mkv_audio *audio, size_t *capacity, soxr_t resampler, const float *samples,
                         size_t count) {
     size_t room = MKV_WIDE_RATE / SLOWEST_RATE * count + BLOCK, n_made = count;
-    if (!mkv_reserve(&audio->samples, capacity, audio->length + room, sizeof(float)) ||
+    if (!mkv_reserve(&audio->samples, capacity, audio->length + room, sizeof(float)) || !audio->samples ||
         (resampler &&
          soxr_process(resampler, samples, count, nullptr, audio->samples + audio->length, room, &n_made)))
         return false;

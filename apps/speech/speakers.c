@@ -76,7 +76,7 @@ mkv_status mkv_adapt_speaker(const mkv_workbench *bench, size_t speaker, const m
         return mkv_io_no_memory(error);
     for (size_t i = 0, stride = n_frames / PLENTY_OF_FRAMES + 1; i < said.count; i++) {
         const mkv_shares *own = &bench->shares[said.numbers[i]];
-        for (size_t each = 0; each < own->count; each++)
+        for (size_t each = 0; each < own->count && end < shares + n_shares; each++)
             if (own->items[each].emission >= MKV_SILENCE_STATES &&
                 (own->items[each].step - recordings[said.numbers[i]].first_frame + i) % stride == 0)
                 *end++ = own->items[each];

@@ -87,7 +87,7 @@ static void enumerate(const example *made, size_t state, size_t n_taken, double 
             found->path[n_taken] = emission;
             found->has_stayed[n_taken] = to == state;
             enumerate(made, to, n_taken + 1,
-                      weight + made->weights[state][to] + made->densities[n_taken % LONGEST][emission],
+                      weight + made->weights[state][to] + made->densities[n_taken][emission % N_EMISSIONS],
                       found);
         }
     }
