@@ -51,7 +51,7 @@ strict: $(VENV)/ready
 
 test: strict
 	@$(call ctest,build)
-	$(BIN)/pytest -n $(JOBS)
+	$(BIN)/pytest -n $(JOBS) $(NOT_FOR_PACKAGES)
 
 # A kernel that the machine cannot run gains nothing from a sanitizer. The kernels and tests that TSan leaves out are
 # slow under it, and run threads in no way that the others do not.
@@ -64,7 +64,8 @@ ifdef QUICK
 CHECKED_WIDEST = baseline
 NOT_FOR_ADDRESS = --exclude-regex 'allocations|stream'
 NOT_FOR_THREADS = allocations|stream|fit|ladder
-NOT_FOR_COMMAND = $(foreach name,docs manual against_peers pictures,--ignore tests/command/test_$(name).py)
+NOT_FOR_COMMAND = $(foreach name,docs manual against_peers pictures,--ignore tests/command/test_$(name).py) -k 'not ten_million'
+NOT_FOR_PACKAGES = -k 'not from_the_sdist and not from_a_git_url'
 endif
 
 sanitize: strict
