@@ -1,9 +1,9 @@
-/* Sums: compensated for long runs of logarithms, plain for short vectors. */
+/* Arrays of doubles. Sums are compensated for long runs of logarithms, and plain for short vectors. */
 #ifndef MKV_BASE_SUM_H
 #define MKV_BASE_SUM_H
 
 #include <math.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 typedef struct {
     double rounded, lost;
@@ -40,6 +40,14 @@ static inline double mkv_clamp(double value, double lowest, double highest) {
 static inline void mkv_fill(double *values, size_t count, double value) {
     for (size_t i = 0; i < count; i++)
         values[i] = value;
+}
+
+static inline int mkv_compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static inline void mkv_sort(double *values, size_t count) {
+    qsort(values, count, sizeof *values, mkv_compare_doubles);
 }
 
 #endif

@@ -15,15 +15,50 @@ mkv_tails mkv_normal_tails(double z) {
     return z < 0 ? (mkv_tails){small, 1 - small} : (mkv_tails){1 - small, small};
 }
 
-/* Hastings's rough quantile, then Halley's method, which triples its 2.5 digits at each step. */
-double mkv_normal_quantile(mkv_tails tails) {
-    double small = fmax(fmin(tails.below, tails.above), 4.6e-308), root = sqrt(-2 * log(small));
-    double z = (2.30753 + 0.27061 * root) / (1 + root * (0.99229 + 0.04481 * root)) - root;
-    for (int step = 0; step < 2; step++) {
-        double excess = (mkv_normal_tails(z).below - small) * exp(z * z / 2 + MKV_LOG_ROOT_TWO_PI);
-        z -= excess / (1 + z * excess / 2);
+/* Of two polynomials, whose coefficients begin with the constant. */
+static double ratio_at(const double coefficients[2][8], double x) {
+    double above = 0, below = 0;
+    for (size_t i = 8; i-- > 0;) {
+        above = above * x + coefficients[0][i];
+        below = below * x + coefficients[1][i];
     }
-    return tails.below < tails.above ? z : -z;
+    return above / below;
+}
+
+/* The rational approximations of Wichura (1988, algorithm AS 241), which are good to 1e-16. */
+double mkv_normal_quantile(mkv_tails tails) {
+    static const double centre[2][8] = {
+        {3.387132872796366608, 133.14166789178437745, 1971.5909503065514427, 13731.693765509461125,
+         45921.953931549871457, 67265.770927008700853, 33430.575583588128105, 2509.0809287301226727},
+        {1, 42.313330701600911252, 687.1870074920579083, 5394.1960214247511077, 21213.794301586595867,
+         39307.89580009271061, 28729.085735721942674, 5226.495278852854561}};
+    static const double near_tail[2][8] = {
+        {1.42343711074968357734, 4.6303378461565452959, 5.7694972214606914055, 3.64784832476320460504,
+         1.27045825245236838258, 0.24178072517745061177, 0.0227238449892691845833, 7.7454501427834140764e-4},
+        {1, 2.05319162663775882187, 1.6763848301838038494, 0.68976733498510000455, 0.14810397642748007459,
+         0.0151986665636164571966, 5.475938084995344946e-4, 1.05075007164441684324e-9}};
+    static const double far_tail[2][8] = {
+        {6.6579046435011037772, 5.4637849111641143699, 1.7848265399172913358, 0.29656057182850489123,
+         0.026532189526576123093, 0.0012426609473880784386, 2.71155556874348757815e-5,
+         2.01033439929228813265e-7},
+        {1, 0.59983220655588793769, 0.13692988092273580531, 0.0148753612908506148525, 7.868691311456132591e-4,
+         1.8463183175100546818e-5, 1.4215117583164458887e-7, 2.04426310338993978564e-15}};
+    double offset = (tails.below - tails.above) / 2;
+    if (fabs(offset) <= 0.425)
+        return offset * ratio_at(centre, 0.180625 - offset * offset);
+    double depth = sqrt(-log(fmax(offset < 0 ? tails.below : tails.above, 4.6e-308)));
+    return copysign(depth <= 5 ? ratio_at(near_tail, depth - 1.6) : ratio_at(far_tail, depth - 5), offset);
+}
+
+mkv_status mkv_check_level(double level, mkv_error *error) {
+    if (level > 0 && level <= 1 - 1e-12)
+        return MKV_OK;
+    return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
+                    level);
+}
+
+double mkv_normal_reach(double level) {
+    return mkv_normal_quantile((mkv_tails){(1 + level) / 2, (1 - level) / 2});
 }
 
 /* Of a standardised value, by Wilson and Hilferty's cube root. */

@@ -2,6 +2,8 @@
 #ifndef MKV_BASE_TAILS_H
 #define MKV_BASE_TAILS_H
 
+#include <markovia/common.h>
+
 /* P(X <= x) and P(X > x). */
 typedef struct {
     double below, above;
@@ -21,6 +23,12 @@ mkv_tails mkv_normal_tails(double z);
 
 /* The z with these tails. It stops at 37.5 either way, where they leave the range of a double. */
 double mkv_normal_quantile(mkv_tails tails);
+
+/* A level is the share of a distribution that an interval holds. */
+mkv_status mkv_check_level(double level, mkv_error *error);
+
+/* How many sds such an interval reaches on either side of a normal's mean. */
+double mkv_normal_reach(double level);
 
 /* With a scale of 1. */
 mkv_tails mkv_gamma_tails(double shape, double x);

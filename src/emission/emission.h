@@ -39,6 +39,12 @@ typedef struct {
     size_t offset, size; /* where the field begins in the parameters, and its doubles for each state */
 } mkv_field_layout;
 
+/* True if each state has a matrix of columns by columns. */
+static inline bool mkv_field_is_covariance(const mkv_field_layout *field) {
+    return field->rank >= 2 && field->axes[field->rank - 1] == MKV_BY_COLUMN &&
+           field->axes[field->rank - 2] == MKV_BY_COLUMN;
+}
+
 #define MKV_CHANCE_FIELD(field_name) \
     {field_name, .is_chance = true, .can_vanish = true, .range = MKV_BETWEEN_LIMITS, .highest = 1}
 #define MKV_POSITIVE_FIELD(field_name, least, most) \

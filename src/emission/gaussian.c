@@ -1,5 +1,5 @@
-/* Real values, jointly normal: the distribution. gaussian_fit.c estimates it, gaussian_prior.c has its
- * conjugate prior, and gaussian_gradient.c its derivatives. */
+/* Real values, jointly normal: the distribution. The other gaussian_*.c files have its
+ * estimates, the test for collapse, its conjugate prior and its derivatives. */
 #include "emission/gaussian.h"
 
 #include "base/algebra.h"

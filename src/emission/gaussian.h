@@ -10,6 +10,9 @@
 /* Above this, no ratio overflows. */
 #define MKV_SMALLEST_VARIANCE 1e-250
 
+/* The least share of a column's variance that the other columns may leave unexplained. */
+constexpr double MKV_LEAST_UNEXPLAINED = 1e-10;
+
 extern const char MKV_FULL[], MKV_DIAGONAL[], MKV_SPHERICAL[], MKV_TIED[];
 
 static inline bool mkv_gaussian_is_correlated(const mkv_emission *emission) {
@@ -48,6 +51,10 @@ const char *mkv_gaussian_check_prior(const mkv_emission *emission, const mkv_est
                                      bool *is_bounded);
 double mkv_gaussian_log_prior(const mkv_emission *emission, const mkv_estimation *estimation);
 extern const mkv_conjugacy mkv_gaussian_conjugacy;
+
+/* The narrowest that the data's resolution can support. */
+double mkv_gaussian_least_variance(const mkv_emission *emission, const mkv_column_summary *summaries,
+                                   size_t column);
 
 bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
                          const mkv_estimation *estimation, double *parameters);

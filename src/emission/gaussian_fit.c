@@ -1,4 +1,4 @@
-/* Estimating Gaussians, and recognising those that have collapsed.
+/* Estimating Gaussians.
  *
  * The likelihood of a Gaussian grows without limit as it shrinks onto one value. Each variance therefore has
  * a floor, set by the resolution of the data and far below any real spread. */
@@ -14,12 +14,6 @@ constexpr double WEIGHT_FOR_A_SPREAD = 1e-10;
 
 /* A sum of squares about the old mean says nothing of a variance this much smaller than itself. */
 constexpr double CANCELLED = 1e-14;
-
-/* The least share of a column's variance that the other columns may leave unexplained. */
-constexpr double LEAST_UNEXPLAINED = 1e-10;
-
-/* In least variances: an sd of five steps of the data's resolution. */
-constexpr double FINELY_RESOLVED = 2500;
 
 /* An update in progress. A prior on the means counts as data at its centre. */
 typedef struct {
@@ -111,8 +105,8 @@ static void add_to_pool(const estimating *work, size_t state, size_t i, size_t j
     sums->has_prior |= work->by.prior_sum[at] > 0;
 }
 
-static double least_variance(const mkv_emission *emission, const mkv_column_summary *summaries,
-                             size_t column) {
+double mkv_gaussian_least_variance(const mkv_emission *emission, const mkv_column_summary *summaries,
+                                   size_t column) {
     double least = summaries[column].least_variance;
     for (size_t d = 0; emission->form == MKV_SPHERICAL && d < emission->n_columns; d++)
         least = fmin(least, summaries[d].least_variance);
@@ -121,8 +115,8 @@ static double least_variance(const mkv_emission *emission, const mkv_column_summ
 
 /* A prior on the spread bounds the likelihood by itself. */
 static double floor_of(const estimating *work, size_t column, bool has_prior) {
-    double least =
-        has_prior ? MKV_SMALLEST_VARIANCE : least_variance(work->emission, work->by.summaries, column);
+    double least = has_prior ? MKV_SMALLEST_VARIANCE
+                             : mkv_gaussian_least_variance(work->emission, work->by.summaries, column);
     return fmax(least, work->by.summaries[column].held_variance);
 }
 
@@ -156,7 +150,7 @@ static void update_covariance(const estimating *work, size_t first, double *cova
             covariance[i * n + j] = covariance[j * n + i] = sums.scatter / sums.weight;
         }
         double own = mkv_cholesky_row(covariance, n, i, lower);
-        double least = fmax(floor_of(work, i, sums.has_prior), LEAST_UNEXPLAINED * covariance[i * n + i]);
+        double least = fmax(floor_of(work, i, sums.has_prior), MKV_LEAST_UNEXPLAINED * covariance[i * n + i]);
         covariance[i * n + i] += fmax(least - own, 0);
         lower[i * n + i] = sqrt(fmax(least, own));
     }
@@ -189,73 +183,4 @@ bool mkv_gaussian_update(const mkv_emission *emission, const double *statistics,
         return update_covariances(&work, parameters);
     update_variances(&work, parameters);
     return true;
-}
-
-/* Narrower than a quarter of the data's resolution, so that nearly all its values are equal. */
-static bool is_at_floor(const mkv_emission *emission, const mkv_column_summary *summaries, size_t state,
-                        size_t column) {
-    double variance = emission->parameters[mkv_gaussian_variance_at(emission, state, column)];
-    return mkv_gaussian_own_variance(emission, state, column) <=
-           fmax(6.25 * least_variance(emission, summaries, column), 2 * LEAST_UNEXPLAINED * variance);
-}
-
-/* So few values can lie close together by chance. */
-static bool has_few_values(const mkv_emission *emission, double occupancy) {
-    return occupancy < 8 + 2 * (double)(mkv_gaussian_is_correlated(emission) ? emission->n_columns : 1);
-}
-
-/* The geometric mean, over the steps, of the variances that are not at the floor; 0 if all are. */
-static double typical_variance(const mkv_emission *emission, const mkv_occupancy *occupancy,
-                               const mkv_column_summary *summaries, size_t column) {
-    double weight = 0, log_sum = 0;
-    for (size_t k = 0; k < emission->n_states; k++)
-        if (!is_at_floor(emission, summaries, k, column)) {
-            weight += occupancy[k].steps;
-            log_sum += occupancy[k].steps * log(mkv_gaussian_own_variance(emission, k, column));
-        }
-    return weight >= 1 ? exp(log_sum / weight) : 0;
-}
-
-static size_t widen_column(const mkv_emission *emission, const mkv_occupancy *occupancy,
-                           const mkv_estimation *estimation, size_t column, double *parameters,
-                           double *narrowest) {
-    const mkv_column_summary *summaries = estimation->summaries;
-    size_t collapsed = MKV_NOWHERE;
-    double typical = typical_variance(emission, occupancy, summaries, column), least = typical;
-    for (size_t k = 0; k < emission->n_states; k++) {
-        double own = mkv_gaussian_own_variance(emission, k, column);
-        bool is_narrow = is_at_floor(emission, summaries, k, column) ||
-                         (has_few_values(emission, occupancy[k].steps) && own < typical / 25);
-        size_t at = mkv_gaussian_variance_at(emission, k, column);
-        if (is_narrow && occupancy[k].steps < MKV_UNUSED)
-            continue;
-        if (!is_narrow || estimation->prior_sum[at] > 0 || estimation->is_held[at]) {
-            least = fmin(least, own);
-            continue;
-        }
-        collapsed = mkv_smaller(collapsed, k);
-        /* Dry days or a stuck sensor are real states, unless the data is so coarse that ties are ordinary. */
-        if (occupancy[k].is_substantial && typical > FINELY_RESOLVED * summaries[column].least_variance)
-            continue;
-        if (emission->form == MKV_SPHERICAL)
-            mkv_fill(parameters + mkv_gaussian_spread_at(emission, k), emission->n_columns,
-                     fmax(typical, own));
-        else
-            parameters[at] += fmax(typical - own, 0);
-    }
-    if (collapsed != MKV_NOWHERE)
-        narrowest[column] = least;
-    return collapsed;
-}
-
-/* A spread that is frozen or has a prior cannot run away. */
-size_t mkv_gaussian_widen(const mkv_emission *emission, const mkv_occupancy *occupancy,
-                          const mkv_estimation *estimation, double *parameters, double *narrowest) {
-    const mkv_column_summary *summaries = estimation->summaries;
-    size_t collapsed = MKV_NOWHERE;
-    for (size_t d = 0; d < emission->n_columns && !estimation->is_frozen[1]; d++)
-        if (!summaries[d].is_constant)
-            collapsed = mkv_smaller(collapsed,
-                                    widen_column(emission, occupancy, estimation, d, parameters, narrowest));
-    return collapsed;
 }

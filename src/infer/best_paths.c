@@ -23,6 +23,10 @@ typedef struct {
     size_t n_detours;
 } search;
 
+static double loss_to_beat(const search *work) {
+    return work->n_detours < work->count ? INFINITY : work->detours[work->count - 1].loss;
+}
+
 static void offer(search *work, size_t n_fixed, detour candidate) {
     size_t place = work->n_detours;
     while (place > n_fixed && work->detours[place - 1].loss > candidate.loss)
@@ -55,10 +59,11 @@ static void trace(search *work, size_t rank, mkv_place end) {
         size_t n_choices = mkv_retrace_choices(work->retrace, place, work->scores), best = 0;
         for (size_t i = 1; i < n_choices; i++)
             best = work->scores[i] > work->scores[best] ? i : best;
-        for (size_t i = 0; i < n_choices; i++)
-            if (i != best && work->scores[i] > -INFINITY)
-                offer(work, rank + 1,
-                      (detour){own.loss + (work->scores[best] - work->scores[i]), rank, place, i});
+        for (size_t i = 0; i < n_choices; i++) {
+            double loss = own.loss + (work->scores[best] - work->scores[i]);
+            if (loss < loss_to_beat(work) && i != best)
+                offer(work, rank + 1, (detour){loss, rank, place, i});
+        }
         place = take(work, place, best, path);
     }
 }

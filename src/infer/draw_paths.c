@@ -7,7 +7,7 @@
 typedef struct {
     mkv_retrace retrace;
     const mkv_data *data;
-    mkv_options options;
+    const mkv_options *options;
     uint64_t seed;
     size_t count, first_kept; /* rows before this one are not wanted */
     size_t *paths;
@@ -23,7 +23,7 @@ static size_t draw_choice(double *scores, size_t count, mkv_random *random) {
     return mkv_random_choice(random, scores, count, total);
 }
 
-static bool draw_path(void *context, size_t number, size_t worker) {
+static mkv_status draw_path(void *context, size_t number, size_t worker, mkv_error *) {
     const drawing *work = context;
     const mkv_data *data = work->data;
     size_t *path = work->paths + number * (data->n_rows - work->first_kept);
@@ -39,38 +39,31 @@ static bool draw_path(void *context, size_t number, size_t worker) {
         }
     if (work->first_kept == 0)
         mkv_blank_heads(work->retrace.model, data, 0, nullptr, path);
-    return worker > 0 || !work->options.progress ||
-           work->options.progress(work->options.context, (double)number / (double)work->count);
+    return MKV_OK;
 }
 
 static mkv_status draw(drawing work, const mkv_model *model, mkv_job job, mkv_error *error) {
-    mkv_status status = mkv_retrace_fill(&work.retrace, model, work.data, &work.options, &job, error);
-    double n_steps = (double)work.count * (double)(work.data->n_rows - work.first_kept);
-    size_t n_workers = mkv_workers_for(work.options.threads, 10 * (double)model->n_states * n_steps);
-    work.scores =
-        mkv_arena_doubles(&work.retrace.arena, n_workers * mkv_whole_lanes(work.retrace.most_choices));
-    if (!status && !work.scores)
-        status = mkv_no_memory(error);
-    if (!status && !mkv_parallel_for(work.count, n_workers, draw_path, &work))
-        status = mkv_cancelled(error);
+    mkv_status status = mkv_retrace_fill(&work.retrace, model, work.data, work.options, &job, error);
+    double nanoseconds = 10 * (double)model->n_states * (double)(work.data->n_rows - work.first_kept);
+    work.scores = mkv_arena_doubles(&work.retrace.arena, mkv_smaller(work.count, MKV_MAX_THREADS) *
+                                                             mkv_whole_lanes(work.retrace.most_choices));
+    if (!status)
+        status = work.scores ? mkv_run_tasks(work.count, nanoseconds, work.options, draw_path, &work, error)
+                             : mkv_no_memory(error);
     mkv_arena_free(&work.retrace.arena);
     return status;
 }
 
 mkv_status mkv_draw_paths(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                           size_t count, uint64_t seed, size_t *paths, mkv_error *error) {
-    drawing work = {.data = data,
-                    .options = options ? *options : mkv_default_options(),
-                    .seed = seed,
-                    .count = count,
-                    .paths = paths};
+    drawing work = {.data = data, .options = options, .seed = seed, .count = count, .paths = paths};
     return draw(work, model, (mkv_job){.goal = MKV_GOAL_SCORE}, error);
 }
 
 mkv_status mkv_draw_last_steps(const mkv_model *model, const mkv_data *data, const mkv_pass *from,
                                size_t count, size_t n_last, size_t *paths, mkv_error *error) {
     drawing work = {.data = data,
-                    .options = {.threads = 1},
+                    .options = &(mkv_options){.threads = 1},
                     .count = count,
                     .first_kept = data->n_rows - n_last,
                     .paths = paths};

@@ -7,7 +7,6 @@
 #include "infer/infer.h"
 #include "infer/outlook.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A simulated mean is within about 0.007 sds, and a 95% interval's ends within 0.02. */
@@ -104,12 +103,8 @@ static bool find_intervals(const mkv_model *model, const double *states, const d
     return has_all;
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static mkv_interval interval_of_draws(double *draws, size_t count, double level) {
-    qsort(draws, count, sizeof *draws, ascending);
+    mkv_sort(draws, count);
     size_t n_outside = (size_t)((1 - level) / 2 * (double)count);
     return (mkv_interval){mkv_total(draws, count) / (double)count, draws[n_outside],
                           draws[count - 1 - n_outside]};
@@ -211,9 +206,8 @@ static void forecast_from_belief(const forecasting *work, const double *belief, 
 
 static mkv_status check_request(const mkv_model *model, const mkv_horizon *horizon, bool wants_intervals,
                                 bool *is_plain, mkv_error *error) {
-    if (wants_intervals && !(horizon->level > 0 && horizon->level <= 1 - 1e-12))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
-                        horizon->level);
+    if (wants_intervals && mkv_check_level(horizon->level, error))
+        return MKV_BAD_ARGUMENT;
     *is_plain = model->n_parts == model->n_emissions;
     MKV_EACH_EMISSION (emission, model) {
         *is_plain &= emission->inputs.count == 0;

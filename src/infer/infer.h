@@ -10,6 +10,10 @@
 mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
                        mkv_error *error);
 
+/* The error for an impossible sequence, which names the first step that no path reaches. */
+mkv_status mkv_fail_impossible(const mkv_model *model, const mkv_data *data, size_t sequence,
+                               mkv_error *error);
+
 /* A pass whose batch is all the rows as one chain, described in `whole`. nullptr if out of memory. */
 mkv_pass *mkv_pass_over_rows(const mkv_model *model, const mkv_data *data, mkv_piece *whole);
 

@@ -8,10 +8,12 @@
 
 typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE } mkv_goal;
 
-/* The forward pass in logs, row by row. All but the scores are [row][state], on a scale that differs from row
- * to row. Those that are nullptr are not wanted. */
+/* The forward pass, row by row. All but the scores are [row][state]. Those that are nullptr are not wanted.
+ */
 typedef struct {
-    double *scores;             /* of a row given the earlier ones */
+    double *scores;    /* log P(row | earlier rows) */
+    double *predicted; /* P(state | earlier rows) */
+    /* The rest are logs, on a scale that differs from row to row. */
     double *priors, *beliefs;   /* before and after the row's densities */
     double *entering, *leaving; /* with durations: the stays that begin at the row, and that end there */
 } mkv_record;

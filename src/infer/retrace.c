@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <math.h>
-#include <string.h>
 
 mkv_status mkv_retrace_fill(mkv_retrace *retrace, const mkv_model *model, const mkv_data *data,
                             const mkv_options *options, mkv_job *job, mkv_error *error) {
@@ -27,7 +26,7 @@ mkv_status mkv_retrace_fill(mkv_retrace *retrace, const mkv_model *model, const 
 }
 
 /* A belief over its prior is the row's density, on the scale of the stays. */
-static size_t score_lengths(const mkv_retrace *retrace, mkv_place place, double *scores) {
+size_t mkv_retrace_lengths(const mkv_retrace *retrace, mkv_place place, double *scores) {
     const mkv_stays *stays = &retrace->model->transitions.links.stays;
     const mkv_record *record = &retrace->record;
     const double *log_chances = (place.choosing == MKV_IN_LAST_STAY ? stays->at_least : stays->exactly).log +
@@ -41,34 +40,4 @@ static size_t score_lengths(const mkv_retrace *retrace, mkv_place place, double 
         scores[count] = record->entering[cell] + densities + log_chances[count];
     }
     return count;
-}
-
-size_t mkv_retrace_choices(const mkv_retrace *retrace, mkv_place place, double *scores) {
-    const mkv_links *links = &retrace->model->transitions.links;
-    size_t n = links->n_states, row = place.settled - 1;
-    if (place.choosing == MKV_AT_END) {
-        memcpy(scores, retrace->record.beliefs + row * n, n * sizeof *scores);
-        return n;
-    }
-    if (place.choosing != MKV_BEFORE_STAY)
-        return score_lengths(retrace, place, scores);
-    const double *leaving =
-        (retrace->record.leaving ? retrace->record.leaving : retrace->record.beliefs) + row * n;
-    const double *log_weight = retrace->log_moves ? retrace->log_moves + row * n * n : links->log_weight;
-    size_t first = links->first[place.state], count = links->first[place.state + 1] - first;
-    for (size_t i = 0; i < count; i++)
-        scores[i] = leaving[links->source[first + i]] + log_weight[first + i];
-    return count;
-}
-
-/* Without durations, every stay is of one step. */
-mkv_place mkv_retrace_take(const mkv_retrace *retrace, mkv_place place, size_t choice) {
-    const mkv_links *links = &retrace->model->transitions.links;
-    if (place.choosing == MKV_IN_LAST_STAY || place.choosing == MKV_IN_STAY)
-        return (mkv_place){MKV_BEFORE_STAY, place.first, place.settled - 1 - choice, place.state};
-    size_t state = place.choosing == MKV_AT_END ? choice : links->source[links->first[place.state] + choice];
-    if (!retrace->model->durations)
-        return (mkv_place){MKV_BEFORE_STAY, place.first, place.settled - 1, state};
-    return (mkv_place){place.choosing == MKV_AT_END ? MKV_IN_LAST_STAY : MKV_IN_STAY, place.first,
-                       place.settled, state};
 }

@@ -30,8 +30,4 @@ void mkv_sweep_free(mkv_sweep *sweep);
 void mkv_blank_heads(const mkv_model *model, const mkv_data *data, size_t width, double *numbers,
                      size_t *path);
 
-/* The error for an impossible sequence, which names the first step that no path reaches. */
-mkv_status mkv_fail_impossible(const mkv_model *model, const mkv_data *data, size_t sequence,
-                               mkv_error *error);
-
 #endif

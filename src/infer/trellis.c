@@ -47,7 +47,7 @@ mkv_status mkv_trellis(const mkv_model *model, const mkv_data *data, mkv_trellis
                        mkv_error *error) {
     if (mkv_data_n_sequences(data) != 1)
         return mkv_fail(error, MKV_BAD_DATA, "a trellis is of one sequence, not %zu", data->n_sequences);
-    if (model->n_parts > model->n_emissions || model->n_lags > 0)
+    if (!mkv_model_is_plain(model))
         return mkv_fail(error, MKV_BAD_MODEL,
                         "a trellis is only for fixed transitions, with no lags, ends or durations");
     mkv_status status = mkv_model_check_whole(model, error);

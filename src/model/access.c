@@ -3,6 +3,8 @@
 #include "base/sum.h"
 #include "model/model.h"
 
+#include <markovia/statistics.h>
+
 size_t mkv_model_n_states(const mkv_model *model) {
     return model->n_states;
 }
@@ -43,22 +45,16 @@ size_t mkv_model_n_lags(const mkv_model *model) {
 }
 
 const double *mkv_model_field(const mkv_model *model, size_t emission, const char *name, size_t *count) {
-    MKV_EACH_PART (part, model) {
-        bool is_meant = part->n_columns == 0 || (size_t)(part - model->emissions) == emission;
-        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, name) : nullptr;
-        if (field && count)
-            *count = model->n_states * field->size;
-        if (field)
-            return part->parameters + field->offset;
-    }
+    size_t field = mkv_model_find_field(model, emission, name);
+    bool is_found = field != MKV_NOWHERE;
     if (count)
-        *count = 0;
-    return nullptr;
+        *count = is_found ? model->fields[field].count : 0;
+    return is_found ? model->parameters + model->fields[field].offset : nullptr;
 }
 
-mkv_criteria mkv_information_criteria(double log_likelihood, size_t n_parameters, double n_observations) {
-    return (mkv_criteria){2 * ((double)n_parameters - log_likelihood),
-                          (double)n_parameters * log(n_observations) - 2 * log_likelihood};
+const double *mkv_model_numbers(const mkv_model *model, size_t *count) {
+    *count = model->n_parameters;
+    return model->parameters;
 }
 
 const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column) {

@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "model/model.h"
 
+#include <markovia/statistics.h>
+
 #include <string.h>
 
 static const char *const *covariates_of(const mkv_emission *part) {
@@ -97,6 +99,18 @@ mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *e
         model, model->durations ? model->durations->longest_stay : 0, copy, error);
     return status || !model->is_ready ? status
                                       : mkv_model_free_if_failed(mkv_model_prepare(*copy, error), copy);
+}
+
+mkv_status mkv_model_with_numbers(const mkv_model *first, const double *numbers, mkv_model **made,
+                                  mkv_error *error) {
+    *made = nullptr;
+    mkv_status status = mkv_model_check_whole(first, error);
+    if (!status)
+        status = mkv_model_copy(first, made, error);
+    if (!*made)
+        return status;
+    memcpy((*made)->parameters, numbers, first->n_parameters * sizeof *numbers);
+    return mkv_model_free_if_failed(mkv_model_prepare(*made, error), made);
 }
 
 mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_model **copy,

@@ -11,11 +11,27 @@ const mkv_emission *mkv_model_part_of(const mkv_model *model, size_t field) {
     return nullptr;
 }
 
+const mkv_field_layout *mkv_model_layout_of(const mkv_model *model, size_t field) {
+    static const mkv_field_layout of_chain = {.is_distribution = true};
+    const mkv_emission *part = mkv_model_part_of(model, field);
+    return part ? &part->fields[field - part->fields_at] : &of_chain;
+}
+
+size_t mkv_model_find_field(const mkv_model *model, size_t emission, const char *name) {
+    MKV_EACH_PART (part, model) {
+        bool is_meant = part->n_columns == 0 || (size_t)(part - model->emissions) == emission;
+        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, name) : nullptr;
+        if (field)
+            return part->fields_at + (size_t)(field - part->fields);
+    }
+    return MKV_NOWHERE;
+}
+
 size_t mkv_model_original_of(const mkv_model *model, size_t field, size_t parameter) {
     const mkv_emission *part = mkv_model_part_of(model, field);
     if (model->fields[field].is_implied)
         return MKV_NOWHERE;
-    if (!part || part->fields[field - part->fields_at].is_distribution)
+    if (mkv_model_layout_of(model, field)->is_distribution)
         return model->parameters[parameter] > 0 ? parameter : MKV_NOWHERE;
     size_t own = parameter - part->parameters_at,
            original = part->family->original_of ? part->family->original_of(part, own) : own;

@@ -80,6 +80,12 @@ mkv_status mkv_model_tie_start(mkv_model *model, mkv_error *error);
 /* The part that a field belongs to; nullptr for the start and the transitions. */
 const mkv_emission *mkv_model_part_of(const mkv_model *model, size_t field);
 
+/* The start and the transitions have that of a distribution. */
+const mkv_field_layout *mkv_model_layout_of(const mkv_model *model, size_t field);
+
+/* The number of an emission's field or, whatever `emission` is, of another part's; or MKV_NOWHERE. */
+size_t mkv_model_find_field(const mkv_model *model, size_t emission, const char *name);
+
 /* The first entry tied to this one of a field, or MKV_NOWHERE if it is no parameter: it is implied, has no
  * effect, or is a probability of zero. */
 size_t mkv_model_original_of(const mkv_model *model, size_t field, size_t parameter);
@@ -103,6 +109,7 @@ mkv_status mkv_model_copy(const mkv_model *model, mkv_model **copy, mkv_error *e
 /* A copy of a sketch with another count of states, which leaves it no numbers. */
 mkv_status mkv_model_with_states(const mkv_model *sketch, size_t n_states, mkv_model **copy,
                                  mkv_error *error);
+
 /* A sketch with the same states and emissions, all moves, and no numbers. */
 mkv_status mkv_model_without_durations(const mkv_model *model, mkv_model **sketch, mkv_error *error);
 
@@ -135,6 +142,11 @@ mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, m
     for (const mkv_distribution *row = (model)->distributions; \
          (row) < (model)->distributions + (model)->n_distributions; (row)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* True with fixed transitions, and no lags, ends or durations. */
+static inline bool mkv_model_is_plain(const mkv_model *model) {
+    return model->n_parts == model->n_emissions && model->n_lags == 0;
+}
 
 static inline bool mkv_domain_holds(mkv_domain domain, double value) {
     return isnan(value) || (value >= domain.lowest && value <= domain.highest &&

@@ -173,8 +173,7 @@ static void learn_from_block(mkv_chain_stream *stream) {
     if (model->ends)
         mkv_ends_complete(&model->transitions.links, climber->statistics + model->n_states,
                           climber->statistics + model->ends->statistics_at);
-    if (survey_sample(learner) && mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS,
-                                                       climber->trial.parameters)) {
+    if (survey_sample(learner) && mkv_climber_maximise(climber, MKV_ALL_PARTS, climber->trial.parameters)) {
         find_shares(learner, fmax(1 - learner->n_in_block / memory_of(stream), 0), shares);
         memcpy(climber->previous, model->parameters, model->n_parameters * sizeof(double));
         if (!move_safely(learner, shares))

@@ -74,7 +74,7 @@ static mkv_status maximise(mkv_climber *climber, const void *given, mkv_error *e
     const mkv_model *model = climber->model;
     const mkv_data *data = climber->sweep.data;
     size_t n = model->n_states;
-    if (model->n_parts > model->n_emissions || model->n_lags > 0)
+    if (!mkv_model_is_plain(model))
         return mkv_fail(error, MKV_BAD_MODEL,
                         "these counts are only for fixed transitions, with no lags, ends or durations");
     if (!are_counts(counts->posterior, data->n_rows * n) || !are_counts(counts->first_states, n) ||
@@ -113,10 +113,8 @@ static mkv_status update(mkv_climber *climber, const void *statistics, mkv_error
     if ((status = mkv_model_prepare(model, error)))
         return status;
     mkv_statistics_sums(model, statistics, climber->statistics);
-    return mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS,
-                                climber->trial.parameters)
-               ? MKV_OK
-               : mkv_no_memory(error);
+    return mkv_climber_maximise(climber, MKV_ALL_PARTS, climber->trial.parameters) ? MKV_OK
+                                                                                   : mkv_no_memory(error);
 }
 
 mkv_status mkv_update(const mkv_model *model, const double *statistics, const mkv_fit_options *options,

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/sum.h"
 #include "train/arrange.h"
-#include "train/longest_stay.h"
 #include "train/order.h"
+#include "train/pilot.h"
 #include "train/search.h"
 #include "train/statistics.h"
 #include "train/summary.h"
@@ -158,17 +158,27 @@ static mkv_status run(fitting *fit, mkv_fit_report *report, mkv_error *error) {
     return take_winner(fit, report, error);
 }
 
+typedef struct {
+    const mkv_model *initial;
+    const mkv_data *data;
+    mkv_fit_options options;
+    mkv_model *pilot;
+} request;
+
 /* Fits `*model` in place, and frees it on failure. */
-static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mkv_fit_options *options,
-                               mkv_fit_report *report, mkv_error *error) {
+static mkv_status fit_in_place(mkv_model **model, const request *asked, mkv_fit_report *report,
+                               mkv_error *error) {
+    const mkv_data *data = asked->data;
+    const mkv_fit_options *options = &asked->options;
     mkv_data arranged = *data;
     fitting fit = {*model, data, .race = {.training = &fit.training, .data = &arranged}};
-    mkv_status status = options && options->ties_start ? mkv_model_tie_start(*model, error) : MKV_OK;
+    mkv_status status = options->ties_start ? mkv_model_tie_start(*model, error) : MKV_OK;
     if (!status && !(status = mkv_data_check_shape(*model, data, error)) && !mkv_model_is_whole(*model))
         arranged = mkv_arrange_sequences(data, &fit.race.arena);
     if (!status)
         status = fit.race.arena.failed ? mkv_no_memory(error)
                                        : mkv_training_begin(&fit.training, *model, &arranged, options, error);
+    fit.training.pilot = asked->pilot;
     if (!status)
         status = run(&fit, report, error);
     mkv_race_free(&fit.race);
@@ -177,16 +187,15 @@ static mkv_status fit_in_place(mkv_model **model, const mkv_data *data, const mk
 }
 
 /* Replaces a fit by one with twice the longest stay, unless that is cut short before it is better. */
-static mkv_status fit_with_more_room(const mkv_model *initial, const mkv_data *data,
-                                     const mkv_fit_options *options, mkv_model **fitted,
-                                     mkv_fit_report *report, mkv_error *error) {
+static mkv_status fit_with_more_room(const request *asked, mkv_model **fitted, mkv_fit_report *report,
+                                     mkv_error *error) {
     mkv_model *roomier;
     mkv_fit_report found = {};
     mkv_status status =
-        mkv_model_with_longest_stay(initial, 2 * (*fitted)->durations->longest_stay, &roomier, error);
+        mkv_model_with_longest_stay(asked->initial, 2 * (*fitted)->durations->longest_stay, &roomier, error);
     if (!status)
-        status = fit_in_place(&roomier, data, options, &found, error);
-    if (status == MKV_CANCELLED ? options->keeps_best
+        status = fit_in_place(&roomier, asked, &found, error);
+    if (status == MKV_CANCELLED ? asked->options.keeps_best
                                 : found.was_cut_short && found.log_likelihood < report->log_likelihood) {
         report->was_cut_short = true;
         mkv_model_free(roomier);
@@ -202,13 +211,17 @@ static mkv_status fit_with_more_room(const mkv_model *initial, const mkv_data *d
 mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_fit_options *options,
                      mkv_model **fitted, mkv_fit_report *report, mkv_error *error) {
     mkv_fit_report found = {};
-    mkv_fit_options chosen = options ? *options : mkv_default_fit_options();
-    mkv_status status = mkv_copy_with_room_to_stay(initial, data, &chosen, fitted, error);
+    request asked = {initial, data, options ? *options : mkv_default_fit_options()};
+    *fitted = nullptr;
+    mkv_status status = mkv_fit_pilot(initial, data, &asked.options, &asked.pilot, error);
     if (!status)
-        status = fit_in_place(fitted, data, &chosen, &found, error);
+        status = mkv_copy_with_room_to_stay(initial, asked.pilot, data, &asked.options.run, fitted, error);
+    if (!status)
+        status = fit_in_place(fitted, &asked, &found, error);
     while (!status && initial->chooses_longest_stay && found.cramped_state != MKV_NOWHERE &&
            !found.was_cut_short && (*fitted)->durations->longest_stay < MKV_LONGEST_CHOSEN_STAY)
-        status = fit_with_more_room(initial, data, &chosen, fitted, &found, error);
+        status = fit_with_more_room(&asked, fitted, &found, error);
+    mkv_model_free(asked.pilot);
     if (!status)
         (*fitted)->chooses_longest_stay = false;
     if (!status && report)
@@ -270,62 +283,4 @@ mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_
         status = mkv_refit(sketch, data, options, fitted, report, error);
     mkv_model_free(sketch);
     return status;
-}
-
-static bool is_better(const mkv_fit_report *a, const mkv_fit_report *b) {
-    return a->bic + 2 * a->spike_gain < b->bic + 2 * b->spike_gain;
-}
-
-mkv_status mkv_choose_states(const mkv_model *sketch, const mkv_data *data, const mkv_fit_options *options,
-                             const size_t *counts, size_t n_counts, mkv_model **best, mkv_fit_report *reports,
-                             mkv_error *error) {
-    *best = nullptr;
-    if (n_counts == 0 || data->labels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT,
-                        "choosing the states needs some counts to try, and no labels");
-    mkv_status status = MKV_OK;
-    size_t winner = 0;
-    memset(reports, 0, n_counts * sizeof *reports);
-    for (size_t i = 0; !status && i < n_counts; i++) {
-        mkv_model *sized, *fitted = nullptr;
-        if (!(status = mkv_model_with_states(sketch, counts[i], &sized, error)))
-            status = mkv_refit(sized, data, options, &fitted, &reports[i], error);
-        if (!status && (i == 0 || is_better(&reports[i], &reports[winner]))) {
-            mkv_model *beaten = *best;
-            *best = fitted;
-            fitted = beaten;
-            winner = i;
-        }
-        mkv_model_free(fitted);
-        mkv_model_free(sized);
-        status = !status && reports[i].was_cut_short ? MKV_CANCELLED : status;
-    }
-    if (status == MKV_CANCELLED && *best && options && options->keeps_best) {
-        reports[winner].was_cut_short = true;
-        status = MKV_OK;
-    }
-    return mkv_model_free_if_failed(status, best);
-}
-
-void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *report, const mkv_notes *notes) {
-    if (!report->converged && !report->was_cut_short)
-        mkv_note(notes, "the fit stopped at the limit of %zu iterations, before it had converged",
-                 report->iterations);
-    if (report->collapsed_state != MKV_NOWHERE)
-        mkv_note(notes,
-                 "state \"%s\" has almost no spread of its own in column \"%s\", so the likelihood "
-                 "overstates the fit "
-                 "(look for an outlier, a run of equal values, or a column that the others determine)",
-                 fitted->states[report->collapsed_state], fitted->columns[report->collapsed_column].name);
-    if (report->held_column != MKV_NOWHERE)
-        mkv_note(
-            notes,
-            "left free, a state shrinks onto a few equal values of \"%s\", so none may be narrower than the "
-            "narrowest of the others (fewer states may suit better)",
-            fitted->columns[report->held_column].name);
-    if (report->cramped_state != MKV_NOWHERE)
-        mkv_note(notes, "stays in state \"%s\" press against the limit of %zu steps (allow a longer one)",
-                 fitted->states[report->cramped_state], fitted->durations->longest_stay);
-    if (report->unused_state != MKV_NOWHERE)
-        mkv_note(notes, "state \"%s\" explains none of the data", fitted->states[report->unused_state]);
 }

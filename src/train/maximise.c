@@ -43,16 +43,17 @@ static double total_count(estimate row) {
 
 /* A pull upwards adds to a count, and one downwards divides it, so that none turns negative. Counts in
  * proportion to the row damp the step where the pulls outweigh the moves. At the maximum, none of this
- * changes the row. */
-static void apply_pull(estimate row, const double *pull) {
-    double mean_pull = 0, damping = 0;
+ * changes the row. Leaves in `pull` the gradient in each move's log odds. */
+static void apply_pull(estimate row, double *pull) {
+    double mean_pull = 0, damping = 0, steps = total_count(row);
     for (size_t i = 0; i < row.size; i++)
         mean_pull += row.counts[i] >= 0 ? pull[i] / row.share : 0;
     for (size_t i = 0; i < row.size; i++)
         damping += row.counts[i] >= 0 ? fabs(pull[i] - row.values[i] * mean_pull) : 0;
-    double total = total_count(row) + damping;
+    double total = steps + damping;
     for (size_t i = 0; total > 0 && i < row.size; i++) {
         double own = pull[i] - row.values[i] * mean_pull, part = row.values[i] / row.share;
+        pull[i] = row.counts[i] >= 0 ? row.counts[i] - part * steps + own : 0;
         if (row.counts[i] >= 0)
             row.counts[i] =
                 (row.counts[i] + damping * part + fmax(own, 0)) / (1 + fmax(-own, 0) / total / part);
@@ -114,8 +115,9 @@ bool mkv_climber_maximise(mkv_climber *climber, unsigned parts, double *paramete
             estimate_distribution(climber, row, is_held, parameters);
     const mkv_emission *effects = model->effects;
     if (ok && effects && effects->n_fields && (parts & MKV_TRANSITIONS))
-        ok = mkv_effects_update(effects, climber->statistics + effects->statistics_at,
-                                is_held + model->n_states, is_held + effects->parameters_at,
-                                parameters + model->n_states, parameters + effects->parameters_at);
+        ok = mkv_effects_update(
+            effects, climber->statistics + effects->statistics_at,
+            (mkv_moves_step){parameters + model->n_states, climber->pull, is_held + model->n_states},
+            is_held + effects->parameters_at, parameters + effects->parameters_at);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 constexpr int FIRST_HEAT = 9;
+constexpr int STARTS_PER_PILOT = 4;
 
 /* Scores this close are one optimum reached twice. */
 constexpr double SAME_SCORE = 1e-3;
@@ -39,8 +40,12 @@ static mkv_status run_candidate(heat *round, size_t i, mkv_climber *climber) {
         mkv_random random =
             mkv_random_stream(race->training->options.seed, race->n_started + i - round->first_new);
         mkv_candidate_restart(candidate);
-        if (!(round->parent ? mkv_start_from(climber, *round->parent, &random, candidate->at.parameters)
-                            : mkv_start_afresh(climber, &random, candidate->at.parameters)))
+        double *start = candidate->at.parameters;
+        size_t number = i - round->first_new;
+        if (!round->parent && number % STARTS_PER_PILOT == 0 && mkv_pilot_serves(race->training))
+            mkv_start_from_pilot(race->training, number > 0 ? &random : nullptr, start);
+        else if (!(round->parent ? mkv_start_from(climber, *round->parent, &random, start)
+                                 : mkv_start_afresh(climber, &random, start)))
             return MKV_NO_MEMORY;
     }
     return mkv_climb(climber, candidate, round->iterations);

@@ -7,23 +7,10 @@
 #include <strings.h>
 
 static size_t field_of(const mkv_model *model, const mkv_rule *rule) {
-    for (size_t f = 0; rule->field && f < MKV_CHAIN_FIELDS; f++)
+    for (size_t f = 0; f < MKV_CHAIN_FIELDS; f++)
         if (strcmp(rule->field, model->fields[f].name) == 0)
             return f;
-    MKV_EACH_PART (part, model) {
-        bool is_meant =
-            rule->field && (part->n_columns == 0 || (size_t)(part - model->emissions) == rule->emission);
-        const mkv_field_layout *field = is_meant ? mkv_emission_field(part, rule->field) : nullptr;
-        if (field)
-            return part->fields_at + (size_t)(field - part->fields);
-    }
-    return MKV_NOWHERE;
-}
-
-static const mkv_field_layout *layout_of(const mkv_model *model, size_t field) {
-    static const mkv_field_layout of_chain = {.is_distribution = true};
-    const mkv_emission *part = mkv_model_part_of(model, field);
-    return part ? &part->fields[field - part->fields_at] : &of_chain;
+    return mkv_model_find_field(model, rule->emission, rule->field);
 }
 
 static void copy_in(const mkv_model *model, size_t field, const double *values, double *parameters) {
@@ -43,7 +30,7 @@ static bool are_finite(const double *values, size_t count) {
 
 static mkv_status apply_rule(mkv_training *training, const mkv_rule *rule, mkv_error *error) {
     const mkv_model *model = training->model;
-    size_t field = field_of(model, rule);
+    size_t field = rule->field ? field_of(model, rule) : MKV_NOWHERE;
     if (field == MKV_NOWHERE)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the model has no field \"%s\" to freeze or give a prior",
                         rule->field ? rule->field : "");
@@ -54,7 +41,7 @@ static mkv_status apply_rule(mkv_training *training, const mkv_rule *rule, mkv_e
                         rule->field, rule->count, count);
     if (!are_finite(rule->prior_sum, count) || !are_finite(rule->prior_weight, count))
         return mkv_fail(error, MKV_BAD_ARGUMENT, "the prior of \"%s\" is not finite", rule->field);
-    const mkv_field_layout *layout = layout_of(model, field);
+    const mkv_field_layout *layout = mkv_model_layout_of(model, field);
     bool has_prior = rule->prior_sum || rule->prior_weight;
     if (has_prior && !layout->is_distribution && !layout->is_chance && !layout->takes_prior)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "\"%s\" takes no prior", rule->field);
@@ -84,7 +71,7 @@ static mkv_status add_pseudocounts(mkv_training *training, mkv_error *error) {
     training->has_priors |= count + stickiness > 0;
     for (size_t f = 0; count + stickiness > 0 && f < model->n_fields; f++) {
         const mkv_parameter_field *field = &model->fields[f];
-        const mkv_field_layout *layout = layout_of(model, f);
+        const mkv_field_layout *layout = mkv_model_layout_of(model, f);
         for (size_t i = field->offset; !field->is_implied && (layout->is_distribution || layout->is_chance) &&
                                        i < field->offset + field->count;
              i++) {
@@ -180,9 +167,7 @@ static mkv_status settle_frozen(mkv_training *training, size_t f, mkv_error *err
     training->is_frozen[f] = !memchr(is_held, false, field->count);
     if (!training->is_frozen[f] && training->options.variational)
         return mkv_fail(error, MKV_BAD_ARGUMENT, "variational Bayes freezes only whole fields");
-    const mkv_field_layout *layout = layout_of(model, f);
-    bool is_matrix = layout->rank >= 2 && layout->axes[layout->rank - 1] == MKV_BY_COLUMN &&
-                     layout->axes[layout->rank - 2] == MKV_BY_COLUMN;
+    bool is_matrix = mkv_field_is_covariance(mkv_model_layout_of(model, f));
     for (size_t i = 0; is_matrix && i < field->count; i++)
         if (is_held[i] != is_held[i - i % (part->n_columns * part->n_columns)])
             return mkv_fail(error, MKV_BAD_ARGUMENT, "a covariance matrix is frozen whole or not at all");

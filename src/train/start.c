@@ -115,6 +115,35 @@ bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *paramete
     return ok;
 }
 
+/* Where numbers were given, the pilot's states may be in another order. */
+bool mkv_pilot_serves(const mkv_training *training) {
+    for (size_t f = 0; f < training->model->n_fields; f++)
+        if (training->model->fields[f].is_given)
+            return false;
+    return training->pilot != nullptr;
+}
+
+void mkv_start_from_pilot(const mkv_training *training, mkv_random *random, double *parameters) {
+    const mkv_model *shape = training->model, *pilot = training->pilot;
+    const mkv_transitions *moves = &shape->transitions;
+    memcpy(parameters, shape->parameters, shape->n_parameters * sizeof *parameters);
+    for (size_t e = 0; e < shape->n_emissions; e++)
+        memcpy(parameters + shape->emissions[e].parameters_at, pilot->emissions[e].parameters,
+               shape->emissions[e].n_parameters * sizeof *parameters);
+    for (size_t k = 0; k < shape->n_states; k++) {
+        double *row = parameters + shape->n_states + moves->row_start[k];
+        double leaving =
+            fmax(1 - mkv_model_transition(pilot, k, k), 1 / (double)shape->durations->longest_stay);
+        size_t count = moves->row_start[k + 1] - moves->row_start[k];
+        for (size_t i = 0; i < count; i++)
+            row[i] *= mkv_model_transition(pilot, k, moves->target[moves->row_start[k] + i]) / leaving + 0.01;
+        mkv_normalise(row, count);
+        double stay = (random ? between(random, 0.6, 2) : 1) / leaving;
+        mkv_durations_set_mean(shape->durations, k, fmax(stay, 1.1),
+                               parameters + shape->durations->parameters_at);
+    }
+}
+
 typedef struct {
     size_t given_up, split;
 } exchange;

@@ -1,4 +1,4 @@
-/* Where EM starts from. Both kinds return false if memory runs out. */
+/* Where EM starts from. The calls that draw at random return false if memory runs out. */
 #ifndef MKV_TRAIN_START_H
 #define MKV_TRAIN_START_H
 
@@ -11,6 +11,11 @@ static inline bool mkv_needs_starts(const mkv_model *model, const mkv_emission *
 
 /* Clusters the data into states, and keeps the fields that were given. */
 bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *parameters);
+
+/* Poisson stays are so narrow that EM cannot draw them far, so some starts take their emissions, moves and
+ * stays from the pilot. `random`, if not nullptr, varies the stays. */
+bool mkv_pilot_serves(const mkv_training *training);
+void mkv_start_from_pilot(const mkv_training *training, mkv_random *random, double *parameters);
 
 /* A fit to vary, and the state that it gives each row. */
 typedef struct {

@@ -26,21 +26,6 @@ size_t mkv_statistics_size(const mkv_model *model) {
     return sums_at(model) + model->n_statistics;
 }
 
-const double *mkv_model_numbers(const mkv_model *model, size_t *count) {
-    *count = model->n_parameters;
-    return model->parameters;
-}
-
-mkv_status mkv_model_with_numbers(const mkv_model *first, const double *numbers, mkv_model **made,
-                                  mkv_error *error) {
-    *made = nullptr;
-    mkv_status status = mkv_model_check_whole(first, error);
-    if (status || (status = mkv_model_copy(first, made, error)))
-        return status;
-    memcpy((*made)->parameters, numbers, first->n_parameters * sizeof *numbers);
-    return mkv_model_free_if_failed(mkv_model_prepare(*made, error), made);
-}
-
 /* A whole number that a double holds, and never 0. */
 static double fingerprint_of(const mkv_model *model) {
     return (double)(mkv_hash_text(mkv_model_hash(model), MKV_VERSION) >> 12 | 1);

@@ -216,9 +216,8 @@ mkv_status mkv_evaluate(mkv_climber *climber, mkv_point *point) {
         point->log_likelihood + (training->has_priors && !is_variational ? log_prior(climber) : 0);
     point->margin = job.margin;
     find_occupancy(climber, point->occupancy);
-    bool ok = is_variational
-                  ? mkv_variational_maximise(climber, point)
-                  : mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS, point->next);
+    bool ok = is_variational ? mkv_variational_maximise(climber, point)
+                             : mkv_climber_maximise(climber, MKV_ALL_PARTS, point->next);
     return ok ? MKV_OK : MKV_NO_MEMORY;
 }
 

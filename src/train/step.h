@@ -56,6 +56,8 @@ mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score)
  * multiple of its row. False if out of memory. */
 bool mkv_climber_count(mkv_climber *climber);
 
+constexpr int MKV_ALL_PARTS = MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS;
+
 /* With MKV_THAWED among the parts, frozen fields are estimated too, as a start needs. */
 constexpr int MKV_THAWED = 8;
 

@@ -1,8 +1,9 @@
 #include "train/summary.h"
 
+#include "base/sum.h"
+
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 constexpr int GAPS_KEPT = 64;
 constexpr int VALUES_KEPT = 256;
@@ -29,18 +30,14 @@ static void add_gap(gaps *all, double gap) {
         all->kept[i] = all->kept[2 * i];
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A short gap between values in sorted order; infinity if they are all equal. */
 static double gap_between_neighbours(double *values, size_t count) {
     size_t n_gaps = 0;
-    qsort(values, count, sizeof *values, ascending);
+    mkv_sort(values, count);
     for (size_t i = 1; i < count; i++)
         if (values[i] > values[i - 1])
             values[n_gaps++] = values[i] - values[i - 1];
-    qsort(values, n_gaps, sizeof *values, ascending);
+    mkv_sort(values, n_gaps);
     return n_gaps ? values[n_gaps / 8] : INFINITY;
 }
 
@@ -49,7 +46,7 @@ static double gap_between_neighbours(double *values, size_t count) {
  * sample would have narrowed the smallest gap. Where the state changes at every step, successive values are
  * never close, but neighbours are. */
 static double least_sd(gaps *all, size_t stride) {
-    qsort(all->kept, all->n_kept, sizeof *all->kept, ascending);
+    mkv_sort(all->kept, all->n_kept);
     double finest =
         fmin(all->smallest / 10 / (double)stride, gap_between_neighbours(all->values, all->n_values));
     return fmax(finest, all->kept[all->n_kept / 2] * 1e-8);

@@ -10,6 +10,7 @@
 
 typedef struct {
     const mkv_model *model; /* the shape, with the numbers that were given and guesses at the others */
+    const mkv_model *pilot; /* see pilot.h; or nullptr */
     mkv_fit_options options;
     mkv_column_summary *summaries;
     mkv_location *scales; /* [column], if the model has inputs */

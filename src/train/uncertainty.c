@@ -47,13 +47,11 @@ const char *mkv_standing_name(mkv_standing standing) {
 /* The limits are infinite where there are none. */
 static mkv_field_layout range_of(const assessing *work, size_t item) {
     const mkv_emission *part = mkv_model_part_of(work->model, work->slope.fields[item]);
-    mkv_field_layout field = part ? part->fields[work->slope.fields[item] - part->fields_at]
-                                  : (mkv_field_layout){.is_distribution = true};
+    mkv_field_layout field = *mkv_model_layout_of(work->model, work->slope.fields[item]);
     size_t entry = work->slope.entries[item] - work->model->fields[work->slope.fields[item]].offset;
     if (field.is_distribution)
         return (mkv_field_layout){.is_distribution = true, .range = MKV_BETWEEN_LIMITS, .highest = 1};
-    if (field.rank >= 2 && field.axes[field.rank - 1] == MKV_BY_COLUMN &&
-        field.axes[field.rank - 2] == MKV_BY_COLUMN &&
+    if (mkv_field_is_covariance(&field) &&
         entry % (part->n_columns * part->n_columns) % (part->n_columns + 1) == 0)
         field.range = MKV_ABOVE_LOWEST;
     if (field.range == MKV_ANY_NUMBER)
@@ -254,15 +252,16 @@ static double variance_of(const assessing *work, size_t item) {
 
 static double end_of_interval(mkv_field_layout range, double value, double reach) {
     double above = value - range.lowest, below = range.highest - value;
-    if (range.range == MKV_ANY_NUMBER)
-        return value + reach;
+    /* A probability within rounding of 1 has no logit. */
+    if (range.range == MKV_ANY_NUMBER || below == 0)
+        return fmin(value + reach, range.highest);
     if (range.range == MKV_ABOVE_LOWEST)
         return range.lowest + above * exp(reach / above);
     return range.lowest + (above + below) / (1 + below / above * exp(-reach / above - reach / below));
 }
 
 static void conclude(const assessing *work, double level) {
-    double z = mkv_normal_quantile((mkv_tails){(1 + level) / 2, (1 - level) / 2}), gain = 0;
+    double z = mkv_normal_reach(level), gain = 0;
     for (size_t item = 0; item < work->slope.list->count; item++) {
         mkv_parameter *own = &work->items[item];
         double variance = own->standing == MKV_ESTIMATED ? variance_of(work, item) : 0;
@@ -324,9 +323,8 @@ static mkv_status assess(assessing *work, double level) {
 mkv_status mkv_standard_errors(const mkv_model *model, const mkv_data *data, const mkv_fit_options *options,
                                double level, mkv_parameters *found, mkv_error *error) {
     *found = (mkv_parameters){};
-    if (!(level > 0 && level < 1))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
-                        level);
+    if (mkv_check_level(level, error))
+        return MKV_BAD_ARGUMENT;
     mkv_fit_options plain = options ? *options : mkv_default_fit_options();
     plain.variational = plain.by_viterbi = false;
     assessing work = {.model = model};
@@ -345,10 +343,9 @@ mkv_status mkv_standard_errors(const mkv_model *model, const mkv_data *data, con
 
 void mkv_parameters_warnings(const mkv_parameters *found, const mkv_notes *notes) {
     if (found->gain_left > 0.5)
-        mkv_note(
-            notes,
-            "the log-likelihood could still rise by about %.3g, so these errors are rough (give the data, "
-            "labels, weights "
-            "and frozen parameters of the fit; a prior or Viterbi training also stops short of the maximum)",
-            found->gain_left);
+        mkv_note(notes,
+                 "the log-likelihood could still rise by about %.3g, so these errors are rough (give the "
+                 "data, labels, weights and frozen parameters of the fit; a prior or Viterbi training also "
+                 "stops short of the maximum)",
+                 found->gain_left);
 }

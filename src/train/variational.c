@@ -86,7 +86,7 @@ bool mkv_variational_maximise(mkv_climber *climber, mkv_point *point) {
         if (emission->family->conjugacy->complete)
             emission->family->conjugacy->complete(emission, point->occupancy,
                                                   climber->statistics + emission->statistics_at);
-    if (!mkv_climber_maximise(climber, MKV_START | MKV_TRANSITIONS | MKV_EMISSIONS, point->next))
+    if (!mkv_climber_maximise(climber, MKV_ALL_PARTS, point->next))
         return false;
     strengthen_emissions(climber, point->occupancy, nullptr, strengths);
     MKV_EACH_DISTRIBUTION (row, model) {

@@ -234,26 +234,26 @@ static bool gradient(const mkv_emission *durations, const double *statistics, do
     return logs != nullptr;
 }
 
-/* Broad, so that the data can draw it to any length. */
-static void set_mean(const mkv_emission *durations, size_t state, double mean, double *parameters) {
+void mkv_durations_set_mean(const mkv_emission *durations, size_t state, double mean, double *parameters) {
     if (!durations->fields->is_distribution) {
-        mkv_scatter_state(durations, state, (double[]){1 + mean, 1.5}, parameters);
+        mkv_scatter_state(durations, state, (double[]){mean, 1.5}, parameters);
         return;
     }
     double *row = parameters + state * durations->longest_stay;
-    fill_logs((count_law){mean, 1}, durations->longest_stay, row);
+    fill_logs((count_law){mean - 1, 1}, durations->longest_stay, row);
     for (size_t i = 0; i < durations->longest_stay; i++)
         row[i] = fmax(exp(row[i]), MKV_LEAST_PROBABILITY);
 }
 
 static void guess(const mkv_emission *durations, const mkv_column_summary *, double *parameters) {
     for (size_t k = 0; k < durations->n_states; k++)
-        set_mean(durations, k, (double)durations->longest_stay / 8, parameters);
+        mkv_durations_set_mean(durations, k, 1 + (double)durations->longest_stay / 8, parameters);
 }
 
 static void scatter(const mkv_emission *durations, size_t state, mkv_random *random, double *parameters) {
-    set_mean(durations, state, (double)durations->longest_stay / 3 * pow(0.05, mkv_random_uniform(random)),
-             parameters);
+    mkv_durations_set_mean(durations, state,
+                           1 + (double)durations->longest_stay / 3 * pow(0.05, mkv_random_uniform(random)),
+                           parameters);
 }
 
 static void units(const mkv_emission *durations, double *units) {

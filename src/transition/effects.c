@@ -99,16 +99,29 @@ typedef struct {
     bool *is_left_out;
 } newton;
 
-/* The gradient that remains in the slopes, once the row of the transitions has moved. */
-static void find_remaining_gradient(const newton *work, const double *new_row) {
-    size_t n = work->effects->n_states, size = work->size;
-    const double *old_row = work->effects->moves + work->from * n;
-    for (size_t i = 0; i < size; i++) {
-        work->step[i] = i % work->n_terms ? work->gradient[i] : 0;
-        for (size_t to = 0, j = 0; i % work->n_terms && to < n; to++, j += work->n_terms)
-            if (old_row[to] > 0)
-                work->step[i] -= work->curvature[mkv_larger(i, j) * size + mkv_smaller(i, j)] *
-                                 log(new_row[to] / old_row[to]);
+/* What remains of the gradient in term i, once the row of the transitions has moved. */
+static double remaining(const newton *work, size_t i, double gradient, const double *new_row) {
+    const double *old_row = work->effects->moves + work->from * work->effects->n_states;
+    for (size_t to = 0, j = 0; to < work->effects->n_states; to++, j += work->n_terms)
+        if (old_row[to] > 0)
+            gradient -= work->curvature[mkv_larger(i, j) * work->size + mkv_smaller(i, j)] *
+                        log(new_row[to] / old_row[to]);
+    return gradient;
+}
+
+/* The row's own steps see to the odds at the means of the covariates. What they have yet to do must not pass
+ * for a gradient in the slopes, as it would where a centre lies far from its mean. */
+static void find_remaining_gradient(const newton *work, mkv_moves_step row) {
+    const mkv_emission *effects = work->effects;
+    for (size_t to = 0, first = 0; to < effects->n_states; to++, first += work->n_terms) {
+        double undone =
+            work->is_left_out[first] ? 0 : remaining(work, first, row.gradient[to], row.probabilities);
+        work->step[first] = 0;
+        for (size_t input = 0, i = first + 1; input < effects->inputs.count; input++, i++) {
+            double offset =
+                effects->scales[effects->input_columns[input]].mean - mkv_effects_centres(effects)[input];
+            work->step[i] = remaining(work, i, work->gradient[i], row.probabilities) - offset * undone;
+        }
     }
 }
 
@@ -134,11 +147,10 @@ static void take_step(const newton *work, bool row_is_held, double *row, double 
         mkv_normalise(row, n);
 }
 
-static void update_row(const newton *work, const bool *move_is_held, const bool *slope_is_held, double *row,
-                       double *slopes) {
+static void update_row(const newton *work, mkv_moves_step row, const bool *slope_is_held, double *slopes) {
     bool row_is_held = false;
     for (size_t to = 0; to < work->effects->n_states; to++)
-        row_is_held |= move_is_held[to];
+        row_is_held |= row.is_held[to];
     for (size_t i = 0; i < work->size; i++) {
         size_t to = i / work->n_terms, term = i % work->n_terms;
         work->is_left_out[i] = !has_own_odds(work->effects, work->from, to) ||
@@ -148,11 +160,11 @@ static void update_row(const newton *work, const bool *move_is_held, const bool 
     find_remaining_gradient(work, row);
     mkv_cholesky_of_some(work->curvature, work->size, 1e-10, work->is_left_out, work->lower);
     mkv_solve_factored(work->lower, work->size, work->step);
-    take_step(work, row_is_held, row, slopes);
+    take_step(work, row_is_held, row.probabilities, slopes);
 }
 
-bool mkv_effects_update(const mkv_emission *effects, const double *statistics, const bool *move_is_held,
-                        const bool *slope_is_held, double *moves, double *slopes) {
+bool mkv_effects_update(const mkv_emission *effects, const double *statistics, mkv_moves_step moves,
+                        const bool *slope_is_held, double *slopes) {
     size_t n = effects->n_states, n_terms = 1 + effects->inputs.count, size = n * n_terms,
            n_slopes = size - n;
     mkv_arena arena = {};
@@ -166,8 +178,9 @@ bool mkv_effects_update(const mkv_emission *effects, const double *statistics, c
     for (; ok && work.from < n; work.from++) {
         work.gradient = statistics + work.from * sums_size(effects);
         work.curvature = work.gradient + size;
-        update_row(&work, move_is_held + work.from * n, slope_is_held + work.from * n_slopes,
-                   moves + work.from * n, slopes + work.from * n_slopes);
+        size_t first = work.from * n;
+        mkv_moves_step row = {moves.probabilities + first, moves.gradient + first, moves.is_held + first};
+        update_row(&work, row, slope_is_held + work.from * n_slopes, slopes + work.from * n_slopes);
     }
     mkv_arena_free(&arena);
     return ok;

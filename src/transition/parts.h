@@ -27,10 +27,16 @@ mkv_logits mkv_effects_compiled(const mkv_emission *effects, const mkv_links *li
 void mkv_effects_pull(const mkv_emission *effects, const double *statistics, const double *counts,
                       double *pull);
 
-/* A Newton step in the slopes, after the transitions have taken theirs to `moves`, which it adjusts to match.
- * False if out of memory. */
-bool mkv_effects_update(const mkv_emission *effects, const double *statistics, const bool *move_is_held,
-                        const bool *slope_is_held, double *moves, double *slopes);
+/* The step that the transitions have taken. Each array is [from][to]. */
+typedef struct {
+    double *probabilities;  /* after it */
+    const double *gradient; /* before it, in the log odds, with any priors */
+    const bool *is_held;
+} mkv_moves_step;
+
+/* A Newton step in the slopes, which adjusts those probabilities to match. False if out of memory. */
+bool mkv_effects_update(const mkv_emission *effects, const double *statistics, mkv_moves_step moves,
+                        const bool *slope_is_held, double *slopes);
 
 /* nullptr, with an error, if there is no such family of durations. */
 const mkv_family *mkv_durations_named(const char *name, mkv_error *error);
@@ -40,6 +46,9 @@ mkv_stays mkv_durations_compiled(const mkv_emission *durations);
 /* [longest_stay]: the chance of each length from 1. */
 const double *mkv_durations_of(const mkv_emission *durations, size_t state);
 double mkv_durations_mean(const mkv_emission *durations, size_t state);
+
+/* A start with about this mean, which is above 1. It is as broad as the family allows. */
+void mkv_durations_set_mean(const mkv_emission *durations, size_t state, double mean, double *parameters);
 
 /* Adds to pull[move] what a stationary start gains from it: its probability times the derivative of the sum
  * of first_states * log(start), up to a multiple of each row. False if out of memory. */

@@ -1,4 +1,5 @@
-/* The kernels' exp and log against libm's long doubles. */
+/* The kernels' exp and log against libm's long doubles, and the normal quantile against its erfc. */
+#include "base/tails.h"
 #include "kernel/kernel.h"
 #include "kit.h"
 
@@ -64,11 +65,20 @@ static void the_ends_of_the_range_give_no_nan(void **) {
     }
 }
 
+static void the_normal_quantile_undoes_erfc(void **) {
+    for (int i = -3700; i <= 3700; i++) {
+        double z = i / 100.0;
+        assert_near(mkv_normal_quantile((mkv_tails){erfc(-z * M_SQRT1_2) / 2, erfc(z * M_SQRT1_2) / 2}), z,
+                    2e-15);
+    }
+}
+
 int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exp_is_within_an_ulp_and_a_half),
         cmocka_unit_test(log_is_within_an_ulp_and_a_half),
         cmocka_unit_test(the_ends_of_the_range_give_no_nan),
+        cmocka_unit_test(the_normal_quantile_undoes_erfc),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -231,6 +231,36 @@ def test_long_stays_are_not_chopped_to_suit_the_limit(stay):
     np.testing.assert_allclose(HMM(2, durations="poisson").fit(x).mean_stays(), stay, rtol=0.05)
 
 
+@pytest.mark.parametrize("stay", [70, 150, 300])
+def test_poisson_stays_are_found_between_states_that_overlap(stay):
+    rng = np.random.default_rng(0)
+    states = np.tile([0, 1], 8 if stay < 100 else 3)
+    x = rng.normal(np.repeat(1.5 * states, rng.poisson(stay, len(states))))
+    np.testing.assert_allclose(HMM(2, durations="poisson").fit(x).mean_stays(), stay, rtol=0.12)
+
+
+def fitted_about(centre):
+    """The same chain, with its odds stated at any centre."""
+    emission = {"family": "gaussian", "columns": ["x1"], "means": [[0], [9]], "variances": [[1], [1]]}
+    effects = {"covariates": ["x2"], "centres": [centre], "slopes": [[[0], [1]], [[0], [0]]]}
+    transitions = [special.expit([-centre, centre]), [0.5, 0.5]]
+    model = HMM(emissions=[emission], start=[1, 0], transitions=transitions, transition_covariates=effects)
+    x = model.sample(seed=0, covariates=np.random.default_rng(0).normal(size=(400, 1))).observations
+    return model.fit(x), x
+
+
+@pytest.mark.parametrize("centre", [-150, -50, 60])
+def test_the_optimum_does_not_depend_on_the_centre_of_a_covariate(centre):
+    found, expected = (fitted_about(each)[0].report_.log_likelihood for each in (centre, 0))
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_probability_that_rounds_to_one_has_an_interval():
+    model, x = fitted_about(-50)
+    staying = model.parameters(x)["transitions[s1][s1]"]
+    assert (staying.standing, staying.lower, staying.upper) == ("estimated", 1, 1)
+
+
 def test_viterbi_training_converges_though_the_last_stay_is_cut_off():
     x = np.random.default_rng(0).normal(np.repeat([0, 3], 30))
     assert HMM(2, durations="poisson", viterbi=True).fit(x).report_.converged
