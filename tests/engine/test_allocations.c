@@ -319,6 +319,22 @@ static mkv_status read_files(const void *path, mkv_error *error) {
     return status;
 }
 
+static mkv_status save_and_load_a_system(const void *path, mkv_error *error) {
+    const double third = 1.0 / 3;
+    mkv_system_spec spec = {.n_states = 1, .n_observed = 1};
+    for (mkv_matrix_role role = 0; role < MKV_N_MATRICES; role++)
+        spec.matrices[role].values = role == MKV_CONTROL_MATRIX ? nullptr : &third;
+    mkv_system *saved, *loaded = nullptr;
+    mkv_status status = mkv_system_new(&spec, &saved, error);
+    if (!status && !(status = mkv_system_save(saved, path, error)))
+        status = mkv_system_load(path, &loaded, error);
+    for (mkv_matrix_role role = 0; !status && role < MKV_N_MATRICES; role++)
+        assert_true(role == MKV_CONTROL_MATRIX || *mkv_system_matrix(loaded, role) == third);
+    mkv_system_free(loaded);
+    mkv_system_free(saved);
+    return status;
+}
+
 static void reading_and_saving_fail_cleanly(void **) {
     static const char *const texts[] = {
         "Title\nid;date;sky\né;02.01.2024;U\né;01.01.2024;N\n",
@@ -329,6 +345,7 @@ static void reading_and_saving_fail_cleanly(void **) {
         assert_true(file && fputs(texts[i], file) >= 0 && fclose(file) == 0);
         fail_each(read_files, "allocations.csv");
     }
+    fail_each(save_and_load_a_system, "allocations.json");
     remove("allocations.csv");
     remove("allocations.json");
 }
