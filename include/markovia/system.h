@@ -15,11 +15,9 @@ constexpr int MKV_MAX_COORDINATES = 128; /* of the state, of an observation, and
 
 typedef enum {
     MKV_LINEAR_GAUSSIAN,
-    /* The observation matrix gives the logarithms of factors on the columns' variances, and not their means.
-     */
+    /* The observation matrix gives not the columns' means, but the logs of factors on their variances. */
     MKV_STOCHASTIC_VOLATILITY,
-    /* The first two states are east and north, and the two columns are their range and bearing from a sensor.
-     */
+    /* The first two states are east and north, and the columns their range and bearing from a sensor. */
     MKV_RANGE_BEARING
 } mkv_system_kind;
 
@@ -61,15 +59,13 @@ typedef struct {
     bool (*move)(void *context, const mkv_points *from, double *out);
     bool (*observe)(void *context, const mkv_points *at, double *out);
     /* Their derivatives at one point, as out[i * n_states + j]. The extended filter otherwise takes
-     * differences.
-     */
+     * differences. */
     bool (*move_slopes)(void *context, const mkv_points *from, double *out);
     bool (*observe_slopes)(void *context, const mkv_points *at, double *out);
 
     /* Any other noise, which takes a particle filter. `log_density` is that of at->row, unless all of it is
      * missing. The smoother needs `log_move_density` with `draw`, or it can only follow the particles'
-     * ancestry.
-     */
+     * ancestry. */
     bool (*log_density)(void *context, const mkv_points *at, double *out);
     bool (*draw)(void *context, const mkv_points *from, uint64_t seed, double *out);
     bool (*log_move_density)(void *context, const mkv_points *from, const double *to, double *out);
@@ -122,8 +118,9 @@ typedef struct {
     bool has_dates, was_asked_for;
 } mkv_time_column;
 
-/* Whether that kind should follow them and, if so, in what `unit`. Kinds whose states are not rates have no
- * use for even times, unless they were asked for. `notes` hears if many of them repeat. */
+/* Whether the ready-made kind `name` should follow these times and, if so, in what `unit`. A level or a trend
+ * has no use for even times, unless they were asked for. `notes` hears if many of them repeat. False if the
+ * lengths do not fit the rows. */
 MKV_API bool mkv_system_wants_times(const char *name, const mkv_time_column *column, const mkv_notes *notes,
                                     double *unit);
 

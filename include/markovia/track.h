@@ -29,7 +29,7 @@ typedef struct {
     const mkv_notes *notes; /* hears, on the calling thread, if a result rests on only a few particles */
 } mkv_track_options;
 
-/* The one that such options come to. */
+/* The method that these options, which may be nullptr, give this system. */
 MKV_API mkv_method mkv_system_method(const mkv_system *system, const mkv_track_options *options);
 
 /* The state at each row. While the data has not pinned down a diffuse coordinate, its variance is infinite

@@ -80,22 +80,41 @@ typedef struct {
     size_t first, end;
 } span;
 
+static bool wants_each_row(const mkv_findings *found) {
+    return found->beliefs.means || found->surprises.log_scores || found->surprises.predicted ||
+           found->surprises.residuals;
+}
+
+/* `values` begins at the first of the rows. */
+static mkv_status take_tile(mkv_tracker *tracker, const double *values, span rows, const mkv_findings *found,
+                            mkv_error *error) {
+    size_t width = tracker->system->n_columns;
+    bool may_coast = tracker->coast && !(found && wants_each_row(found));
+    mkv_sum unwanted = {}, *total = found && found->scores ? &found->scores->all : &unwanted;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        const double *own = values + (row - rows.first) * width;
+        mkv_status status = mkv_tracker_take(tracker, own, error);
+        if (status)
+            return fail_at(status, row, error);
+        if (found)
+            note_findings(tracker, own, row, found);
+        if (may_coast)
+            row += tracker->coast(tracker, own + width, rows.end - row - 1, total);
+    }
+    return MKV_OK;
+}
+
 static mkv_status take_rows(const mkv_follower *follower, mkv_tracker *tracker, const mkv_data *data,
                             span rows, const mkv_findings *found, mkv_error *error) {
-    size_t width = data->n_columns;
     mkv_status status = MKV_OK;
-    for (size_t row = rows.first; !status && row < rows.end;) {
+    for (size_t row = rows.first; !status && row < rows.end; row += follower->tile_rows) {
         size_t count = mkv_smaller(follower->tile_rows, rows.end - row);
-        const double *values = data->values ? data->values + row * width : follower->tile;
+        const double *values = data->values ? data->values + row * data->n_columns : follower->tile;
         if (!data->values)
             mkv_data_copy_rows(data, row, count, follower->tile);
-        for (size_t end = row + count; row < end; row++, values += width) {
-            if ((status = mkv_tracker_take(tracker, values, error)))
-                return fail_at(status, row, error);
-            if (found)
-                note_findings(tracker, values, row, found);
-        }
-        status = tick(follower, tracker == follower->tracker && !found ? 0 : count, error);
+        status = take_tile(tracker, values, (span){row, row + count}, found, error);
+        if (!status)
+            status = tick(follower, tracker == follower->tracker && !found ? 0 : count, error);
     }
     return status;
 }

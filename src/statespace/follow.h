@@ -2,7 +2,6 @@
 #ifndef MKV_STATESPACE_FOLLOW_H
 #define MKV_STATESPACE_FOLLOW_H
 
-#include "base/sum.h"
 #include "statespace/foresight.h"
 
 /* The second is the part of the first that pins down a diffuse start. */

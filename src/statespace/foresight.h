@@ -2,42 +2,13 @@
 #ifndef MKV_STATESPACE_FORESIGHT_H
 #define MKV_STATESPACE_FORESIGHT_H
 
-#include "statespace/tracker.h"
+#include "statespace/beliefs.h"
 
 /* The mean, and the normal quantile of the value. Either may be nullptr. */
 void mkv_judge_value(mkv_tracker *tracker, size_t column, double value, double *mean, double *residual);
 
-/* The steps after a tracker's rows, as in mkv_system_forecast for one sequence. Beliefs lie `strides` apart.
- */
-typedef struct {
-    double *means, *covariances;
-    size_t mean_stride, covariance_stride;
-    double *variances; /* as the means lie */
-} mkv_belief_rows;
-
+/* The steps after a tracker's rows, as in mkv_system_forecast for one sequence. */
 mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_belief_rows beliefs,
                           mkv_interval *intervals, mkv_error *error);
-
-static inline mkv_belief_rows mkv_beliefs_from(mkv_belief_rows rows, size_t first) {
-    rows.means = rows.means ? rows.means + first * rows.mean_stride : nullptr;
-    rows.covariances = rows.covariances ? rows.covariances + first * rows.covariance_stride : nullptr;
-    rows.variances = rows.variances ? rows.variances + first * rows.mean_stride : nullptr;
-    return rows;
-}
-
-/* Where a tracker should put the covariance of one belief, and what must follow. */
-static inline double *mkv_covariance_room(const mkv_tracker *tracker, mkv_belief_rows one) {
-    return one.covariances || !one.variances ? one.covariances : tracker->spare_covariance;
-}
-
-static inline void mkv_keep_variances(const mkv_tracker *tracker, mkv_belief_rows one) {
-    for (size_t i = 0, n = tracker->system->spec.n_states; one.variances && i < n; i++)
-        one.variances[i] = mkv_covariance_room(tracker, one)[i * (n + 1)];
-}
-
-static inline void mkv_describe_into(mkv_tracker *tracker, mkv_belief_rows one) {
-    tracker->kind->describe(tracker, one.means, mkv_covariance_room(tracker, one));
-    mkv_keep_variances(tracker, one);
-}
 
 #endif

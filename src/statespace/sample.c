@@ -5,17 +5,30 @@
 #include "statespace/points.h"
 #include "statespace/tracker.h"
 
+/* Normals are drawn in batches, which the lanes do many times faster than one by one. */
+constexpr int BATCH = 16 * MKV_LANES;
+
 typedef struct {
     mkv_terms terms;
     mkv_random random;
     double *state, *next, *images, *noise, *normals; /* each [row][MKV_LANES] */
     mkv_columns scaled;
+    double batch[BATCH];
+    size_t n_unused;
 } sampler;
+
+static double next_normal(sampler *work) {
+    if (work->n_unused == 0) {
+        work->terms.system->kernels->clouds->draw_normals(mkv_random_bits(&work->random), BATCH, work->batch);
+        work->n_unused = BATCH;
+    }
+    return work->batch[--work->n_unused];
+}
 
 static void add_noise(sampler *work, const mkv_columns *root, size_t n_rows, const double *base,
                       const double *offset, double *out) {
     for (size_t j = 0; j < root->count; j++)
-        work->normals[j * MKV_LANES] = mkv_random_normal(&work->random);
+        work->normals[j * MKV_LANES] = next_normal(work);
     mkv_add_noise(work->terms.system, root, n_rows, work->normals, base, offset, MKV_LANES, &work->scaled,
                   out);
 }

@@ -33,21 +33,24 @@ struct job {
     mkv_interval *intervals;
     double *total, *each;
 
-    mkv_track_options options,
-        quiet; /* the second has no progress, which only the caller's thread may hear */
+    mkv_track_options options;
+    mkv_track_options quiet; /* without the progress, which only the caller's thread may hear */
     size_t *first_rows, longest, run_length;
     worker *workers;
     atomic_size_t n_done;
     atomic_bool is_cancelled;
 };
 
+mkv_status mkv_refuse_labels(mkv_error *error) {
+    return mkv_fail(error, MKV_BAD_ARGUMENT, "labels name discrete states, and this model's are continuous");
+}
+
 mkv_status mkv_system_check_data(const mkv_system *system, const mkv_data *data, mkv_error *error) {
     if (data->n_columns != system->n_columns)
         return mkv_fail(error, MKV_BAD_DATA, "the data has %zu column%s, but the model has %zu",
                         data->n_columns, data->n_columns == 1 ? "" : "s", system->n_columns);
     if (data->labels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT,
-                        "labels name discrete states, and this model's are continuous");
+        return mkv_refuse_labels(error);
     return mkv_data_check_lengths(data, error) || mkv_data_check_weights(data, error) ? MKV_BAD_DATA : MKV_OK;
 }
 

@@ -5,6 +5,8 @@
 
 #include <markovia/track.h>
 
+mkv_status mkv_refuse_labels(mkv_error *error);
+
 /* The shape of the data, with its weights. Values are checked as they are taken. */
 mkv_status mkv_system_check_data(const mkv_system *system, const mkv_data *data, mkv_error *error);
 

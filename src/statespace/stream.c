@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "model/data.h"
 #include "statespace/follow.h"
+#include "statespace/sequences.h"
 #include "stream/kind.h"
 
 #include <string.h>
@@ -133,8 +134,7 @@ static mkv_status push_rows(mkv_stream *common, const mkv_data *rows, const mkv_
                             mkv_error *error) {
     system_stream *stream = own(common);
     if (rows->labels)
-        return mkv_fail(error, MKV_BAD_ARGUMENT,
-                        "labels name discrete states, and this model's are continuous");
+        return mkv_refuse_labels(error);
     for (size_t row = 0; row < rows->n_rows; row++) {
         mkv_data_copy_rows(rows, row, 1, stream->raw);
         mkv_status status = push(common, stream->raw, error);

@@ -165,7 +165,7 @@ static mkv_status renew_flow(mkv_terms *terms, double gap, mkv_error *error) {
     return MKV_OK;
 }
 
-mkv_status mkv_terms_move(mkv_terms *terms, const double *row, double gap, mkv_error *error) {
+mkv_status mkv_terms_renew_move(mkv_terms *terms, const double *row, double gap, mkv_error *error) {
     const mkv_system *system = terms->system;
     bool is_new = terms->move_varies || gap != terms->gap,
          has_controls = system->places[MKV_CONTROL_MATRIX].is_given;
@@ -183,7 +183,7 @@ mkv_status mkv_terms_move(mkv_terms *terms, const double *row, double gap, mkv_e
     return status;
 }
 
-mkv_status mkv_terms_observe(mkv_terms *terms, const double *row, mkv_error *error) {
+mkv_status mkv_terms_renew_observation(mkv_terms *terms, const double *row, mkv_error *error) {
     size_t m = terms->system->spec.n_observed;
     double *errors = terms->numbers + terms->system->places[MKV_OBSERVATION_COVARIANCE].offset;
     if (terms->is_blind)

@@ -28,9 +28,20 @@ typedef struct {
 /* Fails with MKV_BAD_MODEL if a covariance has no root, or the start cannot be stationary. */
 mkv_status mkv_terms_begin(mkv_terms *terms, const mkv_system *system, mkv_arena *arena, mkv_error *error);
 
-/* For the move that leaves a row, and for observing one. Both fail with MKV_BAD_DATA. */
-mkv_status mkv_terms_move(mkv_terms *terms, const double *row, double gap, mkv_error *error);
-mkv_status mkv_terms_observe(mkv_terms *terms, const double *row, mkv_error *error);
+mkv_status mkv_terms_renew_move(mkv_terms *terms, const double *row, double gap, mkv_error *error);
+mkv_status mkv_terms_renew_observation(mkv_terms *terms, const double *row, mkv_error *error);
+
+/* These ready the terms for the move that leaves a row, and for observing one. Both fail with MKV_BAD_DATA,
+ * and cost no call while nothing changes. */
+static inline mkv_status mkv_terms_move(mkv_terms *terms, const double *row, double gap, mkv_error *error) {
+    bool may_differ = terms->move_varies || terms->offset_varies || gap != terms->gap;
+    return may_differ ? mkv_terms_renew_move(terms, row, gap, error) : MKV_OK;
+}
+
+static inline mkv_status mkv_terms_observe(mkv_terms *terms, const double *row, mkv_error *error) {
+    bool may_differ = terms->observation_varies || terms->error_varies;
+    return may_differ ? mkv_terms_renew_observation(terms, row, error) : MKV_OK;
+}
 
 static inline const double *mkv_terms_numbers(const mkv_terms *terms, mkv_matrix_role role) {
     return terms->numbers + terms->system->places[role].offset;

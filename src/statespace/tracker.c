@@ -101,9 +101,9 @@ mkv_status mkv_tracker_take(mkv_tracker *tracker, const double *row, mkv_error *
     bool is_first = tracker->n_steps == 0, has_others = system->n_columns > system->spec.n_observed;
     mkv_status status =
         mkv_check_row(system, row, is_first ? nullptr : tracker->last_row, &tracker->gap, error);
-    if (!status && !is_first && (has_others || tracker->gap != terms->gap))
+    if (!status && !is_first)
         status = mkv_terms_move(terms, tracker->last_row, tracker->gap, error);
-    if (!status && (terms->observation_varies || terms->error_varies))
+    if (!status)
         status = mkv_terms_observe(terms, row, error);
     if (status || (status = tracker->kind->take(tracker, row, error)))
         return status;

@@ -3,6 +3,7 @@
 #ifndef MKV_STATESPACE_TRACKER_H
 #define MKV_STATESPACE_TRACKER_H
 
+#include "base/sum.h"
 #include "statespace/terms.h"
 
 #include <markovia/track.h>
@@ -10,8 +11,7 @@
 typedef struct mkv_tracker mkv_tracker;
 
 /* What was expected of a column: a mixture of normals. `weights` is nullptr for equal ones, and `sds` for
- * `sd` alone.
- */
+ * `sd` alone. */
 typedef struct {
     size_t count;
     const double *weights, *means, *sds;
@@ -54,6 +54,9 @@ struct mkv_tracker {
     mkv_tracker_use use;
     mkv_terms terms;
     size_t own_size; /* doubles that `save` writes */
+    /* Optional: a short cut to the same bits as mkv_tracker_take. It takes as many leading rows as it can,
+     * which may be none, adds up their scores, and returns their count. */
+    size_t (*coast)(mkv_tracker *tracker, const double *rows, size_t count, mkv_sum *log_likelihood);
 
     size_t n_steps;
     double first_time, gap, *last_row;

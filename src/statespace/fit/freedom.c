@@ -33,10 +33,8 @@ static void add_coordinates(mkv_freedom *freedom, mkv_matrix_role role, const mk
         if (freedom->is_frozen[number] || system->numbers[number] == 0)
             continue;
         freedom->coordinate_of[number] = freedom->count;
-        freedom->coordinates[freedom->count++] = (mkv_coordinate){!is_covariance ? MKV_PLAIN
-                                                                  : i == j       ? MKV_SD
-                                                                                 : MKV_ANGLE,
-                                                                  role, number};
+        mkv_coordinate_kind kind = !is_covariance ? MKV_PLAIN : i == j ? MKV_SD : MKV_ANGLE;
+        freedom->coordinates[freedom->count++] = (mkv_coordinate){kind, number};
     }
 }
 

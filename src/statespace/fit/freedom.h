@@ -17,7 +17,6 @@ typedef enum { MKV_PLAIN, MKV_SD, MKV_ANGLE } mkv_coordinate_kind;
 
 typedef struct {
     mkv_coordinate_kind kind;
-    mkv_matrix_role role;
     size_t number; /* in the system's array; of a covariance, in its lower half */
     double unit;
 } mkv_coordinate;

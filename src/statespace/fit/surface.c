@@ -101,8 +101,8 @@ mkv_status mkv_surface_status(const mkv_surface *surface, mkv_error *error) {
         return mkv_fail(
             error, MKV_BAD_DATA,
             "the variance runs away towards zero, so the likelihood has no maximum. That happens when many "
-            "values are exactly equal, "
-            "as returns of 0 are where a price was carried forward (remove such rows, or leave them empty)");
+            "values are exactly equal, as returns of 0 are where a price was carried forward (remove such "
+            "rows, or leave them empty)");
     return surface->status == MKV_NO_MEMORY ? mkv_no_memory(error)
            : surface->status                ? mkv_cancelled(error)
                                             : MKV_OK;

@@ -28,8 +28,8 @@ typedef struct {
 
     double done; /* for the progress that the caller hears */
     atomic_size_t n_passes;
-    _Atomic(mkv_status)
-        status; /* out of memory, cancelled or run away, after which every height is minus infinity */
+    /* Out of memory, cancelled or run away, after which every height is minus infinity. */
+    _Atomic(mkv_status) status;
 } mkv_surface;
 
 /* Checks the options and the data. Free its arena afterwards, even if this fails. */

@@ -52,15 +52,15 @@ static void make_room(mkv_gaussian *filter) {
 }
 
 /* The stage's means are those predicted. If the values can be met, it becomes the belief. */
-static inline mkv_status condition(mkv_gaussian *filter, mkv_stage *stage, const double *values,
+static inline mkv_status condition(mkv_gaussian *filter, mkv_stage stage, const double *values,
                                    mkv_error *error) {
-    const mkv_gain *gain = stage->gain;
+    const mkv_gain *gain = stage.gain;
     size_t first = filter->top + filter->n;
     if (filter->common.use.foresees)
-        memcpy(filter->foreseen, stage->means + first, filter->m * sizeof(double));
+        memcpy(filter->foreseen, stage.means + first, filter->m * sizeof(double));
     mkv_columns gains = {mkv_column_at(&gain->factor, filter->n), nullptr, filter->m, filter->stride};
     double log_score = gain->log_constant -
-                       filter->kernels->condition(&gains, gain->precisions, first, values, stage->means) / 2;
+                       filter->kernels->condition(&gains, gain->precisions, first, values, stage.means) / 2;
     if (!isfinite(log_score))
         return mkv_fail(
             error, MKV_IMPOSSIBLE,
@@ -68,7 +68,7 @@ static inline mkv_status condition(mkv_gaussian *filter, mkv_stage *stage, const
             filter->common.n_steps + 1);
     filter->common.log_score = log_score;
     filter->common.diffuse_score = gain->diffuse_score;
-    filter->now = *stage;
+    filter->now = stage;
     filter->n_stages += filter->stages_per_row;
     return MKV_OK;
 }
@@ -89,7 +89,32 @@ static mkv_status take_linear(mkv_tracker *tracker, const double *row, mkv_error
     bool is_first = tracker->n_steps == 0;
     filter->kernels->apply(is_first ? &filter->joint : &step->map, filter->now.means + filter->top,
                            is_first ? step->joint_offset : step->offset, stage->means);
-    return condition(filter, stage, row, error);
+    return condition(filter, (mkv_stage){gain, stage->means}, row, error);
+}
+
+static bool is_complete(const double *row, size_t count) {
+    for (size_t c = 0; c < count; c++)
+        if (!(fabs(row[c]) <= MKV_LARGEST_VALUE))
+            return false;
+    return true;
+}
+
+/* Under a steady gain, a complete row changes only the means. */
+static size_t coast(mkv_tracker *tracker, const double *rows, size_t count, mkv_sum *log_likelihood) {
+    mkv_gaussian *filter = (mkv_gaussian *)tracker;
+    mkv_gain *gain = filter->now.gain;
+    if (!gain->is_steady || gain->key.missing[0] || gain->key.missing[1])
+        return 0;
+    size_t n_taken = 0;
+    for (; n_taken < count && is_complete(rows, filter->m); n_taken++, rows += filter->m) {
+        mkv_stage stage = {gain, filter->stages[filter->n_stages %= TURNING_STAGES].means};
+        filter->kernels->apply(&filter->step.map, filter->now.means, filter->step.offset, stage.means);
+        if (condition(filter, stage, rows, nullptr))
+            break;
+        mkv_sum_add(log_likelihood, tracker->log_score);
+    }
+    tracker->n_steps += n_taken;
+    return n_taken;
 }
 
 static mkv_status move(mkv_gaussian *filter, mkv_stage *stage, mkv_error *error) {
@@ -127,7 +152,7 @@ static mkv_status take_nonlinear(mkv_tracker *tracker, const double *row, mkv_er
     for (size_t c = 0; c < filter->m; c++)
         filter->values[c] = mkv_unwrapped(row[c], line->mean[c], mkv_period_of(tracker->system, c));
     status = mkv_gain_finish(filter, stage->gain, row, nullptr, error);
-    return status ? status : condition(filter, stage, filter->values, error);
+    return status ? status : condition(filter, *stage, filter->values, error);
 }
 
 static void describe(mkv_tracker *tracker, double *mean, double *covariance) {
@@ -162,7 +187,7 @@ static bool allocate(mkv_gaussian *filter) {
            *rows = mkv_arena_zeros(arena, 4 * stride, sizeof(double));
     if (arena->failed)
         return false;
-    double **vectors[] = {&filter->predicted, &filter->foreseen, &filter->values, &filter->restored_means};
+    double **vectors[] = {&filter->scratch, &filter->foreseen, &filter->values, &filter->restored_means};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = rows + i * stride;
     for (size_t i = 0; i < filter->stage_capacity; i++)
@@ -200,6 +225,7 @@ mkv_tracker *mkv_gaussian_new(mkv_tracker *common) {
                              is_linear && !common->terms.move_varies && !common->terms.error_varies &&
                                  !system->places[MKV_OBSERVATION_MATRIX].varies};
     filter->common.kind = &kinds[is_linear];
+    filter->common.coast = is_linear && !top && system->n_columns == m ? coast : nullptr;
     filter->common.own_size = n * (n + 2);
     filter->stage_capacity = mkv_larger(TURNING_STAGES, common->use.n_recorded * filter->stages_per_row);
     bool ok = allocate(filter);

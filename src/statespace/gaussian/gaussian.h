@@ -6,8 +6,10 @@
  * in terms of the new ones. The way back then only composes projections: it inverts nothing, and cannot
  * amplify an error.
  *
- *     rows of a step      [0, top) the old z, if recording      [top, top + n) the state      then the
- * columns
+ * The rows of a step are:
+ *     [0, top)                 the old z, if recording
+ *     [top, top + n)           the state
+ *     [top + n, top + n + m)   the observed columns
  */
 #ifndef MKV_STATESPACE_GAUSSIAN_H
 #define MKV_STATESPACE_GAUSSIAN_H
@@ -71,8 +73,10 @@ typedef struct {
 typedef struct {
     mkv_tracker common;
     const mkv_root_kernels *kernels;
-    size_t n, m, top, stride, stages_per_row;
-    bool is_linear, remembers;
+    size_t n, m; /* of states, and of observed columns */
+    size_t top, stride, stages_per_row;
+    bool is_linear;
+    bool remembers; /* gains depend on nothing but their keys, so they can be used again */
 
     /* Maps into the rows of a step: of the state with its columns, of the state alone, and of the columns
      * alone. */
@@ -88,7 +92,9 @@ typedef struct {
     size_t n_stages, stage_capacity;
     size_t n_repeated; /* stages that have the gains that they had in the last sequence */
     mkv_columns moved;
-    double *predicted, *foreseen, *values, *restored_means;
+    double *foreseen; /* the columns' means before the last row was seen */
+    double *values;   /* that row, with its angles unwrapped */
+    double *restored_means, *scratch;
 
     mkv_linearised line;
     mkv_way_back back;

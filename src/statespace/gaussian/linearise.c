@@ -107,7 +107,7 @@ static mkv_status fit_sigma_points(mkv_gaussian *filter, function *own, const mk
                                    mkv_error *error) {
     mkv_linearised *line = &filter->line;
     size_t n = filter->n, stride = line->stride;
-    double square = fmax((double)n, 3), *reaches = filter->predicted;
+    double square = fmax((double)n, 3), *reaches = filter->scratch;
     for (size_t j = 0; j < n; j++) {
         reaches[j] = sqrt(square * root->weights[j]);
         for (size_t i = 0; i < n; i++) {
@@ -184,7 +184,7 @@ static mkv_status take_first_fix(mkv_gaussian *filter, function own, mkv_stage a
             error, MKV_BAD_DATA,
             "until the track is pinned down, a row needs both a bearing and a range above 0, or neither "
             "(or give the model a \"start_covariance\")");
-    double *fix = memcpy(filter->predicted, mean, filter->n * sizeof *mean);
+    double *fix = memcpy(filter->scratch, mean, filter->n * sizeof *mean);
     mkv_sensor_locate(&filter->common.system->spec.sensor, isnan(*row) ? (const double[]){1, 1} : row, fix);
     gather_at(filter, fix);
     return take_tangent(filter, &own, mean, &root, error);

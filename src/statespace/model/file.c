@@ -220,8 +220,7 @@ static void check_shown(mkv_tree_reader *in, const mkv_value *tree, const mkv_sy
             if (!own || shown.columns || !(fabs(shown.values[i] - own[k * size + i]) <= 1e-9 * largest))
                 MKV_REFUSE(in,
                            "\"%s\" only shows where \"%s\" leads in one unit of time, and they disagree "
-                           "(remove the one "
-                           "that you did not mean)",
+                           "(remove the one that you did not mean)",
                            role->name, role->rate_name);
     }
 }

@@ -1,6 +1,7 @@
 /* A sketch has the pattern of a ready-made system. Its free entries hold numbers that are not zero, so that a
  * fit moves them. */
 #include "base/error.h"
+#include "base/names.h"
 #include "model/data.h"
 #include "statespace/model/recipe.h"
 
@@ -45,18 +46,15 @@ static const char *joined(draft *work, const char *first, const char *joint, con
 }
 
 static void name_states(draft *work, const char **states) {
+    static const char *const on_a_map[] = {"east", "north", "velocity_east", "velocity_north"};
     const mkv_recipe *recipe = work->recipe;
     size_t m = work->spec.n_observed;
+    const char **columns = mkv_names_copy(&work->arena, work->spec.observed, m, "x", 1);
     for (size_t i = 0; i < work->spec.n_states; i++) {
-        char numbered[32];
-        snprintf(numbered, sizeof numbered, "x%zu", i % m + 1);
-        const char *axis = recipe->kind == MKV_RANGE_BEARING ? (i % 2 ? "north" : "east")
-                           : work->spec.observed             ? work->spec.observed[i % m]
-                                                             : numbered,
-                   *role = i < m ? recipe->shown : recipe->rate;
-        states[i] = m == 1 ? role
-                           : joined(work, recipe->kind == MKV_RANGE_BEARING && i < m ? "" : role,
-                                    recipe->kind == MKV_RANGE_BEARING && i < m ? "" : "_", axis, "");
+        const char *role = i < m ? recipe->shown : recipe->rate;
+        states[i] = recipe->kind == MKV_RANGE_BEARING ? on_a_map[i]
+                    : m == 1 || work->arena.failed    ? role
+                                                      : joined(work, role, "_", columns[i % m], "");
     }
     work->spec.states = states;
 }
@@ -174,6 +172,9 @@ bool mkv_system_wants_times(const char *name, const mkv_time_column *column, con
     const mkv_data *times = &column->times;
     double shortest = INFINITY, longest = -INFINITY;
     size_t n_gaps = 0, n_long = 0, n_ties = 0;
+    *unit = 0;
+    if (mkv_data_check_lengths(times, nullptr))
+        return false;
     for (size_t s = 0, first = 0; s < mkv_data_n_sequences(times); first += mkv_data_length(times, s++))
         for (size_t row = first + 1; row < first + mkv_data_length(times, s); row++, n_gaps++) {
             double gap = mkv_data_value(times, row, 0) - mkv_data_value(times, row - 1, 0);
@@ -190,8 +191,7 @@ bool mkv_system_wants_times(const char *name, const mkv_time_column *column, con
     if (is_wanted && n_ties > 0 && 10 * n_ties >= n_gaps)
         mkv_note(notes,
                  "in column \"%s\", %zu rows have the time of the row before, so they count as readings of "
-                 "the same state (are there "
-                 "several sequences, or were the times rounded?)",
+                 "the same state (are there several sequences, or were the times rounded?)",
                  column->name, n_ties);
     return is_wanted;
 }

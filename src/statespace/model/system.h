@@ -81,11 +81,13 @@ static inline bool mkv_is_linear(const mkv_system *system) {
     return !mkv_needs_particles(system) && !system->functions.move && !system->functions.observe;
 }
 
+constexpr double MKV_LARGEST_VALUE = 1e100;
+
 mkv_status mkv_refuse_value(const mkv_system *system, size_t column, double value, mkv_error *error);
 
 static inline mkv_status mkv_check_value(const mkv_system *system, size_t column, double value,
                                          mkv_error *error) {
-    return fabs(value) > 1e100 ? mkv_refuse_value(system, column, value, error) : MKV_OK;
+    return fabs(value) > MKV_LARGEST_VALUE ? mkv_refuse_value(system, column, value, error) : MKV_OK;
 }
 
 bool mkv_has_diffuse_start(const mkv_system *system);
