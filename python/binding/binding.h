@@ -75,17 +75,15 @@ void release_options(const mkv_fit_options *options);
 /* Releases the options, and wraps the model or, after a failure, frees it. */
 PyObject *take_result(const call *work, bool ok, mkv_model *model, const mkv_fit_options *options);
 
-/* Takes over `fitted`, which may be nullptr, and pairs it with a list of reports. `counts` may be nullptr for
- * one.
- */
+/* Takes over `fitted`, which may be nullptr, and pairs it with a list of reports. `counts` has each report's
+ * number of states, or is nullptr if there is one report. */
 PyObject *with_reports(PyObject *fitted, const size_t *counts, size_t n_reports,
                        const mkv_fit_report *reports);
 
 /* As a Report. It takes over `warnings`. */
 PyObject *tuple_of_report(const mkv_fit_report *report, PyObject *warnings);
 
-/* A NumPy array of indexes, with the length that is expected unless that is MKV_NOWHERE. None gives nullptr.
- */
+/* A NumPy array of `expected` indexes, or of any number if that is MKV_NOWHERE. None gives nullptr. */
 bool borrow_indexes(call *work, PyObject *array, size_t expected, const size_t **indexes, size_t *count);
 
 /* For mkv_fit_options.watch, with the call as its context. */

@@ -133,9 +133,10 @@ PyObject *name_of_transform(mkv_transform transform) {
 
 static PyObject *model_outline(PyObject *self, PyObject *) {
     const mkv_model *model = model_in(self);
+    size_t n_used_up = mkv_transform_lag(mkv_model_transform(model)) + mkv_model_n_lags(model);
     return Py_BuildValue("NNNn", list_of_names(mkv_model_states(model), mkv_model_n_states(model)),
                          list_of_columns(mkv_model_columns(model), mkv_model_n_columns(model)),
-                         name_of_transform(mkv_model_transform(model)), (Py_ssize_t)mkv_model_n_lags(model));
+                         name_of_transform(mkv_model_transform(model)), (Py_ssize_t)n_used_up);
 }
 
 static PyObject *model_field_shapes(PyObject *self, PyObject *) {

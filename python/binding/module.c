@@ -83,6 +83,7 @@ static int set_up(PyObject *module) {
               (state->model_type = PyType_FromModuleAndSpec(module, &model_spec, nullptr)) &&
               PyModule_AddObjectRef(module, "Model", state->model_type) == 0 &&
               PyModule_AddStringConstant(module, "VERSION", MKV_VERSION) == 0 &&
+              PyModule_AddIntConstant(module, "MAX_STATES", MKV_MAX_STATES) == 0 &&
               PyModule_AddIntConstant(module, "MAX_ITERATIONS", (long)defaults.max_iterations) == 0;
     PyObject *tolerance = ok ? PyFloat_FromDouble(defaults.tolerance) : nullptr;
     ok = tolerance && PyModule_AddObjectRef(module, "TOLERANCE", tolerance) == 0;

@@ -107,9 +107,10 @@ static PyObject *system_tree(PyObject *self, PyObject *) {
 static PyObject *system_outline(PyObject *self, PyObject *) {
     const mkv_system *system = system_in(self);
     size_t n_columns = mkv_system_n_columns(system);
-    return Py_BuildValue("NNNd", list_of_names(mkv_system_states(system), mkv_system_n_states(system)),
+    return Py_BuildValue("NNNnd", list_of_names(mkv_system_states(system), mkv_system_n_states(system)),
                          list_of_columns(mkv_system_columns(system), n_columns),
                          name_of_transform(mkv_system_transform(system)),
+                         (Py_ssize_t)mkv_transform_lag(mkv_system_transform(system)),
                          mkv_system_columns(system)[n_columns - 1].time_unit);
 }
 

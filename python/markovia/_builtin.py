@@ -181,16 +181,16 @@ class BuiltInHMM(BaseHMM):
         request = self._request(X, lengths, labels)
         self._begin_monitoring()
         if self._overrides("_init"):
-            self._init(_as_rows(X), np.array([len(request[0])]) if request[1] is None else request[1])
+            self._init(_as_rows(X), np.array([len(request.values)]) if request.lengths is None else request.lengths)
         given = set(self._ATTRIBUTES) if self._overrides("_init") else self._given_letters()
-        self._settle_width(request[0], given)
+        self._settle_width(request.values, given)
         self._take(self._climb(request, given, self._options()))
         if self._overrides("_check"):
             self._check()
 
     def _init(self, X: NDArray[Any], lengths: Indexes | None = None) -> None:
         request, given = self._request(X, lengths), self._given_letters()
-        self._settle_width(request[0], given)
+        self._settle_width(request.values, given)
         if len(given) < len(self._ATTRIBUTES):
             options = FitOptions(seed_from(self.random_state), max_iterations=0)
             self._take(search(self._sketch(given), request, options, None)[0])

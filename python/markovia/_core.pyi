@@ -11,6 +11,7 @@ _Floats: TypeAlias = NDArray[np.float64]
 _Indexes: TypeAlias = NDArray[np.intp]
 
 VERSION: str
+MAX_STATES: int
 MAX_ITERATIONS: int
 TOLERANCE: float
 
@@ -75,7 +76,7 @@ class System:
         cls, kind: str, name: str, times: Request, has_dates: bool, was_asked_for: bool, notes: list[str], /
     ) -> float | None: ...
     def tree(self) -> dict[str, Any]: ...
-    def outline(self) -> tuple[list[str], list[tuple[str, str, list[str]]], str | None, float]: ...
+    def outline(self) -> tuple[list[str], list[tuple[str, str, list[str]]], str | None, int, float]: ...
     def score(self, request: Request, method: Method, /) -> tuple[float, _Floats]: ...
     def beliefs(
         self, request: Request, method: Method, smooths: bool, has_covariances: bool, /

@@ -7,7 +7,7 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +18,8 @@ from .errors import DataError, FitWarning
 
 Floats: TypeAlias = NDArray[np.float64]
 Indexes: TypeAlias = NDArray[np.intp]
+Lengths: TypeAlias = ArrayLike | None
+Names: TypeAlias = str | Collection[str]
 Tree: TypeAlias = dict[str, Any]
 RandomSource: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -44,6 +46,14 @@ class Trait(enum.IntFlag):
     TRIALS = 8
     TRIALS_COLUMN = 16
     INPUTS = 32
+
+
+class Surprise(enum.IntEnum):
+    """A place in an mkv_surprises."""
+
+    LOG_SCORES = 0
+    PREDICTED = 1
+    RESIDUALS = 2
 
 
 class Rule(NamedTuple):
@@ -113,6 +123,33 @@ def filled(values: ArrayLike, shape: tuple[int, ...], name: str) -> Floats:
         raise ValueError(f"{name} has shape {np.shape(values)}, which does not fit {shape}") from None
 
 
+def read_only(copy: NDArray[Any]) -> NDArray[Any]:
+    """So that an edit which could not reach the model is an error."""
+    copy.flags.writeable = False
+    return copy
+
+
+def as_names(names: Names | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(map(str, () if names is None else names))
+
+
+def numbered(prefix: str, count: int) -> list[str]:
+    """The names that the library gives to what has none: x1, x2, ..."""
+    return [f"{prefix}{i + 1}" for i in range(count)]
+
+
+def at_least_one(count: int, name: str) -> int:
+    if count < 1:
+        raise ValueError(f"{name} must be at least 1")
+    return count
+
+
+def place_among(choices: tuple[str | None, ...], choice: str | None, name: str) -> int:
+    if choice not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {choice!r}")
+    return choices.index(choice)
+
+
 def lengths_of(lengths: ArrayLike | None) -> Indexes | None:
     if lengths is None:
         return None
@@ -140,8 +177,11 @@ def generator_of(source: RandomSource) -> np.random.RandomState | np.random.Gene
 
 
 def seed_from(source: RandomSource) -> int:
-    if source is None or isinstance(source, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(generator_of(source).bytes(8), "little")
+    """None follows the global seed here too, but makes no generator, which costs more than a short call."""
+    if source is None:
+        return int(np.random.randint(2**63, dtype=np.int64))  # noqa: NPY002
+    if isinstance(source, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(source.bytes(8), "little")
     return operator.index(source)
 
 

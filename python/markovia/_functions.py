@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._engine import Floats, RandomSource, floats, seed_from, warn
+from ._engine import Floats, RandomSource, floats, place_among, seed_from, warn
 from .errors import ModelError, ParticleWarning
 
 # In the order of an mkv_functions.
@@ -68,12 +68,6 @@ class Method(NamedTuple):
     resample_below: float = 0
     seed: int = 0
     listener: Callable[[str], None] = _warn_of_particles
-
-
-def place_among(choices: tuple[str | None, ...], choice: str | None, name: str) -> int:
-    if choice not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {choice!r}")
-    return choices.index(choice)
 
 
 def method_of(

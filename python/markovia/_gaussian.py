@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._engine import Floats, Tree, filled, floats
+from ._engine import Floats, Tree, filled, floats, numbered
 from .errors import ModelError
 
 COVARIANCE_TYPES = frozenset(("full", "diag", "spherical", "tied"))
@@ -64,4 +64,4 @@ def from_any_form(covars: ArrayLike, covariance_type: str) -> Floats:
 
 
 def emission(family: str, covariance_type: str, width: int) -> Tree:
-    return {"family": family, "columns": [f"x{i + 1}" for i in range(width)], "covariance": covariance_type}
+    return {"family": family, "columns": numbered("x", width), "covariance": covariance_type}

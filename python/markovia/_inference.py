@@ -1,116 +1,22 @@
 """The general model's questions of data, once it has all its numbers."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypedDict, Unpack
+from collections.abc import Callable
+from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _core
-from ._engine import FitOptions, Floats, RandomSource, Request, floats, seed_from, threads_for, warn
+from ._compiled import Compiled
+from ._data import About, Data
+from ._engine import FitOptions, Floats, Lengths, RandomSource, Request, Surprise, at_least_one, place_among, seed_from
 from ._estimator import Estimator
-from ._labels import encode_labels, names_column, one_for_each_row, weights_of_sequences
 from ._plot import plot_states
 from ._statistics import Statistics
-from ._steps import Column, Steps, encode
-from ._table import Table, array_positions, read_table
-from .errors import DataError, FitWarning
-from .results import Forecast, Parameter, Path, Paths, Sample
+from ._steps import Steps
+from .results import Forecast, Parameter, Path, Paths, Sample, parameters_by_name
 
 _CELL = np.dtype([("log_emission", "f8"), ("log_forward", "f8"), ("log_best", "f8"), ("came_from", np.intp)])
-
-# Places in an mkv_surprises.
-_LOG_SCORES, _PREDICTED, _RESIDUALS = range(3)
-
-Lengths = ArrayLike | None
-
-
-class About(TypedDict, total=False):
-    """What a caller may say of the data. Each can name a column of a frame."""
-
-    sequence: Hashable | None
-    labels: Any
-    weights: Any
-
-
-class Data:
-    """A caller's data as a table, with any labels and weights taken out of it."""
-
-    def __init__(self, X: Any, lengths: Lengths, n_columns: int | None, about: About) -> None:
-        if unknown := about.keys() - About.__annotations__:
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        labels, weights = about.get("labels"), about.get("weights")
-        self.label_column = labels if names_column(X, labels) else None
-        self.weight_column = weights if names_column(X, weights) else None
-        self.table = read_table(X, lengths, about.get("sequence"), n_columns)
-        self.labels = self.weights = None
-        if labels is not None:
-            self.labels = one_for_each_row(labels if self.label_column is None else X[labels], len(self.table.cells))
-        if weights is not None:
-            is_column = self.weight_column is not None
-            self.weights = weights_of_sequences(X[weights] if is_column else weights, self.table, is_column)
-
-
-class Compiled:
-    """A model or a sketch of the library's, with its outline."""
-
-    def __init__(self, model: _core.Model) -> None:
-        self.model = model
-        self.states, columns, self.transform, self.n_lags = model.outline()
-        self.columns = [Column(*each) for each in columns]
-
-    def names_on(self, path: NDArray[Any]) -> NDArray[Any]:
-        """-1 is None."""
-        return np.array([*self.states, None], dtype=object).take(path)
-
-    def prepare(self, data: Data, n_jobs: int | None, *, transforms: bool = True) -> tuple[Steps, Request]:
-        """Log-likelihoods in a frame whose columns name the states go by those names."""
-        columns, states = self.columns, self.states
-        if (
-            columns[0].kind == "log-likelihoods"
-            and len(columns) == len(states)
-            and set(states) <= set(data.table.names)
-        ):
-            columns = [column._replace(name=state) for column, state in zip(columns, states, strict=True)]
-        steps = Steps(data.table, columns, self.transform if transforms else None)
-        labels = None if data.labels is None else steps.of_steps(encode_labels(data.labels, states))
-        return steps, Request(steps.values, steps.lengths, threads_for(n_jobs), None, labels, data.weights)
-
-    def rows_from(self, covariates: Any, length: int | None = None) -> Floats:
-        """Rows of the model's columns that have only its covariates."""
-        wanted = [column for column in self.columns if column.kind == "covariates"]
-        if covariates is None and wanted:
-            raise DataError(f"this model needs its covariates: {', '.join(column.name for column in wanted)}")
-        if covariates is None:
-            return np.full((length or 0, len(self.columns)), np.nan)
-        if not wanted:
-            raise DataError("this model has no covariates")
-        table = read_table(covariates, None, None, len(wanted))
-        if isinstance(table.cells, np.ndarray):
-            wanted = [column._replace(name=f"x{i + 1}") for i, column in enumerate(wanted)]
-        given = floats(encode(Table(table.cells), wanted))
-        return np.column_stack([np.full((len(given), len(self.columns) - len(wanted)), np.nan), given])
-
-    def horizon(
-        self, steps: int | None, level: float, future: Any, n_sequences: int
-    ) -> tuple[int, float, Floats | None]:
-        rows = None if future is None else self.rows_from(future)
-        if steps is None:
-            steps = 1 if rows is None else len(rows) // max(n_sequences, 1)
-        if rows is not None and len(rows) != steps * n_sequences:
-            raise DataError(f"future has {len(rows)} rows, not {steps} for each of {n_sequences} sequences")
-        return _positive(steps, "steps"), level, rows
-
-    def forecast_from(self, states: Floats, intervals: Floats) -> Forecast:
-        result = Forecast(states, {}, {}, {}, {})
-        for index, (name, kind, symbols) in enumerate(self.columns):
-            if self.columns[index].is_numeric:
-                result.mean[name], result.lower[name], result.upper[name] = np.moveaxis(intervals[..., index, :], -1, 0)
-            elif kind == "symbols":
-                result.symbols[name] = self.model.expect_symbols(states, index).reshape(
-                    *states.shape[:-1], len(symbols)
-                )
-        return result
 
 
 class Inference(Estimator):
@@ -125,13 +31,16 @@ class Inference(Estimator):
     def _n_free(self) -> int:
         raise NotImplementedError
 
+    def _prepare(self, X: Any, lengths: Lengths, about: About) -> tuple[Steps, Request]:
+        compiled = self._compiled()
+        return compiled.prepare(Data(X, lengths, len(compiled.columns), about), self.n_jobs)
+
     def _run(
         self, method: Callable[..., Any], X: Any, lengths: Lengths, about: About, *more: object
     ) -> tuple[Steps, Any]:
-        compiled = self._compiled()
-        steps, request = compiled.prepare(Data(X, lengths, len(compiled.columns), about), self.n_jobs)
+        steps, request = self._prepare(X, lengths, about)
         with steps:
-            return steps, method(compiled.model, request, *more)
+            return steps, method(self._compiled().model, request, *more)
 
     def _per_state(self, method: Callable[..., Any], X: Any, lengths: Lengths, about: About, *more: object) -> Any:
         steps, cells = self._run(method, X, lengths, about, *more)
@@ -160,14 +69,16 @@ class Inference(Estimator):
 
     def best_paths(self, X: Any, lengths: Lengths = None, *, count: int, **about: Unpack[About]) -> Paths:
         """The `count` most likely paths through each sequence, best first."""
-        steps, (each, paths) = self._run(_core.Model.paths, X, lengths, about, _positive(count, "count"), None)
+        steps, (each, paths) = self._run(_core.Model.paths, X, lengths, about, at_least_one(count, "count"), None)
         return Paths(each[0] if steps.table.lengths is None else each, [self._named(steps, path) for path in paths])
 
     def draw_paths(
         self, X: Any, lengths: Lengths = None, *, count: int = 1, seed: RandomSource = None, **about: Unpack[About]
     ) -> NDArray[np.intp]:
         """Paths drawn from the posterior: an array [count][row] of indexes, as from `predict`."""
-        steps, (_, paths) = self._run(_core.Model.paths, X, lengths, about, _positive(count, "count"), seed_from(seed))
+        steps, (_, paths) = self._run(
+            _core.Model.paths, X, lengths, about, at_least_one(count, "count"), seed_from(seed)
+        )
         return steps.beside_rows(paths.T, -1).T
 
     def filter(self, X: Any, lengths: Lengths = None, **about: Unpack[About]) -> Any:
@@ -182,19 +93,18 @@ class Inference(Estimator):
 
     def anticipate(self, X: Any, lengths: Lengths = None, **about: Unpack[About]) -> Any:
         """Each state's probability, given only the earlier rows."""
-        return self._per_state(_core.Model.predict_each, X, lengths, about, _PREDICTED)
+        return self._per_state(_core.Model.predict_each, X, lengths, about, Surprise.PREDICTED)
 
     def log_scores(self, X: Any, lengths: Lengths = None, **about: Unpack[About]) -> Any:
         """The log probability of each row, given the earlier ones. They sum to the log-likelihood."""
-        steps, scores = self._run(_core.Model.predict_each, X, lengths, about, _LOG_SCORES)
+        steps, scores = self._run(_core.Model.predict_each, X, lengths, about, Surprise.LOG_SCORES)
         return steps.like_input(scores[:, 0], np.nan, ["log_score"])
 
     def residuals(self, X: Any, lengths: Lengths = None, **about: Unpack[About]) -> Any:
         """One-step-ahead pseudo-residuals of the numeric columns. Under the right model they are standard normal."""
-        steps, cells = self._run(_core.Model.predict_each, X, lengths, about, _RESIDUALS)
+        steps, cells = self._run(_core.Model.predict_each, X, lengths, about, Surprise.RESIDUALS)
         columns = self._compiled().columns
-        order = np.argsort(array_positions(tuple(column.name for column in columns)))
-        numeric = [index for index in order if columns[index].is_numeric]
+        numeric = [index for index in self._compiled().array_order if columns[index].is_numeric]
         return steps.like_input(cells[:, numeric], np.nan, [columns[index].name for index in numeric])
 
     def log_densities(self, X: Any, lengths: Lengths = None, **about: Unpack[About]) -> Any:
@@ -222,9 +132,7 @@ class Inference(Estimator):
         self, X: Any, lengths: Lengths = None, *, level: float = 0.95, **about: Unpack[About]
     ) -> dict[str, Parameter]:
         """Each parameter by its name, with a standard error and an interval. Give the data that it was fitted to."""
-        found, notes = self._run(_core.Model.parameters, X, lengths, about, self._fit_options(), level)[1]
-        warn(notes, FitWarning)
-        return {each[0]: Parameter(*each) for each in found}
+        return parameters_by_name(*self._run(_core.Model.parameters, X, lengths, about, self._fit_options(), level)[1])
 
     def forecast(
         self,
@@ -242,7 +150,7 @@ class Inference(Estimator):
         as that gives, or else 1.
         """
         compiled = self._compiled()
-        seen, request = compiled.prepare(Data(X, lengths, len(compiled.columns), about), self.n_jobs)
+        seen, request = self._prepare(X, lengths, about)
         horizon = compiled.horizon(steps, level, future, 1 if seen.lengths is None else len(seen.lengths))
         with seen:
             states, intervals = compiled.model.forecast(request, *horizon)
@@ -258,8 +166,7 @@ class Inference(Estimator):
         compiled = self._compiled()
         if (length is None) == (covariates is None) or (length or 0) < 0:
             raise ValueError("give either a length that is not negative, or covariates")
-        n_used_up = compiled.n_lags + (compiled.transform in ("difference", "log-return"))
-        values = compiled.rows_from(covariates, (length or 0) + n_used_up)
+        values = compiled.rows_from(covariates, (length or 0) + compiled.n_used_up)
         path = compiled.model.sample(values, seed_from(seed))
         values = values[: len(path)]
         observations: NDArray[Any] = values.astype(object) if any(each.symbols for each in compiled.columns) else values
@@ -267,8 +174,7 @@ class Inference(Estimator):
             if column.symbols:
                 codes = np.nan_to_num(values[:, index], nan=-1).astype(int)
                 observations[:, index] = np.array([*column.symbols, np.nan], dtype=object)[codes]
-        order = np.argsort(array_positions(tuple(column.name for column in compiled.columns)))
-        return Sample(observations[:, order], compiled.names_on(path))
+        return Sample(observations[:, compiled.array_order], compiled.names_on(path))
 
     def stationary(self) -> Floats:
         """The long-run share of time in each state."""
@@ -293,19 +199,14 @@ class Inference(Estimator):
     def plot(self, X: Any, lengths: Lengths = None, *, column: str | None = None, **about: Unpack[About]) -> Any:
         """A matplotlib figure of one column, coloured by the most likely path, above the states' probabilities."""
         compiled = self._compiled()
-        steps, (_, path) = self._run(_core.Model.decode, X, lengths, about)
-        shown = [each.name for each in compiled.columns].index(column) if column else 0
+        shown = place_among(tuple(each.name for each in compiled.columns), column, "column") if column else 0
+        steps, request = self._prepare(X, lengths, about)
+        with steps:
+            (_, path), posterior = compiled.model.decode(request), compiled.model.smooth(request)
         own, index = compiled.columns[shown], steps.table.index
-        posterior = self._run(_core.Model.smooth, X, lengths, about)[1]
         cells = np.column_stack([steps.values[:, shown], np.where(path < 0, np.nan, path), posterior])
         has_times = steps.table.lengths is None and index is not None and index.dtype.kind in "iufM"
         cells = steps.beside_rows(cells, np.nan) if has_times else cells
         label = f"{compiled.transform} of {own.name}" if compiled.transform and own.is_numeric else own.name
         times = np.asarray(index) if has_times else np.arange(len(cells))
         return plot_states(times, cells[:, 0], label, own.symbols, cells[:, 1], cells[:, 2:], compiled.states)
-
-
-def _positive(count: int, name: str) -> int:
-    if count < 1:
-        raise ValueError(f"{name} must be at least 1")
-    return count

@@ -1,25 +1,16 @@
-"""What a caller knows besides the observations: states, and the weights of sequences."""
+"""Known states: naming the states after them, and finding their indexes."""
 
 import numbers
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._engine import Floats, Indexes, floats
+from ._engine import Indexes
 from ._steps import distinct_values, symbol_for, symbols_in
-from ._table import Table, is_missing, is_pandas
+from ._table import is_missing, is_pandas
 from .errors import DataError, ModelError
-
-
-def names_column(data: Any, value: Any) -> bool:
-    """Whether `value` is meant as a column of the frame, and not as the values themselves."""
-    if value is None or not isinstance(value, Hashable) or isinstance(value, tuple | range):
-        return False
-    if not is_pandas(data) or data.ndim != 2 or value not in data.columns:
-        raise DataError(f"{value!r} is not a column of a pandas frame, nor a list of values")
-    return True
 
 
 def one_for_each_row(labels: Any, n_rows: int) -> NDArray[Any]:
@@ -50,7 +41,7 @@ def states_for(labels: NDArray[Any], n_states: int | None, *, in_time_order: boo
     if count < len(known):
         raise ModelError(f"there are {len(known)} different labels, which is too many for {count} states")
     if in_time_order and count == len(known):
-        return [name for name in dict.fromkeys(map(symbol_for, labels.tolist())) if name in known]
+        return list(dict.fromkeys(symbol_for(each) for each in dict.fromkeys(labels.tolist()) if not _is_unknown(each)))
     if set(known) <= set(numbered := [str(k) for k in range(count)]):
         return numbered
     if in_time_order:
@@ -75,20 +66,5 @@ def encode_labels(labels: NDArray[Any], states: Sequence[str]) -> Indexes:
             raise DataError(
                 f'row {np.argmax(which == index)} (counting from 0): the label "{symbol_for(label)}" is not a state'
             )
-    return np.array([codes.get(symbol_for(label), -1) for label in distinct], dtype=np.intp)[which]
-
-
-def weights_of_sequences(weights: Any, table: Table, is_column: bool) -> Floats:
-    """A column has a weight for each row, which must be the same all through its sequence."""
-    values, lengths = floats(weights), np.array([len(table.cells)]) if table.lengths is None else table.lengths
-    if not is_column:
-        if values.shape != lengths.shape:
-            raise DataError(
-                f"weights need one entry for each of the {len(lengths)} sequences, and have shape {values.shape}"
-            )
-        return values
-    values = values if table.order is None else values[table.order]
-    firsts = np.append(values, 0)[np.cumsum(lengths) - lengths]
-    if lengths.sum() != len(values) or not np.array_equal(np.repeat(firsts, lengths), values):
-        raise DataError("a column of weights must have one value all through each sequence")
-    return firsts
+    indexes = [-1 if is_missing(label) else codes.get(symbol_for(label), -1) for label in distinct]
+    return np.array(indexes, dtype=np.intp)[which]

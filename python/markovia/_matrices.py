@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._engine import Floats, Tree, floats
+from ._engine import Floats, Tree, as_names, floats, numbered
 from .errors import ModelError
 
 # What each one's rows and columns count.
@@ -49,15 +49,8 @@ def _names(given: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> dict
     counts = {"controls": 1} if "control_matrix" in arrays else {}
     for key, array in reversed(list(arrays.items())):
         counts |= dict(zip(MATRICES[key][::-1], array.shape[::-1], strict=False))
-    names = {
-        kind: [f"{prefix}{i + 1}" for i in range(counts.get(kind, kind != "controls"))]
-        for kind, prefix in _PREFIXES.items()
-    }
-    return names | {kind: names_in(given[kind]) for kind in names if given.get(kind) is not None}
-
-
-def names_in(names: Any) -> list[str]:
-    return [names] if isinstance(names, str) else list(map(str, names))
+    names = {kind: numbered(prefix, counts.get(kind, kind != "controls")) for kind, prefix in _PREFIXES.items()}
+    return names | {kind: as_names(given[kind]) for kind in names if given.get(kind) is not None}
 
 
 def _by_columns(key: str, steps: Floats, per_step: dict[str, Floats]) -> NDArray[Any]:

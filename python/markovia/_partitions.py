@@ -12,7 +12,7 @@ try:
 except ImportError as error:
     raise ImportError('markovia.distributed needs Dask: pip install "markovia[distributed]"') from error
 
-from ._inference import About, Data
+from ._data import About, Data
 from ._steps import symbol_for
 from .errors import DataError
 

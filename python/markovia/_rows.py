@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._engine import Floats, Request, Tree, floats, threads_for
-from ._inference import Data
+from ._data import Data
+from ._engine import Floats, Request, Tree, at_least_one, floats, threads_for
 from ._steps import Column, Steps, encode_numbers
 from ._table import is_pandas
 from ._times import candidates, in_units, is_dated, levels_of
@@ -73,7 +73,7 @@ class Outline:
 
     def __init__(self, system: _core.System, n_controls: int, per_step: Mapping[str, Floats]) -> None:
         self.system, self.per_step = system, per_step
-        self.states, columns, self.transform, self.time_unit = system.outline()
+        self.states, columns, self.transform, self.n_used_up, self.time_unit = system.outline()
         self.columns = [Column(*each) for each in columns]
         self.observed = [column.name for column in self.columns if column.kind == "reals"]
         self.controls = [column.name for column in self.columns[len(self.observed) :][:n_controls]]
@@ -164,8 +164,8 @@ class Outline:
         self, steps: int | None, future: Any, times: Any, n_sequences: int, first_step: int
     ) -> tuple[int, Floats]:
         is_bare = future is None and times is None
-        if steps is not None and steps < 1:
-            raise ValueError("steps must be at least 1")
+        if steps is not None:
+            at_least_one(steps, "steps")
         rows = self.inputs(future, (steps or 1) * n_sequences if is_bare else None, first_step, times)
         steps = steps or max(len(rows) // max(n_sequences, 1), 1)
         if len(rows) != steps * n_sequences:

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _core
-from ._engine import Trait, Tree
+from ._engine import Trait, Tree, numbered
 from ._steps import symbol_for, symbols_in
 from ._table import Table
 from .errors import DataError, ModelError
 
 Emissions: TypeAlias = str | Mapping[Any, str] | Sequence[Mapping[str, Any]] | None
-
-Names: TypeAlias = str | Sequence[str]
 
 DEFAULT_COMPONENTS = 2
 
@@ -31,8 +29,9 @@ class Inputs(NamedTuple):
 _TRAITS = Inputs._fields, (Trait.COVARIANCE, Trait.COMPONENTS, Trait.TRIALS, Trait.INPUTS, Trait.INPUTS)
 
 
-def as_names(names: Names | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(map(str, () if names is None else names))
+def supplied(n_states: int) -> list[Tree]:
+    """The emissions of a model whose data are each state's log-likelihood."""
+    return [{"family": "log-likelihood", "columns": numbered("x", n_states)}]
 
 
 def _is_joint(family: str) -> bool:
@@ -85,7 +84,7 @@ def as_list(emissions: Emissions) -> list[Tree] | None:
         if "family" not in each:
             raise ModelError('each emission needs a "family"')
         if "columns" not in each and (width := _implied_width(each)):
-            each["columns"] = [f"x{n_named + i + 1}" for i in range(width)]
+            each["columns"] = numbered("x", n_named + width)[n_named:]
         if "symbols" not in each and _core.observes(each["family"])[0] == "symbols" and "probabilities" in each:
             each["symbols"] = range(_row_size(each["probabilities"]))
         if "weights" in each:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from . import _core
+from ._compiled import Compiled
+from ._data import Data
 from ._engine import FitOptions, Floats, Request, Rule, Tree, compile_tree, floats
 from ._files import read_tree, write_tree
-from ._inference import Compiled, Data
 from ._steps import encode
 from ._table import Table, array_positions, is_pandas
 from .errors import DataError, ModelError
@@ -82,7 +83,7 @@ class Stream(_core.Stream):
                     raise DataError(f'the row needs "{absent[0]}", and has {list(named)}')
                 row = list(named.values())
             else:
-                row = [named[name] for _, name in sorted(zip(array_positions(tuple(names)), names, strict=True))]
+                row = [named[names[index]] for index in self._compiled.array_order]
         cells = np.array(row.tolist() if isinstance(row, np.ndarray) else row, dtype=object)
         if cells.size != len(names):
             raise DataError(f"push takes one row of {len(names)}, not {cells.size} values (extend takes a block)")
@@ -106,8 +107,8 @@ class Stream(_core.Stream):
             steps, request = self._compiled.prepare(data, 1, transforms=False)
         except DataError as error:
             if error.row:
-                cells, known = data.table.cells, None if data.labels is None else data.labels[: error.row]
-                self.extend(getattr(cells, "iloc", cells)[: error.row], labels=known, give=None)
+                known = None if data.labels is None else data.labels[: error.row]
+                self.extend(data.table.head(error.row), labels=known, give=None)
             raise
         states = self._compiled.states
         results = self._take_runs(request, give, len(states))

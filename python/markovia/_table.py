@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._engine import Indexes, lengths_of
+from ._engine import Indexes, lengths_of, numbered
 from .errors import DataError
 
 
@@ -42,13 +42,16 @@ class Table:
     @property
     def names(self) -> list[str]:
         if isinstance(self.cells, np.ndarray):
-            return [f"x{i + 1}" for i in range(self.cells.shape[1])]
+            return numbered("x", self.cells.shape[1])
         return [str(name) for name in self.cells.columns]
 
     def column(self, position: int) -> NDArray[Any]:
         return np.asarray(
             self.cells[:, position] if isinstance(self.cells, np.ndarray) else self.cells.iloc[:, position]
         )
+
+    def head(self, n_rows: int) -> Any:
+        return getattr(self.cells, "iloc", self.cells)[:n_rows]
 
     def is_numeric(self, position: int) -> bool:
         """Refuses to guess at a column that could be either, or that only labels the rows."""
@@ -94,8 +97,8 @@ class Table:
 @functools.lru_cache
 def array_positions(names: tuple[str, ...]) -> tuple[int, ...]:
     """Where an array has each of a model's columns. A fit may regroup x1, x2, ..., but they keep their places."""
-    numbered = [int(name[1:]) - 1 for name in names if re.fullmatch(r"x\d+", name)]
-    return tuple(numbered if sorted(numbered) == list(range(len(names))) else range(len(names)))
+    places = [int(name[1:]) - 1 for name in names if re.fullmatch(r"x\d+", name)]
+    return tuple(places if sorted(places) == list(range(len(names))) else range(len(names)))
 
 
 def _cells_of(data: Any) -> Any:

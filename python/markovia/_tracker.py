@@ -88,7 +88,15 @@ class Tracker(Stream):
         source = Source(X, None, len(outline.columns), {"controls": controls, "times": times})
         if source.table.lengths is not None:
             raise DataError("a stream takes one sequence at a time (call end between them)")
-        steps = Steps(source.table, outline.columns, None, outline.rows(source))
+        try:
+            steps = Steps(source.table, outline.columns, None, outline.rows(source))
+        except DataError as error:
+            if error.row:
+                controls, times = (
+                    None if each is None else each[: error.row] for each in (source.controls, source.times)
+                )
+                self.extend(source.table.head(error.row), controls=controls, times=times, give=None)
+            raise
         results = self._take_runs(Request(steps.values), give, n + n * n)
         if results is None or give == "surprises":
             return None if results is None else like_source(source, steps, results, ["surprise"])

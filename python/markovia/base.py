@@ -31,6 +31,7 @@ from ._engine import (
 from ._estimator import Estimator
 from ._lattice import lattices
 from ._monitor import ConvergenceMonitor
+from ._shape import supplied
 from ._stream import Settings, Stream
 from .errors import DataError, ModelError, not_fitted
 from .general import HMM
@@ -154,12 +155,9 @@ class BaseHMM(Estimator):
             raise ModelError(f"{attribute} must have shape {shape}, not {values.shape}")
         return values
 
-    def _supplied(self) -> list[Tree]:
-        return [{"family": "log-likelihood", "columns": [f"x{k + 1}" for k in range(self.n_components)]}]
-
     def _chain(self) -> _core.Model:
         """The start and transitions, over log-likelihoods that the hooks supply."""
-        return compile_tree(self._tree(self._supplied()))
+        return compile_tree(self._tree(supplied(self.n_components)))
 
     def _log_frames(self, rows: NDArray[Any], lengths: Indexes | None) -> Floats:
         parts = [floats(self._compute_log_likelihood(rows[span])) for span in _spans(len(rows), lengths)]
@@ -233,7 +231,7 @@ class BaseHMM(Estimator):
         """Draws observations and their states, beginning in `currstate` if that is given."""
         self._check()
         generator = generator_of(self.random_state if random_state is None else random_state)
-        chain = self._starting_in(currstate, self._tree(self._supplied()))
+        chain = self._starting_in(currstate, self._tree(supplied(self.n_components)))
         path = chain.sample(np.full((n_samples, self.n_components), np.nan), seed_from(generator))
         rows = [self._generate_sample_from_state(state, random_state=generator) for state in path]
         return np.atleast_2d(rows), path
@@ -241,7 +239,7 @@ class BaseHMM(Estimator):
     def get_stationary_distribution(self) -> Floats:
         """The long-run share of time in each state."""
         start = getattr(self, "startprob_", np.full(self.n_components, 1 / self.n_components))
-        return compile_tree(self._tree(self._supplied(), "t") | {"start": start}).stationary()
+        return compile_tree(self._tree(supplied(self.n_components), "t") | {"start": start}).stationary()
 
     def _n_parameters(self) -> int:
         return sum(self._get_n_fit_scalars_per_param().values())

@@ -1,34 +1,48 @@
 """The model of continuous states."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._engine import FORMAT, FitOptions, Floats, ProgressBar, RandomSource, Report, Tree, floats, seed_from, warn
+from ._engine import (
+    FORMAT,
+    FitOptions,
+    Floats,
+    Lengths,
+    Names,
+    ProgressBar,
+    RandomSource,
+    Report,
+    Surprise,
+    Tree,
+    as_names,
+    floats,
+    numbered,
+    place_among,
+    read_only,
+    seed_from,
+    warn,
+)
 from ._estimator import Estimator
 from ._files import write_tree
-from ._functions import FUNCTIONS, Function, Method, joined, method_of, place_among
-from ._inference import Lengths
-from ._matrices import MATRICES, in_full, names_in, tree_of
+from ._functions import FUNCTIONS, Function, Method, joined, method_of
+from ._matrices import MATRICES, in_full, tree_of
 from ._plot import plot_beliefs
 from ._rows import Given, Outline, Source, like_source, outline_of
 from ._steps import Steps
 from ._times import find_time, unit_if_wanted
 from ._tracker import Tracker
 from .errors import DataError, FitWarning, ModelError, not_fitted
-from .results import Belief, Parameter, Projection, Sample
+from .results import Belief, Parameter, Projection, Sample, parameters_by_name
 
 _PLAIN_KEYS = ("time", "time_unit", "transform", "sensor", "angles", "bearing_from", "periods")
 _READY_MADE = ("local-level", "local-trend", "constant-velocity", "stochastic-volatility", "range-bearing")
 
 _SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
-
-# Places in an mkv_surprises.
-_LOG_SCORES, _PREDICTED, _RESIDUALS = range(3)
 
 
 class StateSpace(Estimator):
@@ -79,6 +93,7 @@ class StateSpace(Estimator):
     time_unit: Any
     transform: str | None
     covariance: str
+    observation_covariance: Any
     sensor: Any
     angles: str | None
     bearing_from: str | None
@@ -86,7 +101,7 @@ class StateSpace(Estimator):
     particles: int | None
     resampling: str
     resample_below: float | None
-    freeze: str | Collection[str]
+    freeze: Names
     starts: int | None
     max_iterations: int
     tolerance: float
@@ -134,7 +149,7 @@ class StateSpace(Estimator):
         particles: int | None = None,
         resampling: str = "systematic",
         resample_below: float | None = None,
-        freeze: str | Collection[str] = (),
+        freeze: Names = (),
         starts: int | None = None,
         max_iterations: int = _core.MAX_ITERATIONS,
         tolerance: float = _core.TOLERANCE,
@@ -193,7 +208,7 @@ class StateSpace(Estimator):
         )
         tree, per_step = tree_of(given)
         plain = {key: value for key in _PLAIN_KEYS if (value := getattr(self, key)) is not None and value is not False}
-        frozen = {"frozen": names} if (names := names_in(self.freeze)) else {}
+        frozen = {"frozen": names} if (names := as_names(self.freeze)) else {}
         start = {} if self._functions() else {"start_covariance": "diffuse"}
         return {"format": FORMAT, "kind": self.kind or "linear-gaussian"} | start | tree | plain | frozen, per_step
 
@@ -228,9 +243,7 @@ class StateSpace(Estimator):
         if not isinstance(value, list):
             return value
         array = np.array(value)
-        array = array if array.dtype.kind == "f" else np.array(value, dtype=object)
-        array.flags.writeable = False
-        return array
+        return read_only(array if array.dtype.kind == "f" else np.array(value, dtype=object))
 
     def _choose_time(self, source: Source, taken: list[str]) -> tuple[str | None, str | None, float]:
         """The name of the data's time, the same if the model is to follow it, and its unit."""
@@ -244,9 +257,11 @@ class StateSpace(Estimator):
         unit = (
             0 if values is None else unit_if_wanted(str(self.kind), name, values, source.table.lengths, was_asked_for)
         )
-        return (
-            (name, None, 0) if unit is None else (name, name, _SECONDS_IN.get(self.time_unit, self.time_unit or unit))
-        )
+        if unit is None:
+            return name, None, 0
+        if isinstance(self.time_unit, str):
+            place_among(tuple(_SECONDS_IN), self.time_unit, "time_unit")
+        return name, name, _SECONDS_IN.get(self.time_unit, self.time_unit or unit)
 
     def _sketch(self, source: Source) -> Outline:
         kind, n_given = str(self.kind), 0 if source.controls is None else source.controls.shape[1]
@@ -254,10 +269,8 @@ class StateSpace(Estimator):
             raise ModelError(
                 'a ready-made kind takes no functions, and range-bearing needs angles="degrees" or "radians"'
             )
-        controls = [f"u{k + 1}" for k in range(n_given)] if self.controls is None else names_in(self.controls)
-        clock, time, unit = self._choose_time(
-            source, [*controls, *names_in(() if self.columns is None else self.columns)]
-        )
+        controls = numbered("u", n_given) if self.controls is None else as_names(self.controls)
+        clock, time, unit = self._choose_time(source, [*controls, *as_names(self.columns)])
         spare = source.unclaimed([*controls, clock])
         if isinstance(source.table.cells, np.ndarray):
             spare = spare[: len(spare) - (len(controls) - n_given) - (time is not None and source.times is None)]
@@ -266,8 +279,8 @@ class StateSpace(Estimator):
             place_among(("degrees", "radians"), self.angles or "degrees", "angles"),
             place_among(("north", "east"), self.bearing_from or "north", "bearing_from"),
         )
-        columns = spare if self.columns is None else names_in(self.columns)
-        noise = vars(self)["observation_covariance"]
+        columns = spare if self.columns is None else as_names(self.columns)
+        noise = self.observation_covariance
         noise = (
             None
             if noise is None
@@ -285,13 +298,13 @@ class StateSpace(Estimator):
             self.starts or 0,
             self.max_iterations,
             self.tolerance,
-            freeze=tuple(names_in(self.freeze)),
+            freeze=tuple(as_names(self.freeze)),
         )
 
     def fit(self, X: Any, lengths: Lengths = None, **given: Unpack[Given]) -> Self:
         """Maximises the likelihood over all that is neither frozen nor zero. `report_` then says how it went."""
         if self._is_ready_made():
-            source = Source(X, lengths, None if self.columns is None else len(names_in(self.columns)), given)
+            source = Source(X, lengths, None if self.columns is None else len(as_names(self.columns)), given)
             outline = self._sketch(source)
         else:
             tree, per_step = self._given_tree()
@@ -320,9 +333,9 @@ class StateSpace(Estimator):
         source, steps, arrays = self._run(_core.System.beliefs, X, lengths, given, self._method(), smooths, True)
         return Belief(*(like_source(source, steps, each, self._compiled().states) for each in arrays))
 
-    def _each(self, X: Any, lengths: Lengths, given: Given, which: int) -> Any:
+    def _each(self, X: Any, lengths: Lengths, given: Given, which: Surprise) -> Any:
         source, steps, cells = self._run(_core.System.predict_each, X, lengths, given, self._method(), which)
-        if which == _LOG_SCORES:
+        if which == Surprise.LOG_SCORES:
             return like_source(source, steps, cells[:, 0], ["log_score"])
         return like_source(source, steps, cells, self._compiled().observed)
 
@@ -349,23 +362,21 @@ class StateSpace(Estimator):
 
     def anticipate(self, X: Any, lengths: Lengths = None, **given: Unpack[Given]) -> Any:
         """Each column's mean, given only the earlier rows."""
-        return self._each(X, lengths, given, _PREDICTED)
+        return self._each(X, lengths, given, Surprise.PREDICTED)
 
     def log_scores(self, X: Any, lengths: Lengths = None, **given: Unpack[Given]) -> Any:
         """The log density of each row, given the earlier ones. They sum to the log-likelihood."""
-        return self._each(X, lengths, given, _LOG_SCORES)
+        return self._each(X, lengths, given, Surprise.LOG_SCORES)
 
     def residuals(self, X: Any, lengths: Lengths = None, **given: Unpack[Given]) -> Any:
         """One-step-ahead residuals of each column. Under the right model they are standard normal."""
-        return self._each(X, lengths, given, _RESIDUALS)
+        return self._each(X, lengths, given, Surprise.RESIDUALS)
 
     def parameters(
         self, X: Any, lengths: Lengths = None, *, level: float = 0.95, **given: Unpack[Given]
     ) -> dict[str, Parameter]:
         """Each free entry by its name, with a standard error and an interval. Give the data that it was fitted to."""
-        found, notes = self._run(_core.System.parameters, X, lengths, given, self._fit_options(), level)[2]
-        warn(notes, FitWarning)
-        return {each[0]: Parameter(*each) for each in found}
+        return parameters_by_name(*self._run(_core.System.parameters, X, lengths, given, self._fit_options(), level)[2])
 
     def forecast(
         self,
@@ -397,15 +408,14 @@ class StateSpace(Estimator):
     def sample(
         self, length: int | None = None, seed: RandomSource = None, *, controls: Any = None, times: Any = None
     ) -> Sample:
-        """Draws `length` steps, or one for each row of `controls` or `times`.  `states` are rows of numbers.
+        """Draws `length` steps, or one for each row of `controls` or `times`. `states` are rows of numbers.
 
         A transform is undone. It may use up a first row, which is added to `length` and has no state.
         """
         outline = self._compiled()
         if (length is None) == (controls is None and times is None) or (length or 0) < 0:
             raise ValueError("give either a length that is not negative, or controls or times")
-        n_used_up = outline.transform in ("difference", "log-return")
-        rows = outline.inputs(controls, None if length is None else length + n_used_up, 0, times)
+        rows = outline.inputs(controls, None if length is None else length + outline.n_used_up, 0, times)
         states = outline.system.sample(rows, seed_from(seed))
         absent = np.full((len(rows) - len(states), states.shape[1]), np.nan)
         return Sample(rows[:, : len(outline.observed)], np.concatenate([absent, states]))

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _shape
+from ._compiled import Compiled
+from ._data import About, Data
 from ._engine import FitOptions, Floats, Report, Request, Tree, compile_tree, warn
-from ._inference import About, Compiled, Data
 from ._partitions import Partitions, local_client
 from ._steps import Steps, distinct_values
 from .base import BaseHMM

@@ -10,22 +10,29 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _shape
+from ._compiled import Compiled
+from ._data import About, Data
 from ._engine import (
     FORMAT,
     FitOptions,
     Floats,
+    Lengths,
+    Names,
     RandomSource,
     Report,
     Rule,
     Tree,
+    as_names,
     compile_tree,
     filled,
     floats,
+    numbered,
+    read_only,
     search,
     seed_from,
 )
 from ._files import write_tree
-from ._inference import About, Compiled, Data, Inference, Lengths
+from ._inference import Inference
 from ._labels import as_observations, states_for
 from ._statistics import Statistics
 from ._stream import Settings, Stream
@@ -93,7 +100,7 @@ class HMM(Inference):
     emissions: _shape.Emissions
     covariance: str | None
     components: int | None
-    covariates: _shape.Names
+    covariates: Names
     lags: int
     trials: int | str | None
     transform: str | None
@@ -101,10 +108,10 @@ class HMM(Inference):
     start: Any
     transitions: Any
     end: Any
-    transition_covariates: _shape.Names | Mapping[str, Any]
-    transition_columns: _shape.Names
+    transition_covariates: Names | Mapping[str, Any]
+    transition_columns: Names
     durations: str | Mapping[str, Any] | None
-    freeze: str | Collection[str]
+    freeze: Names
     pseudocount: float
     stickiness: float
     viterbi: bool
@@ -128,7 +135,7 @@ class HMM(Inference):
         *,
         covariance: str | None = None,
         components: int | None = None,
-        covariates: _shape.Names = (),
+        covariates: Names = (),
         lags: int = 0,
         trials: int | str | None = None,
         transform: str | None = None,
@@ -136,10 +143,10 @@ class HMM(Inference):
         start: ArrayLike | None = None,
         transitions: ArrayLike | Mapping[str, Mapping[str, float]] | None = None,
         end: bool | ArrayLike = False,
-        transition_covariates: _shape.Names | Mapping[str, Any] = (),
-        transition_columns: _shape.Names = (),
+        transition_covariates: Names | Mapping[str, Any] = (),
+        transition_columns: Names = (),
         durations: str | Mapping[str, Any] | None = None,
-        freeze: str | Collection[str] = (),
+        freeze: Names = (),
         pseudocount: float = 0,
         stickiness: float = 0,
         viterbi: bool = False,
@@ -187,13 +194,13 @@ class HMM(Inference):
         if told is not None and n_states not in (None, told):
             raise ModelError(f"n_states is {self.n_states}, but the other arguments have {told} states")
         count = told if told is not None else n_states or 2
-        implied = self.transitions if isinstance(self.transitions, Mapping) else [f"s{k + 1}" for k in range(count)]
+        implied = self.transitions if isinstance(self.transitions, Mapping) else numbered("s", count)
         return list(map(str, implied if self.states is None else self.states))
 
     def _moves_that_vary(self) -> Tree:
-        effects, columns = self.transition_covariates, _shape.as_names(self.transition_columns)
+        effects, columns = self.transition_covariates, as_names(self.transition_columns)
         if not isinstance(effects, Mapping):
-            effects = {"covariates": names} if (names := _shape.as_names(effects)) else {}
+            effects = {"covariates": names} if (names := as_names(effects)) else {}
         return {key: value for key, value in (("effects", dict(effects)), ("transition_columns", columns)) if value}
 
     def _tree(self, states: list[str], emissions: list[Tree]) -> Tree:
@@ -211,8 +218,8 @@ class HMM(Inference):
         compiled: Compiled | None = self.__dict__.get("_fitted") or self.__dict__.get("_given")
         if compiled is None:
             states = self._states(self._counts()[0])
-            supplied = [{"family": "log-likelihood", "columns": [f"x{k + 1}" for k in range(len(states))]}]
-            emissions = supplied if self.emissions == "log-likelihood" else _shape.as_list(self.emissions)
+            is_supplied = self.emissions == "log-likelihood"
+            emissions = _shape.supplied(len(states)) if is_supplied else _shape.as_list(self.emissions)
             if emissions is None or self.start is None or (self.transitions is None and not self.transition_columns):
                 raise not_fitted("this HMM has neither been fitted nor given all its numbers")
             compiled = self._given = Compiled(compile_tree(self._tree(states, emissions)))
@@ -237,12 +244,12 @@ class HMM(Inference):
     @property
     def start_(self) -> Floats:
         """The probability of each state at a sequence's first step."""
-        return _read_only(self._compiled().model.start())
+        return read_only(self._compiled().model.start())
 
     @property
     def transitions_(self) -> Floats:
         """The matrix of moves, with a row for each state moved from."""
-        return _read_only(self._compiled().model.transitions())
+        return read_only(self._compiled().model.transitions())
 
     @property
     def emissions_(self) -> list[Tree]:
@@ -253,7 +260,7 @@ class HMM(Inference):
     def end_(self) -> Floats | None:
         """The chance that a sequence stops after each state, if the model has ends."""
         end = self.to_dict().get("end")
-        return None if end is None else _read_only(np.array(end))
+        return None if end is None else read_only(np.array(end))
 
     @property
     def effects_(self) -> Tree | None:
@@ -269,7 +276,7 @@ class HMM(Inference):
         return self.report_.n_parameters if hasattr(self, "report_") else self._compiled().model.n_parameters(False)
 
     def _fit_options(self) -> FitOptions:
-        return FitOptions(freeze=(self.freeze,) if isinstance(self.freeze, str) else tuple(self.freeze))
+        return FitOptions(freeze=tuple(as_names(self.freeze)))
 
     def _rules(self, sketch: _core.Model) -> dict[_Key, Rule]:
         priors, rules = self.priors or {}, {}
@@ -288,16 +295,14 @@ class HMM(Inference):
         return rules
 
     def _states_for(self, labels: NDArray[Any] | None, n_states: int | None) -> list[str]:
-        if labels is None or self.states is not None or self._told_states() is not None:
+        if labels is None or self._told_states() is not None:
             return self._states(n_states)
         return states_for(labels, n_states, in_time_order=isinstance(self.transitions, str))
 
     def _sketch_tree(self, states: list[str], data: Data) -> Tree:
         moving = self._moves_that_vary()
         driving = [*moving.get("transition_columns", ()), *moving.get("effects", {}).get("covariates", ())]
-        inputs = _shape.Inputs(
-            self.covariance, self.components, self.trials, _shape.as_names(self.covariates), self.lags
-        )
+        inputs = _shape.Inputs(self.covariance, self.components, self.trials, as_names(self.covariates), self.lags)
         others = [*driving, *(str(name) for name in (data.label_column, data.weight_column) if name is not None)]
         emissions = _shape.complete(self.emissions, data.table, inputs, others, data.label_column, states)
         return self._tree(states, emissions)
@@ -320,8 +325,8 @@ class HMM(Inference):
 
     def _counts(self) -> list[Any]:
         counts = list(self.n_states) if isinstance(self.n_states, Collection) else [self.n_states]
-        if not counts or any(count is not None and not 1 <= count <= 1_000_000 for count in counts):
-            raise ModelError(f"a model has from 1 to 1,000,000 states, not {self.n_states}")
+        if not counts or any(count is not None and not 1 <= count <= _core.MAX_STATES for count in counts):
+            raise ModelError(f"a model has from 1 to {_core.MAX_STATES:,} states, not {self.n_states}")
         return counts
 
     def _all_fit_options(self, sketch: _core.Model, rules: Mapping[_Key, Rule] | None = None) -> FitOptions:
@@ -388,12 +393,6 @@ class HMM(Inference):
         return Stream(model, Settings(lag, decode, max_delay, learn, memory), options)
 
 
-def _read_only(copy: Floats) -> Floats:
-    """So that an edit which could not reach the model is an error."""
-    copy.flags.writeable = False
-    return copy
-
-
 def _by_state(numbers: Any, states: list[str]) -> Any:
     """pandas labels that name the states put them in order."""
     if not is_pandas(numbers):
@@ -409,6 +408,6 @@ def _with_arrays(part: Tree) -> Tree:
     def convert(key: str, value: Any) -> Any:
         if key in _NAMING_KEYS or isinstance(value, str):
             return value
-        return _read_only(np.array(value)) if isinstance(value, list) else int(value)
+        return read_only(np.array(value)) if isinstance(value, list) else int(value)
 
     return {key: convert(key, value) for key, value in part.items()}

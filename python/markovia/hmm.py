@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _gaussian
 from ._builtin import BuiltInHMM, CategoricalEmissions, GaussianEmissions
-from ._engine import Floats, RandomSource, Rule, Tree, filled
+from ._engine import Floats, RandomSource, Rule, Tree, filled, numbered
 from ._gaussian import COVARIANCE_TYPES
 from .base import BaseHMM
 from .errors import DataError
@@ -294,7 +294,7 @@ class MultinomialHMM(BuiltInHMM):
         self.n_features, self._totals_seen = values.shape[1], np.unique(totals[np.isfinite(totals)] // 1)[:2]
 
     def _emissions(self, letters: Collection[str]) -> list[Tree]:
-        emission: Tree = {"family": "multinomial", "columns": [f"x{i + 1}" for i in range(self.n_features)]}
+        emission: Tree = {"family": "multinomial", "columns": numbered("x", self.n_features)}
         if self._trials:
             emission["trials"] = self._trials
         if "e" in letters:
@@ -351,7 +351,7 @@ class PoissonHMM(BuiltInHMM):
         return int(np.shape(self.lambdas_)[-1]) if np.ndim(self.lambdas_) > 1 else 1
 
     def _emissions(self, letters: Collection[str]) -> list[Tree]:
-        emissions: list[Tree] = [{"family": "poisson", "columns": [f"x{i + 1}"]} for i in range(self.n_features)]
+        emissions: list[Tree] = [{"family": "poisson", "columns": [name]} for name in numbered("x", self.n_features)]
         if "l" not in letters:
             return emissions
         rates = self._exactly("lambdas_", (self.n_components, self.n_features))

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._engine import Floats
+from ._engine import Floats, warn
+from .errors import FitWarning
 
 
 class Path(NamedTuple):
@@ -81,3 +82,8 @@ class Parameter(NamedTuple):
     upper: float
     standing: str
     gradient: float
+
+
+def parameters_by_name(found: list[tuple[Any, ...]], warnings: list[str]) -> dict[str, Parameter]:
+    warn(warnings, FitWarning)
+    return {each[0]: Parameter(*each) for each in found}

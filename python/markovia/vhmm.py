@@ -68,11 +68,11 @@ class _Variational(BuiltInHMM):
             for letter, stems in self._STEMS.items()
             if not any(self._needs_init(letter, f"{stem}_posterior_") for stem in stems)
         }
-        self._settle_width(request[0], ())
+        self._settle_width(request.values, ())
         rules = {
             "s": self._dirichlet("start", "s", (n,), given),
             "t": self._dirichlet("transitions", "t", (n, n), given),
-            **self._begin_emissions(request[0], given),
+            **self._begin_emissions(request.values, given),
         }
         options = FitOptions(
             max_iterations=self.monitor_.n_iter,

@@ -238,3 +238,12 @@ def test_a_plot_shows_each_step_in_its_state(gdp, tmp_path):
     figure = model.plot(gdp)
     figure.savefig(tmp_path / "plot.png")
     assert [len(line.get_xdata()) for line in figure.axes[0].lines[1:]] == np.bincount(model.predict(gdp)[1:]).tolist()
+
+
+def test_a_draw_with_no_seed_follows_the_global_one():
+    model = HMM(2).fit(np.arange(20.0) % 7)
+    draws = []
+    for seed in (1, 1, 2):
+        np.random.seed(seed)  # noqa: NPY002
+        draws.append(model.sample(5).observations.tolist())
+    assert draws[0] == draws[1] != draws[2]

@@ -57,6 +57,14 @@ def test_a_few_labels_name_the_states_that_the_rest_of_the_data_finds():
     np.testing.assert_allclose(hmm.GaussianHMM(3).fit(X, labels=indexes).means_.ravel(), [6, 2.5, 0], atol=0.3)
 
 
+def test_a_missing_label_is_not_a_state_that_is_spelt_like_it():
+    values = [0.0, 1, 9, 8, 2, 7]
+    model = HMM().fit(values, labels=["None", "None", "nan", "nan", "None", "nan"])
+    assert model.score(values, labels=[None, np.nan] * 3) == pytest.approx(model.score(values))
+    staged = HMM(transitions="left-to-right").fit(values, labels=[None, "mild", "mild", "None", "None", "None"])
+    assert staged.states_ == ["mild", "None"]
+
+
 def test_labels_alone_give_a_markov_chain():
     chain = HMM(pseudocount=1).fit(labels=list("aabab"))
     np.testing.assert_allclose(chain.transitions_, [[2 / 5, 3 / 5], [2 / 3, 1 / 3]])
