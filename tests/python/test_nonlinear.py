@@ -193,7 +193,7 @@ def test_a_nonlinear_model_is_fitted_saved_and_streamed(tmp_path):
     model = StateSpace(
         start_covariance=0.1, transition_covariance=0.01, observation_covariance=0.09, move=drift, observe=cube
     )
-    values = model.sample(150, seed=3).observations
+    values = model.sample(600, seed=3).observations
     model.set_params(observation_covariance=1.0).fit(values)
     assert model.observation_covariance_.item() == pytest.approx(0.09, rel=0.3)
     model.save(tmp_path / "model.json")
