@@ -6,7 +6,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,13 +41,14 @@ DISCRETE: dict[str, Feature] = {
 CONTINUOUS: dict[str, Feature] = {
     "score": ("score", "score", lambda model, x: model.score(x)),
     "smooth": ("smooth", "smooth", lambda model, x: model.smooth(x)),
-    "100 particles": (
-        "filter --particles 100",
-        "particles",
-        lambda model, x: markovia.StateSpace.from_dict(model.to_dict(), particles=100).filter(x),
-    ),
+    "100 particles": ("filter --particles 100", "particles", lambda model, x: with_particles(model).filter(x)),
     "fit": ("fit --kind local-level", "fit", lambda _, x: markovia.StateSpace("local-level").fit(x)),
 }
+
+
+@cache
+def with_particles(model: Any) -> Any:
+    return markovia.StateSpace.from_dict(model.to_dict(), particles=100)
 
 
 def command_seconds(*arguments: object) -> float:

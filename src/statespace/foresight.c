@@ -71,7 +71,7 @@ static double value_with_quantile(const mkv_foresight *seen, double mean, double
 
 static void find_intervals(mkv_tracker *tracker, const double *row, double level, mkv_interval *intervals) {
     const mkv_system *system = tracker->system;
-    double z = mkv_normal_quantile((mkv_tails){(1 + level) / 2, (1 - level) / 2});
+    double z = mkv_normal_reach(level);
     for (size_t c = 0; c < system->spec.n_observed; c++) {
         mkv_foresight seen = tracker->kind->foresee(tracker, c);
         double mean, sd;
@@ -113,9 +113,8 @@ mkv_status mkv_look_ahead(mkv_tracker *tracker, const mkv_horizon *horizon, mkv_
     const mkv_system *system = tracker->system;
     const mkv_options *run = &tracker->options.run;
     size_t width = system->n_columns, time = system->time_column;
-    if (intervals && !(horizon->level > 0 && horizon->level <= 1 - 1e-12))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
-                        horizon->level);
+    if (intervals && mkv_check_level(horizon->level, error))
+        return MKV_BAD_ARGUMENT;
     mkv_arena arena = {};
     double *row = mkv_arena_doubles(&arena, width), gap = 1;
     if (time != MKV_NOWHERE && tracker->n_steps > 1 && tracker->last_row[time] > tracker->first_time)

@@ -122,7 +122,7 @@ static void find_gradient(const assessing *work) {
 static mkv_status list_entries(assessing *work, double level, mkv_parameters *found, mkv_error *error) {
     const mkv_freedom *freedom = &work->surface.freedom;
     const mkv_system *system = freedom->system;
-    double z = mkv_normal_quantile((mkv_tails){(1 + level) / 2, (1 - level) / 2});
+    double z = mkv_normal_reach(level);
     mkv_arena arena = {};
     mkv_parameter *items = mkv_arena_take(&arena, system->n_numbers, sizeof *items),
                   **free_items = mkv_arena_take(&arena, work->n, sizeof(mkv_parameter *));
@@ -184,9 +184,8 @@ mkv_status mkv_system_standard_errors(const mkv_system *system, const mkv_data *
                                       mkv_error *error) {
     assessing work = {};
     *found = (mkv_parameters){};
-    if (!(level > 0 && level < 1))
-        return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
-                        level);
+    if (mkv_check_level(level, error))
+        return MKV_BAD_ARGUMENT;
     mkv_status status = mkv_system_check_whole(system, error);
     if (!status && !(status = mkv_surface_begin(&work.surface, system, data, options, error)) &&
         !(status = mkv_height_with(&work.surface, system->numbers, &work.surface.options.run, true,
