@@ -45,7 +45,7 @@ typedef struct {
     uint32_t place;
 } mkv_opening;
 
-/* One thread's memory. Set the first two, zero the rest, and give it a model to use. */
+/* One thread's memory. Zero it to begin, and give it a model to use. */
 typedef struct {
     const mkv_genome *genome;
     const mkv_frames *frames;
@@ -59,7 +59,8 @@ typedef struct {
     float lengths[256]; /* the scores of whole genes of so many codons */
 } mkv_gene_decoder;
 
-void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_gene_model *model);
+void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_genome *genome, const mkv_frames *frames,
+                          const mkv_gene_model *model);
 
 /* Adds those of a frame's starts that stand a chance to the candidates. False if out of memory. */
 bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_frame *frame);

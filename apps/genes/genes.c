@@ -14,17 +14,12 @@ constexpr size_t EARLY_BASES = 1'000'000;
 constexpr size_t LESSON_BASES = 12'000'000;
 
 typedef struct {
-    mkv_gene_decoder decoder;
-    mkv_status status;
-    mkv_error error;
-} worker;
-
-typedef struct {
     const mkv_genome *genome;
+    size_t threads;
     mkv_frames frames;
     mkv_window_result *results;
-    worker *workers;
-    size_t n_workers;
+    const mkv_gene_model *model; /* of the round at hand */
+    mkv_gene_decoder decoders[MKV_MAX_THREADS];
 } pass;
 
 static void pass_clear(pass *work) {
@@ -32,10 +27,9 @@ static void pass_clear(pass *work) {
         free(work->results[w].calls.items);
         free(work->results[w].starts.items);
     }
-    for (size_t i = 0; work->workers && i < work->n_workers; i++)
-        mkv_gene_decoder_clear(&work->workers[i].decoder);
+    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
+        mkv_gene_decoder_clear(&work->decoders[i]);
     free(work->results);
-    free(work->workers);
     mkv_frames_clear(&work->frames);
 }
 
@@ -43,34 +37,29 @@ static void pass_clear(pass *work) {
 static mkv_status pass_begin(pass *work, const mkv_genome *genome, size_t number, size_t most_bases,
                              const mkv_options *options, mkv_error *error) {
     mkv_code code;
-    *work = (pass){genome, .n_workers = mkv_workers_for(options->threads, 10 * (double)genome->size)};
+    *work = (pass){genome, options->threads};
     mkv_code_numbered(number, &code);
     return mkv_find_frames(genome, &code, most_bases, &work->frames) &&
-                   (work->results = calloc(work->frames.n_windows + 1, sizeof *work->results)) &&
-                   (work->workers = calloc(work->n_workers, sizeof *work->workers))
+                   (work->results = calloc(work->frames.n_windows + 1, sizeof *work->results))
                ? MKV_OK
                : mkv_io_no_memory(error);
 }
 
-static bool take_window(void *context, size_t window, size_t index) {
-    const pass *work = context;
-    worker *self = &work->workers[index];
-    self->status = mkv_decode_window(&self->decoder, &work->frames.windows[window], &work->results[window],
-                                     &self->error);
-    return !self->status;
+static mkv_status take_window(void *context, size_t window, size_t worker, mkv_error *error) {
+    pass *work = context;
+    mkv_gene_decoder *decoder = &work->decoders[worker];
+    if (!decoder->model)
+        mkv_gene_decoder_use(decoder, work->genome, &work->frames, work->model);
+    return mkv_decode_window(decoder, &work->frames.windows[window], &work->results[window], error);
 }
 
+/* The model changes between rounds, so each decoder takes it up afresh. */
 static mkv_status decode(pass *work, const mkv_gene_model *model, size_t n_windows, mkv_error *error) {
-    for (size_t i = 0; i < work->n_workers; i++) {
-        work->workers[i].decoder.genome = work->genome;
-        work->workers[i].decoder.frames = &work->frames;
-        mkv_gene_decoder_use(&work->workers[i].decoder, model);
-    }
-    mkv_parallel_for(n_windows, work->n_workers, take_window, work);
-    for (size_t i = 0; i < work->n_workers; i++)
-        if (work->workers[i].status)
-            return mkv_fail(error, work->workers[i].status, "%s", work->workers[i].error.message);
-    return MKV_OK;
+    work->model = model;
+    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
+        work->decoders[i].model = nullptr;
+    double nanoseconds = 10 * (double)work->genome->size / fmax((double)n_windows, 1);
+    return mkv_run_tasks(n_windows, nanoseconds, &(mkv_options){work->threads}, take_window, work, error);
 }
 
 static mkv_status learn(const pass *work, size_t n_windows, mkv_gene_model *model, mkv_error *error) {

@@ -60,7 +60,10 @@ static float length_score(const mkv_gene_model *model, float n_codons, bool is_p
            SHORTEST_COST * expf((MKV_SHORTEST_GENE - 3 * n_codons) / COST_DECAY);
 }
 
-void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_gene_model *model) {
+void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_genome *genome, const mkv_frames *frames,
+                          const mkv_gene_model *model) {
+    decoder->genome = genome;
+    decoder->frames = frames;
     decoder->model = model;
     for (size_t n_codons = 1; n_codons < MKV_COUNT_OF(decoder->lengths); n_codons++)
         decoder->lengths[n_codons] = length_score(model, (float)n_codons, false);

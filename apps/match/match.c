@@ -122,57 +122,30 @@ static mkv_status match_trace(mkv_matcher *matcher, const mkv_fix *fixes, size_t
 }
 
 typedef struct {
-    mkv_matcher matcher;
-    mkv_status status;
-    mkv_error error;
-} worker;
-
-typedef struct {
     const mkv_network *network;
     const mkv_fix *fixes;
     const size_t *firsts;
-    size_t n_traces;
-    const mkv_options *options;
     mkv_match *matches;
-    worker *workers;
+    mkv_matcher matchers[MKV_MAX_THREADS];
 } job;
 
-static bool take_trace(void *context, size_t trace, size_t index) {
-    const job *work = context;
-    worker *self = &work->workers[index];
-    if (!self->matcher.network && !mkv_matcher_begin(&self->matcher, work->network))
-        self->status = mkv_io_no_memory(&self->error);
-    else
-        self->status =
-            match_trace(&self->matcher, work->fixes + work->firsts[trace],
-                        work->firsts[trace + 1] - work->firsts[trace], &work->matches[trace], &self->error);
-    if (!self->status && index == 0 && work->options->progress &&
-        !work->options->progress(work->options->context, (double)(trace + 1) / (double)work->n_traces))
-        self->status = mkv_fail(&self->error, MKV_CANCELLED, "cancelled");
-    return !self->status;
+static mkv_status take_trace(void *context, size_t trace, size_t worker, mkv_error *error) {
+    job *work = context;
+    mkv_matcher *matcher = &work->matchers[worker];
+    if (!matcher->network && !mkv_matcher_begin(matcher, work->network))
+        return mkv_io_no_memory(error);
+    return match_trace(matcher, work->fixes + work->firsts[trace],
+                       work->firsts[trace + 1] - work->firsts[trace], &work->matches[trace], error);
 }
 
 mkv_status mkv_match_traces(const mkv_network *network, const mkv_fix *fixes, const size_t *firsts,
                             size_t n_traces, const mkv_options *options, mkv_match *matches,
                             mkv_error *error) {
-    size_t n_workers = mkv_workers_for(options->threads, 2000 * (double)firsts[n_traces]);
-    job work = {network,
-                fixes,
-                firsts,
-                n_traces,
-                options,
-                memset(matches, 0, n_traces * sizeof *matches),
-                calloc(n_workers, sizeof(worker))};
-    mkv_status status = work.workers ? MKV_OK : mkv_io_no_memory(error);
-    if (!status)
-        mkv_parallel_for(n_traces, n_workers, take_trace, &work);
-    for (size_t i = 0; work.workers && i < n_workers; i++) {
-        mkv_matcher_clear(&work.workers[i].matcher);
-        if (work.workers[i].status && error)
-            *error = work.workers[i].error;
-        status = work.workers[i].status ? work.workers[i].status : status;
-    }
-    free(work.workers);
+    job work = {network, fixes, firsts, memset(matches, 0, n_traces * sizeof *matches)};
+    double mean_length = (double)firsts[n_traces] / fmax((double)n_traces, 1);
+    mkv_status status = mkv_run_tasks(n_traces, 2000 * mean_length, options, take_trace, &work, error);
+    for (size_t i = 0; i < MKV_MAX_THREADS; i++)
+        mkv_matcher_clear(&work.matchers[i]);
     return status;
 }
 

@@ -10,7 +10,6 @@ constexpr size_t MOST_BATCH_CELLS = 1 << 24;
 typedef struct {
     mkv_seed seed;
     mkv_hmm hmm;
-    mkv_error error;
 } family;
 
 typedef struct {
@@ -52,22 +51,25 @@ static mkv_status name_profile(const building *work, mkv_heading *heading, bool 
     return (heading->name = name) ? MKV_OK : mkv_io_no_memory(&run->error);
 }
 
-static bool build_one(void *context, size_t item, size_t) {
+static mkv_status placed_at(const building *work, const family *own, mkv_status status, mkv_error *error) {
+    if (status)
+        mkv_error_within(error, "%s:%zu", mkv_path_name(work->run->given.data_path), own->seed.line);
+    return status;
+}
+
+static mkv_status build_one(void *context, size_t item, size_t, mkv_error *error) {
     building *work = context;
     family *own = &work->batch[item];
-    own->error.status = mkv_build_hmm(&own->seed, &work->options, &own->hmm, &own->error);
-    return true;
+    return placed_at(work, own, mkv_build_hmm(&own->seed, &work->options, &own->hmm, error), error);
 }
 
 static mkv_status write_profile(building *work, family *own) {
     job *run = work->run;
     mkv_hmm *hmm = &own->hmm;
     bool is_alone = work->n_built++ == 0 && work->count == 1 && work->reader.has_ended;
-    run->error = own->error;
-    if (own->error.status || name_profile(work, &hmm->heading, is_alone)) {
-        mkv_error_within(&run->error, "%s:%zu", mkv_path_name(run->given.data_path), own->seed.line);
-        return run->error.status;
-    }
+    mkv_status status = placed_at(work, own, name_profile(work, &hmm->heading, is_alone), &run->error);
+    if (status)
+        return status;
     mkv_hmm_write(hmm, run->out);
     if (is_alone)
         note("built %s (nodes: %zu, columns: %zu, bits a node: %.2f, sequences: %zu, effective: %.2f)",
@@ -86,8 +88,8 @@ static mkv_status build_batch(building *work) {
         n_cells += seed->n_rows * seed->n_columns;
     }
     if (!status)
-        mkv_parallel_for(work->count, mkv_workers_for(work->run->options.threads, 1e7 * (double)work->count),
-                         build_one, work);
+        status = mkv_run_tasks(work->count, 1e7, &(mkv_options){work->run->options.threads}, build_one, work,
+                               &work->run->error);
     for (family *own = work->batch; own < work->batch + work->count; own++) {
         status = status ? status : write_profile(work, own);
         mkv_seed_clear(&own->seed);
