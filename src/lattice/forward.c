@@ -10,15 +10,10 @@ constexpr size_t FEW_SOURCES = 48;
 
 /* Room for `count` more at the end. */
 static bool make_room(mkv_lattice *lattice, mkv_queue *queue, size_t count, size_t size) {
-    size_t wanted = queue->end - queue->first + count;
-    if (wanted <= queue->capacity)
+    if (mkv_make_room(&queue->items, &queue->capacity, queue->end - queue->first + count, size))
         return true;
-    char *items = reallocarray(queue->items, mkv_times(wanted, 2), size);
-    if (items)
-        *queue = (mkv_queue){items, queue->first, queue->end, 2 * wanted};
-    else
-        lattice->status = MKV_NO_MEMORY;
-    return items;
+    lattice->status = MKV_NO_MEMORY;
+    return false;
 }
 
 static void drop_before(mkv_queue *queue, size_t first, size_t size) {
