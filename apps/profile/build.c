@@ -124,18 +124,6 @@ static void trace(const building *work, const mkv_residues *row, size_t n_nodes)
     }
 }
 
-static void count_residue(double *counts, uint8_t code, double weight) {
-    if (code < MKV_N_AMINO) {
-        counts[code] += weight;
-        return;
-    }
-    double n_meanings = 0;
-    for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
-        n_meanings += mkv_stands_for(code, amino);
-    for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
-        counts[amino] += mkv_stands_for(code, amino) ? weight / n_meanings : 0;
-}
-
 static void count_move(double *counts, const visit *from, bool is_to_gap, double weight) {
     if (from->code == MKV_GAP) {
         counts[is_to_gap ? MKV_DD : MKV_DM] += weight;
@@ -161,7 +149,7 @@ static void count_member(const building *work, size_t i, size_t n_nodes) {
     }
     for (size_t k = 0; k <= n_nodes; k++) {
         if (k > 0 && visits[k].code != MKV_GAP)
-            count_residue(work->counts[k].emissions, visits[k].code, own->weight);
+            mkv_count_residue(work->counts[k].emissions, visits[k].code, own->weight);
         if (k >= first && k < end)
             count_move(work->counts[k].moves, &visits[k], k < n_nodes && visits[k + 1].code == MKV_GAP,
                        own->weight);

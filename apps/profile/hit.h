@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     char *name; /* followed by the description */
-    size_t hmm, number, length;
+    size_t number, length;
     double score, bias, n_expected;
     size_t n_regions, n_clustered, n_overlaps;
     mkv_domain *domains;

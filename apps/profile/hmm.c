@@ -3,6 +3,7 @@
 #include "io/number.h"
 
 #include <math.h>
+#include <strings.h>
 
 const char *const MKV_CUTOFF_NAMES[] = {"GA", "TC", "NC"};
 const char *const MKV_MARK_NAMES[] = {"CONS", "RF", "MM", "CS"};
@@ -29,11 +30,19 @@ void mkv_hmms_clear(mkv_hmm_list *list) {
     *list = (mkv_hmm_list){};
 }
 
-bool mkv_read_cutoff(char *text, mkv_cutoff *cutoff) {
+/* Reads "24.5 24.5;", or one number for both. It changes the text. */
+static bool read_scores(char *text, mkv_cutoff *cutoff) {
     const char *first = strtok_r(text, " \t;", &text),
                *second = first ? strtok_r(nullptr, " \t;", &text) : nullptr;
     return cutoff->is_given = first && mkv_read_number(first, '.', &cutoff->sequence) &&
                               mkv_read_number(second ? second : first, '.', &cutoff->domain);
+}
+
+void mkv_read_cutoff(mkv_word_reader *words, const char *tag, mkv_heading *heading) {
+    for (int cutoff = 0; cutoff < MKV_N_CUTOFFS; cutoff++)
+        if (strcasecmp(tag, MKV_CUTOFF_NAMES[cutoff]) == 0 &&
+            !read_scores(words->rest, &heading->cutoffs[cutoff]))
+            mkv_refuse_line(words, "%s needs two scores", tag);
 }
 
 bool mkv_hmm_reserve(mkv_hmm *hmm, size_t n_nodes) {
@@ -64,7 +73,7 @@ void mkv_find_composition(mkv_hmm *hmm) {
             sums[amino] +=
                 inserts * MKV_BACKGROUND[amino] + (k ? use * hmm->matches[k - 1].emissions[amino] : 0);
         all += inserts + (k ? use : 0);
-        use = use * (moves[MKV_MM] + moves[MKV_MI]) + (1 - use) * moves[MKV_DM];
+        use = mkv_next_node_use(use, moves);
     }
     for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
         hmm->composition[amino] = all > 0 ? sums[amino] / all : MKV_BACKGROUND[amino];

@@ -2,6 +2,7 @@
 #ifndef MKV_APPS_PROFILE_HMM_H
 #define MKV_APPS_PROFILE_HMM_H
 
+#include "io/words.h"
 #include "residues.h"
 
 #include <markovia/profile.h>
@@ -53,8 +54,8 @@ typedef struct {
 void mkv_heading_clear(mkv_heading *heading);
 void mkv_hmm_clear(mkv_hmm *hmm);
 
-/* Reads "24.5 24.5;", or one number for both. It changes the text. */
-bool mkv_read_cutoff(char *text, mkv_cutoff *cutoff);
+/* If the tag is a cutoff's, reads its scores from the rest of the line. A failure is the reader's. */
+void mkv_read_cutoff(mkv_word_reader *words, const char *tag, mkv_heading *heading);
 
 /* Gives it this many nodes, all zero. False if out of memory. */
 bool mkv_hmm_reserve(mkv_hmm *hmm, size_t n_nodes);

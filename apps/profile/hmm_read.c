@@ -1,7 +1,6 @@
 /* Reading HMMER3 text. Its probabilities are negative natural logs, with a star for zero. */
 #include "hmm.h"
 #include "io/number.h"
-#include "io/words.h"
 
 #include <math.h>
 #include <strings.h>
@@ -73,10 +72,7 @@ static bool read_tag(reading *work, const char *tag) {
     for (int mark = 0; mark < MKV_N_MARKS; mark++)
         if (strcasecmp(tag, MKV_MARK_NAMES[mark]) == 0)
             work->hmm->has_marks[mark] = strcasecmp(mkv_next_word(words), "yes") == 0;
-    for (int cutoff = 0; cutoff < MKV_N_CUTOFFS; cutoff++)
-        if (strcasecmp(tag, MKV_CUTOFF_NAMES[cutoff]) == 0)
-            return mkv_read_cutoff(words->rest, &heading->cutoffs[cutoff]) ||
-                   mkv_refuse_line(words, "%s needs two scores", tag);
+    mkv_read_cutoff(words, tag, heading);
     if (strcasecmp(tag, "NAME") == 0)
         return mkv_keep_text(words, &heading->name, mkv_next_word(words));
     if (strcasecmp(tag, "ACC") == 0)

@@ -22,21 +22,31 @@ static uint8_t code_of(char letter) {
     return (uint8_t)(NUMBERS[(unsigned char)letter] - 1);
 }
 
-/* Pyrrolysine and selenocysteine count as lysine and cysteine. */
-bool mkv_stands_for(size_t code, size_t amino) {
-    static const char *const meanings[] = {"DN", "IL", "EQ", "K", "C", MKV_RESIDUES};
-    return code < MKV_N_AMINO ? code == amino
-                              : code < MKV_STOP && strchr(meanings[code - MKV_N_AMINO], MKV_RESIDUES[amino]);
+/* The amino acids that a code stands for, from MKV_N_AMINO up to a stop. Pyrrolysine and selenocysteine count
+ * as lysine and cysteine. */
+static const char *meanings_of(size_t code) {
+    static const char *const meanings[] = {"DN", "IL", "EQ", "K", "C", MKV_AMINO_ACIDS};
+    return meanings[code - MKV_N_AMINO];
+}
+
+void mkv_count_residue(double counts[MKV_N_AMINO], uint8_t code, double weight) {
+    if (code < MKV_N_AMINO) {
+        counts[code] += weight;
+        return;
+    }
+    double share = weight / (double)strlen(meanings_of(code));
+    for (const char *letter = meanings_of(code); *letter; letter++)
+        counts[code_of(*letter)] += share;
 }
 
 void mkv_average_over_codes(double values[MKV_N_RESIDUES], const double *weights) {
     for (size_t code = MKV_N_AMINO; code < MKV_STOP; code++) {
         double sum = 0, all = 0;
-        for (size_t amino = 0; amino < MKV_N_AMINO; amino++)
-            if (mkv_stands_for(code, amino)) {
-                sum += values[amino] * (weights ? weights[amino] : 1);
-                all += weights ? weights[amino] : 1;
-            }
+        for (const char *letter = meanings_of(code); *letter; letter++) {
+            double weight = weights ? weights[code_of(*letter)] : 1;
+            sum += values[code_of(*letter)] * weight;
+            all += weight;
+        }
         values[code] = sum / all;
     }
 }

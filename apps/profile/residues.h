@@ -6,7 +6,8 @@
 
 /* A code is a place in this. The amino acids come first, then letters that stand for some of them, a stop,
  * and a gap, which only alignments hold. */
-#define MKV_RESIDUES "ACDEFGHIKLMNPQRSTVWYBJZOUX*-"
+#define MKV_RESIDUES MKV_AMINO_ACIDS "BJZOUX*-"
+#define MKV_AMINO_ACIDS "ACDEFGHIKLMNPQRSTVWY"
 
 constexpr size_t MKV_N_AMINO = 20;
 constexpr uint8_t MKV_STOP = 26;
@@ -16,7 +17,8 @@ constexpr size_t MKV_N_RESIDUES = MKV_GAP;
 /* Frequencies in Swiss-Prot 50.8, which every HMMER3 profile is scored against. */
 extern const double MKV_BACKGROUND[MKV_N_AMINO];
 
-bool mkv_stands_for(size_t code, size_t amino);
+/* Shares the weight equally among the amino acids that a code below MKV_STOP stands for. */
+void mkv_count_residue(double counts[MKV_N_AMINO], uint8_t code, double weight);
 
 /* Extends values from the amino acids to all residues, by their mean with these weights, or with equal ones
  * for nullptr. A stop's is left as it is. */

@@ -200,7 +200,6 @@ mkv_status mkv_search_database(const mkv_hmm_list *hmms, mkv_database *database,
                       running,
                       results,
                       database,
-
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .n_pieces = N_PIECES * n_workers / hmms->count + 1};
     *results = (mkv_search_results){calloc(hmms->count, sizeof(mkv_finds))};

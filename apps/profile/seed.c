@@ -95,10 +95,7 @@ static void read_fasta(mkv_seed_reader *reader, mkv_seed *seed) {
 
 static bool read_file_note(mkv_word_reader *words, mkv_heading *heading) {
     const char *tag = mkv_next_word(words);
-    for (int cutoff = 0; cutoff < MKV_N_CUTOFFS; cutoff++)
-        if (strcasecmp(tag, MKV_CUTOFF_NAMES[cutoff]) == 0)
-            return mkv_read_cutoff(words->rest, &heading->cutoffs[cutoff]) ||
-                   mkv_refuse_line(words, "%s needs two scores", tag);
+    mkv_read_cutoff(words, tag, heading);
     if (strcasecmp(tag, "AC") == 0)
         return mkv_keep_text(words, &heading->accession, mkv_next_word(words));
     if (strcasecmp(tag, "ID") == 0)

@@ -4,7 +4,6 @@
 
 #include "hmm.h"
 #include "io/fasta.h"
-#include "io/words.h"
 
 typedef struct {
     char *letters; /* or nullptr */

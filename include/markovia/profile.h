@@ -85,6 +85,10 @@ typedef struct {
 MKV_API mkv_status mkv_draw_alignments(mkv_aligner *aligner, const mkv_target *target,
                                        const mkv_alignment_draws *draws, mkv_error *error);
 
+/* The chance that a pass through the whole profile takes a node's match state, from that of the node before
+ * and the moves out of that. The first row of moves has a use of 1. */
+MKV_API double mkv_next_node_use(double use, const float *moves);
+
 /* The score of a background sequence's own length, which is part of every score's denominator. */
 MKV_API double mkv_background_bits(size_t length);
 

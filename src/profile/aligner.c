@@ -45,13 +45,17 @@ static mkv_status check_profile(const mkv_profile *profile, mkv_error *error) {
     return MKV_OK;
 }
 
+double mkv_next_node_use(double use, const float *moves) {
+    return fmax(use * ((double)moves[MKV_MM] + moves[MKV_MI]) + (1 - use) * moves[MKV_DM], 0);
+}
+
 /* Every stretch of nodes is as likely as the use of its first, in a pass through the whole profile. */
 static void link_nodes(const mkv_profile *profile, mkv_node_weights *nodes) {
     size_t n_nodes = profile->n_nodes;
     double use = 1, all_uses = 0;
     for (size_t k = 0; k < n_nodes; k++) {
         const float *in = profile->moves + k * MKV_N_MOVES, *out = in + MKV_N_MOVES;
-        use = fmax(use * ((double)in[MKV_MM] + in[MKV_MI]) + (1 - use) * in[MKV_DM], 0);
+        use = mkv_next_node_use(use, in);
         all_uses += use * (double)(n_nodes - k);
         nodes[k] =
             k + 1 == n_nodes
