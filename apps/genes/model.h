@@ -49,6 +49,9 @@ typedef struct {
 void mkv_gene_model_write(const mkv_gene_model *model, FILE *file);
 mkv_status mkv_gene_model_load(const char *path, mkv_gene_model *model, mkv_error *error);
 
+/* The share of G and C in the genome that a model was learnt from. */
+double mkv_strong_share_of(const mkv_gene_model *model);
+
 /* Summed over the motifs and their spacers. */
 float mkv_site_odds(const mkv_gene_model *model, const uint8_t *start);
 

@@ -5,6 +5,9 @@
 
 constexpr size_t LINE_LENGTH = 70;
 
+/* Genomes whose shares of G and C differ by more than this are seldom of one genus. */
+constexpr double FAR_IN_STRONG_SHARE = 0.1;
+
 /* The library's objects are not the job's, so they are freed here. */
 typedef struct {
     job *run;
@@ -126,6 +129,23 @@ static mkv_status find_model(finding *work) {
     return MKV_OK;
 }
 
+/* A gene or two may well differ so much from the rest of their own genome. */
+static void warn_of_strange_model(const finding *work) {
+    constexpr size_t FEWEST_TO_COMPARE = 5000;
+    const mkv_genome *genome = &work->genome;
+    if (genome->n_known < FEWEST_TO_COMPARE)
+        return;
+    double own = (double)genome->n_strong / (double)genome->n_known,
+           learnt = mkv_strong_share_of(work->model);
+    if (fabs(own - learnt) > FAR_IN_STRONG_SHARE)
+        note(
+            "warning: this DNA has %.0f%% G and C, and the model's genome had %.0f%%, so genes may be missed "
+            "(%s)",
+            100 * own, 100 * learnt,
+            genome->n_known < MKV_FEWEST_TO_LEARN ? "use the model of a closer relative"
+                                                  : "leave out --model to learn from this DNA");
+}
+
 static void tell_of_genes(const finding *work) {
     job *run = work->run;
     size_t n_coding = 0, n_circles = 0;
@@ -140,6 +160,8 @@ static void tell_of_genes(const finding *work) {
     if (n_circles > 0)
         note("records taken as circles: %s of %s", count_text(run, n_circles),
              count_text(run, work->genome.n_records));
+    if (run->given.model_path)
+        warn_of_strange_model(work);
     if (coding < 0.7 && work->genome.n_known >= MKV_FEWEST_TO_LEARN)
         note("warning: bacteria and archaea mostly have over 80%%; this may be another kind of DNA, have "
              "many errors, or need another code or model");

@@ -68,6 +68,14 @@ def test_a_saved_model_and_any_threads_give_the_same(find):
     assert first == find(text, "--threads", 3).out == find(text, "--model", "model").out
 
 
+def test_the_model_of_a_very_different_genome_gets_a_warning(find, apply):
+    share = (BASES.count("G") + BASES.count("C")) / len(BASES)
+    for copies, advice in [(1000, "a closer relative"), (3000, "leave out --model")]:
+        error = apply(fasta("GCGGCCGATA" * copies)).err
+        assert f"has 70% G and C, and the model's genome had {share:.0%}," in error and advice in error
+    assert "warning" not in apply(fasta(planted(1, 40)[0])).err + apply(fasta("GCGGCCGATA" * 100)).err
+
+
 def test_the_other_strand_has_the_same_genes(apply):
     mirrored = places(apply(fasta(reverse_complement(BASES))).out)
     size = len(BASES) + 1
