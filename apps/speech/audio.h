@@ -2,7 +2,7 @@
 #ifndef MKV_APPS_SPEECH_AUDIO_H
 #define MKV_APPS_SPEECH_AUDIO_H
 
-#include "io/common.h"
+#include "io/span.h"
 
 constexpr size_t MKV_FRAMES_PER_SECOND = 100;
 constexpr size_t MKV_N_CEPSTRA = 13;
@@ -15,8 +15,12 @@ constexpr size_t MKV_LONGEST_HOURS = 10;
 typedef struct {
     float *samples;
     size_t length;
-    int own_rate; /* of the file */
+    int own_rate;    /* of the file */
+    bool is_cut_off; /* the file is shorter than its header says */
 } mkv_audio;
+
+/* By the first bytes of a file, of which four are enough. */
+bool mkv_seems_audio(mkv_span start);
 
 /* The rate of a file that libsndfile can open, or 0. */
 int mkv_audio_rate(const char *path);

@@ -44,6 +44,17 @@ void mkv_add_word_to(const mkv_composer *composer, uint32_t word, uint32_t from,
     }
 }
 
+/* On any path that mkv_add_word_to makes. Training must know this before it has a model to make a graph of.
+ */
+static size_t fewest_frames(const mkv_speech_model *model, uint32_t word) {
+    const mkv_pronunciation *all = model->lexicon.pronunciations;
+    size_t n_units = SIZE_MAX;
+    for (uint32_t number = model->lexicon.words[word].pronunciation; number != MKV_NONE;
+         number = all[number].next)
+        n_units = all[number].length < n_units ? all[number].length : n_units;
+    return n_units * (model->head.has_phones ? model->head.n_states : model->head.n_states / 2 + 1);
+}
+
 void mkv_allow_pauses(const mkv_composer *composer, uint32_t state, mkv_graph *graph) {
     uint32_t last = state;
     double log_weight = PAUSE;
@@ -73,18 +84,9 @@ mkv_status mkv_spell_transcript(const mkv_pronouncer *lexicon, mkv_recording *re
 
 mkv_status mkv_check_length(const mkv_speech_model *model, const mkv_transcript *transcript,
                             mkv_recording *recording, mkv_error *error) {
-    const mkv_pronouncer *lexicon = &model->lexicon;
-    size_t needed = transcript->count ? 0 : MKV_SILENCE_STATES,
-           held = recording->n_frames - recording->has_pauses * 2 * MKV_PAUSE_FRAMES;
-    for (size_t i = 0; !recording->fault && i < transcript->count; i++) {
-        size_t shortest = SIZE_MAX;
-        for (uint32_t number = lexicon->words[transcript->words[i]].pronunciation; number != MKV_NONE;
-             number = lexicon->pronunciations[number].next)
-            shortest = lexicon->pronunciations[number].length < shortest
-                           ? lexicon->pronunciations[number].length
-                           : shortest;
-        needed += model->head.has_phones ? shortest * model->head.n_states : model->head.n_states / 2 + 1;
-    }
+    size_t needed = transcript->count ? 0 : MKV_SILENCE_STATES, held = mkv_count_own_frames(recording);
+    for (size_t i = 0; !recording->fault && i < transcript->count; i++)
+        needed += fewest_frames(model, transcript->words[i]);
     return held >= needed
                ? MKV_OK
                : mkv_set_fault(

@@ -90,18 +90,33 @@ static mkv_status add_row(listing *list, size_t row, mkv_error *error) {
     return *cells[AUDIO] ? MKV_OK : mkv_set_fault(added, error, "the row names no audio file");
 }
 
+static mkv_status read_table(const char *path, mkv_table_options options, mkv_table **table,
+                             mkv_error *error) {
+    options.format = MKV_TABLE;
+    options.columns = &(mkv_column){"audio", MKV_SYMBOLS};
+    options.n_columns = 1;
+    options.empty_lines = MKV_EMPTY_LINES_SKIPPED;
+    mkv_source *source;
+    mkv_status status = mkv_source_open(path, options.encoding, &source, error);
+    if (status)
+        return status;
+    bool seems_audio = mkv_seems_audio(mkv_source_peek(source, 4));
+    status = mkv_table_from_source(source, path, &options, SIZE_MAX, table, error);
+    if (status == MKV_BAD_DATA && seems_audio)
+        return mkv_fail(error, status,
+                        "%s: this is audio, not a list of recordings (give audio as a file whose name ends "
+                        "in .wav, .flac or the like)",
+                        mkv_path_name(path));
+    return status;
+}
+
 mkv_status mkv_corpus_read_list(mkv_corpus *corpus, const char *path, const mkv_table_options *options,
                                 bool needs_text, mkv_error *error) {
     static const char *const names[N_COLUMNS] = {"audio|path|file|filename|wav",
                                                  "text|transcript|transcription|sentence|words",
                                                  "speaker|speaker_id|spk"};
-    mkv_table_options wanted = *options;
-    wanted.format = MKV_TABLE;
-    wanted.columns = &(mkv_column){"audio", MKV_SYMBOLS};
-    wanted.n_columns = 1;
-    wanted.empty_lines = MKV_EMPTY_LINES_SKIPPED;
     listing list = {corpus, .path = path};
-    mkv_status status = mkv_table_read(path, &wanted, &list.table, error);
+    mkv_status status = read_table(path, *options, &list.table, error);
     for (size_t i = 0; !status && i < N_COLUMNS; i++)
         if ((list.columns[i] = mkv_column_named(list.table, names[i])) == MKV_NOWHERE &&
             (i == AUDIO || (i == TEXT && needs_text)))
@@ -139,16 +154,18 @@ typedef struct {
 static mkv_status analyse(void *context, size_t item, size_t worker, mkv_error *error) {
     analysing *work = context;
     mkv_recording *own = &work->corpus->recordings[item];
-    mkv_audio audio = {};
+    if (own->fault)
+        return MKV_OK;
+    mkv_audio audio;
     mkv_error cause;
-    mkv_status status = own->fault ? MKV_OK : mkv_audio_read(own->path, work->rate, &audio, &cause);
-    if (status || own->fault) {
+    mkv_status status = mkv_audio_read(own->path, work->rate, &audio, &cause);
+    if (status) {
         free(audio.samples);
         return status == MKV_NO_MEMORY ? mkv_io_no_memory(error)
-               : status                ? mkv_set_fault(own, error, "%s", cause.message)
-                                       : MKV_OK;
+                                       : mkv_set_fault(own, error, "%s", cause.message);
     }
     own->rate = audio.own_rate;
+    own->is_cut_off = audio.is_cut_off;
     own->has_pauses = work->is_for_training && item % 3 == 0;
     bool has_room =
         (!own->has_pauses || mkv_add_pauses(&audio, work->rate, item)) &&

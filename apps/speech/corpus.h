@@ -12,10 +12,15 @@ typedef struct {
     size_t speaker;    /* one that is not named has a number to itself */
     size_t first_frame, n_frames;
     int rate;
-    bool has_pauses;
+    bool has_pauses;   /* that were added for training */
+    bool is_cut_off;   /* and was read as far as it goes */
     mkv_frame *frames; /* until they are gathered */
     char *fault;       /* why it cannot be used, or nullptr */
 } mkv_recording;
+
+static inline size_t mkv_count_own_frames(const mkv_recording *recording) {
+    return recording->n_frames - (recording->has_pauses ? 2 * MKV_PAUSE_FRAMES : 0);
+}
 
 /* Zero it to begin. */
 typedef struct {

@@ -35,23 +35,43 @@ uint32_t mkv_emission_for(const mkv_speech_model *model, const mkv_context *cont
     return node->emission;
 }
 
-static void write_part(const mkv_speech_model *model, int part, FILE *out) {
-    const mkv_pronouncer *lexicon = &model->lexicon;
-    for (size_t unit = 0; part == UNITS && unit < lexicon->units.count; unit++)
+static void write_units(const mkv_pronouncer *lexicon, FILE *out) {
+    for (size_t unit = 0; unit < lexicon->units.count; unit++)
         fprintf(out, "%s\n", lexicon->units.texts[unit]);
-    for (size_t i = 0; part == LEXICON && i < lexicon->n_pronunciations; i++) {
+}
+
+static void write_pronunciations(const mkv_pronouncer *lexicon, FILE *out) {
+    for (size_t i = 0; i < lexicon->n_pronunciations; i++) {
         const mkv_pronunciation *own = &lexicon->pronunciations[i];
         fprintf(out, "%c%s", "-+"[lexicon->words[own->word].is_expected], lexicon->words[own->word].spelling);
         for (size_t sound = 0; sound < own->length; sound++)
             fprintf(out, " %s", lexicon->units.texts[lexicon->sounds[own->first + sound]]);
         fputc('\n', out);
     }
-    for (size_t emission = 0; part >= MIXTURES && emission < model->head.n_emissions; emission++) {
+}
+
+static void write_mixtures(const mkv_mixtures *mixtures, size_t n_emissions, FILE *out) {
+    for (size_t emission = 0; emission < n_emissions; emission++) {
         float numbers[1 + MKV_MOST_GAUSSIANS * GAUSSIAN_SIZE];
-        size_t count = mkv_mixtures_get(model->mixtures[part - MIXTURES], emission, numbers + 1);
+        size_t count = mkv_mixtures_get(mixtures, emission, numbers + 1);
         *numbers = (float)count;
         fwrite(numbers, sizeof *numbers, 1 + count * GAUSSIAN_SIZE, out);
     }
+}
+
+/* For the parts that are not saved as they lie in memory. The caller frees `*bytes`, even if this fails. */
+static bool make_part(const mkv_speech_model *model, int part, char **bytes, size_t *size) {
+    FILE *out = open_memstream(bytes, size);
+    if (!out)
+        return false;
+    if (part == UNITS)
+        write_units(&model->lexicon, out);
+    else if (part == LEXICON)
+        write_pronunciations(&model->lexicon, out);
+    else
+        write_mixtures(model->mixtures[part - MIXTURES], model->head.n_emissions, out);
+    bool is_whole = !ferror(out);
+    return fclose(out) == 0 && is_whole && *bytes;
 }
 
 mkv_status mkv_speech_model_write(const mkv_speech_model *model, FILE *file, mkv_error *error) {
@@ -63,11 +83,8 @@ mkv_status mkv_speech_model_write(const mkv_speech_model *model, FILE *file, mkv
     for (int part = 0; has_room && part < N_PARTS; part++) {
         if (parts[part].bytes)
             continue;
-        FILE *out = open_memstream(&made[part], &parts[part].size);
-        if (out)
-            write_part(model, part, out);
-        has_room = out && !ferror(out);
-        has_room = out && fclose(out) == 0 && has_room && (parts[part].bytes = made[part]);
+        has_room = make_part(model, part, &made[part], &parts[part].size);
+        parts[part].bytes = made[part];
     }
     if (has_room)
         mkv_archive_write(&KIND, parts, file);
@@ -76,21 +93,27 @@ mkv_status mkv_speech_model_write(const mkv_speech_model *model, FILE *file, mkv
     return has_room ? MKV_OK : mkv_io_no_memory(error);
 }
 
-static bool read_lines(mkv_pronouncer *lexicon, mkv_bytes part, bool are_units) {
+static bool read_unit(mkv_pronouncer *lexicon, const char *line) {
+    return mkv_dictionary_add(&lexicon->units, line) != MKV_NOWHERE;
+}
+
+static bool read_pronunciation(mkv_pronouncer *lexicon, const char *line) {
+    bool is_expected = *line++ == '+';
+    mkv_span word = mkv_take_word(&line);
+    size_t count = lexicon->keys.count;
+    bool has_room = mkv_add_pronunciation(lexicon, word, line, true);
+    if (lexicon->keys.count > count)
+        lexicon->words[count].is_expected = is_expected;
+    return has_room;
+}
+
+/* False if out of memory. */
+static bool read_lines(mkv_pronouncer *lexicon, mkv_bytes part,
+                       bool (*read)(mkv_pronouncer *, const char *)) {
     char *text = strndup(part.bytes, part.size), *rest = text;
     bool has_room = text != nullptr;
-    for (const char *line; has_room && (line = strsep(&rest, "\n")) && *line;) {
-        if (are_units) {
-            has_room = mkv_dictionary_add(&lexicon->units, line) != MKV_NOWHERE;
-            continue;
-        }
-        bool is_expected = *line++ == '+';
-        mkv_span word = mkv_take_word(&line);
-        size_t count = lexicon->keys.count;
-        has_room = mkv_add_pronunciation(lexicon, word, line, true);
-        if (lexicon->keys.count > count)
-            lexicon->words[count].is_expected = is_expected;
-    }
+    for (const char *line; has_room && (line = strsep(&rest, "\n")) && *line;)
+        has_room = read(lexicon, line);
     free(text);
     return has_room;
 }
@@ -149,8 +172,8 @@ static mkv_status take_parts(mkv_speech_model *model, const mkv_bytes *parts, mk
         parts[STAYS].size != model->head.n_emissions * sizeof *model->stays)
         return refuse(error);
     if (!(model->nodes = copy_of(parts[NODES])) || !(model->stays = copy_of(parts[STAYS])) ||
-        !read_lines(&model->lexicon, parts[UNITS], true) ||
-        !read_lines(&model->lexicon, parts[LEXICON], false))
+        !read_lines(&model->lexicon, parts[UNITS], read_unit) ||
+        !read_lines(&model->lexicon, parts[LEXICON], read_pronunciation))
         return mkv_io_no_memory(error);
     mkv_status status = is_sound(model) ? MKV_OK : refuse(error);
     for (size_t view = 0; !status && view < MKV_N_VIEWS; view++)

@@ -1,6 +1,5 @@
 #include "speech.h"
 
-#include "../page/page.h"
 #include "apps/speech/train.h"
 
 #include <math.h>
@@ -15,20 +14,27 @@ static size_t count_faults(const mkv_corpus *corpus) {
     return count;
 }
 
+/* Its name, after its place in any list. */
+static const char *title_of(job *run, const mkv_recording *recording) {
+    return recording->line ? formatted(run, "%s:%zu: %s", mkv_path_name(run->given.data_path),
+                                       recording->line, recording->name)
+                           : recording->name;
+}
+
 static void tell_of_faults(const speech_job *work) {
-    size_t n_faults = 0, n_narrow = 0;
-    for (const mkv_recording *own = work->corpus.recordings;
-         own < work->corpus.recordings + work->corpus.count; own++) {
+    size_t n_faults = 0, n_cut_off = 0, n_narrow = 0;
+    for (size_t i = 0; i < work->corpus.count; i++) {
+        const mkv_recording *own = &work->corpus.recordings[i];
         n_narrow += !own->fault && own->rate < (int)work->model.head.rate;
+        if (own->is_cut_off && n_cut_off++ < MOST_FAULTS_TOLD)
+            note("warning: %s: it is cut off, and was read as far as it goes", title_of(work->run, own));
         if (own->fault && n_faults++ < MOST_FAULTS_TOLD)
-            note("%s%s: %s",
-                 own->line
-                     ? formatted(work->run, "%s:%zu: ", mkv_path_name(work->run->given.data_path), own->line)
-                     : "",
-                 own->name, own->fault);
+            note("%s: %s", title_of(work->run, own), own->fault);
     }
     if (n_faults > MOST_FAULTS_TOLD)
         note("and %zu more", n_faults - MOST_FAULTS_TOLD);
+    if (n_cut_off > MOST_FAULTS_TOLD)
+        note("warning: %zu more are cut off", n_cut_off - MOST_FAULTS_TOLD);
     if (n_narrow > 0)
         note("warning: recordings with fewer than the model's %u samples a second lack its high frequencies, "
              "and are heard poorly (%zu of %zu)",
@@ -63,10 +69,10 @@ static mkv_status read_recordings(speech_job *work, bool needs_text) {
     const settings *given = &run->given;
     mkv_table_options options;
     mkv_status status = table_options_of(run, &options);
+    if (status)
+        return status;
     if (!given->more_paths[0] && !names_audio(given->data_path))
-        status =
-            status ? status
-                   : mkv_corpus_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
+        status = mkv_corpus_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
     else if (needs_text)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "this needs transcripts, so give a list with the columns audio and text");
@@ -151,20 +157,22 @@ static void tell_of_rare_words(const mkv_speech_model *model) {
 static void tell_of_model(const speech_job *work) {
     job *run = work->run;
     const mkv_speech_model *model = &work->model;
-    size_t n_gaussians = 0, n_frames = 0, n_faults = count_faults(&work->corpus);
+    const mkv_corpus *corpus = &work->corpus;
+    size_t n_gaussians = 0, n_frames = 0, n_faults = count_faults(corpus);
     for (size_t emission = 0; emission < model->head.n_emissions; emission++)
         n_gaussians += mkv_mixtures_get(model->mixtures[MKV_ADAPTED], emission, nullptr);
-    for (const mkv_recording *own = work->corpus.recordings;
-         own < work->corpus.recordings + work->corpus.count; own++)
-        n_frames += own->fault ? 0 : own->n_frames - own->has_pauses * 2 * MKV_PAUSE_FRAMES;
-    fprintf(run->out, "Recordings: %s of %s, lasting %.1f minutes, at %u samples a second\nWords: %s\n",
-            count_text(run, work->corpus.count - n_faults), count_text(run, work->corpus.count),
-            (double)n_frames / MKV_FRAMES_PER_SECOND / 60, model->head.rate,
-            count_text(run, model->lexicon.keys.count));
-    if (model->head.has_phones)
-        fprintf(run->out, "Phones: %zu\n", model->lexicon.units.count);
-    fprintf(run->out, "States: %s, with %s Gaussians\n", count_text(run, model->head.n_emissions),
-            count_text(run, n_gaussians));
+    for (size_t i = 0; i < corpus->count; i++)
+        n_frames += corpus->recordings[i].fault ? 0 : mkv_count_own_frames(&corpus->recordings[i]);
+    fprintf(
+        run->out,
+        "Learnt %zu words%s from %.1f minutes in %zu recordings at %u samples a second, with %zu states and "
+        "%zu Gaussians.\n",
+        model->lexicon.keys.count,
+        model->head.has_phones ? formatted(run, " of %zu phones", model->lexicon.units.count) : "",
+        (double)n_frames / MKV_FRAMES_PER_SECOND / 60, corpus->count - n_faults, model->head.rate,
+        (size_t)model->head.n_emissions, n_gaussians);
+    if (n_faults > 0)
+        note("note: recordings that could not be used: %zu of %zu", n_faults, corpus->count);
 }
 
 static mkv_status train(speech_job *work) {

@@ -2,7 +2,9 @@
 
 import gzip
 import re
+import struct
 import subprocess
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,47 @@ def test_rate_depth_channels_and_gain_do_not_matter(command, studio):
         for rate, width, channels, gain in forms
     ]
     assert texts(command("speech", "recognize", studio / "phones", *files)) == [said] * 4
+
+
+@pytest.mark.parametrize("gains", [(1, -1), (1, -0.98), (0, 1, -1), (1, -1, -1, 1)])
+def test_channels_of_opposite_polarity_do_not_cancel(command, studio, gains):
+    samples = np.outer(say("yes off sauna", 1, pause=1.2, noise=0)[0], gains)
+    samples += np.random.default_rng(0).normal(0, 5e-4, samples.shape)
+    with wave.open("a.wav", "wb") as file:
+        file.setparams((len(gains), 2, 8000, 0, "NONE", ""))
+        file.writeframes(np.round(samples * 2**15).astype("<i2").tobytes())
+    assert texts(command("speech", "recognize", studio / "phones", "a.wav")) == ["yes off sauna"]
+
+
+def test_a_wav_that_is_cut_off_gets_a_warning_but_one_from_a_pipe_does_not(command, studio, write):
+    samples, spans = say("yes no", pause=0.4)
+    whole = Path(save("whole.wav", samples)).read_bytes()
+    write("cut.wav", whole[: 44 + 2 * round(8000 * (spans[0][1] + 0.15))])
+    write("sox.wav", b"RIFF" + struct.pack("<I", 0x7FFFF024) + whole[8:40] + struct.pack("<I", 0x7FFFF000) + whole[44:])
+    found = command("speech", "recognize", studio / "phones", write("list", "audio\nwhole.wav\ncut.wav\nsox.wav\n"))
+    assert texts(found) == ["yes no", "yes", "yes no"]
+    assert found.err == "markovia: warning: list:3: cut.wav: it is cut off, and was read as far as it goes\n"
+
+
+def test_audio_in_the_place_of_a_list_is_called_so(command, studio, write):
+    model, audio = studio / "phones", Path(save("a.wav", say("no")[0])).read_bytes()
+    for arguments, message in {
+        ("recognize", model, "-"): "standard input: this is audio, not a list",
+        ("align", model, "-"): "standard input: this is audio, not a list",
+        ("recognize", model, write("take", audio)): "take: this is audio, not a list",
+        ("recognize", model, "a.wav", "-"): "-: audio cannot come from standard input",
+    }.items():
+        assert message in command("speech", *arguments, stdin=audio, status=1).err
+    assert texts(command("speech", "recognize", model, "-", stdin=b"form,audio\nshort,a.wav\n")) == ["no"]
+
+
+def test_training_says_what_it_learnt(command, studio):
+    options = ["--lexicon", studio / "lexicon", "--no-context", "--components", 1, "-o", "model"]
+    seconds = sum((path.stat().st_size - 44) / 16000 for path in studio.glob("test*.wav"))
+    assert command("speech", "train", studio / "test.tsv", *options).out == (
+        f"Learnt 6 words of 7 phones from {seconds / 60:.1f} minutes in 24 recordings at 8000 samples a second, "
+        "with 24 states and 24 Gaussians.\n"
+    )
 
 
 @BOTH
