@@ -11,14 +11,16 @@ static const char TRIPS[] =
                                "driverid|userid|unitid|assetid|plate|imei|vin";
 
 /* A plain "id" may number the fixes instead. */
-static size_t if_it_repeats(const mkv_table *table, size_t column) {
-    size_t n_rows = table->n_rows < TELLING_ROWS ? table->n_rows : TELLING_ROWS;
+static mkv_status find_repeating_id(const mkv_table *table, size_t *column, mkv_error *error) {
+    size_t n_rows = table->n_rows < TELLING_ROWS ? table->n_rows : TELLING_ROWS,
+           id = mkv_column_named(table, "id");
     mkv_dictionary ids = {};
-    for (size_t row = 0; column != MKV_NOWHERE && row < n_rows; row++)
-        mkv_dictionary_add(&ids, mkv_cell_of(table, row, column));
-    bool repeats = 2 * ids.count <= n_rows;
+    bool ok = true;
+    for (size_t row = 0; ok && id != MKV_NOWHERE && row < n_rows; row++)
+        ok = mkv_dictionary_add(&ids, mkv_cell_of(table, row, id)) != MKV_NOWHERE;
+    *column = 2 * ids.count <= n_rows ? id : MKV_NOWHERE;
     mkv_dictionary_clear(&ids);
-    return repeats ? column : MKV_NOWHERE;
+    return ok ? MKV_OK : mkv_io_no_memory(error);
 }
 
 /* Whether each vehicle numbers its trips afresh. */
@@ -87,10 +89,9 @@ mkv_status mkv_find_trace_column(mkv_table *table, const char *given, const char
         return status;
     if (takes_two && !add_joint_column(table, vehicle, trip))
         return mkv_io_no_memory(error);
-    size_t column = takes_two                ? table->n_columns - 1
-                    : trip != MKV_NOWHERE    ? trip
-                    : vehicle != MKV_NOWHERE ? vehicle
-                                             : if_it_repeats(table, mkv_column_named(table, "id"));
+    size_t column = takes_two ? table->n_columns - 1 : trip != MKV_NOWHERE ? trip : vehicle;
+    if (column == MKV_NOWHERE)
+        status = find_repeating_id(table, &column, error);
     *name = column == MKV_NOWHERE ? nullptr : mkv_table_name(table, column);
-    return MKV_OK;
+    return status;
 }
