@@ -7,6 +7,17 @@
 
 constexpr int MOST_MISTAKES = 6;
 
+mkv_status check_standard_input(job *run) {
+    const settings *given = &run->given;
+    const char *paths[] = {given->model_path, given->data_path, given->speech.lexicon,
+                           given->speech.language_model};
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        count += paths[i] && strcmp(paths[i], "-") == 0;
+    return count > 1 ? mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input")
+                     : MKV_OK;
+}
+
 mkv_status open_model_output(job *run) {
     struct stat own, usual;
     if (!run->given.output || strcmp(run->given.output, "-") == 0 ||
@@ -23,6 +34,17 @@ mkv_status close_model_output(job *run) {
     if (!status && !(status = mkv_output_open(nullptr, &run->output, &run->error)))
         run->out = run->output.file;
     return status;
+}
+
+char *without_ending(job *run, const char *path) {
+    char *name = formatted(run, "%s", path), *point = strrchr(name, '.');
+    if (point && strcmp(point, ".gz") == 0) {
+        *point = '\0';
+        point = strrchr(name, '.');
+    }
+    if (point && point > name && !strchr(point, '/'))
+        *point = '\0';
+    return name;
 }
 
 confusion confusion_new(job *run, const char *const *names, size_t n_labels) {

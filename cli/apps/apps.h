@@ -1,4 +1,7 @@
-/* The commands of the applications, and what they share. */
+/* The commands of the applications, and what they share.
+ *
+ * Each keeps its application's objects in a struct of its own, and frees them at its end. That struct is
+ * static: a job that runs out of memory exits on the spot, and a leak checker must still find them then. */
 #ifndef MKV_CLI_APPS_H
 #define MKV_CLI_APPS_H
 
@@ -20,11 +23,17 @@ mkv_status run_speech_recognize(job *run);
 mkv_status run_speech_align(job *run);
 mkv_status run_speech_evaluate(job *run);
 
+/* Fails if more than one of the job's input files is standard input. */
+mkv_status check_standard_input(job *run);
+
 /* A model is not text, so it needs a file. This opens it as the job's output. */
 mkv_status open_model_output(job *run);
 
 /* Commits it, and makes standard output the job's again, for a summary. */
 mkv_status close_model_output(job *run);
+
+/* A copy of a path without its ending, nor any .gz after that. */
+char *without_ending(job *run, const char *path);
 
 /* How often each true label was given each label. The last row is of true labels that the model lacks. */
 typedef struct {

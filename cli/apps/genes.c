@@ -8,7 +8,6 @@ constexpr size_t LINE_LENGTH = 70;
 /* Genomes whose shares of G and C differ by more than this are seldom of one genus. */
 constexpr double FAR_IN_STRONG_SHARE = 0.1;
 
-/* The library's objects are not the job's, so they are freed here. */
 typedef struct {
     job *run;
     mkv_genome genome;
@@ -186,7 +185,7 @@ static mkv_status find(finding *work) {
 }
 
 mkv_status run_genes(job *run) {
-    static finding work; /* a lack of memory ends the command at once, with this still in reach */
+    static finding work;
     work = (finding){run, .model = allocate(run, 1, sizeof(mkv_gene_model))};
     mkv_status status = find(&work);
     mkv_genome_clear(&work.genome);

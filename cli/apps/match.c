@@ -139,8 +139,9 @@ static mkv_status match(matching *work) {
     const settings *given = &run->given;
     const side_output outputs[] = {
         {given->route, write_route}, {given->geojson, write_geojson}, {given->map, write_map}};
-    mkv_status status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs));
-    if (status || (status = read_traces(work)) ||
+    mkv_status status = check_standard_input(run);
+    if (status || (status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs))) ||
+        (status = read_traces(work)) ||
         (status = mkv_network_read(given->model_path, given->mode ? (mkv_mode)(given->mode - 1) : MKV_CAR,
                                    &NOTES, &work->network, &run->error)) ||
         (status = mkv_match_traces(&work->network, work->fixes, work->firsts, work->n_traces, &run->options,
@@ -151,7 +152,7 @@ static mkv_status match(matching *work) {
 }
 
 mkv_status run_match(job *run) {
-    static matching work; /* a lack of memory ends the command at once, with this still in reach */
+    static matching work;
     work = (matching){run};
     mkv_status status = match(&work);
     for (size_t trace = 0; trace < work.n_traces; trace++)

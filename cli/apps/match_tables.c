@@ -26,7 +26,10 @@ static size_t trace_with(const matching *work, size_t fix) {
     size_t low = 0;
     for (size_t high = work->n_traces; high - low > 1;) {
         size_t middle = (low + high) / 2;
-        *(work->firsts[middle] <= fix ? &low : &high) = middle;
+        if (work->firsts[middle] <= fix)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }

@@ -5,7 +5,6 @@
 #include "apps.h"
 #include "apps/profile/search.h"
 
-/* The library's objects are not the job's, so they are freed apart from it. */
 typedef struct {
     job *run;
     mkv_hmm_list hmms;

@@ -35,13 +35,16 @@ static void write_stockholm(const aligning *work, char *letters, char *confidenc
     job *run = work->input.run;
     const mkv_protein_block *proteins = &work->proteins;
     int width = 4;
-    for (size_t i = 0; i < proteins->n_entries; i++)
-        width = (int)strlen(mkv_name_in(proteins, i)) > width ? (int)strlen(mkv_name_in(proteins, i)) : width;
+    for (size_t i = 0; i < proteins->n_entries; i++) {
+        int length = (int)strlen(mkv_name_in(proteins, i));
+        width = length > width ? length : width;
+    }
     fputs("# STOCKHOLM 1.0\n\n", run->out);
-    for (size_t i = 0; i < proteins->n_entries; i++)
-        if (*mkv_description_after(mkv_name_in(proteins, i)))
-            fprintf(run->out, "#=GS %-*s DE %s\n", width, printable(run, mkv_name_in(proteins, i)),
-                    printable(run, mkv_description_after(mkv_name_in(proteins, i))));
+    for (size_t i = 0; i < proteins->n_entries; i++) {
+        const char *name = mkv_name_in(proteins, i), *description = mkv_description_after(name);
+        if (*description)
+            fprintf(run->out, "#=GS %-*s DE %s\n", width, printable(run, name), printable(run, description));
+    }
     fputc('\n', run->out);
     for (size_t i = 0; i < proteins->n_entries; i++) {
         const char *name = printable(run, mkv_name_in(proteins, i));
@@ -90,7 +93,7 @@ static mkv_status align(job *run, aligning *work) {
 }
 
 mkv_status run_profile_align(job *run) {
-    static aligning work; /* a lack of memory ends the command at once, with this still in reach */
+    static aligning work;
     mkv_status status = align(run, &work);
     mkv_multiple_alignment_clear(&work.aligned);
     mkv_protein_block_clear(&work.proteins);

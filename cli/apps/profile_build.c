@@ -20,17 +20,8 @@ typedef struct {
     size_t count, n_built;
 } building;
 
-/* Without its folder or its endings. */
 static const char *name_from_path(job *run, const char *path) {
-    char *name = basename(formatted(run, "%s", strcmp(path, "-") == 0 ? "profile" : path)),
-         *point = strrchr(name, '.');
-    if (point && strcmp(point, ".gz") == 0) {
-        *point = '\0';
-        point = strrchr(name, '.');
-    }
-    if (point && point > name)
-        *point = '\0';
-    return name;
+    return strcmp(path, "-") == 0 ? "" : without_ending(run, basename(formatted(run, "%s", path)));
 }
 
 /* A name is one word. */
@@ -99,7 +90,7 @@ static mkv_status build_batch(building *work) {
 }
 
 mkv_status run_profile_build(job *run) {
-    static building work; /* a lack of memory ends the command at once, with this still in reach */
+    static building work;
     const settings *given = &run->given;
     if (given->profile.residue_share > 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--symfrac takes a share from 0 to 1");

@@ -5,9 +5,9 @@
 mkv_status open_profile_job(job *run, profile_job *work) {
     const settings *given = &run->given;
     work->run = run;
-    if (strcmp(given->model_path, "-") == 0 && strcmp(given->data_path, "-") == 0)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input");
-    mkv_status status = mkv_hmms_read(given->model_path, &work->hmms, &run->error);
+    mkv_status status = check_standard_input(run);
+    if (!status)
+        status = mkv_hmms_read(given->model_path, &work->hmms, &run->error);
     return status ? status
                   : mkv_fasta_open(&work->database.fasta, given->data_path, given->encoding, "proteins",
                                    &run->error);
@@ -85,7 +85,7 @@ static mkv_status search(job *run, profile_job *work) {
 }
 
 mkv_status run_profile_search(job *run) {
-    static profile_job work; /* a lack of memory ends the command at once, with this still in reach */
+    static profile_job work;
     mkv_status status = search(run, &work);
     close_profile_job(&work);
     return status;

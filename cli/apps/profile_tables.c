@@ -46,8 +46,7 @@ void write_hit_table(const void *results) {
             const mkv_domain *best = &hit->domains[hit->best_domain];
             fprintf(work->run->out,
                     "%-*s %-10s %-20s %-10s %9.2g %6.1f %5.1f %9.2g %6.1f %5.1f %5.1f %3zu %3zu %3zu %3zu "
-                    "%3zu %3zu "
-                    "%3zu %s\n",
+                    "%3zu %3zu %3zu %s\n",
                     width, or_dash(work, hit->name), "-", or_dash(work, finds->hmm->heading.name),
                     or_dash(work, finds->hmm->heading.accession), e_value_of(finds, hit->score), hit->score,
                     hit->bias, e_value_of(finds, best->score), best->score, best->bias, hit->n_expected,
@@ -65,8 +64,7 @@ static void write_domain_rows(const profile_job *work, const mkv_finds *finds, c
         if (domain->is_reported)
             fprintf(work->run->out,
                     "%-*s %-10s %5zu %-20s %-10s %5zu %9.2g %6.1f %5.1f %3zu %3zu %9.2g %9.2g %6.1f %5.1f "
-                    "%5zu %5zu "
-                    "%5zu %5zu %5zu %5zu %4.2f %s\n",
+                    "%5zu %5zu %5zu %5zu %5zu %5zu %4.2f %s\n",
                     width, or_dash(work, hit->name), "-", hit->length,
                     or_dash(work, finds->hmm->heading.name), or_dash(work, finds->hmm->heading.accession),
                     finds->hmm->n_nodes, e_value_of(finds, hit->score), hit->score, hit->bias, ++number,

@@ -111,7 +111,9 @@ mkv_status hear_recordings(job *run, speech_task task, speech_job *work) {
                                              : task == TO_ALIGN   ? 8000
                                              : given->is_one_word ? INFINITY
                                                                   : 80};
-    mkv_status status = load_model_for_speech(work);
+    mkv_status status = check_standard_input(run);
+    if (!status)
+        status = load_model_for_speech(work);
     if (!status && given->phone_times && !work->model.head.has_phones)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "--phones needs a model that was trained with --lexicon");
@@ -181,8 +183,8 @@ static mkv_status train(speech_job *work) {
     if (given->n_states > MKV_MOST_UNIT_STATES || given->n_gaussians > MKV_MOST_GAUSSIANS)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the limits are %zu states and %zu Gaussians",
                         MKV_MOST_UNIT_STATES, MKV_MOST_GAUSSIANS);
-    mkv_status status = open_model_output(run);
-    if (status || (status = read_recordings(work, true)))
+    mkv_status status = check_standard_input(run);
+    if (status || (status = open_model_output(run)) || (status = read_recordings(work, true)))
         return status;
     mkv_training_options options = {given->lexicon, given->n_states, given->n_gaussians,
                                     given->ignores_context};
@@ -198,7 +200,7 @@ static mkv_status train(speech_job *work) {
 }
 
 mkv_status run_speech_train(job *run) {
-    static speech_job work; /* a lack of memory ends the command at once, with this still in reach */
+    static speech_job work;
     work.run = run;
     return end_speech_job(&work, train(&work));
 }

@@ -5,7 +5,6 @@
 #include "apps.h"
 #include "apps/speech/decode.h"
 
-/* The library's objects are not the job's, so they are freed apart from it. */
 typedef struct {
     job *run;
     mkv_speech_model model;

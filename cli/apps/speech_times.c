@@ -66,14 +66,19 @@ static void write_tier(const speech_job *work, size_t number, int tier, FILE *ou
     for (size_t at = 0; next_interval(work, number, kind, &at, &next);)
         count++;
     fprintf(out,
-            "    item [%d]:\n        class = \"IntervalTier\"\n        name = \"%s\"\n        xmin = 0\n     "
-            "   xmax = %.2f\n"
+            "    item [%d]:\n"
+            "        class = \"IntervalTier\"\n"
+            "        name = \"%s\"\n"
+            "        xmin = 0\n"
+            "        xmax = %.2f\n"
             "        intervals: size = %zu\n",
             tier, tier == 1 ? "words" : "phones", seconds(work->corpus.recordings[number].n_frames), count);
     for (size_t at = 0, place = 1; next_interval(work, number, kind, &at, &next); place++) {
         fprintf(out,
-                "        intervals [%zu]:\n            xmin = %.2f\n            xmax = %.2f\n            "
-                "text = \"",
+                "        intervals [%zu]:\n"
+                "            xmin = %.2f\n"
+                "            xmax = %.2f\n"
+                "            text = \"",
                 place, seconds(next.first), seconds(next.end));
         for (const char *c = next.text; *c; c++)
             fprintf(out, *c == '"' ? "%c\"" : "%c", *c);
@@ -94,8 +99,8 @@ static mkv_status write_text_grids(const aligning *work, const char *folder) {
                                       &run->error)))
             continue;
         fprintf(output->file,
-                "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\nxmin = 0\nxmax = %.2f\ntiers? "
-                "<exists>\nsize = %d\nitem []:\n",
+                "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n"
+                "xmin = 0\nxmax = %.2f\ntiers? <exists>\nsize = %d\nitem []:\n",
                 seconds(heard->corpus.recordings[i].n_frames), n_tiers);
         for (int tier = 1; tier <= n_tiers; tier++)
             write_tier(heard, i, tier, output->file);
@@ -107,22 +112,18 @@ static mkv_status write_text_grids(const aligning *work, const char *folder) {
 /* One word, without the ending, and from the last slash on unless it `keeps_folders`. */
 static char *name_of(job *run, const char *path, bool keeps_folders) {
     const char *slash = strrchr(path, '/');
-    char *name = formatted(run, "%s",
-                           printable(run, slash && !keeps_folders ? slash + 1 : path + strspn(path, "./"))),
-         *point = strrchr(name, '.');
-    if (point && point > name && !strchr(point, '/'))
-        *point = '\0';
+    path = slash && !keeps_folders ? slash + 1 : path + strspn(path, "./");
+    char *name = without_ending(run, printable(run, path));
     for (char *c = name; (c = strpbrk(c, " /"));)
         *c = '_';
     return name;
 }
 
-/* Where two files have one name they all keep their folders, and any that still match are told apart by line.
- */
+/* If two files have one name, all keep their folders. Any that still match are told apart by line. */
 static void name_recordings(aligning *work) {
     job *run = work->heard.run;
     const mkv_corpus *corpus = &work->heard.corpus;
-    static mkv_dictionary taken; /* a lack of memory ends the command at once, with this still in reach */
+    static mkv_dictionary taken;
     work->names = allocate(run, corpus->count, sizeof *work->names);
     for (int attempt = 0; attempt < 2 && taken.count < corpus->count; attempt++) {
         mkv_dictionary_clear(&taken);
@@ -151,6 +152,6 @@ static mkv_status align(job *run, aligning *work) {
 }
 
 mkv_status run_speech_align(job *run) {
-    static aligning work; /* a lack of memory ends the command at once, with this still in reach */
+    static aligning work;
     return end_speech_job(&work.heard, align(run, &work));
 }

@@ -39,7 +39,7 @@ static void write_words(const speech_job *work) {
 }
 
 mkv_status run_speech_recognize(job *run) {
-    static speech_job work; /* a lack of memory ends the command at once, with this still in reach */
+    static speech_job work;
     mkv_status status = hear_recordings(run, TO_RECOGNISE, &work);
     if (!status)
         write_words(&work);
@@ -105,8 +105,7 @@ static void write_marks(const speech_job *work) {
     fprintf(run->out,
             run->given.json
                 ? "{\"word_error_rate\": %s, \"words\": %zu, \"substituted\": %zu, \"deleted\": %zu, "
-                  "\"inserted\": %zu, "
-                  "\"recordings_with_errors\": %zu, \"recordings\": %zu}\n"
+                  "\"inserted\": %zu, \"recordings_with_errors\": %zu, \"recordings\": %zu}\n"
                 : "Word error rate: %s of %zu words (%zu substituted, %zu deleted, %zu inserted)\n"
                   "Recordings with an error: %zu of %zu\n",
             run->given.json ? share_json(run, rate) : share_text(run, rate), total.n_words,
@@ -115,7 +114,7 @@ static void write_marks(const speech_job *work) {
 }
 
 mkv_status run_speech_evaluate(job *run) {
-    static speech_job work; /* a lack of memory ends the command at once, with this still in reach */
+    static speech_job work;
     mkv_status status = hear_recordings(run, TO_EVALUATE, &work);
     if (!status)
         write_marks(&work);

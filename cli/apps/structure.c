@@ -7,7 +7,6 @@
 constexpr int BLOCK_RESIDUES = 1 << 18;
 constexpr int PROBABILITY_DIGITS = 4;
 
-/* The library's objects are not the job's, so they are freed here. */
 typedef struct {
     job *run;
     mkv_labeller *model;
@@ -18,7 +17,7 @@ typedef struct {
 } folding;
 
 static mkv_status run_with(job *run, mkv_status (*act)(folding *work)) {
-    static folding work; /* a lack of memory ends the command at once, with this still in reach */
+    static folding work;
     work = (folding){run};
     mkv_status status = act(&work);
     mkv_fasta_close(&work.fasta);

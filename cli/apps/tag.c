@@ -14,7 +14,6 @@ constexpr int PROBABILITY_DIGITS = 4;
 static const char *const FIELDS[MKV_N_FIELDS] = {
     [MKV_UPOS] = "upos", "xpos", "feats", [MKV_DEPREL] = "deprel"};
 
-/* The library's objects are not the job's, so they are freed here. */
 typedef struct {
     job *run;
     mkv_tagger tagger;
@@ -26,7 +25,7 @@ typedef struct {
 } tagging;
 
 static mkv_status run_with(job *run, mkv_status (*act)(tagging *work)) {
-    static tagging work; /* a lack of memory ends the command at once, with this still in reach */
+    static tagging work;
     work = (tagging){run};
     mkv_status status = act(&work);
     mkv_corpus_close(&work.corpus);
@@ -44,14 +43,14 @@ static mkv_status open_corpus(tagging *work, bool needs_tags, size_t usual_field
                         ? strtoull(name, nullptr, 10)
                         : 0,
            field = name ? 0 : usual_field;
-    mkv_corpus_options options = {run->given.data_path,
-                                  run->given.encoding,
-                                  (mkv_text_format)run->given.format,
-                                  needs_tags,
-                                  number,
-                                  &work->tagger.lexicon,
-                                  work->tagger.tags,
-                                  work->tagger.n_tags};
+    mkv_corpus_options options = {.path = run->given.data_path,
+                                  .encoding = run->given.encoding,
+                                  .format = (mkv_text_format)run->given.format,
+                                  .needs_tags = needs_tags,
+                                  .tag_column = number,
+                                  .lexicon = &work->tagger.lexicon,
+                                  .tags = work->tagger.tags,
+                                  .n_tags = work->tagger.n_tags};
     mkv_status status = mkv_corpus_open(&work->corpus, &options, &run->error);
     if (status)
         return status;
@@ -116,14 +115,16 @@ static void write_misc(const tagging *work, mkv_span misc, const double *probabi
         const char *bar = memchr(misc.text, '|', misc.length);
         size_t length = bar ? (size_t)(bar - misc.text) : misc.length;
         if (strncmp(misc.text, PROBABILITY_KEY, strlen(PROBABILITY_KEY)) != 0) {
-            write_span(work, "|", n_written++ > 0);
+            fputs_unlocked(n_written++ > 0 ? "|" : "", work->run->out);
             write_span(work, misc.text, length);
         }
         misc = mkv_span_from(misc, length + (bar != nullptr));
     }
-    write_span(work, probability ? "|" : "_", probability ? n_written > 0 : n_written == 0);
-    if (!probability)
+    if (!probability) {
+        fputs_unlocked(n_written == 0 ? "_" : "", work->run->out);
         return;
+    }
+    fputs_unlocked(n_written > 0 ? "|" : "", work->run->out);
     write_span(work, PROBABILITY_KEY, strlen(PROBABILITY_KEY));
     write_span(work, digits, format_digits(*probability, PROBABILITY_DIGITS, digits));
 }

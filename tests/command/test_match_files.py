@@ -293,3 +293,7 @@ def test_the_map_shows_the_outlier_and_keeps_names_as_text(command, write):
     page = command("match", write("<b>map", TABLE), write("trace", text), "--map", "-").out
     assert "Line 7: an outlier" in page and "&#60;script&#62;" in page
     assert not re.search("<script|<b>map|https?:|nan|inf", page)
+
+
+def test_only_one_file_can_be_piped(command):
+    assert "only one file can come from standard input" in command("match", "-", "-", status=2).err

@@ -80,6 +80,14 @@ def test_audio_in_the_place_of_a_list_is_called_so(command, studio, write):
     assert texts(command("speech", "recognize", model, "-", stdin=b"form,audio\nshort,a.wav\n")) == ["no"]
 
 
+def test_only_one_file_can_be_piped(command, studio):
+    for arguments in [
+        ("train", "-", "--lexicon", "-", "-o", "model"),
+        ("evaluate", studio / "phones", "-", "--lm", "-"),
+    ]:
+        assert "only one file can come from standard input" in command("speech", *arguments, status=2).err
+
+
 def test_training_says_what_it_learnt(command, studio):
     options = ["--lexicon", studio / "lexicon", "--no-context", "--components", 1, "-o", "model"]
     seconds = sum((path.stat().st_size - 44) / 16000 for path in studio.glob("test*.wav"))
