@@ -1,6 +1,6 @@
 /* Genetic codes. Bases are numbered in the order ACGT, and a codon is its three bases in base 4. */
-#ifndef MKV_GENES_CODE_H
-#define MKV_GENES_CODE_H
+#ifndef MKV_APPS_GENES_CODE_H
+#define MKV_APPS_GENES_CODE_H
 
 #include <stddef.h>
 #include <stdint.h>

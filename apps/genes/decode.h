@@ -1,6 +1,6 @@
 /* Finding the genes of one window. */
-#ifndef MKV_GENES_DECODE_H
-#define MKV_GENES_DECODE_H
+#ifndef MKV_APPS_GENES_DECODE_H
+#define MKV_APPS_GENES_DECODE_H
 
 #include "frames.h"
 #include "model.h"

@@ -1,11 +1,10 @@
 /* Open reading frames, and the windows of the genome that are decoded one at a time. */
-#ifndef MKV_GENES_FRAMES_H
-#define MKV_GENES_FRAMES_H
+#ifndef MKV_APPS_GENES_FRAMES_H
+#define MKV_APPS_GENES_FRAMES_H
 
 #include "genome.h"
 
-/* From its first start to its stop, in places on its own strand. At the edge of a contig it may lack either.
- */
+/* From its first start to its stop, on its own strand. At the edge of a contig it may lack either. */
 typedef struct {
     uint32_t first, end; /* the second is after the stop */
     bool is_reverse, lacks_start, lacks_stop;

@@ -1,6 +1,6 @@
 /* Finding the genes of a bacterium or an archaeon, with a model that is learnt from the genome itself. */
-#ifndef MKV_GENES_GENES_H
-#define MKV_GENES_GENES_H
+#ifndef MKV_APPS_GENES_GENES_H
+#define MKV_APPS_GENES_GENES_H
 
 #include "decode.h"
 

@@ -21,8 +21,7 @@ static size_t least_turn(const char *letters, size_t length) {
     return one < other ? one : other;
 }
 
-/* It is turned to begin at a place of its own, so that nothing at all depends on where the file has cut it.
- */
+/* It is turned to begin at a place of its own, so that nothing depends on where the file has cut it. */
 bool mkv_close_circle(mkv_genome *genome, mkv_record *record) {
     size_t length = record->length, margin = 3 * length < LONGEST_MARGIN ? 3 * length : LONGEST_MARGIN;
     char *own = malloc(length);

@@ -1,7 +1,7 @@
 /* A genome's records, laid end to end with unknown bases between them. A circular one has a copy of each end
  * beyond the other. */
-#ifndef MKV_GENES_GENOME_H
-#define MKV_GENES_GENOME_H
+#ifndef MKV_APPS_GENES_GENOME_H
+#define MKV_APPS_GENES_GENOME_H
 
 #include "code.h"
 #include "io/common.h"

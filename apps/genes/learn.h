@@ -1,7 +1,7 @@
 /* Learning a model from the genes that the last one found. Each part has made-up counts that stand for a
  * usual genome, so with no genes at all it gives the model to begin from. */
-#ifndef MKV_GENES_LEARN_H
-#define MKV_GENES_LEARN_H
+#ifndef MKV_APPS_GENES_LEARN_H
+#define MKV_APPS_GENES_LEARN_H
 
 #include "decode.h"
 

@@ -1,7 +1,7 @@
 /* What is learnt of a genome. Every score is a log of odds against non-coding DNA. It is saved as it lies in
  * memory, so a change here needs a new version of the file. */
-#ifndef MKV_GENES_MODEL_H
-#define MKV_GENES_MODEL_H
+#ifndef MKV_APPS_GENES_MODEL_H
+#define MKV_APPS_GENES_MODEL_H
 
 #include "genome.h"
 

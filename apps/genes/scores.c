@@ -16,9 +16,8 @@ constexpr float COST_DECAY = 47;
 constexpr float EDGE_START = 6.5F;
 constexpr float EDGE_STOP = 5;
 
-/* A start is dropped if its codons, or its whole score, are below a floor or trail the frame's best by a
- * beam.
- */
+/* A start is dropped if the score of its codons, or its whole score, is below a floor or trails the best in
+ * its frame by more than a beam. */
 constexpr float CODON_BEAM = 20;
 constexpr float CODON_FLOOR = -6;
 constexpr float SCORE_BEAM = 10;

@@ -32,32 +32,34 @@ enum {
     RESTRICTION_BICYCLE
 };
 
-static const char *const KEYS[MKV_N_KEYS] = {"highway",
-                                             "route",
-                                             "area",
-                                             "name",
-                                             "ref",
-                                             "maxspeed",
-                                             "junction",
-                                             "motorroad",
-                                             "access",
-                                             "vehicle",
-                                             "motor_vehicle",
-                                             "motorcar",
-                                             "bicycle",
-                                             "foot",
-                                             "oneway",
-                                             "oneway:bicycle",
-                                             "oneway:foot",
-                                             "cycleway",
-                                             "cycleway:left",
-                                             "cycleway:right",
-                                             "type",
-                                             "except",
-                                             "restriction",
-                                             "restriction:motor_vehicle",
-                                             "restriction:motorcar",
-                                             "restriction:bicycle"};
+static_assert(RESTRICTION_BICYCLE + 1 == MKV_N_KEYS);
+
+static const char *const KEYS[MKV_N_KEYS] = {[HIGHWAY] = "highway",
+                                             [ROUTE] = "route",
+                                             [AREA] = "area",
+                                             [NAME] = "name",
+                                             [REF] = "ref",
+                                             [MAXSPEED] = "maxspeed",
+                                             [JUNCTION] = "junction",
+                                             [MOTORROAD] = "motorroad",
+                                             [ACCESS] = "access",
+                                             [VEHICLE] = "vehicle",
+                                             [MOTOR_VEHICLE] = "motor_vehicle",
+                                             [MOTORCAR] = "motorcar",
+                                             [BICYCLE] = "bicycle",
+                                             [FOOT] = "foot",
+                                             [ONEWAY] = "oneway",
+                                             [ONEWAY_BICYCLE] = "oneway:bicycle",
+                                             [ONEWAY_FOOT] = "oneway:foot",
+                                             [CYCLEWAY] = "cycleway",
+                                             [CYCLEWAY_LEFT] = "cycleway:left",
+                                             [CYCLEWAY_RIGHT] = "cycleway:right",
+                                             [TYPE] = "type",
+                                             [EXCEPT] = "except",
+                                             [RESTRICTION] = "restriction",
+                                             [RESTRICTION_MOTOR_VEHICLE] = "restriction:motor_vehicle",
+                                             [RESTRICTION_MOTORCAR] = "restriction:motorcar",
+                                             [RESTRICTION_BICYCLE] = "restriction:bicycle"};
 
 enum {
     CARS = 1 << MKV_CAR,
@@ -72,20 +74,20 @@ typedef struct {
     double speed;
 } road_class;
 
-static const road_class FERRY = {"", ALL, 30},
-                        CLASSES[] = {
-                            {"residential", ALL, 30},
-                            {"service|track|living_street", ALL, 20},
-                            {"unclassified|road", ALL, 40},
-                            {"tertiary|tertiary_link|secondary_link|primary_link|trunk_link", ALL, 50},
-                            {"secondary", ALL, 60},
-                            {"primary", ALL, 70},
-                            {"trunk", ALL, 90},
-                            {"motorway", CARS, 110},
-                            {"motorway_link", CARS, 60},
-                            {"path|cycleway", BICYCLES | WALKERS, 15},
-                            {"footway|pedestrian|steps|bridleway|corridor|platform", WALKERS, 15},
-                            {"busway", 0, 30}};
+static const road_class FERRY = {"", ALL, 30};
+static const road_class CLASSES[] = {
+    {"residential", ALL, 30},
+    {"service|track|living_street", ALL, 20},
+    {"unclassified|road", ALL, 40},
+    {"tertiary|tertiary_link|secondary_link|primary_link|trunk_link", ALL, 50},
+    {"secondary", ALL, 60},
+    {"primary", ALL, 70},
+    {"trunk", ALL, 90},
+    {"motorway", CARS, 110},
+    {"motorway_link", CARS, 60},
+    {"path|cycleway", BICYCLES | WALKERS, 15},
+    {"footway|pedestrian|steps|bridleway|corridor|platform", WALKERS, 15},
+    {"busway", 0, 30}};
 
 /* From the most particular to the most general. */
 static const int ACCESS_KEYS[][4] = {[MKV_CAR] = {MOTORCAR, MOTOR_VEHICLE, VEHICLE, ACCESS},

@@ -1,6 +1,6 @@
 /* What OpenStreetMap's tags say of who may go where, and how fast. */
-#ifndef MKV_MATCH_ACCESS_H
-#define MKV_MATCH_ACCESS_H
+#ifndef MKV_APPS_MATCH_ACCESS_H
+#define MKV_APPS_MATCH_ACCESS_H
 
 #include "draft.h"
 

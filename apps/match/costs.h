@@ -1,7 +1,7 @@
 /* The model, as costs in nats. Its numbers were chosen on the Seattle drive and on Kubicka's tracks, thinned
  * at many phases, and with noise and wild fixes added. Lengths are in metres, and times in seconds. */
-#ifndef MKV_MATCH_COSTS_H
-#define MKV_MATCH_COSTS_H
+#ifndef MKV_APPS_MATCH_COSTS_H
+#define MKV_APPS_MATCH_COSTS_H
 
 #include "network.h"
 
@@ -13,8 +13,10 @@ constexpr double MKV_MAP_ERROR = 7;
 constexpr double MKV_MOST_NOISE = 80;
 
 constexpr double MKV_BEAM = 14;
-constexpr double MKV_SEARCH_BEAM =
-    8; /* among the ways from one source; past that, turning round later is as good */
+
+/* Among the ways from one source. Past that, turning round later is as good. */
+constexpr double MKV_SEARCH_BEAM = 8;
+
 constexpr size_t MKV_MOST_SOURCES = 20;
 constexpr size_t MKV_MOST_WILD_STEPS = 3; /* in a row */
 

@@ -1,6 +1,6 @@
 /* A road network as it is read: edges between numbered nodes, and the turns that are not allowed. */
-#ifndef MKV_MATCH_DRAFT_H
-#define MKV_MATCH_DRAFT_H
+#ifndef MKV_APPS_MATCH_DRAFT_H
+#define MKV_APPS_MATCH_DRAFT_H
 
 #include "io/keys.h"
 #include "sphere.h"
@@ -19,10 +19,10 @@ enum { MKV_CLOSED, MKV_FORWARDS, MKV_BACKWARDS, MKV_BOTH_WAYS };
 
 typedef struct {
     uint32_t ends[2], first_point, n_points;
-    uint32_t label,
-        twin_label; /* the second is of an edge of its own that runs back along this one, or MKV_NONE */
-    uint32_t link;  /* once it has one */
-    float speed;    /* in metres a second */
+    uint32_t label;
+    uint32_t twin_label; /* of an edge of its own that runs back along this one, or MKV_NONE */
+    uint32_t link;       /* once it has one */
+    float speed;         /* in metres a second */
     uint8_t ways;
 } mkv_edge;
 

@@ -1,6 +1,6 @@
 /* A network as a table with a row for each edge, whose line is in WKT. */
-#ifndef MKV_MATCH_EDGE_TABLE_H
-#define MKV_MATCH_EDGE_TABLE_H
+#ifndef MKV_APPS_MATCH_EDGE_TABLE_H
+#define MKV_APPS_MATCH_EDGE_TABLE_H
 
 #include "draft.h"
 #include "io/table.h"

@@ -1,6 +1,6 @@
 /* Matching traces to a network. */
-#ifndef MKV_MATCH_MATCH_H
-#define MKV_MATCH_MATCH_H
+#ifndef MKV_APPS_MATCH_MATCH_H
+#define MKV_APPS_MATCH_MATCH_H
 
 #include "network.h"
 #include "traces.h"
@@ -40,8 +40,8 @@ typedef struct {
     size_t n_legs, n_points, leg_capacity, point_capacity;
     double noise;   /* the sd of a fix across the road, in metres */
     double winding; /* the scale of the moves, against the usual one */
-    bool is_outside,
-        is_swapped;    /* the second if it would be on the map with its latitudes and longitudes exchanged */
+    bool is_outside;
+    bool is_swapped;   /* it would be on the map with its latitudes and longitudes exchanged */
     bool is_scattered; /* as if it were of several vehicles, so it was not matched */
     bool is_too_fast;  /* for its times to be seconds, so they were not used */
 } mkv_match;

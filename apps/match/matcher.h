@@ -1,7 +1,7 @@
 /* One pass of a trace through the lattice. A step's states are the arcs near it, and one more for being off
  * the map. */
-#ifndef MKV_MATCH_MATCHER_H
-#define MKV_MATCH_MATCHER_H
+#ifndef MKV_APPS_MATCH_MATCHER_H
+#define MKV_APPS_MATCH_MATCHER_H
 
 #include "match.h"
 #include "search.h"

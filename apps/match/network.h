@@ -1,7 +1,7 @@
 /* A road network, ready to search. Edges that meet with no choice between them are joined into links, and
  * each way along a link is an arc. It never changes, so threads may share it. */
-#ifndef MKV_MATCH_NETWORK_H
-#define MKV_MATCH_NETWORK_H
+#ifndef MKV_APPS_MATCH_NETWORK_H
+#define MKV_APPS_MATCH_NETWORK_H
 
 #include "draft.h"
 

@@ -1,7 +1,7 @@
 /* Gathering OpenStreetMap's nodes, ways and relations, which may come in any order, and making a draft of
  * them. */
-#ifndef MKV_MATCH_OSM_H
-#define MKV_MATCH_OSM_H
+#ifndef MKV_APPS_MATCH_OSM_H
+#define MKV_APPS_MATCH_OSM_H
 
 #include "access.h"
 #include "io/source.h"

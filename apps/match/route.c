@@ -27,7 +27,10 @@ static const mkv_vertex *vertex_before(const mkv_network *network, size_t link, 
                      *high = network->vertices + network->links[link + 1].first_vertex - 1;
     while (high - low > 1) {
         const mkv_vertex *middle = low + (high - low) / 2;
-        *(middle->along <= along ? &low : &high) = middle;
+        if (middle->along <= along)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }

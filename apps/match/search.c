@@ -31,8 +31,7 @@ void mkv_search_aim(mkv_search *search, const mkv_candidate *targets, size_t cou
     search->n_spent = 0;
 }
 
-/* An entry is a priority above a label's number. Floats that are not negative are in the order of their bits.
- */
+/* An entry has a priority's bits above a label's number. Floats from 0 up sort as their bits do. */
 static void push(mkv_search *search, float priority, uint32_t label) {
     uint32_t bits;
     memcpy(&bits, &priority, sizeof bits);
@@ -88,8 +87,7 @@ static mkv_way further(const hunt *work, mkv_way way, const mkv_arc *arc, double
                      way.seconds + metres * arc->pace, way.last};
 }
 
-/* `way` reaches the head of the arc. A label that is beaten stays, for the ways that already lead through it.
- */
+/* `way` reaches the head of the arc. A beaten label stays, for the ways that already lead through it. */
 static void reach_head(const hunt *work, uint32_t arc, mkv_way way) {
     mkv_search *search = work->search;
     uint32_t known = search->label_of[arc];

@@ -1,7 +1,6 @@
-/* The cheapest ways from one place on the network to several near a fix, by A* over arcs. Costs are in nats.
- */
-#ifndef MKV_MATCH_SEARCH_H
-#define MKV_MATCH_SEARCH_H
+/* The cheapest ways from one place on the network to several near a fix, by A* over arcs. */
+#ifndef MKV_APPS_MATCH_SEARCH_H
+#define MKV_APPS_MATCH_SEARCH_H
 
 #include "costs.h"
 

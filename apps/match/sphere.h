@@ -1,7 +1,7 @@
 /* Places are points in space on a round Earth, so no pole, date line or projection needs a special case.
  * Distances are chords, which fall short of arcs by a millionth at 30 km. */
-#ifndef MKV_MATCH_SPHERE_H
-#define MKV_MATCH_SPHERE_H
+#ifndef MKV_APPS_MATCH_SPHERE_H
+#define MKV_APPS_MATCH_SPHERE_H
 
 #include <math.h>
 #include <stdint.h>

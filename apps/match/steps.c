@@ -79,8 +79,7 @@ static double usual_period(const mkv_course *course) {
     return mkv_median(course->sample, count);
 }
 
-/* Most fixes lie far from both their neighbours, and not between them, as when several vehicles take turns.
- */
+/* Most fixes lie far from both neighbours, and not between them, as when several vehicles take turns. */
 static bool is_scattered(const mkv_course *course) {
     size_t n_seen = 0, n_apart = 0;
     for (size_t i = 1; i + 1 < course->n_sightings; i += 1 + course->n_sightings / SAMPLE_SIZE, n_seen++) {

@@ -1,7 +1,7 @@
 /* From fixes to the steps of the lattice. Fixes that are close together share their errors, and say little of
  * the way between them, so each cluster is one step, at its mean. */
-#ifndef MKV_MATCH_STEPS_H
-#define MKV_MATCH_STEPS_H
+#ifndef MKV_APPS_MATCH_STEPS_H
+#define MKV_APPS_MATCH_STEPS_H
 
 #include "traces.h"
 

@@ -38,8 +38,14 @@ static const char *coordinate_in(const mkv_table *table, const char *given, cons
     return given;
 }
 
-/* Only the gaps between times matter, so any reading of the dates that keeps them in order will do. Unix time
- * may be in thousandths of a second, or finer. A count of steps or frames is no time. */
+/* Unix time may be in thousandths of a second, or finer. */
+static double in_seconds(double time) {
+    while (time > 1e11 && time < INFINITY)
+        time /= 1000;
+    return time;
+}
+
+/* Only the gaps between times matter, so any reading of the dates that keeps them in order will do. */
 static void take_times(const mkv_observations *observations, const mkv_clock *clock, double *times,
                        const mkv_notes *notes, mkv_fix *fixes) {
     const mkv_table *table = observations->table;
@@ -54,11 +60,10 @@ static void take_times(const mkv_observations *observations, const mkv_clock *cl
         mkv_io_note(notes, "%s:%zu: this time cannot be read, so no times are used", table->source,
                     table->lines[unread + 1]);
     for (size_t i = 0; unread == MKV_NOWHERE && i < observations->data.n_rows; i++)
-        for (fixes[i].time = times[observations->table_row[i]];
-             fixes[i].time > 1e11 && fixes[i].time < INFINITY;)
-            fixes[i].time /= 1000;
+        fixes[i].time = in_seconds(times[observations->table_row[i]]);
 }
 
+/* A count of steps or frames is no time. */
 static mkv_status read_times(const mkv_observations *observations, const char *name, const mkv_notes *notes,
                              mkv_fix *fixes, mkv_error *error) {
     const mkv_table *table = observations->table;
@@ -145,6 +150,8 @@ mkv_status mkv_find_fixes(mkv_table *table, const mkv_trace_columns *named, cons
     *observations = (mkv_observations){};
     *fixes = nullptr;
     mkv_status status = mkv_find_trace_column(table, named->trace, &selection.sequence, error);
+    if (status)
+        return status;
     const mkv_column columns[] = {
         {coordinate_in(table, named->lat, "latitude", "lat", "y"), MKV_REALS},
         {coordinate_in(table, named->lon, "longitude", "lon|lng|long", "x"), MKV_REALS}};
@@ -152,7 +159,7 @@ mkv_status mkv_find_fixes(mkv_table *table, const mkv_trace_columns *named, cons
         return mkv_refuse_columns(table, "a trace needs \"lat\" and \"lon\" (--lat and --lon name others)",
                                   error);
     selection.columns = columns;
-    if (!status && !(status = mkv_observations_read(table, &selection, notes, observations, error)))
+    if (!(status = mkv_observations_read(table, &selection, notes, observations, error)))
         status = (*fixes = calloc(observations->data.n_rows, sizeof **fixes))
                      ? read_places(observations, *fixes, error)
                      : mkv_io_no_memory(error);

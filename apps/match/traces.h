@@ -1,6 +1,6 @@
 /* GPS traces, from GPX or a table. */
-#ifndef MKV_MATCH_TRACES_H
-#define MKV_MATCH_TRACES_H
+#ifndef MKV_APPS_MATCH_TRACES_H
+#define MKV_APPS_MATCH_TRACES_H
 
 #include "io/table.h"
 #include "sphere.h"

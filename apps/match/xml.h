@@ -1,6 +1,6 @@
 /* Reading XML with expat, an element at a time. */
-#ifndef MKV_MATCH_XML_H
-#define MKV_MATCH_XML_H
+#ifndef MKV_APPS_MATCH_XML_H
+#define MKV_APPS_MATCH_XML_H
 
 #include "io/source.h"
 

@@ -183,7 +183,9 @@ static void estimate_with_effective_count(const building *work, mkv_hmm *hmm) {
     for (double guess = fmin(1, high - 0.5); high - low > 1e-3 && fabs(last_excess) > 2e-4;) {
         double excess = estimate(work, hmm, exp(guess)) - wanted,
                next = guess - excess * (guess - last) / (excess - last_excess);
-        *(excess > 0 ? &high : &low) = last = guess;
+        high = excess > 0 ? guess : high;
+        low = excess > 0 ? low : guess;
+        last = guess;
         last_excess = excess;
         guess = next > low && next < high ? next : (low + high) / 2;
     }

@@ -11,8 +11,8 @@
 constexpr double PEAK = 0.25;
 constexpr double EDGE = 0.1;
 
-/* It may hold several if this many domains are expected both to end before a residue and to begin after it.
- */
+/* It may hold several if so many domains are expected both to end before some residue and to begin after
+ * it. */
 constexpr double SEVERAL = 0.2;
 
 constexpr double SECOND_BACKGROUND_BITS = -8; /* its prior odds */

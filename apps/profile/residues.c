@@ -54,9 +54,12 @@ void mkv_average_over_codes(double values[MKV_N_RESIDUES], const double *weights
 mkv_status mkv_append_residues(mkv_residues *residues, mkv_span letters, bool keeps_gaps, mkv_error *error) {
     if (!mkv_reserve(&residues->codes, &residues->capacity, residues->length + letters.length + 1, 1))
         return mkv_io_no_memory(error);
+    /* Most lines hold only residues, and so are translated whole, with no branch. */
     uint8_t *out = residues->codes + residues->length, last_kept = keeps_gaps ? MKV_GAP : MKV_STOP;
     uint8_t largest = 0;
-    _Pragma("GCC unroll 8") for (size_t i = 0; i < letters.length; i++) out[i] = code_of(letters.text[i]);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < letters.length; i++)
+        out[i] = code_of(letters.text[i]);
     for (size_t i = 0; i < letters.length; i++)
         largest = out[i] > largest ? out[i] : largest;
     if (largest <= last_kept) {

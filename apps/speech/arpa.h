@@ -15,8 +15,7 @@ typedef struct {
     bool is_history;
 } mkv_ngram;
 
-/* The first n-gram is the empty one. Those with words that the lexicon lacks are left out. Zero it to begin.
- */
+/* Zero it to begin. The first n-gram is empty. Those with words that the lexicon lacks are left out. */
 typedef struct {
     mkv_ngram *ngrams;
     size_t capacity, n_missing;
@@ -33,8 +32,7 @@ static inline uint32_t mkv_find_ngram(const mkv_language *language, uint32_t his
     return mkv_keys_find(&language->keys, mkv_key_with((uint64_t)history << 32, word));
 }
 
-/* The n-gram that gives a word's chance after a history, or 0. It adds the logs of backing off to `*weight`.
- */
+/* The n-gram that gives a word's chance after a history, or 0. It adds any back-off to `*weight`. */
 uint32_t mkv_back_off_to(const mkv_language *language, uint32_t history, uint32_t word, double *weight);
 
 #endif

@@ -65,8 +65,8 @@ static bool is_cut_off(const sound *input) {
         uint32_t size;
     } head;
     struct stat file;
-    if (pread(input->descriptor, &head, sizeof head, 0) != sizeof head ||
-        fstat(input->descriptor, &file) != 0)
+    if (fstat(input->descriptor, &file) != 0 ||
+        pread(input->descriptor, &head, sizeof head, 0) != sizeof head)
         return false;
     uint32_t stated = memcmp(head.kind, "RIFF", 4) == 0   ? le32toh(head.size)
                       : memcmp(head.kind, "FORM", 4) == 0 ? be32toh(head.size)

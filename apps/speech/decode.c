@@ -95,7 +95,7 @@ static mkv_status decode(decoding *work, const mkv_options *running, mkv_error *
                                             &work->bench.transcripts[i], error)))
             status =
                 mkv_check_length(work->model, &work->bench.transcripts[i], &corpus->recordings[i], error);
-    mkv_call_roster(&work->bench);
+    mkv_list_usable(&work->bench);
     for (; !status && work->views[work->pass] != MKV_N_VIEWS; work->pass++)
         if (!(status = mkv_run_tasks(corpus->n_speakers, 1e6, running, prepare_speaker, work, error)))
             status = mkv_run_tasks(corpus->count, 3e5, running, decode_recording, work, error);

@@ -20,8 +20,7 @@ constexpr float HALF_VOICED = -6.5F; /* the mean log of that share */
 constexpr size_t KNOCK_FRAMES = 6;
 constexpr float LOUDEST = 4; /* times that, to which a click is turned down */
 
-/* The loudest that a recording is taken to be at least, so that silence alone is not turned up into speech.
- */
+/* No peak counts as fainter than this, so that silence alone is not turned up into speech. */
 constexpr float FAINTEST_PEAK = 1e-7F;
 
 struct mkv_analyser {

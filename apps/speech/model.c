@@ -68,7 +68,7 @@ static bool make_part(const mkv_speech_model *model, int part, char **bytes, siz
         write_units(&model->lexicon, out);
     else if (part == LEXICON)
         write_pronunciations(&model->lexicon, out);
-    else
+    else if (part >= MIXTURES)
         write_mixtures(model->mixtures[part - MIXTURES], model->head.n_emissions, out);
     bool is_whole = !ferror(out);
     return fclose(out) == 0 && is_whole && *bytes;

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* All are in loud frames. The first three say how many the usual voice counts as. */
+/* All count loud frames. The first two are the weight of the training voices in a speaker's mean and spread,
+ * and the third is that of the identity in a speaker's map. */
 constexpr double MEAN_LEAN = 150;
 constexpr double SPREAD_LEAN = 300;
 constexpr double CAUTION = 200;

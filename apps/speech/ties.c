@@ -114,12 +114,13 @@ bool mkv_grow_trees(mkv_speech_model *model, const mkv_context_tally *tallies, s
     growing *work = calloc(1, sizeof *work);
     const mkv_context_tally **chosen = calloc(count + 1, sizeof *chosen);
     bool has_room = work && chosen;
+    if (has_room)
+        work->model = model;
     for (uint32_t root = 0, n_roots = model->head.n_nodes; has_room && root < n_roots; root++) {
         size_t n_chosen = 0;
         for (size_t i = 0; i < count; i++)
             if (tallies[i].context.unit * model->head.n_states + tallies[i].context.state == root)
                 chosen[n_chosen++] = &tallies[i];
-        work->model = model;
         has_room = grow(work, root, chosen, n_chosen);
     }
     free(work);

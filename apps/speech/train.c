@@ -176,8 +176,7 @@ static mkv_status refit(training *work, size_t most_gaussians) {
     return status;
 }
 
-/* Every state begins as a standard normal, like the loud frames. Those of silence are fitted to the others.
- */
+/* Every state begins as a standard normal, like the loud frames. Silence is fitted to the quiet ones. */
 static mkv_status start_flat(training *work) {
     mkv_speech_model *model = work->model;
     for (size_t i = 0; i < mkv_all_usable(&work->bench).count; i++) {
@@ -302,7 +301,7 @@ static mkv_status prepare(training *work) {
             said->n_examples++;
         }
     }
-    mkv_call_roster(&work->bench);
+    mkv_list_usable(&work->bench);
     if (!status && mkv_measure_voice(corpus, mkv_all_usable(&work->bench), nullptr, &model->head.voice) < 1)
         return mkv_fail(work->error, MKV_IMPOSSIBLE, "no recording %s",
                         mkv_all_usable(&work->bench).count ? "has any sound" : "can be used");

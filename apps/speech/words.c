@@ -24,8 +24,7 @@ void mkv_expect_words(mkv_pronouncer *lexicon, bool is_meant) {
         lexicon->words[word].is_expected = true;
 }
 
-/* The size of the character there if it is punctuation or a space, or else 0. Some marks are parts of words.
- */
+/* The size of the first character if it is a space, or punctuation that is no part of a word; or 0. */
 static size_t margin_size(const char *text, size_t length) {
     int32_t code = 0;
     utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)length, &code);
@@ -115,7 +114,8 @@ static void link_pronunciation(mkv_pronouncer *lexicon, mkv_entry_word *word, ui
             memcmp(lexicon->sounds + lexicon->pronunciations[*link].first,
                    lexicon->sounds + lexicon->n_sounds, length * sizeof *lexicon->sounds) == 0)
             return;
-    lexicon->pronunciations[ *link = (uint32_t)lexicon->n_pronunciations++] =
+    *link = (uint32_t)lexicon->n_pronunciations++;
+    lexicon->pronunciations[*link] =
         (mkv_pronunciation){(uint32_t)lexicon->n_sounds, length, (uint32_t)(word - lexicon->words), MKV_NONE};
     lexicon->n_sounds += length;
 }

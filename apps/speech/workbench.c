@@ -27,7 +27,7 @@ void mkv_workbench_clear(mkv_workbench *bench) {
     *bench = (mkv_workbench){};
 }
 
-void mkv_call_roster(mkv_workbench *bench) {
+void mkv_list_usable(mkv_workbench *bench) {
     const mkv_corpus *corpus = bench->corpus;
     for (size_t i = 0; i < corpus->count; i++)
         bench->firsts[corpus->recordings[i].speaker] += !corpus->recordings[i].fault;

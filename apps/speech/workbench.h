@@ -16,8 +16,8 @@ typedef struct {
     mkv_corpus *corpus;
     mkv_transcript *transcripts; /* by recording, as are the shares */
     mkv_shares *shares;
-    size_t *roster,
-        *firsts;       /* the recordings without a fault, by speaker; and [n_speakers + 1] places in that */
+    size_t *roster;    /* the recordings without a fault, by speaker */
+    size_t *firsts;    /* [n_speakers + 1] places in that */
     mkv_frame *frames; /* the corpus's, as some view takes them */
     mkv_beam *beams[MKV_MAX_THREADS];
 } mkv_workbench;
@@ -27,7 +27,7 @@ mkv_status mkv_workbench_open(mkv_workbench *bench, mkv_corpus *corpus, mkv_erro
 void mkv_workbench_clear(mkv_workbench *bench);
 
 /* Lists the recordings that have no fault by now. */
-void mkv_call_roster(mkv_workbench *bench);
+void mkv_list_usable(mkv_workbench *bench);
 
 /* Some recordings, by their numbers. */
 typedef struct {

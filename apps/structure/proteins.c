@@ -169,9 +169,7 @@ static mkv_status add_row(mkv_proteins *proteins, mkv_span row, mkv_error *error
     mkv_span cells[MOST_CELLS + 1];
     size_t count = split_row(row, cells), first = proteins->n_residues;
     if (mkv_span_trimmed(row, " \t;,").length == 0 || *row.text == '#' ||
-        (proteins->n_proteins == 0 && is_header(cells, count)))
-        return MKV_OK;
-    if (proteins->n_proteins == 0 && is_title(row, cells, count))
+        (proteins->n_proteins == 0 && (is_header(cells, count) || is_title(row, cells, count))))
         return MKV_OK;
     if (count <= STATES || count > MOST_CELLS)
         return mkv_fail(

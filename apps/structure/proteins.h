@@ -1,6 +1,6 @@
 /* Proteins, from FASTA or from a table with their structures. */
-#ifndef MKV_STRUCTURE_PROTEINS_H
-#define MKV_STRUCTURE_PROTEINS_H
+#ifndef MKV_APPS_STRUCTURE_PROTEINS_H
+#define MKV_APPS_STRUCTURE_PROTEINS_H
 
 #include "io/fasta.h"
 

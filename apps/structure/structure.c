@@ -11,7 +11,7 @@ static const unsigned char BUILT_IN[] = {
 #embed "built-in.model"
 };
 
-#define AMINO_ACIDS "ACDEFGHIKLMNPQRSTVWY"
+static const char AMINO_ACIDS[] = "ACDEFGHIKLMNPQRSTVWY";
 enum { UNKNOWN = sizeof AMINO_ACIDS - 1, BEYOND, N_LETTERS };
 
 /* A residue sees its window, and how much of its whole chain each group of residues makes up. */
@@ -34,13 +34,13 @@ static const struct {
 } SEGMENTS[MKV_N_STRUCTURES] = {{3, 3}, {2, 2}, {1, 2}};
 constexpr int N_STATES = 16;
 
-/* B and Z stand for two residues each, and J for two that are much alike. U and O are rare forms of C and K.
- */
+/* B, Z and J each stand for two residues, and are taken as one of them. U and O are rare forms of C and
+ * K. */
 static uint32_t letter_of(char residue) {
     static const char rare[] = "BZJUO", usual[] = "DELCK";
     const char *other = strchr(rare, residue),
                *place = strchr(AMINO_ACIDS, other ? usual[other - rare] : residue);
-    return place ? (uint32_t)(sizeof AMINO_ACIDS - 1 - strlen(place)) : UNKNOWN;
+    return place ? (uint32_t)(place - AMINO_ACIDS) : UNKNOWN;
 }
 
 static void describe_chain(const char *residues, size_t length, uint32_t *features) {

@@ -1,6 +1,6 @@
 /* Secondary structure from a protein's sequence alone: a labeller over a window of residues. */
-#ifndef MKV_STRUCTURE_STRUCTURE_H
-#define MKV_STRUCTURE_STRUCTURE_H
+#ifndef MKV_APPS_STRUCTURE_STRUCTURE_H
+#define MKV_APPS_STRUCTURE_STRUCTURE_H
 
 #include "proteins.h"
 

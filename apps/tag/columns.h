@@ -1,6 +1,6 @@
 /* Text with a word to a line, and any tags beside it. */
-#ifndef MKV_TAG_COLUMNS_H
-#define MKV_TAG_COLUMNS_H
+#ifndef MKV_APPS_TAG_COLUMNS_H
+#define MKV_APPS_TAG_COLUMNS_H
 
 #include "io/source.h"
 #include "sentences.h"

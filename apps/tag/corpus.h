@@ -1,6 +1,6 @@
 /* Reading text for the tagger, in any of its forms. */
-#ifndef MKV_TAG_CORPUS_H
-#define MKV_TAG_CORPUS_H
+#ifndef MKV_APPS_TAG_CORPUS_H
+#define MKV_APPS_TAG_CORPUS_H
 
 #include "columns.h"
 #include "prose.h"

@@ -103,8 +103,10 @@ static int32_t class_of(int32_t code) {
 }
 
 typedef struct {
-    uint64_t runs, full, opening,
-        contents; /* the classes with runs closed up, the first few, the first, and their set */
+    uint64_t runs;     /* the letters' classes, with repeats closed up */
+    uint64_t full;     /* the first few, as they stand */
+    uint64_t opening;  /* the first */
+    uint64_t contents; /* the set of them */
 } shapes;
 
 static shapes shapes_of(const letters *word) {

@@ -1,7 +1,7 @@
 /* What the tagger sees of a word and its neighbours. Most features depend on one word alone, so they are
  * worked out once for each distinct word. A change here needs a new version of the model file. */
-#ifndef MKV_TAG_FEATURES_H
-#define MKV_TAG_FEATURES_H
+#ifndef MKV_APPS_TAG_FEATURES_H
+#define MKV_APPS_TAG_FEATURES_H
 
 #include "io/keys.h"
 

@@ -25,8 +25,7 @@ bool mkv_lexicon_has_habit(const mkv_lexicon *lexicon, mkv_span word, mkv_habit 
     return has_key(lexicon, mkv_key_with(mkv_key_of(word), habit));
 }
 
-/* How often each spelling is a word, less how often it is a contraction; and how often it opens a sentence.
- */
+/* How often each spelling is a word, less how often a contraction; and how often it opens a sentence. */
 typedef struct {
     mkv_keys spellings;
     ptrdiff_t *counts, *openings;
@@ -45,7 +44,6 @@ static bool count_words(tally *seen, const mkv_sentences *sentences) {
     for (size_t s = 0, first = 0; s < sentences->n_sentences; first += sentences->lengths[s++])
         seen->openings[mkv_keys_find(&seen->spellings,
                                      mkv_key_of(mkv_text_at(sentences, sentences->words[first].form)))]++;
-
     return true;
 }
 

@@ -1,6 +1,6 @@
 /* What the training text showed of its words, and of how it parts them. */
-#ifndef MKV_TAG_LEXICON_H
-#define MKV_TAG_LEXICON_H
+#ifndef MKV_APPS_TAG_LEXICON_H
+#define MKV_APPS_TAG_LEXICON_H
 
 #include "io/archive.h"
 #include "sentences.h"

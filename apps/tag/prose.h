@@ -1,6 +1,6 @@
 /* Parting plain text into sentences. */
-#ifndef MKV_TAG_PROSE_H
-#define MKV_TAG_PROSE_H
+#ifndef MKV_APPS_TAG_PROSE_H
+#define MKV_APPS_TAG_PROSE_H
 
 #include "io/source.h"
 #include "tokens.h"

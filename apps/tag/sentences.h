@@ -1,6 +1,6 @@
 /* Sentences, as the lines of CoNLL-U. Input in any other form is written as that first. */
-#ifndef MKV_TAG_SENTENCES_H
-#define MKV_TAG_SENTENCES_H
+#ifndef MKV_APPS_TAG_SENTENCES_H
+#define MKV_APPS_TAG_SENTENCES_H
 
 #include "io/keys.h"
 

@@ -1,6 +1,6 @@
 /* The tagger: a labeller over features of words. */
-#ifndef MKV_TAG_TAGGER_H
-#define MKV_TAG_TAGGER_H
+#ifndef MKV_APPS_TAG_TAGGER_H
+#define MKV_APPS_TAG_TAGGER_H
 
 #include "features.h"
 #include "lexicon.h"

@@ -1,6 +1,6 @@
 /* Parting plain text into tokens, as the training text was parted. */
-#ifndef MKV_TAG_TOKENS_H
-#define MKV_TAG_TOKENS_H
+#ifndef MKV_APPS_TAG_TOKENS_H
+#define MKV_APPS_TAG_TOKENS_H
 
 #include "lexicon.h"
 

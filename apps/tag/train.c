@@ -106,7 +106,6 @@ static bool is_scarce(const lesson *work) {
 static mkv_status learn(lesson *work, const mkv_tagger_options *options, mkv_error *error) {
     const mkv_sentences *sentences = work->sentences;
     size_t n_tags = work->tags.count;
-
     double n_words = (double)sentences->n_words;
     mkv_labeller_spec spec = {work->features.count, n_tags, n_tags, .layers = &(mkv_layer){HIDDEN_WIDTH},
                               .n_layers = !is_direct(work)};
@@ -130,7 +129,6 @@ static bool write_model(const lesson *work, FILE *file, size_t *n_kept) {
     bool *is_kept = calloc(count + 1, sizeof *is_kept);
     void *weights = nullptr;
     double weakest = is_direct(work) ? DIRECT_RATE * (is_scarce(work) ? 1 : 1.6) : HIDDEN_RATE;
-
     if (keys && is_kept) {
         mkv_keys_list(&work->features, keys);
         for (uint32_t feature = 1; feature <= count; feature++)

@@ -66,8 +66,8 @@ MKV_API mkv_status mkv_lattice_close(mkv_lattice *lattice, mkv_error *error);
 
 typedef struct {
     size_t state, note; /* on the best path; the state is MKV_NOWHERE if that skips the step */
-    const double
-        *posteriors; /* [n_states], given every step so far; what they lack of 1 is the chance of a skip */
+    /* [n_states], given every step so far. What they lack of 1 is the chance of a skip. */
+    const double *posteriors;
     size_t n_states;
 } mkv_visit;
 

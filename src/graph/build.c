@@ -103,29 +103,42 @@ static bool number_states(mkv_graph *graph, inflow in, uint32_t *numbers, uint32
     return top == 0;
 }
 
+/* Gives this count to the states with an arc into `state` that have none yet, and queues them. */
+static void reach_sources(inflow in, uint32_t state, uint32_t count, uint32_t *steps, uint32_t *queue,
+                          uint32_t *n_queued) {
+    for (uint32_t i = in.firsts[state]; i < in.firsts[state + 1]; i++)
+        if (steps[in.sources[i]] == NEVER) {
+            steps[in.sources[i]] = count;
+            queue[(*n_queued)++] = in.sources[i];
+        }
+}
+
 /* Breadth first from the end. Each round first spreads through the silent states, which cost no step. */
 static void count_steps_to_end(const mkv_graph *graph, inflow in, uint32_t *steps, uint32_t *queue) {
     memset(steps, 0xff, graph->n_states * sizeof *steps);
-    steps[ *queue = MKV_GRAPH_END] = 0;
-    for (uint32_t first = 0, n_queued = 1; first < n_queued;) {
-        uint32_t end = n_queued;
-        for (uint32_t cost = 0; cost < 2; cost++)
-            for (uint32_t next = first; next < end; next++, end = cost ? end : n_queued)
-                for (uint32_t state = queue[next], i = in.firsts[state];
-                     is_silent(graph, state) != cost && i < in.firsts[state + 1]; i++)
-                    if (steps[in.sources[i]] == NEVER)
-                        steps[queue[n_queued++] = in.sources[i]] = steps[state] + cost;
-        first = end;
+    steps[MKV_GRAPH_END] = 0;
+    queue[0] = MKV_GRAPH_END;
+    for (uint32_t first = 0, n_queued = 1, count = 0; first < n_queued; count++) {
+        for (uint32_t next = first; next < n_queued; next++)
+            if (is_silent(graph, queue[next]))
+                reach_sources(in, queue[next], count, steps, queue, &n_queued);
+        for (uint32_t end = n_queued; first < end; first++)
+            if (!is_silent(graph, queue[first]))
+                reach_sources(in, queue[first], count + 1, steps, queue, &n_queued);
     }
 }
 
+/* Each state's `middle` and `end` first count its two kinds of arc. Both runs are then filled from the back.
+ */
 static void lay_out(mkv_graph *graph, const uint32_t *numbers, const uint32_t *steps) {
     mkv_graph_state *states = graph->states;
     for (size_t state = 0; state < graph->n_states; state++)
         states[numbers[state]] = (mkv_graph_state){graph->emissions[state], steps[state]};
     for (const mkv_graph_arc *arc = graph->given; arc < graph->given + graph->n_arcs; arc++)
-        (*(is_silent(graph, arc->to) ? &states[numbers[arc->from]].end
-                                     : &states[numbers[arc->from]].middle))++;
+        if (is_silent(graph, arc->to))
+            states[numbers[arc->from]].end++;
+        else
+            states[numbers[arc->from]].middle++;
     uint32_t n_placed = 0;
     for (mkv_graph_state *state = states; state < states + graph->n_states; state++) {
         state->first = n_placed += state->middle;

@@ -13,8 +13,7 @@ typedef struct {
     float weight;
 } mkv_graph_arc;
 
-/* In a finished graph. Its arcs to states that emit come first, and those to silent ones begin at `middle`.
- */
+/* In a finished graph. Its arcs to states that emit run from `first`, and to silent ones from `middle`. */
 typedef struct {
     uint32_t emission, steps_to_end, first, middle, end;
 } mkv_graph_state;

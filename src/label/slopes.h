@@ -12,7 +12,6 @@ typedef struct {
     uint32_t *listed;
     bool *is_listed;
     size_t n_listed;
-
 } mkv_label_slopes;
 
 /* The caller frees the pass's memory. */

@@ -18,8 +18,8 @@ typedef struct {
 } mkv_lattice_layer;
 
 typedef struct {
-    double log_best,
-        log_total; /* of the paths that end here; the first is minus infinity unless it is a source */
+    double log_best; /* of the paths that end here; minus infinity unless it is a source */
+    double log_total;
     size_t best_link;
 } mkv_lattice_node;
 

@@ -16,8 +16,8 @@ constexpr int N_SWEEPS = 10;
 
 typedef struct {
     const mkv_mixtures *mixtures;
-    size_t n, n_pairs,
-        width; /* dimensions; and the products in a triangle of x x', and in a row of x, padded */
+    size_t n;              /* dimensions */
+    size_t n_pairs, width; /* the numbers in a triangle of x x', and in x, both padded */
     float *precisions, *targets, *pairs, *extended; /* [BATCH][...] */
     float *batch_grams, *batch_pulls;               /* [n][n_pairs], [n][width] */
     double count, *grams, *pulls;                   /* [n][n_pairs], [n][width] */
@@ -27,8 +27,9 @@ static void add_share(const statistics *sums, const float *row, const mkv_share 
     const mkv_mixtures *mixtures = sums->mixtures;
     const mkv_mixture_blocks *gaussians = &mixtures->items[share->emission];
     size_t n = sums->n;
-    float parts[MKV_MOST_GAUSSIANS], *restrict precisions = sums->precisions + slot * n,
-                                               *restrict targets = sums->targets + slot * n;
+    float parts[MKV_MOST_GAUSSIANS];
+    float *restrict precisions = sums->precisions + slot * n;
+    float *restrict targets = sums->targets + slot * n;
     mixtures->kernels->blocks->share_out(gaussians, n, row, share->weight, parts);
     for (size_t g = 0; g < gaussians->n_gaussians; g++) {
         const float *means = mixtures->numbers[share->emission] + g * mkv_gaussian_size(mixtures) + 1;
@@ -42,8 +43,8 @@ static void add_share(const statistics *sums, const float *row, const mkv_share 
 
 static void begin_row(const statistics *sums, const float *row, size_t slot) {
     size_t n = sums->n;
-    float *restrict extended = memcpy(sums->extended + slot * sums->width, row, n * sizeof *row),
-                    *restrict pair = sums->pairs + slot * sums->n_pairs;
+    float *restrict extended = memcpy(sums->extended + slot * sums->width, row, n * sizeof *row);
+    float *restrict pair = sums->pairs + slot * sums->n_pairs;
     extended[n] = 1;
     for (size_t i = 0; i <= n; pair += ++i)
         for (size_t j = 0; j <= i; j++)
