@@ -37,8 +37,10 @@ static mkv_status open_sound(const char *path, sound *opened, mkv_error *error) 
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (strcmp(path, "-") == 0)
         return mkv_fail(error, MKV_BAD_DATA, "audio cannot come from standard input (save it in a file)");
-    if ((opened->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-        return mkv_fail(error, MKV_FILE_ERROR, "cannot open it: %s", strerror(errno));
+    if ((opened->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0) {
+        mkv_fail(error, MKV_FILE_ERROR, "cannot open it: %s", strerror(errno));
+        return MKV_FILE_ERROR;
+    }
     pthread_mutex_lock(&lock);
     errno = 0;
     opened->file = sf_open_fd(opened->descriptor, SFM_READ, &opened->about, true);
