@@ -228,7 +228,7 @@ static void end_part(laying *work, size_t first_step, size_t end_step) {
             continue;
         const mkv_step *step = &course->steps[number];
         float confidence = confidence_at(work->matcher, number);
-        for (const mkv_sighting *own = course->sightings + step->first;
+        for (const mkv_placed_fix *own = course->sightings + step->first;
              own < course->sightings + step->first + step->count; own++) {
             mkv_placing *placing = &work->match->placings[own->fix];
             *placing =
@@ -248,7 +248,7 @@ static size_t mark_unmatched(const laying *work, size_t first) {
     size_t end = first;
     for (; end < course->n_steps && !mkv_chosen_at(work->matcher, end); end++)
         is_off_map |= work->matcher->visits[end].state != MKV_NOWHERE;
-    const mkv_sighting *earliest = course->sightings + course->steps[first].first,
+    const mkv_placed_fix *earliest = course->sightings + course->steps[first].first,
                        *latest = course->sightings + course->steps[end - 1].first +
                                  course->steps[end - 1].count - 1;
     is_off_map |= (first == 0 && end == course->n_steps) || latest->time - earliest->time >= 60 ||

@@ -33,7 +33,7 @@ double mkv_quantile(double *values, size_t count, double share) {
 }
 
 /* A coarse clock repeats itself, so the fixes that share a time are spread up to the next. */
-static void spread_ties(mkv_sighting *all, size_t count) {
+static void spread_ties(mkv_placed_fix *all, size_t count) {
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && all[end].time == all[first].time)
             end++;
@@ -47,7 +47,7 @@ static void spread_ties(mkv_sighting *all, size_t count) {
 static bool is_too_fast(const mkv_course *course) {
     size_t count = 0, span = course->n_sightings > 30 ? 10 : 1;
     for (size_t i = span; i < course->n_sightings; i += 1 + course->n_sightings / SAMPLE_SIZE) {
-        const mkv_sighting *later = &course->sightings[i], *earlier = later - span;
+        const mkv_placed_fix *later = &course->sightings[i], *earlier = later - span;
         if (later->time > earlier->time)
             course->sample[count++] =
                 mkv_between(earlier->point, later->point) / (later->time - earlier->time);
@@ -61,7 +61,7 @@ static bool is_too_fast(const mkv_course *course) {
 static double jitter_of(const mkv_course *course) {
     size_t count = 0;
     for (size_t i = 1; i + 1 < course->n_sightings; i += 1 + course->n_sightings / SAMPLE_SIZE) {
-        const mkv_sighting *own = &course->sightings[i];
+        const mkv_placed_fix *own = &course->sightings[i];
         double span = own[1].time - own[-1].time;
         if (span > 0 && span <= 4.5 && own->time > own[-1].time)
             course->sample[count++] = mkv_between(
@@ -83,7 +83,7 @@ static double usual_period(const mkv_course *course) {
 static bool is_scattered(const mkv_course *course) {
     size_t n_seen = 0, n_apart = 0;
     for (size_t i = 1; i + 1 < course->n_sightings; i += 1 + course->n_sightings / SAMPLE_SIZE, n_seen++) {
-        const mkv_sighting *own = &course->sightings[i];
+        const mkv_placed_fix *own = &course->sightings[i];
         double by_way_of = mkv_between(own[-1].point, own->point) + mkv_between(own->point, own[1].point),
                spare = by_way_of - mkv_between(own[-1].point, own[1].point);
         n_apart += spare > 500 && spare > by_way_of / 5 &&
@@ -93,7 +93,7 @@ static bool is_scattered(const mkv_course *course) {
 }
 
 bool mkv_course_begin(mkv_course *course, const mkv_fix *fixes, size_t count) {
-    if (!mkv_reserve(&course->sightings, &course->sighting_capacity, count, sizeof(mkv_sighting)) ||
+    if (!mkv_reserve(&course->sightings, &course->sighting_capacity, count, sizeof(mkv_placed_fix)) ||
         !mkv_reserve(&course->steps, &course->step_capacity, count, sizeof(mkv_step)) ||
         !mkv_reserve(&course->sample, &course->sample_capacity, count, sizeof(double)))
         return false;
@@ -101,7 +101,7 @@ bool mkv_course_begin(mkv_course *course, const mkv_fix *fixes, size_t count) {
     for (size_t fix = 0; fix < count; fix++)
         if (!isnan(fixes[fix].place.lat))
             course->sightings[course->n_sightings++] =
-                (mkv_sighting){mkv_point_at(fixes[fix].place), fixes[fix].time, fix};
+                (mkv_placed_fix){mkv_point_at(fixes[fix].place), fixes[fix].time, fix};
     spread_ties(course->sightings, course->n_sightings);
     course->is_scattered = is_scattered(course);
     course->is_too_fast = is_too_fast(course);
@@ -132,7 +132,7 @@ void mkv_course_cluster(mkv_course *course, double noise) {
     mkv_step *step = nullptr;
     course->n_steps = 0;
     for (size_t i = 0; i < course->n_sightings; i++) {
-        const mkv_sighting *own = &course->sightings[i];
+        const mkv_placed_fix *own = &course->sightings[i];
         double elapsed = step ? own->time - course->sightings[step->first].time : NAN,
                reach =
                    elapsed <= seconds ? mkv_most(radius, 4 * jitter + FASTEST_STEP * elapsed / 2) : radius;

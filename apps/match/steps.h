@@ -10,7 +10,7 @@ typedef struct {
     mkv_point point;
     double time;
     size_t fix;
-} mkv_sighting;
+} mkv_placed_fix;
 
 typedef struct {
     mkv_point point;
@@ -20,7 +20,7 @@ typedef struct {
 
 /* Zero it to begin. It may serve one trace after another. */
 typedef struct {
-    mkv_sighting *sightings;
+    mkv_placed_fix *sightings;
     mkv_step *steps;
     double *sample; /* room for a number for each sighting */
     size_t n_sightings, n_steps, sighting_capacity, step_capacity, sample_capacity;

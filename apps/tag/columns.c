@@ -82,7 +82,7 @@ typedef struct {
     char separator;
 } block;
 
-static void find_block(const mkv_opening *opening, char separator, block *found) {
+static void find_block(const mkv_first_lines *opening, char separator, block *found) {
     size_t n_with[MOST_COLUMNS + 1] = {};
     *found = (block){.separator = separator, .width = 1};
     for (size_t i = 0; i < opening->n_lines; i++) {
@@ -115,7 +115,7 @@ static size_t word_in_header(const row *cells, size_t width) {
     return names_tags ? word : MKV_NOWHERE;
 }
 
-bool mkv_opening_has_tag(const mkv_opening *opening, mkv_span tag) {
+bool mkv_opening_has_tag(const mkv_first_lines *opening, mkv_span tag) {
     for (size_t i = 0; i < opening->n_tags; i++)
         if (mkv_spans_match(opening->tags[i], tag))
             return true;
@@ -133,7 +133,7 @@ typedef struct {
     size_t n_numbers, n_tags, n_prose, n_repeats;
 } census;
 
-static census census_of(const mkv_opening *opening, const block *found, size_t first, size_t column) {
+static census census_of(const mkv_first_lines *opening, const block *found, size_t first, size_t column) {
     census own = {};
     for (size_t i = first; i < found->n_rows; i++) {
         mkv_span cell = found->rows[i].cells[column];
@@ -150,7 +150,7 @@ static census census_of(const mkv_opening *opening, const block *found, size_t f
 
 /* Returns the first row of data. Without a header, only a line of several words that are not parted is a
  * title. */
-static size_t pass_heading(const mkv_opening *opening, const block *found, mkv_columns *columns) {
+static size_t pass_heading(const mkv_first_lines *opening, const block *found, mkv_columns *columns) {
     for (size_t i = 0; i < found->n_rows && i < 3; i++)
         if ((columns->word = word_in_header(&found->rows[i], found->width)) != MKV_NOWHERE) {
             columns->first_line = opening->numbers[found->lines[i]] + 1;
@@ -167,7 +167,7 @@ static size_t pass_heading(const mkv_opening *opening, const block *found, mkv_c
     return 0;
 }
 
-mkv_columns mkv_columns_of(const mkv_opening *opening, size_t tag) {
+mkv_columns mkv_columns_of(const mkv_first_lines *opening, size_t tag) {
     block found;
     for (const char *separator = "\t;, "; *separator; separator++)
         if (find_block(opening, *separator, &found), found.width > 1 && 2 * found.n_rows >= opening->n_lines)

@@ -12,9 +12,9 @@ typedef struct {
     size_t numbers[MKV_TELLING_LINES], n_lines;
     const mkv_span *tags;
     size_t n_tags;
-} mkv_opening;
+} mkv_first_lines;
 
-bool mkv_opening_has_tag(const mkv_opening *opening, mkv_span tag);
+bool mkv_opening_has_tag(const mkv_first_lines *opening, mkv_span tag);
 
 typedef struct {
     char separator;
@@ -29,7 +29,7 @@ typedef struct {
 
 /* `tag` counts from 1. With 0, it is the column with most of the opening's tags, or the one after the words.
  * The caller frees `unquoted`. */
-mkv_columns mkv_columns_of(const mkv_opening *opening, size_t tag);
+mkv_columns mkv_columns_of(const mkv_first_lines *opening, size_t tag);
 
 /* If the line is malformed, the error does not yet say where it is. */
 mkv_status mkv_columns_add(mkv_columns *columns, const mkv_line *line, bool needs_tag, mkv_sentences *out,

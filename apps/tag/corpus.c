@@ -3,7 +3,7 @@
 constexpr size_t TELLING_BYTES = 400; /* of each line */
 
 /* Only what is to be tagged need be answered before all those lines have come. */
-static void read_opening(const mkv_corpus *corpus, char (*room)[TELLING_BYTES], mkv_opening *opening) {
+static void read_opening(const mkv_corpus *corpus, char (*room)[TELLING_BYTES], mkv_first_lines *opening) {
     mkv_line line;
     while (opening->n_lines < MKV_TELLING_LINES &&
            (opening->n_lines == 0 || corpus->options.needs_tags || !mkv_source_is_idle(corpus->source)) &&
@@ -17,7 +17,7 @@ static void read_opening(const mkv_corpus *corpus, char (*room)[TELLING_BYTES], 
     }
 }
 
-static bool is_conllu(const mkv_opening *opening) {
+static bool is_conllu(const mkv_first_lines *opening) {
     size_t n_rows = 0, n_comments = 0;
     for (const mkv_span *line = opening->lines; line < opening->lines + opening->n_lines; line++) {
         size_t n_cells = 0, n_empty = 0;
@@ -37,7 +37,7 @@ static size_t mark_in(mkv_span token, char mark) {
 }
 
 /* How many more tokens have a tag after this mark than have none. */
-static ptrdiff_t lead_of(const mkv_corpus *corpus, const mkv_opening *opening, char mark) {
+static ptrdiff_t lead_of(const mkv_corpus *corpus, const mkv_first_lines *opening, char mark) {
     ptrdiff_t lead = 0;
     for (size_t i = 0; i < opening->n_lines; i++)
         for (mkv_span rest = opening->lines[i], token; (token = mkv_take_token(&rest)).length > 0;) {
@@ -53,7 +53,7 @@ static ptrdiff_t lead_of(const mkv_corpus *corpus, const mkv_opening *opening, c
 static void settle_format(mkv_corpus *corpus) {
     mkv_corpus_options *options = &corpus->options;
     char room[MKV_TELLING_LINES][TELLING_BYTES];
-    mkv_opening opening = {.tags = options->tags, .n_tags = options->n_tags};
+    mkv_first_lines opening = {.tags = options->tags, .n_tags = options->n_tags};
     read_opening(corpus, room, &opening);
     ptrdiff_t slashes = lead_of(corpus, &opening, '/'), underscores = lead_of(corpus, &opening, '_');
     corpus->mark = underscores > slashes ? '_' : '/';

@@ -7,7 +7,7 @@
 constexpr size_t FEWEST_EXAMPLES = 5;
 constexpr size_t MOST_FAULTS_TOLD = 100;
 
-static size_t count_faults(const mkv_corpus *corpus) {
+static size_t count_faults(const mkv_recordings *corpus) {
     size_t count = 0;
     for (size_t i = 0; i < corpus->count; i++)
         count += corpus->recordings[i].fault != nullptr;
@@ -72,13 +72,13 @@ static mkv_status read_recordings(speech_job *work, bool needs_text) {
     if (status)
         return status;
     if (!given->more_paths[0] && !names_audio(given->data_path))
-        status = mkv_corpus_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
+        status = mkv_recordings_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
     else if (needs_text)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "this needs transcripts, so give a list with the columns audio and text");
     else
         for (char *const *path = given->more_paths - 1; !status && *path; path++)
-            status = mkv_corpus_add_file(&work->corpus, *path, &run->error);
+            status = mkv_recordings_add_file(&work->corpus, *path, &run->error);
     return status ? status : check_outputs(work);
 }
 
@@ -141,7 +141,7 @@ mkv_status end_speech_job(speech_job *work, mkv_status status) {
     for (size_t i = 0; work->hearings && i < work->corpus.count; i++)
         free(work->hearings[i].marks);
     mkv_graph_free(work->grammar);
-    mkv_corpus_clear(&work->corpus);
+    mkv_recordings_clear(&work->corpus);
     mkv_speech_model_clear(&work->model);
     return status;
 }
@@ -159,7 +159,7 @@ static void tell_of_rare_words(const mkv_speech_model *model) {
 static void tell_of_model(const speech_job *work) {
     job *run = work->run;
     const mkv_speech_model *model = &work->model;
-    const mkv_corpus *corpus = &work->corpus;
+    const mkv_recordings *corpus = &work->corpus;
     size_t n_gaussians = 0, n_frames = 0, n_faults = count_faults(corpus);
     for (size_t emission = 0; emission < model->head.n_emissions; emission++)
         n_gaussians += mkv_mixtures_get(model->mixtures[MKV_ADAPTED], emission, nullptr);

@@ -8,7 +8,7 @@
 typedef struct {
     job *run;
     mkv_speech_model model;
-    mkv_corpus corpus;
+    mkv_recordings corpus;
     mkv_graph *grammar;
     mkv_hearing *hearings;
 } speech_job;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
+static size_t choose_tile_rows(const mkv_model *model, const mkv_data *data) {
     /* Small tiles stay in the first-level cache, but cross products need some rows to repay their sums. */
     size_t width = mkv_larger(model->n_states, model->n_columns);
     MKV_EACH_EMISSION (emission, model)
@@ -16,7 +16,7 @@ size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data) {
 }
 
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena) {
-    size_t tile_rows = mkv_tile_rows(model, data), n_cells = tile_rows * MKV_LANES,
+    size_t tile_rows = choose_tile_rows(model, data), n_cells = tile_rows * MKV_LANES,
            n_scratch = mkv_link_scratch_size(&model->transitions.links, tile_rows);
     size_t history = mkv_larger(model->n_lags, model->effects != nullptr),
            n_loaded = (history + tile_rows) * MKV_LANES * model->n_columns;

@@ -20,9 +20,6 @@ typedef struct {
     double *move_tile, *moves, *move_mantissas; /* as large for the links, if they vary */
 } mkv_feed;
 
-/* The rows of a tile that keep a model's work in the cache. */
-size_t mkv_tile_rows(const mkv_model *model, const mkv_data *data);
-
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena);
 
 /* Loads the observations of a span. False if one is outside its column's domain. */

@@ -24,7 +24,7 @@ static int level_allowed() {
     return -1;
 }
 
-const mkv_kernels *mkv_choose_kernels() {
+static const mkv_kernels *choose_kernels() {
     int allowed = level_allowed();
 #ifdef MKV_HAS_AVX512
     if (allowed >= AVX512 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -40,14 +40,14 @@ const mkv_kernels *mkv_choose_kernels() {
 }
 
 const mkv_kernels *mkv_require_kernels(mkv_error *error) {
-    const mkv_kernels *kernels = mkv_choose_kernels();
+    const mkv_kernels *kernels = choose_kernels();
     if (!kernels)
         mkv_fail(error, MKV_BAD_ARGUMENT, "MARKOVIA_ISA must be baseline, avx2 or avx512");
     return kernels;
 }
 
 const char *mkv_instruction_set() {
-    const mkv_kernels *kernels = mkv_choose_kernels();
+    const mkv_kernels *kernels = choose_kernels();
     return kernels ? kernels->name : nullptr;
 }
 

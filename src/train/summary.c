@@ -85,7 +85,7 @@ static mkv_column_summary summarise(const mkv_data *data, size_t column, size_t 
                                 sd * sd, false};
 }
 
-mkv_column_summary mkv_summarise(const mkv_data *data, size_t column) {
+static mkv_column_summary summarise_sample(const mkv_data *data, size_t column) {
     size_t stride = 1 + data->n_rows / ((size_t)RUN_LENGTH * RUNS_SAMPLED);
     mkv_column_summary summary = summarise(data, column, stride);
     return summary.is_constant && stride > 1 ? summarise(data, column, 1) : summary;
@@ -102,7 +102,7 @@ bool mkv_needs_summary(const mkv_model *model, size_t column) {
 void mkv_survey_columns(const mkv_model *model, const mkv_data *data, mkv_column_summary *summaries) {
     for (size_t column = 0; column < model->n_columns; column++)
         if (mkv_needs_summary(model, column))
-            summaries[column] = mkv_summarise(data, column);
+            summaries[column] = summarise_sample(data, column);
 }
 
 double mkv_weighted_mean(const mkv_data *data, size_t column) {

@@ -21,7 +21,7 @@ size_t mkv_extent_size(const mkv_system_spec *spec, mkv_extent extent) {
     return (const size_t[]){1, spec->n_states, spec->n_observed, spec->n_controls}[extent];
 }
 
-const char *mkv_extent_name(const mkv_system *system, mkv_extent extent, size_t index) {
+static const char *extent_name(const mkv_system *system, mkv_extent extent, size_t index) {
     const mkv_system_spec *spec = &system->spec;
     return extent == MKV_ONE ? ""
                              : (const char *const *[]){nullptr, spec->states, spec->observed,
@@ -36,8 +36,8 @@ const char *mkv_role_name(const mkv_system_spec *spec, mkv_matrix_role role) {
 const char *mkv_entry_name(const mkv_system *system, mkv_matrix_role role, size_t entry, mkv_arena *arena) {
     size_t width = system->places[role].n_columns;
     const char *matrix = mkv_role_name(&system->spec, role),
-               *row = mkv_extent_name(system, MKV_ROLES[role].rows, entry / width),
-               *column = mkv_extent_name(system, MKV_ROLES[role].columns, entry % width);
+               *row = extent_name(system, MKV_ROLES[role].rows, entry / width),
+               *column = extent_name(system, MKV_ROLES[role].columns, entry % width);
     size_t size = strlen(matrix) + strlen(row) + strlen(column) + sizeof "[][]";
     char *name = mkv_arena_take(arena, size, 1);
     if (name)

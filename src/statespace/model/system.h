@@ -49,7 +49,6 @@ static inline double *mkv_numbers_of(const mkv_system *system, mkv_matrix_role r
 }
 
 size_t mkv_extent_size(const mkv_system_spec *spec, mkv_extent extent);
-const char *mkv_extent_name(const mkv_system *system, mkv_extent extent, size_t index);
 const char *mkv_role_name(const mkv_system_spec *spec, mkv_matrix_role role);
 
 /* As in "transition_matrix[level][slope]". nullptr if out of memory. */
