@@ -68,14 +68,13 @@ static mkv_status keep_lengths(const mkv_conversion *surveyed, mkv_blocks *block
     return MKV_OK;
 }
 
+/* It stops at the first fall, unless later rows could show that the column is no time. */
 static mkv_status scout_file(mkv_blocks *scout, bool *needs_sorting, mkv_error *error) {
+    bool is_doubtful = scout->line.clock.trust <= MKV_POSSIBLE_TIME;
     mkv_status status = MKV_OK;
-    for (bool is_sure = false; !(*needs_sorting && is_sure);) {
-        if ((status = read_on(scout, error)) || scout->table->n_rows == 0 ||
-            (status = list_in_order(scout, error)))
-            break;
-        *needs_sorting = mkv_timeline_needs_sorting(&scout->line, &is_sure);
-    }
+    while ((!*needs_sorting || is_doubtful) && !(status = read_on(scout, error)) && scout->table->n_rows > 0 &&
+           !(status = list_in_order(scout, error)))
+        *needs_sorting = mkv_timeline_goes_back(&scout->line);
     return status;
 }
 

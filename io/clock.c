@@ -8,7 +8,6 @@
 
 constexpr int TELLING_CELLS = 16;
 constexpr int MOST_CANDIDATES = 16;
-constexpr int DAY = 86400;
 
 #define YEAR_NAMES "year|yr|yyyy|#yy|jahr|année|año|anno"
 #define MONTH_NAMES "month|mm|mo|monat|mois|mes"
@@ -18,8 +17,8 @@ static const struct {
     const char *names;
     double seconds;
 } PARTS[] = {
-    {YEAR_NAMES, 372.0 * DAY},   {"quarter|qtr", 93.0 * DAY}, {MONTH_NAMES, 31.0 * DAY}, {"week", 7.0 * DAY},
-    {"day|dd|dy|tag|jour", DAY}, {"hour|hr|hh", 3600},        {"minute|mn", 60},         {"second", 1}};
+    {YEAR_NAMES, 372.0 * MKV_DAY},   {"quarter|qtr", 93.0 * MKV_DAY}, {MONTH_NAMES, 31.0 * MKV_DAY}, {"week", 7.0 * MKV_DAY},
+    {"day|dd|dy|tag|jour", MKV_DAY}, {"hour|hr|hh", 3600},        {"minute|mn", 60},         {"second", 1}};
 
 /* A name may end in its unit, as in "time (s)" or "time_ms". */
 static bool is_called(const mkv_table *table, size_t column, const char *names) {
@@ -122,13 +121,6 @@ static size_t find_part(const mkv_table *table, const char *names, const bool *i
     return MKV_NOWHERE;
 }
 
-/* From a month's name, Q3, M07 or W28; otherwise 0. */
-static double period_in(const char *cell) {
-    double number = mkv_month_named(cell, strlen(cell));
-    return number > 0 || (*cell && strchr("QqMW", *cell) && mkv_read_number(cell + 1, '.', &number)) ? number
-                                                                                                     : 0;
-}
-
 /* A month makes a quarter or a week redundant. */
 static void add_finer_parts(const mkv_table *table, size_t column, const bool *is_taken, mkv_clock *clock) {
     bool is_year = !clock->holds_dates && is_called(table, column, PARTS->names);
@@ -145,14 +137,14 @@ static void add_finer_parts(const mkv_table *table, size_t column, const bool *i
         double unit = PARTS[i].seconds;
         size_t part = find_part(table, PARTS[i].names, is_taken);
         bool is_needed =
-            unit < DAY ? !has_time : is_year && (has_month ? unit == DAY || unit == 31.0 * DAY : true);
+            unit < MKV_DAY ? !has_time : is_year && (has_month ? unit == MKV_DAY || unit == 31.0 * MKV_DAY : true);
         if (part != MKV_NOWHERE && is_needed &&
             (content_of(table, part) == NUMBERS || content_of(table, part) == TIMES_OF_DAY ||
-             unit > 7.0 * DAY))
+             unit > 7.0 * MKV_DAY))
             add_part(clock, part, unit);
     }
-    if (is_year && clock->n_parts == 1 && next != MKV_NOWHERE && period_in(mkv_cell_of(table, 0, next)) > 0)
-        add_part(clock, next, 7.0 * DAY);
+    if (is_year && clock->n_parts == 1 && next != MKV_NOWHERE && mkv_period_in(mkv_cell_of(table, 0, next)) > 0)
+        add_part(clock, next, 7.0 * MKV_DAY);
     if (has_time)
         add_part(clock, time, 1);
 }
@@ -237,10 +229,21 @@ mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *
     return clock->trust > MKV_POSSIBLE_TIME ? status : MKV_OK;
 }
 
+bool mkv_clock_has_part(const mkv_clock *clock, double unit) {
+    for (size_t part = 0; part < clock->n_parts; part++)
+        if (clock->units[part] == unit)
+            return true;
+    return false;
+}
+
+bool mkv_clock_counts_seconds(const mkv_clock *clock) {
+    return clock->holds_dates || clock->turns_daily || (mkv_clock_has_part(clock, 31.0 * MKV_DAY) && mkv_clock_has_part(clock, MKV_DAY));
+}
+
 /* A jump of most of a day is midnight. */
 static double across_midnight(mkv_time_reading *reading, double seconds) {
     double jump = seconds + reading->days_passed - reading->last_time;
-    reading->days_passed += jump < -0.75 * DAY ? DAY : jump > 0.75 * DAY ? -DAY : 0;
+    reading->days_passed += jump < -0.75 * MKV_DAY ? MKV_DAY : jump > 0.75 * MKV_DAY ? -MKV_DAY : 0;
     return reading->last_time = seconds + reading->days_passed;
 }
 
@@ -255,8 +258,8 @@ static bool read_part(const mkv_clock *clock, size_t part, const char *cell, mkv
         *seconds = mkv_date_seconds(&date, reading->order, &reading->year);
         *seconds = clock->turns_daily ? across_midnight(reading, *seconds) : *seconds;
         reading->has_doubt |= !mkv_date_is_clear(&date);
-    } else if (part > 0 && period_in(cell) > 0) {
-        *seconds = period_in(cell) * clock->units[part];
+    } else if (part > 0 && mkv_period_in(cell) > 0) {
+        *seconds = mkv_period_in(cell) * clock->units[part];
     } else {
         *seconds = !must_be_date && mkv_read_amount(cell, clock->mark, &amount)
                        ? amount.value * clock->units[part]
@@ -266,7 +269,7 @@ static bool read_part(const mkv_clock *clock, size_t part, const char *cell, mkv
 }
 
 void mkv_read_times(const mkv_clock *clock, const mkv_table *table, mkv_time_reading *reading,
-                    double *times) {
+                      double *times) {
     for (size_t row = 0; row < table->n_rows; row++) {
         times[row] = 0;
         for (size_t part = 0; part < clock->n_parts; part++) {

@@ -1,4 +1,4 @@
-/* The columns that tell each row's time. */
+/* Finding the columns that tell each row's time, and reading them. */
 #ifndef MKV_IO_CLOCK_H
 #define MKV_IO_CLOCK_H
 
@@ -33,6 +33,12 @@ mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column);
 mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *is_taken, mkv_clock *clock,
                           mkv_error *error);
 
+bool mkv_clock_has_part(const mkv_clock *clock, double unit);
+
+/* False if its times are plain numbers, or years. */
+bool mkv_clock_counts_seconds(const mkv_clock *clock);
+
+/* One way to read a clock's cells. readings.h chooses among them. */
 typedef struct {
     mkv_date_order order;
     int year;          /* that two-digit years lie near */

@@ -2,15 +2,17 @@
  */
 #include "date.h"
 
+#include "number.h"
+
 #include <math.h>
 #include <strings.h>
 
 constexpr int MINUTE = 60;
 constexpr int HOUR = 3600;
-constexpr int DAY = 86400;
 constexpr int MOST_DIGITS = 4;
 
-int mkv_month_named(const char *text, size_t length) {
+/* From 1, or 0 if this is not the name of a month. */
+static int month_named(const char *text, size_t length) {
     static const char *const names[] = {"january",   "february", "march",    "april",
                                         "may",       "june",     "july",     "august",
                                         "september", "october",  "november", "december"};
@@ -18,6 +20,12 @@ int mkv_month_named(const char *text, size_t length) {
         if (strncasecmp(text, names[month], length) == 0)
             return month + 1;
     return 0;
+}
+
+double mkv_period_in(const char *text) {
+    double number = month_named(text, strlen(text));
+    bool is_period = number > 0 || (*text && strchr("QqMW", *text) && mkv_read_number(text + 1, '.', &number));
+    return is_period ? number : 0;
 }
 
 /* Returns how many digits it read, up to `most`. */
@@ -127,7 +135,7 @@ static bool take_word(const char **text, mkv_date *date) {
     date->has_month_first |= date->n_numbers == 0;
     if (length == 1)
         return *word == 'T' && date->n_numbers > 0;
-    if (!date->month && (date->month = mkv_month_named(word, length)))
+    if (!date->month && (date->month = month_named(word, length)))
         return true;
     return (date->has_clock && length <= 4) ||
            (length == 2 && date->n_numbers > 0 && mkv_is_one_of(word, length, "st|nd|rd|th|at")) ||
@@ -221,5 +229,5 @@ double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year) {
         day.year += 100 * (int)lround(fmin(fmax((*year - day.year) / 100.0, 0), 99));
     *year = day.year;
     int days = count_days(day) - count_days((calendar_day){.year = 1970, .month = 1, .day = 1});
-    return (double)(days + (date->week ? 7 * (date->week - 1) : 0)) * DAY + date->seconds;
+    return (double)(days + (date->week ? 7 * (date->week - 1) : 0)) * MKV_DAY + date->seconds;
 }

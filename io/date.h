@@ -4,6 +4,8 @@
 
 #include "common.h"
 
+constexpr int MKV_DAY = 86400; /* in seconds */
+
 /* A cell's parts, before it is known which number is the day. */
 typedef struct {
     int numbers[3], digits[3];
@@ -25,7 +27,7 @@ double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year);
 /* True if the order makes no difference to what it means. */
 bool mkv_date_is_clear(const mkv_date *date);
 
-/* From 1, or 0 if this is not the name of a month. */
-int mkv_month_named(const char *text, size_t length);
+/* The place within a year that a month's name, Q3, M07 or W28 gives; otherwise 0. */
+double mkv_period_in(const char *text);
 
 #endif

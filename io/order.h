@@ -15,10 +15,4 @@ typedef struct {
 mkv_status mkv_put_in_time_order(const mkv_table *table, const mkv_clock *clock, mkv_row_list list,
                                  const mkv_notes *notes, mkv_error *error);
 
-/* Says so if many rows have the time of the row before. It reads only the counts of `list`. */
-void mkv_tell_of_ties(const mkv_table *table, const mkv_clock *clock, mkv_row_list list, size_t n_ties,
-                      const mkv_notes *notes);
-
-mkv_status mkv_refuse_time(const mkv_table *table, const mkv_time_reading *reading, mkv_error *error);
-
 #endif

@@ -1,16 +1,7 @@
-/* Dates such as 01/02/24 are followed in each way that they might be meant, and the rows are in order if one
- * way has them so. Until a date is in doubt, the ways are one. */
 #include "timeline.h"
 
-#include "order.h"
-
-struct mkv_time_span {
-    double first, last;
-};
-
 mkv_status mkv_timeline_begin(mkv_timeline *line, const mkv_conversion *work, mkv_error *error) {
-    mkv_date_order given = work->table->date_order;
-    *line = (mkv_timeline){.tracks = {{mkv_time_reading_in(given ? given : MKV_DAY_FIRST)}}, .n_tracks = 1};
+    *line = (mkv_timeline){.readings = mkv_readings_of(work->table), .trends = {MKV_NEW_TREND}};
     return mkv_conversion_find_clock(work, &line->clock, error);
 }
 
@@ -20,100 +11,64 @@ void mkv_timeline_clear(mkv_timeline *line) {
 }
 
 static bool reserve(mkv_timeline *line, const mkv_conversion *work) {
-    size_t n_spans = work->n_sequences * MKV_N_DATE_ORDERS;
-    if (!mkv_reserve(&line->spans, &line->span_capacity, n_spans, sizeof *line->spans) ||
+    if (!mkv_reserve(&line->spans, &line->span_capacity, work->n_sequences, sizeof *line->spans) ||
         !mkv_reserve(&line->times, &line->time_capacity, work->table->n_rows, sizeof *line->times))
         return false;
-    for (; line->n_spans < n_spans; line->n_spans++)
-        line->spans[line->n_spans] = (struct mkv_time_span){NAN, NAN};
+    for (; line->n_spans < work->n_sequences; line->n_spans++)
+        for (size_t way = 0; way < MKV_N_DATE_ORDERS; way++)
+            line->spans[line->n_spans][way] = MKV_NEW_SPAN;
     return true;
 }
 
-static void branch(mkv_timeline *line, mkv_time_track before) {
-    for (; line->n_tracks < MKV_N_DATE_ORDERS; line->n_tracks++) {
-        before.reading.order++;
-        line->tracks[line->n_tracks] = before;
-    }
-    for (size_t i = 0; i < line->n_spans; i++)
-        line->spans[i] = line->spans[i - i % MKV_N_DATE_ORDERS];
+/* A way that has just been added has the past of the first. */
+static void branch(mkv_timeline *line, size_t way) {
+    line->trends[way] = line->trends[0];
+    for (size_t sequence = 0; sequence < line->n_spans; sequence++)
+        line->spans[sequence][way] = line->spans[sequence][0];
 }
 
-static void compare_times(mkv_timeline *line, const mkv_conversion *work, size_t way) {
-    mkv_time_track *track = &line->tracks[way];
-    const size_t *row = work->list;
-    for (size_t run = 0; run < work->n_runs; run++) {
-        struct mkv_time_span *span = &line->spans[work->runs[run] * MKV_N_DATE_ORDERS + way];
-        for (size_t left = work->lengths[run]; left > 0; left--, row++) {
-            double time = line->times[*row];
-            track->has_rise |= time > span->last;
-            track->n_ties += time == span->last;
-            track->has_repeat |= time == span->last || time == span->first;
-            track->n_falls += time < span->last;
-            track->fall_row = time < span->last && *row < track->fall_row ? *row : track->fall_row;
-            span->first = isnan(span->first) ? time : span->first;
-            span->last = isnan(time) ? span->last : time;
-        }
-    }
+/* Returns the row of the block at which this way first falls, or MKV_NOWHERE. */
+static size_t follow_way(mkv_timeline *line, const mkv_conversion *work, size_t way) {
+    size_t n_ways = line->readings.count;
+    bool is_read = mkv_read_way(&line->readings, way, &line->clock, work->table, line->times);
+    for (; n_ways < line->readings.count; n_ways++)
+        branch(line, n_ways);
+    mkv_trend *trend = &line->trends[way];
+    trend->fall_row = MKV_NOWHERE;
+    const size_t *rows = work->list;
+    for (size_t run = 0; is_read && run < work->n_runs; rows += work->lengths[run++])
+        mkv_trend_add(trend, &line->spans[work->runs[run]][way], line->times, rows, work->lengths[run]);
+    line->readings.disorder[way] = trend->n_falls;
+    return trend->fall_row;
 }
 
-static void follow_track(mkv_timeline *line, const mkv_conversion *work, size_t way) {
-    mkv_time_track *track = &line->tracks[way], before = *track;
-    track->fall_row = track->reading.unread_row = MKV_NOWHERE;
-    if (track->is_unreadable)
-        return;
-    mkv_read_times(&line->clock, work->table, &track->reading, line->times);
-    if (track->reading.has_doubt && line->n_tracks == 1 && !work->table->date_order)
-        branch(line, before);
-    if (!(track->is_unreadable = track->reading.unread_row != MKV_NOWHERE))
-        compare_times(line, work, way);
+/* nullptr if the times cannot be read. */
+static const mkv_trend *best_trend(const mkv_timeline *line) {
+    size_t way = mkv_tidiest_way(&line->readings);
+    return way == MKV_NOWHERE ? nullptr : &line->trends[way];
 }
 
-/* The readable way with the fewest falls, or else with the latest. nullptr if there is none. */
-static const mkv_time_track *best_track(const mkv_timeline *line) {
-    const mkv_time_track *best = nullptr;
-    for (const mkv_time_track *track = line->tracks; track < line->tracks + line->n_tracks; track++)
-        if (!track->is_unreadable && (!best || track->n_falls < best->n_falls ||
-                                      (track->n_falls == best->n_falls && track->fall_row > best->fall_row)))
-            best = track;
-    return best;
+bool mkv_timeline_goes_back(const mkv_timeline *line) {
+    const mkv_trend *trend = best_trend(line);
+    return trend && mkv_goes_back(trend, &line->clock);
 }
 
-/* A doubtful column that comes back to a value, as the hours of a day do, or that dips just once, is no time.
- */
-bool mkv_timeline_needs_sorting(const mkv_timeline *line, bool *is_sure) {
-    const mkv_time_track *best = best_track(line);
-    *is_sure = line->clock.trust > MKV_POSSIBLE_TIME;
-    return best && best->n_falls > 0 &&
-           (*is_sure || (!best->has_repeat && (best->n_falls > 1 || !best->has_rise)));
-}
-
-static mkv_status refuse_unreadable(const mkv_timeline *line, const mkv_table *table, mkv_error *error) {
-    const mkv_time_reading *furthest = nullptr;
-    for (const mkv_time_track *track = line->tracks; track < line->tracks + line->n_tracks; track++)
-        if (track->reading.unread_row != MKV_NOWHERE &&
-            (!furthest || track->reading.unread_row >= furthest->unread_row))
-            furthest = &track->reading;
-    return furthest && line->clock.trust >= MKV_SURE_TIME ? mkv_refuse_time(table, furthest, error) : MKV_OK;
-}
-
-/* A doubtful column counts only if it is a plain countdown. */
-static mkv_status refuse_fall(mkv_timeline *line, const mkv_conversion *work, const mkv_time_track *track,
-                              mkv_error *error) {
+/* A doubtful column stops a pipe only once it has counted down twice, since a first fall may be a dip. */
+static mkv_status refuse_fall(mkv_timeline *line, const mkv_conversion *work, const mkv_trend *trend,
+                              size_t row, mkv_error *error) {
     const mkv_table *table = work->table;
-    size_t column = *line->clock.columns, row = track->fall_row == MKV_NOWHERE ? 0 : track->fall_row;
-    if (line->clock.trust > MKV_POSSIBLE_TIME ||
-        (track->n_falls > 1 && !track->has_rise && !track->has_repeat))
+    size_t column = *line->clock.columns;
+    if (line->clock.trust > MKV_POSSIBLE_TIME || (mkv_is_countdown(trend) && trend->n_falls > 1))
         return mkv_refuse_cell(
             table, row, column, error,
             "goes back in time, and a pipe cannot be sorted (give the data as a file%s, or keep its "
             "order with --time none)",
-            work->sequence_column == MKV_NOWHERE && track->has_rise ? ", name a column of ids with --sequence"
+            work->sequence_column == MKV_NOWHERE && trend->n_rises > 0 ? ", name a column of ids with --sequence"
                                                                     : "");
     if (!line->has_told)
         mkv_io_note(work->notes,
                     "%s:%zu: column \"%s\" goes back, but may not be a time, so the rows are taken as they "
-                    "come (--time "
-                    "says which it is)",
+                    "come (--time says which it is)",
                     table->source, table->lines[row + 1], mkv_table_name(table, column));
     line->has_told = true;
     return MKV_OK;
@@ -124,20 +79,24 @@ mkv_status mkv_timeline_follow(mkv_timeline *line, const mkv_conversion *work, m
         return MKV_OK;
     if (!reserve(line, work))
         return mkv_io_no_memory(error);
-    line->n_rows += work->n_listed;
-    for (size_t way = 0; way < line->n_tracks; way++)
-        follow_track(line, work, way);
-    const mkv_time_track *best = best_track(line);
-    if (!best)
-        return refuse_unreadable(line, work->table, error);
-    bool is_sure, is_amiss = mkv_timeline_needs_sorting(line, &is_sure);
-    return is_amiss && work->table->is_pipe ? refuse_fall(line, work, best, error) : MKV_OK;
+    /* The rows are in order for as long as one way has them so. */
+    size_t last_fall = 0;
+    for (size_t way = 0; way < line->readings.count; way++) {
+        bool matters = line->trends[way].n_falls == 0 || line->readings.count == 1;
+        size_t row = follow_way(line, work, way);
+        last_fall = matters && row != MKV_NOWHERE && row > last_fall ? row : last_fall;
+    }
+    const mkv_trend *trend = best_trend(line);
+    if (!trend)
+        return line->clock.trust >= MKV_SURE_TIME ? mkv_refuse_unread(&line->readings, work->table, error)
+                                                  : MKV_OK;
+    return work->table->is_pipe && mkv_goes_back(trend, &line->clock)
+               ? refuse_fall(line, work, trend, last_fall, error)
+               : MKV_OK;
 }
 
 void mkv_timeline_end(const mkv_timeline *line, const mkv_conversion *work, const mkv_notes *notes) {
-    const mkv_time_track *best = best_track(line);
-    if (best)
-        mkv_tell_of_ties(work->table, &line->clock,
-                         (mkv_row_list){.n_rows = line->n_rows, .n_sequences = work->n_sequences},
-                         best->n_ties, notes);
+    const mkv_trend *trend = best_trend(line);
+    if (trend)
+        mkv_tell_of_ties(trend, &line->clock, work->table, work->n_sequences, notes);
 }

@@ -2,23 +2,16 @@
 #ifndef MKV_IO_TIMES_H
 #define MKV_IO_TIMES_H
 
-#include "clock.h"
+#include "readings.h"
 
-constexpr int MKV_N_DATE_ORDERS = 3;
-
-/* Dates are read in each order of day, month and year that the rows so far allow. Orders that give the same
- * gaps need no choice. */
 typedef struct {
     const mkv_column *about;
     mkv_clock clock;
-    mkv_time_reading readings[MKV_N_DATE_ORDERS];
-    bool is_ruled_out[MKV_N_DATE_ORDERS];
-    double firsts[MKV_N_DATE_ORDERS],
-        origin; /* the first day in each order, and as it was given out; or NaN */
+    mkv_readings readings;
+    /* Ways that give the same gaps need no choice, so each counts from its own first day. */
+    double firsts[MKV_N_DATE_ORDERS];
+    double origin; /* the first day as it was given out. Both are NaN until there is one. */
 } mkv_time_reader;
-
-/* False if its times are plain numbers, or years. */
-bool mkv_clock_counts_seconds(const mkv_clock *clock);
 
 /* `clock` is that of the column, which `about` describes. */
 mkv_time_reader mkv_time_reader_new(const mkv_column *about, const mkv_clock *clock, const mkv_table *table);

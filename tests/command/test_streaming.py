@@ -103,6 +103,15 @@ def test_a_large_file_is_sorted_though_only_its_end_is_out_of_order(command, wri
     assert large.out == command("filter", model, data).out
 
 
+def test_a_shuffled_count_is_sorted_in_a_large_file_though_another_sequence_has_ties(command, write, levels):
+    shuffled = "".join(f"a,{t},{t}\n" for t in (2, 0, 3, 1, 4))
+    text = "id,step,x\n" + shuffled + "".join(f"b,{t // 2},{t % 5}\n" for t in range(N_ROWS))
+    arguments = "score", write("model.json", levels), write("data.csv", text), "--sequence", "id"
+    large = command(*arguments, *LARGE)
+    assert "taken in time order" in large.err
+    assert large.out == command(*arguments).out
+
+
 def test_a_large_file_is_read_in_the_style_that_its_first_megabytes_show(command, write, levels):
     model, text = write("model.json", levels), "a;x\n" + "a;1.234\n" * 20_000 + "a;0,5\n" * 2 * N_ROWS
     whole, large = (command("score", model, write("data.csv", text), "--json", *more).json() for more in ((), LARGE))
