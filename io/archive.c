@@ -25,7 +25,7 @@ void mkv_archive_write(const mkv_archive_kind *kind, const mkv_bytes *parts, FIL
     fwrite(&(uint32_t){(uint32_t)checksum}, sizeof(uint32_t), 1, file);
 }
 
-/* Gives its length. */
+/* Sets `*length` to that of the heading. */
 static mkv_status check_heading(const mkv_archive_kind *kind, mkv_bytes whole, size_t *length,
                                 mkv_error *error) {
     char own[HEADING_SIZE];

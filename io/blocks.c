@@ -2,6 +2,8 @@
  * answered from rows that turn out to be in the wrong order. A pipe is checked as it passes. */
 #include "blocks.h"
 
+#include "reader.h"
+
 constexpr int TELLING_ROWS = 32;
 
 static mkv_status begin(mkv_blocks *blocks, mkv_table *table, const mkv_selection *selection,
@@ -157,6 +159,11 @@ mkv_status mkv_blocks_next(mkv_blocks *blocks, mkv_block *block, mkv_error *erro
     if (blocks->table->is_pipe)
         mkv_timeline_end(&blocks->line, work, work->notes);
     return mkv_conversion_end(work, error);
+}
+
+double mkv_blocks_share_read(const mkv_blocks *blocks) {
+    const mkv_reader *in = blocks->table->reader;
+    return in ? mkv_source_share_read(in->source) : 1;
 }
 
 size_t mkv_blocks_n_sequences(const mkv_blocks *blocks) {

@@ -59,6 +59,11 @@ const char *mkv_path_name(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
+bool mkv_has_ending(const char *path, const char *endings) {
+    const char *point = strrchr(path, '.');
+    return point && mkv_is_one_of(point + 1, strlen(point + 1), endings);
+}
+
 bool mkv_is_one_of(const char *text, size_t length, const char *words) {
     for (const char *end;; words = end + 1) {
         end = strchrnul(words, '|');

@@ -47,6 +47,9 @@ bool mkv_write_at(int file, const void *bytes, size_t size, size_t offset);
 /* What to call a path in a message. */
 const char *mkv_path_name(const char *path);
 
+/* True if what follows a path's last point is one of `endings`, as in mkv_is_one_of. */
+bool mkv_has_ending(const char *path, const char *endings);
+
 constexpr uint64_t MKV_EACH_BYTE = 0x0101010101010101;
 
 /* The top bit of each byte of the word that is `byte`. */

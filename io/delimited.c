@@ -37,9 +37,8 @@ static mkv_status make_up_header(mkv_reader *in) {
     }
     if (!ok || !mkv_table_end_row(in->table, 0))
         return mkv_io_no_memory(in->error);
-    char names[MKV_LIST_SIZE] = "";
-    for (size_t column = 0; column < n; column++)
-        mkv_list_name(names, mkv_table_name(in->table, column));
+    char names[MKV_LIST_SIZE];
+    mkv_list_columns(in->table, names);
     if (!in->options.header_line)
         mkv_io_note(in->options.notes,
                     "%s has no header, so its column%s taken to be %s (if it has, say --header 1)",
@@ -99,7 +98,7 @@ static mkv_status refuse_width(const mkv_reader *in, size_t line, size_t width) 
     if (table->separator == ',' && width > table->n_columns)
         advice = " (quote any cell that has a comma)";
     if (table->separator == ' ')
-        advice = " (write NA for a missing value, or say --format words if this is not a table)";
+        advice = table->is_guessed ? " (write NA for a missing value, or say --format words if this is not a table)" : " (write NA for a missing value, or see --separator)";
     return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: this line has %zu cell%s, but %s %zu%s", table->source,
                     line, width, width == 1 ? "" : "s", *table->lines ? "the header has" : "the others have",
                     table->n_columns, advice);
@@ -156,7 +155,7 @@ mkv_status mkv_take_table_line(mkv_reader *in, const mkv_line *line) {
     return check_split(in);
 }
 
-/* A live pipe has none. */
+/* A row of numbers labelled "Total" or the like, where no earlier row has that label. */
 static bool is_total(const mkv_table *table, size_t row) {
     const char *label = "";
     size_t column = 0;
@@ -173,6 +172,7 @@ static bool is_total(const mkv_table *table, size_t row) {
     return table->n_passed + row > 0;
 }
 
+/* A live pipe cannot wait to see whether a total is its last row, so there it is a step. */
 bool mkv_last_row_is_sure(const mkv_reader *in) {
     const mkv_table *table = in->table;
     return !in->splitter.is_in_row &&

@@ -46,9 +46,8 @@ size_t mkv_column_with_word(const mkv_table *table, const char *words) {
 }
 
 mkv_status mkv_refuse_columns(const mkv_table *table, const char *wanted, mkv_error *error) {
-    char names[MKV_LIST_SIZE] = "";
-    for (size_t column = 0; column < table->n_columns; column++)
-        mkv_list_name(names, mkv_table_name(table, column));
+    char names[MKV_LIST_SIZE];
+    mkv_list_columns(table, names);
     if (*table->lines == 0)
         return mkv_fail(error, MKV_BAD_DATA, "%s: there is no header, and %s", table->source, wanted);
     return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: the header has %s, and %s", table->source, *table->lines,

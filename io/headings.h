@@ -1,6 +1,6 @@
 /* Finding a table's columns by the names that people give them. */
-#ifndef MKV_MATCH_HEADINGS_H
-#define MKV_MATCH_HEADINGS_H
+#ifndef MKV_IO_HEADINGS_H
+#define MKV_IO_HEADINGS_H
 
 #include "table.h"
 

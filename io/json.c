@@ -52,7 +52,7 @@ static size_t feed(void *out, size_t room, void *context) {
 mkv_status mkv_json_read(const char *path, mkv_value *tree, mkv_error *error) {
     feeder from = {};
     *tree = (mkv_value){};
-    mkv_status status = mkv_source_open(path, nullptr, &from.source, error);
+    mkv_status status = mkv_source_open_utf8(path, &from.source, error);
     if (status)
         return status;
     mkv_source_rewind(from.source, true);

@@ -188,8 +188,7 @@ static const char *doubt_about_header(const mkv_glance *glance, size_t *row) {
             *row = above;
     if (n_values > has_header)
         return "this looks like data, but the table further down has other columns (make them alike, or give "
-               "its header's "
-               "line to --header)";
+               "its header's line to --header)";
     *row = has_header ? glance->header : 0;
     const char *first = mkv_glanced_cell(glance, *row, 0),
                *second = glance->n_rows > 2 ? mkv_glanced_cell(glance, 2, 0) : "";

@@ -102,8 +102,7 @@ static const char *why_not_a_number(const char *cell, char mark, bool is_first) 
         return "is infinite, and a model needs finite numbers (leave the cell empty or write NA if it is "
                "missing)";
     return is_first ? "is not a number (write NA if it is missing or, if this line is the header, give its "
-                      "number to "
-                      "--header)"
+                      "number to --header)"
                     : "is not a number (leave the cell empty or write NA if it is missing)";
 }
 

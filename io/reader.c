@@ -38,10 +38,11 @@ static mkv_status end_file(mkv_reader *in) {
     if (status || (status = is_table ? mkv_end_table(in) : mkv_end_symbols(in)) ||
         table->n_passed + table->n_rows > 0)
         return status;
-    return mkv_fail(in->error, MKV_BAD_DATA, "%s: the file %s", table->source,
-                    !is_table          ? "has no symbols"
-                    : table->n_columns ? "is empty apart from its header (if that is data, see --format)"
-                                       : "is empty");
+    if (!is_table || table->n_columns == 0)
+        return mkv_fail(in->error, MKV_BAD_DATA, "%s: the file %s", table->source,
+                        is_table ? "is empty" : "has no symbols");
+    return mkv_fail(in->error, MKV_BAD_DATA, "%s: the file is empty apart from its header (if that is data, see --header%s)",
+                    table->source, table->is_guessed ? " and --format" : "");
 }
 
 static mkv_status take_next(mkv_reader *in) {
@@ -85,6 +86,7 @@ static mkv_status begin(mkv_reader *in, size_t most_bytes) {
         return status;
     mkv_splitter_begin(&in->splitter, in->layout.dialect, &table->cells);
     table->format = in->layout.format;
+    table->is_guessed = in->options.format == MKV_ANY_FORMAT;
     table->separator = in->layout.dialect.separator;
     table->has_more = true;
     if (table->format == MKV_FASTA)

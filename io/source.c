@@ -1,6 +1,8 @@
 /* Three stages, each of which fills its buffer from the one before: the file, zlib and iconv. */
 #include "source.h"
 
+#include "foreign.h"
+
 #include <fcntl.h>
 #include <iconv.h>
 #include <poll.h>
@@ -30,6 +32,7 @@ struct mkv_source {
     z_stream zip;
     iconv_t converter;
     bool is_zipped, is_in_member, converts;
+    bool is_always_utf8; /* so no error may suggest another encoding */
     bool is_at_end, keeps_text, splits_lines;
     bool follows_return; /* so a line feed ends nothing */
     size_t n_lines;
@@ -151,14 +154,17 @@ static mkv_status begin(mkv_source *source, const char *path) {
                             "iconv knows no encoding \"%s\" (iconv -l lists them)", source->encoding);
     }
     source->is_at_end = !top_up(source, &source->raw, read_file);
-    source->is_zipped = !source->status && source->raw.bytes[0] == '\x1f';
-    if (source->is_zipped && inflateInit2(&source->zip, MAX_WBITS + 16) != Z_OK)
+    if (source->status)
+        return source->status;
+    const char *format = mkv_foreign_format((mkv_span){source->raw.bytes, source->raw.end});
+    if (format)
+        return mkv_fail(source->error, MKV_BAD_DATA, "%s: this is %s", source->name, format);
+    source->is_zipped = *source->raw.bytes == '\x1f';
+    if ((source->is_zipped && inflateInit2(&source->zip, MAX_WBITS + 16) != Z_OK) ||
+        !mkv_reserve(&source->text.bytes, &source->text.capacity, BLOCK + 1, 1))
         return mkv_io_no_memory(source->error);
-    if (!source->status && !mkv_reserve(&source->text.bytes, &source->text.capacity, BLOCK + 1, 1))
-        return mkv_io_no_memory(source->error);
-    if (!source->status)
-        *source->text.bytes = '\0';
-    return source->status;
+    *source->text.bytes = '\0';
+    return MKV_OK;
 }
 
 mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **source, mkv_error *error) {
@@ -172,6 +178,13 @@ mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **
         mkv_source_close(*source);
         *source = nullptr;
     }
+    return status;
+}
+
+mkv_status mkv_source_open_utf8(const char *path, mkv_source **source, mkv_error *error) {
+    mkv_status status = mkv_source_open(path, nullptr, source, error);
+    if (!status)
+        (*source)->is_always_utf8 = true;
     return status;
 }
 
@@ -196,12 +209,18 @@ static bool read_on(mkv_source *source) {
     return !source->is_at_end;
 }
 
-static void refuse_text(mkv_source *source) {
-    source->status =
-        mkv_fail(source->error, MKV_BAD_DATA,
-                 "%s:%zu: this is not %s text (save the file as UTF-8, or have iconv convert it "
-                 "with --encoding, such as windows-1252 or utf-16)",
-                 source->name, source->n_lines + 1, source->encoding ? source->encoding : "UTF-8");
+/* No encoding of text has a long run of zero bytes. */
+static mkv_status refuse_text(const mkv_source *source) {
+    static const char zeros[8] = {};
+    const buffer *text = &source->text;
+    size_t line = source->n_lines + 1;
+    if (memmem(text->bytes + text->start, text->end - text->start, zeros, sizeof zeros))
+        return mkv_fail(source->error, MKV_BAD_DATA, "%s:%zu: this is binary data, not text", source->name, line);
+    return mkv_fail(source->error, MKV_BAD_DATA, "%s:%zu: this is not %s text (save the file as UTF-8%s)",
+                    source->name, line, source->encoding ? source->encoding : "UTF-8",
+                    source->is_always_utf8
+                        ? ""
+                        : ", or have iconv convert it with --encoding, such as windows-1252 or utf-16");
 }
 
 /* Eight bytes at a time, up to one that is not ASCII or may end a line. */
@@ -245,7 +264,7 @@ static size_t measure_line(mkv_source *source) {
         if (is_cut && read_on(source))
             continue;
         if (!source->status && text->start + length < text->end)
-            refuse_text(source);
+            source->status = refuse_text(source);
         return length;
     }
 }

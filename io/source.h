@@ -15,6 +15,9 @@ typedef struct {
 
 /* "-" is standard input. `encoding` is nullptr for UTF-8. Later failures are written to `error` too. */
 mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **source, mkv_error *error);
+
+/* The same, for a file whose encoding the user cannot name. */
+mkv_status mkv_source_open_utf8(const char *path, mkv_source **source, mkv_error *error);
 void mkv_source_close(mkv_source *source);
 
 /* False at the end, or on a failure, which the status then tells. */

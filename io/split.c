@@ -119,11 +119,45 @@ static void split_at_gaps(mkv_splitter *splitter, const mkv_line *line) {
     }
 }
 
+/* True for such as `"hello" she said`, where the quotes are part of the text. A quote after a space or a
+ * backslash closes nothing, as in `"she said "hello" twice"`. */
+static bool opens_with_quotation(mkv_span cell) {
+    cell = mkv_span_trimmed(cell, " ");
+    if (cell.length == 0 || *cell.text != '"')
+        return false;
+    for (size_t at = 1; at + 1 < cell.length; at++) {
+        if (cell.text[at] != '"')
+            continue;
+        if (cell.text[at + 1] != '"')
+            return cell.text[at - 1] != ' ' && cell.text[at - 1] != '\\';
+        at++;
+    }
+    return false;
+}
+
+/* Those who write tabs or bars often quote nothing, so each cell is judged before libcsv sees it. */
+static void parse_each_cell(mkv_splitter *splitter, const mkv_line *line, bool begins_cell) {
+    const char *separator = &splitter->dialect.separator, *end = line->text + line->length;
+    for (const char *at = line->text, *stop; at <= end; at = stop + 1) {
+        stop = memchr(at, *separator, (size_t)(end - at));
+        stop = stop ? stop : end;
+        mkv_span piece = {at, (size_t)(stop - at)};
+        size_t n_cells = splitter->cells->count;
+        csv_set_quote(&splitter->parser, begins_cell && opens_with_quotation(piece) ? '\0' : CSV_QUOTE);
+        parse(splitter, piece.text, piece.length);
+        parse(splitter, stop < end ? separator : "\n", 1);
+        begins_cell = splitter->cells->count > n_cells;
+    }
+    csv_set_quote(&splitter->parser, CSV_QUOTE);
+}
+
 /* libcsv keeps no line numbers, so it is fed a line at a time. Quotes may be sloppy within a line, but a cell
  * that goes on must end properly, or a stray one would swallow rows. */
 bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
-    splitter->parser.options = splitter->is_in_row ? CSV_STRICT : 0;
-    if (!splitter->is_in_row) {
+    char separator = splitter->dialect.separator;
+    bool begins_row = !splitter->is_in_row;
+    splitter->parser.options = begins_row ? 0 : CSV_STRICT;
+    if (begins_row) {
         splitter->first_cell = splitter->cells->count;
         splitter->first_line = line->number;
         splitter->n_bytes = 0;
@@ -131,8 +165,10 @@ bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
     }
     if ((splitter->n_bytes += line->length + 1) > MKV_LONGEST_LINE + 1) {
         splitter->status = MKV_BAD_DATA;
-    } else if (splitter->dialect.separator == ' ') {
+    } else if (separator == ' ') {
         split_at_gaps(splitter, line);
+    } else if ((separator == '\t' || separator == '|') && memchr(line->text, '"', line->length)) {
+        parse_each_cell(splitter, line, begins_row);
     } else {
         bool has_line_feed = line->text[line->length] == '\n';
         parse(splitter, line->text, line->length + has_line_feed);

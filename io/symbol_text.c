@@ -7,17 +7,12 @@ static bool is_space(char c) {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
-typedef struct {
-    const char *text;
-    size_t length;
-} word;
-
 /* Takes the next word off `rest`. In a list, commas part words too, or stand at their ends. */
-static word take_word(word *rest, bool is_list, bool has_spaces) {
+static mkv_span take_word(mkv_span *rest, bool is_list, bool has_spaces) {
     const char *at = rest->text, *end = at + rest->length;
     while (at < end && is_space(*at))
         at++;
-    word found = {at, 0};
+    mkv_span found = {at, 0};
     while (at < end && !is_space(*at) && (*at != ',' || has_spaces || !is_list))
         at++;
     found.length = (size_t)(at - found.text);
@@ -25,11 +20,11 @@ static word take_word(word *rest, bool is_list, bool has_spaces) {
     at += at < end;
     while (at < end && is_space(*at))
         at++;
-    *rest = (word){at, (size_t)(end - at)};
+    *rest = (mkv_span){at, (size_t)(end - at)};
     return found;
 }
 
-static word trimmed(const char *text, size_t length, bool *has_spaces) {
+static mkv_span trimmed(const char *text, size_t length, bool *has_spaces) {
     for (; length > 0 && is_space(*text); length--)
         text++;
     while (length > 0 && is_space(text[length - 1]))
@@ -37,7 +32,7 @@ static word trimmed(const char *text, size_t length, bool *has_spaces) {
     *has_spaces = false;
     for (size_t i = 0; i < length; i++)
         *has_spaces |= is_space(text[i]);
-    return (word){text, length};
+    return (mkv_span){text, length};
 }
 
 static bool add_count(mkv_table *table, size_t count) {
@@ -58,7 +53,7 @@ static bool add_header(const mkv_reader *in) {
 }
 
 /* The rows of one line share the text of their first cell. */
-static bool add_step(mkv_reader *in, size_t line, word symbol) {
+static bool add_step(mkv_reader *in, size_t line, mkv_span symbol) {
     mkv_table *table = in->table;
     mkv_cells *cells = &table->cells;
     bool is_fasta = table->format == MKV_FASTA, ok;
@@ -76,7 +71,7 @@ static bool add_step(mkv_reader *in, size_t line, word symbol) {
 
 static bool add_words(mkv_reader *in, const mkv_line *line) {
     bool has_spaces, ok = true;
-    for (word rest = trimmed(line->text, line->length, &has_spaces); ok && rest.length > 0;)
+    for (mkv_span rest = trimmed(line->text, line->length, &has_spaces); ok && rest.length > 0;)
         ok = add_step(in, line->number, take_word(&rest, true, has_spaces));
     return ok;
 }
@@ -103,7 +98,7 @@ static mkv_status add_letters(mkv_reader *in, const mkv_line *line) {
         if (in->table->format == MKV_FASTA && !mkv_is_letter(first) && !strchr("*-. \t", first))
             return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: \"%.*s\" is not a base or a residue",
                             in->table->source, line->number, (int)(length < 8 ? length : 0), line->text + at);
-        if (!is_space(first) && !add_step(in, line->number, (word){line->text + at, length}))
+        if (!is_space(first) && !add_step(in, line->number, (mkv_span){line->text + at, length}))
             return mkv_io_no_memory(in->error);
     }
     return MKV_OK;
@@ -117,7 +112,7 @@ static void end_record(const mkv_reader *in) {
 
 static mkv_status begin_record(mkv_reader *in, const mkv_line *line) {
     end_record(in);
-    word rest = {line->text + 1, line->length - 1}, name = take_word(&rest, false, true);
+    mkv_span rest = {line->text + 1, line->length - 1}, name = take_word(&rest, false, true);
     size_t n_before = in->records.count;
     char *id = name.length > 0 ? strndup(name.text, name.length) : strdup("unnamed");
     size_t number = id ? mkv_dictionary_add(&in->records, id) : MKV_NOWHERE;
@@ -174,13 +169,13 @@ mkv_status mkv_take_symbol_line(mkv_reader *in, const mkv_line *line) {
     return add_words(in, line) ? MKV_OK : mkv_io_no_memory(in->error);
 }
 
-/* In a protein N is asparagine, but among bases it is any of them. */
 mkv_status mkv_end_symbols(mkv_reader *in) {
     if (in->table->format == MKV_FASTA)
         end_record(in);
     return MKV_OK;
 }
 
+/* In a protein N is asparagine, but among bases it is any of them. */
 const char *mkv_unknown_letters(const mkv_table *table) {
     size_t n_judged = table->n_rows < MKV_TELLING_LETTERS ? table->n_rows : MKV_TELLING_LETTERS, n_bases = 0;
     for (size_t row = 0; row < n_judged; row++)
@@ -188,7 +183,7 @@ const char *mkv_unknown_letters(const mkv_table *table) {
     return 4 * n_bases >= 3 * n_judged ? "NRYSWKMBDHVX-." : "XBZJ*-.";
 }
 
-static mkv_status add_typed_step(mkv_table *table, word step, mkv_error *error) {
+static mkv_status add_typed_step(mkv_table *table, mkv_span step, mkv_error *error) {
     size_t first = table->cells.count, number = table->n_rows + 1;
     bool ok = true;
     for (const char *at = step.text, *end = at + step.length; ok && at <= end; at++) {
@@ -207,7 +202,7 @@ static mkv_status add_typed_step(mkv_table *table, word step, mkv_error *error) 
 static mkv_status add_typed_steps(mkv_table *table, const char *words, mkv_error *error) {
     bool has_spaces;
     mkv_status status = MKV_OK;
-    for (word rest = trimmed(words, strlen(words), &has_spaces); !status && rest.length > 0;)
+    for (mkv_span rest = trimmed(words, strlen(words), &has_spaces); !status && rest.length > 0;)
         status = add_typed_step(table, take_word(&rest, table->n_columns == 1, has_spaces), error);
     table->is_typed = true;
     return status || table->n_rows > 0 ? status

@@ -93,6 +93,12 @@ bool mkv_row_is_empty(const mkv_table *table, size_t row) {
     return true;
 }
 
+void mkv_list_columns(const mkv_table *table, char list[MKV_LIST_SIZE]) {
+    *list = '\0';
+    for (size_t column = 0; column < table->n_columns; column++)
+        mkv_list_name(list, mkv_table_name(table, column));
+}
+
 void mkv_table_place_line(const mkv_table *table, size_t line, mkv_error *error) {
     mkv_error_within(error, "%s%s%zu", table->source, table->is_typed ? ", step " : ":", line);
 }
@@ -153,14 +159,13 @@ mkv_status mkv_table_find(const mkv_table *table, const char *name, size_t *colu
         count = count_likenesses(table, name, column);
     if (count == 1 || count == MKV_NOWHERE)
         return count == 1 ? MKV_OK : mkv_io_no_memory(error);
-    char names[MKV_LIST_SIZE] = "";
-    for (size_t c = 0; c < table->n_columns; c++)
-        mkv_list_name(names, mkv_table_name(table, c));
+    char names[MKV_LIST_SIZE];
+    mkv_list_columns(table, names);
     if (table->lines[0] == 0)
         return mkv_fail(error, MKV_BAD_DATA,
                         "%s: there is no column \"%s\" (with no header, the columns are called %s)",
                         table->source, name, names);
     return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: there is %s column \"%s\" (the header has %s)%s",
                     table->source, table->lines[0], count ? "more than one" : "no", name, names,
-                    count ? ": rename all but one" : ": if that is no header, see --header and --format");
+                    count ? ": rename all but one" : table->is_guessed ? ": if that is no header, see --header and --format" : ": if that is no header, see --header");
 }

@@ -11,6 +11,7 @@ struct mkv_table {
     mkv_format format;
     char separator;
     bool is_typed; /* so its rows are steps, not lines */
+    bool is_guessed; /* its format, so an error may suggest another */
 
     /* As in the options. */
     char decimal_mark;
@@ -56,6 +57,9 @@ static inline const char *mkv_cell_of(const mkv_table *table, size_t row, size_t
 }
 
 bool mkv_row_is_empty(const mkv_table *table, size_t row);
+
+/* Their names, for a message. */
+void mkv_list_columns(const mkv_table *table, char list[MKV_LIST_SIZE]);
 
 /* Puts the file and line of a row before an error. */
 void mkv_table_place_error(const mkv_table *table, size_t row, mkv_error *error);

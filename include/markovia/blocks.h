@@ -36,6 +36,9 @@ typedef struct {
  * that runs backwards in a pipe is MKV_BAD_DATA. */
 MKV_API mkv_status mkv_blocks_next(mkv_blocks *blocks, mkv_block *block, mkv_error *error);
 
+/* How much of a file has passed, from 0 to 1. It is 0 for a pipe. */
+MKV_API double mkv_blocks_share_read(const mkv_blocks *blocks);
+
 typedef struct {
     const char *id; /* nullptr for no sequence column */
     size_t n_rows, last_line;
