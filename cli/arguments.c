@@ -193,12 +193,12 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
     if (status || given->help || (status = take_operands(run, chosen, arguments + optind)))
         return status;
     given->json |= (chosen->traits & (HAS_JSON | WRITES_RESULT)) == (HAS_JSON | WRITES_RESULT) &&
-                   !given->plot && output_ends_in(run, ".json");
+                   output_ends_in(run, ".json");
     if ((chosen->traits & MATCHES) && output_ends_in(run, ".geojson"))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "-o writes CSV; GeoJSON goes after --geojson");
     if (given->level >= 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--level takes a probability below 1, such as 0.95");
-    if (given->json && given->plot)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and --plot cannot be combined");
+    if (given->json && given->plot && !((chosen->traits & WRITES_RESULT) && has_output_file(run)))
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and --plot cannot both go to standard output");
     return MKV_OK;
 }

@@ -161,8 +161,15 @@ mkv_status open_side_outputs(job *run, const side_output *outputs, size_t count)
 mkv_status write_outputs(job *run, const side_output *outputs, size_t count, result_writer *write_main,
                          const void *results);
 
-/* True if -o names a file with this ending. */
+/* True if -o names a file, and not standard output. */
+bool has_output_file(const job *run);
+
+/* True if -o names a file with this ending, before any .gz. The second measures its name without those. */
 bool output_ends_in(const job *run, const char *ending);
+size_t output_stem_length(const job *run, const char *ending);
+
+/* Commits what has been written, and goes on to `path`, or to standard output for nullptr. */
+mkv_status switch_output(job *run, const char *path);
 
 /* To standard error. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -240,7 +247,7 @@ mkv_status print_graphviz(job *run);
 /* When the transitions hold, as a clause that may be empty; nullptr if they come with the data. */
 const char *transitions_caveat(job *run);
 
-/* The data in the terminal, marked by its most likely states. */
-mkv_status plot_states(job *run);
+/* The data in the terminal, marked by the states of a path. */
+void plot_path(job *run, const size_t *path);
 
 #endif

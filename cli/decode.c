@@ -34,6 +34,7 @@ static mkv_status answer_piece(job *run, const piece *next, backlog *rows) {
     return status;
 }
 
+/* A drawing goes to standard output, so the states are then written only to a file. */
 static mkv_status decode_whole(job *run) {
     const mkv_data *data = &run->observations.data;
     size_t *path = allocate(run, data->n_rows, sizeof *path);
@@ -42,11 +43,15 @@ static mkv_status decode_whole(job *run) {
         placed(run, mkv_decode(run->model, data, &run->options, path, log_probability, &run->error));
     if (status)
         return status;
-    if (run->given.json)
-        print_json(run, path, log_probability);
-    else
-        csv_beside_input(run, NAMES, 1, write_state, path);
-    return MKV_OK;
+    if (!run->given.plot || has_output_file(run)) {
+        if (run->given.json)
+            print_json(run, path, log_probability);
+        else
+            csv_beside_input(run, NAMES, 1, write_state, path);
+    }
+    if (run->given.plot && !(status = switch_output(run, nullptr)))
+        plot_path(run, path);
+    return status;
 }
 
 mkv_status run_decode(job *run) {
@@ -62,5 +67,5 @@ mkv_status run_decode(job *run) {
     if (run->blocks)
         return stream_beside_input(run, &options,
                                    &(answering){NAMES, 1, sizeof(size_t), write_state, answer_piece});
-    return given->plot ? plot_states(run) : decode_whole(run);
+    return decode_whole(run);
 }

@@ -1,22 +1,15 @@
+/* Making a sketch, fitting it and saving the model. */
+#include "fit.h"
+
 #include "continuous/continuous.h"
 #include "guard.h"
-#include "print.h"
 #include "shape.h"
 
 #include <markovia/journal.h>
 
-#include <math.h>
 #include <sys/stat.h>
 
 constexpr int DEFAULT_STATES = 2;
-constexpr int WIDEST_RANGE = 100;
-
-/* The counts of states that were tried, and how each went. */
-typedef struct {
-    size_t counts[WIDEST_RANGE], n_counts;
-    mkv_fit_report reports[WIDEST_RANGE];
-    const mkv_fit_report *best;
-} trial_fits;
 
 static mkv_status parse_states(job *run, trial_fits *tried) {
     const char *text = run->given.states ? run->given.states : formatted(run, "%d", DEFAULT_STATES);
@@ -109,77 +102,6 @@ static mkv_status fit_sketch(job *run, const mkv_journal *journal, trial_fits *t
     return placed(run, status);
 }
 
-static void print_scores_as_json(const job *run, size_t n_states, const mkv_fit_report *report) {
-    char numbers[3][MKV_NUMBER_SIZE];
-    fprintf(run->out,
-            "{\"states\": %zu, \"log_likelihood\": %s, \"aic\": %s, \"bic\": %s, \"iterations\": %zu, "
-            "\"converged\": %s, \"parameters\": %zu",
-            n_states, json_number(report->log_likelihood, numbers[0]), json_number(report->aic, numbers[1]),
-            json_number(report->bic, numbers[2]), report->iterations, report->converged ? "true" : "false",
-            report->n_parameters);
-}
-
-static void print_json(job *run, const trial_fits *tried) {
-    print_scores_as_json(run, count_states(run), tried->best);
-    fprintf(run->out, ", \"steps\": %zu, \"starts\": %zu", count_steps(run), tried->best->starts);
-    for (size_t i = 0; tried->n_counts > 1 && i < tried->n_counts; i++) {
-        fputs(i ? ",\n  " : ", \"candidates\": [\n  ", run->out);
-        print_scores_as_json(run, tried->counts[i], &tried->reports[i]);
-        fprintf(run->out, ", \"collapsed\": %s}%s",
-                tried->reports[i].collapsed_state == MKV_NOWHERE ? "false" : "true",
-                i + 1 == tried->n_counts ? "\n]" : "");
-    }
-    if (run->given.errors) {
-        fputs(", \"estimates\": ", run->out);
-        print_errors_as_json(run);
-    }
-    fputs("}\n", run->out);
-}
-
-static void print_candidates(job *run, const trial_fits *tried) {
-    static const char *const header[] = {"states", "parameters", "log-likelihood", "AIC", "BIC", ""};
-    grid table = grid_with_header(run, tried->n_counts, header, sizeof header / sizeof *header);
-    for (const mkv_fit_report *report = tried->reports; report < tried->reports + tried->n_counts; report++) {
-        grid_add(&table, formatted(run, "%zu", tried->counts[report - tried->reports]));
-        grid_add(&table, formatted(run, "%zu", report->n_parameters));
-        grid_add(&table, formatted(run, "%.4f", report->log_likelihood));
-        grid_add(&table, formatted(run, "%.2f", report->aic));
-        grid_add(&table, formatted(run, "%.2f", report->bic));
-        grid_add(&table, report == tried->best                    ? "chosen"
-                         : report->collapsed_state != MKV_NOWHERE ? "collapsed"
-                         : report->converged                      ? ""
-                                                                  : "not converged");
-    }
-    grid_print(&table);
-    fputc('\n', run->out);
-}
-
-static const char *counted(job *run, size_t count, const char *noun) {
-    return formatted(run, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-static mkv_status print_summary(job *run, const mkv_fit_report *report) {
-    const mkv_data *data = &run->observations.data;
-    fprintf(run->out, "Fitted %s to %s",
-            counted(run, count_states(run), run->system ? "continuous state" : "state"),
-            counted(run, count_steps(run), "step"));
-    if (run->given.sequence)
-        fprintf(run->out, " in %s", counted(run, data->n_sequences, "sequence"));
-    fprintf(run->out, ".\n%s %s after %s.\n",
-            report->starts > 1 ? formatted(run, "The best of %zu starts", report->starts) : "The fit",
-            report->converged ? "converged" : "had not converged",
-            counted(run, report->iterations, "iteration"));
-    fprintf(run->out, "Log-likelihood %.4f, AIC %.2f, BIC %.2f, with %s.\n\n", report->log_likelihood,
-            report->aic, report->bic, counted(run, report->n_parameters, "free parameter"));
-    mkv_status status = print_model(run);
-    if (!status && run->given.errors)
-        print_errors(run);
-    if (status || !run->given.plot)
-        return status;
-    fputc('\n', run->out);
-    return plot_states(run);
-}
-
 /* A long fit should not be lost to a mistyped folder. */
 static mkv_status check_writable(job *run) {
     mkv_status status = mkv_output_open(run->given.output, &run->output, &run->error);
@@ -190,22 +112,20 @@ static mkv_status check_writable(job *run) {
 /* Through the job's own output, which a signal cleans up. */
 static mkv_status save_model(job *run, const char *path) {
     mkv_status status = check_not_input(run, path);
-    if (status || (status = mkv_output_open(path, &run->output, &run->error)) ||
-        (status = run->system ? mkv_system_write(run->system, run->output.file, &run->error)
-                              : mkv_model_write(run->model, run->output.file, &run->error)) ||
-        (status = mkv_output_commit(&run->output, &run->error)))
+    if (status || (status = switch_output(run, path)))
         return status;
-    return mkv_output_open(nullptr, &run->output, &run->error);
+    status = run->system ? mkv_system_write(run->system, run->out, &run->error)
+                         : mkv_model_write(run->model, run->out, &run->error);
+    return status ? status : switch_output(run, nullptr);
 }
 
 /* The output's name with another ending, or nullptr if the output is no file. */
 static const char *beside_output(job *run, const char *ending) {
     const char *output = run->given.output;
     struct stat existing;
-    if (!output || strcmp(output, "-") == 0 || (stat(output, &existing) == 0 && !S_ISREG(existing.st_mode)))
+    if (!has_output_file(run) || (stat(output, &existing) == 0 && !S_ISREG(existing.st_mode)))
         return nullptr;
-    return formatted(run, "%.*s%s", (int)(strlen(output) - (output_ends_in(run, ".json") ? 5 : 0)), output,
-                     ending);
+    return formatted(run, "%.*s%s", (int)output_stem_length(run, ".json"), output, ending);
 }
 
 /* An unfinished model never takes the place that was meant for the finished one. */
@@ -260,32 +180,6 @@ static mkv_status make_sketch(job *run, size_t n_states) {
     return status ? status : run->given.kind ? sketch_from_kind(run) : sketch_from_options(run, n_states);
 }
 
-/* Prices and the like wander, and states then only cut them into eras. Within a true regime, a value is no
- * further from that of many steps ago than from the last. */
-constexpr size_t WANDERING_STEPS = 16;
-
-static void warn_of_wandering(job *run) {
-    const mkv_data *data = &run->observations.data;
-    if (!data->values || data->n_columns != 1 || data->n_rows < 100 || columns_of(run)->kind != MKV_REALS ||
-        transform_of(run) != MKV_AS_IS)
-        return;
-    double near = 0, far = 0;
-    for (size_t row = WANDERING_STEPS; row < data->n_rows; row++) {
-        double step = fabs(data->values[row] - data->values[row - 1]),
-               leap = fabs(data->values[row] - data->values[row - WANDERING_STEPS]);
-        near += isnan(step + leap) ? 0 : step;
-        far += isnan(step + leap) ? 0 : leap;
-    }
-    double shortest = INFINITY, *stays = allocate(run, count_states(run), sizeof *stays);
-    mkv_mean_stays(run->model, stays);
-    for (size_t state = 0; state < count_states(run); state++)
-        shortest = fmin(shortest, stays[state]);
-    if (far > 2.5 * near && shortest > 2 * WANDERING_STEPS && count_states(run) > 1)
-        note("warning: \"%s\" wanders, so these states are eras of its level (for regimes, try --transform "
-             "log-return or difference)",
-             columns_of(run)->name);
-}
-
 mkv_status run_fit(job *run) {
     const settings *given = &run->given;
     if (given->freeze.count && !given->init)
@@ -297,21 +191,5 @@ mkv_status run_fit(job *run) {
     if (status || (status = check_writable(run)) || (status = make_sketch(run, *tried.counts)) ||
         (status = read_data_for_model(run)) || (status = fit_and_save(run, &tried)))
         return status;
-    if (run->system)
-        mkv_system_fit_warnings(tried.best, &WARNINGS);
-    else
-        mkv_fit_warnings(run->model, tried.best, &WARNINGS);
-    if (!run->system)
-        warn_of_wandering(run);
-    if (tried.n_counts > 1 && tried.best == tried.reports + tried.n_counts - 1)
-        note("note: the most states that were tried did best, so more may do better");
-    if ((given->output && strcmp(given->output, "-") == 0) || (given->errors && (status = find_errors(run))))
-        return status;
-    if (given->json) {
-        print_json(run, &tried);
-        return MKV_OK;
-    }
-    if (tried.n_counts > 1)
-        print_candidates(run, &tried);
-    return print_summary(run, tried.best);
+    return tell_of_fit(run, &tried);
 }

@@ -1,7 +1,5 @@
 #include "print.h"
 
-#include <math.h>
-
 static void write_header(job *run) {
     const mkv_column *columns = columns_of(run);
     size_t n_columns = count_columns(run), n_states = count_states(run), count = 1 + n_states;
@@ -31,28 +29,6 @@ static void write_step(job *run, const double *states, const mkv_interval *inter
             csv_interval(run, intervals[c]);
     }
     fputc('\n', run->out);
-}
-
-/* Sequences are matched by their ids. Steps that the file does not reach have no covariates. */
-mkv_status read_future(job *run, mkv_horizon *horizon) {
-    covariate_rows given;
-    mkv_status status = read_covariates(run, run->given.future, &given);
-    if (status)
-        return status;
-    size_t width = count_columns(run), n_sequences = run->observations.data.n_sequences;
-    horizon->n_steps = run->given.steps ? run->given.steps : *given.lengths;
-    double *future = allocate(run, horizon->n_steps, n_sequences * width * sizeof *future);
-    horizon->future = future;
-    for (size_t s = 0; s < n_sequences; s++) {
-        size_t own = 0, first = 0;
-        while (own < given.n_sequences && strcmp(given.ids[own], sequence_id(run, s)) != 0)
-            first += given.lengths[own++];
-        for (size_t cell = 0; cell < horizon->n_steps * width; cell++)
-            *future++ = own < given.n_sequences && cell < given.lengths[own] * width
-                            ? given.rows[first * width + cell]
-                            : NAN;
-    }
-    return MKV_OK;
 }
 
 mkv_status run_forecast(job *run) {

@@ -1,5 +1,6 @@
 /* A job's model and data. */
 #include "continuous/continuous.h"
+#include "io/common.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -37,7 +38,7 @@ mkv_status load_model(job *run, const char *path, bool may_be_sketch) {
     mkv_status status = mkv_json_read(path, &tree, &run->error);
     json_set_alloc_funcs(malloc, free);
     if (!status && (status = take_tree(run, &tree, may_be_sketch)))
-        mkv_error_within(&run->error, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+        mkv_error_within(&run->error, "%s", mkv_path_name(path));
     mkv_value_clear(&tree);
     return status ? status : check_options_suit(run, run->system != nullptr);
 }
@@ -195,6 +196,39 @@ mkv_status read_covariates(job *run, const char *path, covariate_rows *found) {
     mkv_observations_clear(&read);
     mkv_table_free(table);
     return status;
+}
+
+typedef struct {
+    const char *id;
+    const double *rows;
+    size_t length;
+} own_future;
+
+static int by_id(const void *left, const void *right) {
+    return strcmp(((const own_future *)left)->id, ((const own_future *)right)->id);
+}
+
+/* Sequences are matched by their ids. Steps that the file does not reach have no covariates. */
+mkv_status read_future(job *run, mkv_horizon *horizon) {
+    covariate_rows given = {};
+    mkv_status status = read_covariates(run, run->given.future, &given);
+    if (status)
+        return status;
+    size_t width = count_columns(run), n_sequences = run->observations.data.n_sequences;
+    own_future *futures = allocate(run, given.n_sequences, sizeof *futures);
+    for (size_t s = 0, first = 0; s < given.n_sequences; first += given.lengths[s++])
+        futures[s] = (own_future){given.ids[s], given.rows + first * width, given.lengths[s]};
+    qsort(futures, given.n_sequences, sizeof *futures, by_id);
+    horizon->n_steps = run->given.steps ? run->given.steps : *given.lengths;
+    double *future = allocate(run, horizon->n_steps, n_sequences * width * sizeof *future);
+    horizon->future = future;
+    for (size_t s = 0; s < n_sequences; s++) {
+        const own_future *own =
+            bsearch(&(own_future){sequence_id(run, s)}, futures, given.n_sequences, sizeof *futures, by_id);
+        for (size_t cell = 0; cell < horizon->n_steps * width; cell++)
+            *future++ = own && cell < own->length * width ? own->rows[cell] : NAN;
+    }
+    return MKV_OK;
 }
 
 const char *quantity_name(job *run, const mkv_column *column) {

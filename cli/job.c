@@ -2,9 +2,6 @@
 #include "cli.h"
 
 #include <stdarg.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 void fail_for_memory(job *run) {
     note("out of memory: this job needs more than the limit of %.0f MB (see --memory)",
@@ -85,24 +82,6 @@ const char *printable(job *run, const char *text) {
     return *first ? blank_controls(formatted(run, "%s", text)) : text;
 }
 
-static bool is_same_file(const struct stat *file, const char *input) {
-    struct stat other;
-    return input && (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(input, &other)) == 0 &&
-           file->st_dev == other.st_dev && file->st_ino == other.st_ino;
-}
-
-mkv_status check_not_input(job *run, const char *output) {
-    const settings *given = &run->given;
-    struct stat file;
-    if (output && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
-        (is_same_file(&file, given->data_path) || is_same_file(&file, given->model_path) ||
-         is_same_file(&file, given->speech.lexicon) || is_same_file(&file, given->speech.language_model) ||
-         is_same_file(&file, given->future) || is_same_file(&file, given->covariates_path)))
-        return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
-                        output);
-    return MKV_OK;
-}
-
 void note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -112,11 +91,6 @@ void note(const char *format, ...) {
     blank_controls(text);
     clear_progress();
     fprintf(stderr, "markovia: %s\n", text);
-}
-
-bool output_ends_in(const job *run, const char *ending) {
-    const char *point = run->given.output ? strrchr(run->given.output, '.') : nullptr;
-    return point && strcasecmp(point, ending) == 0;
 }
 
 static void say(void *kind, const char *text) {

@@ -1,8 +1,49 @@
-/* Files that a command writes beside its main result. */
+/* Where a command's results go: the file of -o, and those beside it. */
 #include "cli.h"
+#include "io/common.h"
 
 #include <libgen.h>
+#include <strings.h>
 #include <sys/stat.h>
+
+static bool is_same_file(const struct stat *file, const char *input) {
+    struct stat other;
+    return input && (strcmp(input, "-") == 0 ? fstat(fileno(stdin), &other) : stat(input, &other)) == 0 &&
+           file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+mkv_status check_not_input(job *run, const char *output) {
+    const settings *given = &run->given;
+    struct stat file;
+    if (output && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
+        (is_same_file(&file, given->data_path) || is_same_file(&file, given->model_path) ||
+         is_same_file(&file, given->speech.lexicon) || is_same_file(&file, given->speech.language_model) ||
+         is_same_file(&file, given->future) || is_same_file(&file, given->covariates_path)))
+        return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
+                        output);
+    return MKV_OK;
+}
+
+size_t output_stem_length(const job *run, const char *ending) {
+    const char *path = run->given.output;
+    size_t length = strlen(path) - (mkv_has_ending(path, "gz") ? strlen(".gz") : 0), size = strlen(ending);
+    return length >= size && strncasecmp(path + length - size, ending, size) == 0 ? length - size : length;
+}
+
+bool output_ends_in(const job *run, const char *ending) {
+    return run->given.output && output_stem_length(run, ending) < output_stem_length(run, "");
+}
+
+bool has_output_file(const job *run) {
+    return run->given.output && strcmp(run->given.output, "-") != 0;
+}
+
+mkv_status switch_output(job *run, const char *path) {
+    mkv_status status = mkv_output_commit(&run->output, &run->error);
+    if (!status && !(status = mkv_output_open(path, &run->output, &run->error)))
+        run->out = run->output.file;
+    return status;
+}
 
 static bool are_one_file(const char *a, const char *b) {
     struct stat files[2];

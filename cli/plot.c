@@ -133,12 +133,8 @@ static void draw_legend(const chart *picture, size_t state) {
             n_steps == 1 ? "" : "s", n_spells, n_spells == 1 ? "" : "s", spells);
 }
 
-mkv_status plot_states(job *run) {
+void plot_path(job *run, const size_t *path) {
     const mkv_data *data = &run->observations.data;
-    size_t *path = allocate(run, data->n_rows, sizeof *path);
-    mkv_status status = placed(run, mkv_decode(run->model, data, &run->options, path, nullptr, &run->error));
-    if (status)
-        return status;
     struct winsize window;
     bool is_terminal = ioctl(fileno(run->out), TIOCGWINSZ, &window) == 0 && window.ws_col > 3 * AXIS_WIDTH;
     size_t room = is_terminal ? window.ws_col - AXIS_WIDTH - 3U : USUAL_WIDTH;
@@ -158,5 +154,4 @@ mkv_status plot_states(job *run) {
     draw_time_axis(&picture);
     for (size_t k = 0; k < mkv_model_n_states(run->model); k++)
         draw_legend(&picture, k);
-    return MKV_OK;
 }

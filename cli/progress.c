@@ -1,6 +1,6 @@
 #include "guard.h"
+#include "io/common.h"
 
-#include <time.h>
 #include <unistd.h>
 
 constexpr int BAR_WIDTH = 30;
@@ -14,9 +14,7 @@ static struct {
 } bar;
 
 bool show_progress(void *, double done) {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
+    double now = mkv_seconds_now();
     if (bar.began == 0) {
         bar.began = now;
         bar.next_draw = now + FIRST_DRAW_SECONDS;

@@ -1,5 +1,7 @@
 #include "shape.h"
 
+#include "io/common.h"
+
 #include <strings.h>
 
 constexpr int DEFAULT_COMPONENTS = 2;
@@ -38,24 +40,18 @@ static bool has_other_role(const job *run, size_t column) {
            is_in(run, column, given->transition_columns.items, given->transition_columns.count);
 }
 
-static const char *list_with(job *run, const char *list, const char *name) {
-    if (strlen(list) < 400)
-        return formatted(run, "%s%s\"%.200s\"", list, *list ? ", " : "", name);
-    return list[strlen(list) - 1] == '.' ? list : formatted(run, "%s, ...", list);
-}
-
 /* With no --column, the one column that is not an index of the rows; failing that, the labels themselves. */
 static mkv_status choose_column(job *run, word_list *columns) {
     size_t n_columns = mkv_table_n_columns(run->table), sequence, n_plausible = 0;
     if (run->given.sequence && mkv_table_find(run->table, run->given.sequence, &sequence, &run->error))
         return MKV_BAD_DATA;
-    const char *all = "", *plausible = "";
+    char all[MKV_LIST_SIZE] = "", plausible[MKV_LIST_SIZE] = "";
     for (size_t c = 0; c < n_columns; c++) {
         const char *name = mkv_table_name(run->table, c);
-        all = list_with(run, all, name);
+        mkv_list_name(all, name);
         if (n_plausible > MOST_CHOICES || mkv_table_is_index(run->table, c) || has_other_role(run, c))
             continue;
-        plausible = list_with(run, plausible, name);
+        mkv_list_name(plausible, name);
         if (n_plausible++ == 0)
             columns->items[columns->count++] = name;
     }

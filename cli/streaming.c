@@ -1,5 +1,7 @@
 #include "streaming.h"
 
+#include <unistd.h>
+
 /* A sequence whose state has grown this large keeps the stream, since copying it at each turn would cost
  * more. */
 constexpr int MOST_PARKED_BYTES = 1 << 16;
@@ -110,13 +112,17 @@ mkv_status follow_blocks(job *run, const mkv_stream_options *options, const foll
     mkv_status status = open_stream(&work);
     if (!status)
         park(&work, &work.blank);
+    bool writes_to_terminal = user->end_block && isatty(fileno(run->out)); /* where a bar would cut into rows */
     for (mkv_block block = {.rows.data.n_rows = 1};
          !status && block.rows.data.n_rows > 0 && !ferror(run->out);) {
         if (!(status = mkv_blocks_next(run->blocks, &block, &run->error)))
             status = take_block(&work, &block);
         if (mkv_table_is_pipe(run->table))
             fflush(run->out);
+        else if (!writes_to_terminal)
+            show_progress(nullptr, mkv_blocks_share_read(run->blocks));
     }
+    clear_progress();
     for (size_t s = 0; s < work.capacity; s++)
         forget(&work.sequences[s]);
     forget(&work.blank);

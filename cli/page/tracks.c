@@ -320,9 +320,14 @@ mkv_status track_report(job *run) {
                                                          nullptr, &run->error))))
         return status;
     introduce(&about, log_likelihood);
-    for (size_t i = 0; i < 4 && !status; i++) {
-        status = i < 2 ? (i ? report_ahead : report_states)(&about)
-                       : (i == 2 ? report_residuals : report_parameters)(&about.common);
+    static mkv_status (*const own_sections[])(const tracks *) = {report_states, report_ahead};
+    static mkv_status (*const common_sections[])(const report *) = {report_residuals, report_parameters};
+    for (size_t i = 0; i < sizeof own_sections / sizeof *own_sections && !status; i++) {
+        status = own_sections[i](&about);
+        end_section(run);
+    }
+    for (size_t i = 0; i < sizeof common_sections / sizeof *common_sections && !status; i++) {
+        status = common_sections[i](&about.common);
         end_section(run);
     }
     end_page(run);
