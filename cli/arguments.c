@@ -122,8 +122,7 @@ static mkv_status store(job *run, const option *about, const char *text) {
 
 static const option *option_for(const command *chosen, int code) {
     for (const option *about = OPTIONS; about->name; about++)
-        if ((about->traits & chosen->traits) &&
-            (code == about->letter || code == FIRST_CODE + (about - OPTIONS)))
+        if (takes_option(chosen, about) && (code == about->letter || code == FIRST_CODE + (about - OPTIONS)))
             return about;
     return nullptr;
 }
@@ -135,7 +134,7 @@ static mkv_status parse_options(job *run, const command *chosen, int n_arguments
     struct option *names = allocate(run, n_options + 1, sizeof *names), *name = names;
     char *letters = allocate(run, n_options + 1, 2), *letter = stpcpy(letters, ":");
     for (const option *about = OPTIONS; about->name; about++) {
-        if (!(about->traits & chosen->traits))
+        if (!takes_option(chosen, about))
             continue;
         *name++ =
             (struct option){about->name, about->kind != FLAG, nullptr, FIRST_CODE + (int)(about - OPTIONS)};
@@ -186,6 +185,20 @@ static mkv_status take_operands(job *run, const command *chosen, char **next) {
     return MKV_OK;
 }
 
+static size_t count_standard_inputs(const settings *given) {
+    const char *paths[] = {given->model_path,
+                           given->data_path,
+                           given->init,
+                           given->future,
+                           given->covariates_path,
+                           given->speech.lexicon,
+                           given->speech.language_model};
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        count += paths[i] && strcmp(paths[i], "-") == 0;
+    return count;
+}
+
 mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments) {
     settings *given = &run->given;
     *given = default_settings();
@@ -196,6 +209,8 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
                    output_ends_in(run, ".json");
     if ((chosen->traits & MATCHES) && output_ends_in(run, ".geojson"))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "-o writes CSV; GeoJSON goes after --geojson");
+    if (count_standard_inputs(given) > 1)
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input");
     if (given->level >= 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--level takes a probability below 1, such as 0.95");
     if (given->json && given->plot && !((chosen->traits & WRITES_RESULT) && has_output_file(run)))

@@ -1,17 +1,16 @@
+/* The table of commands. */
 #include "commands.h"
 
 #include "apps/apps.h"
 #include "continuous/continuous.h"
 
-#include <math.h>
-
 constexpr trait INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT;
 
 const command COMMANDS[] = {
     {"fit", "learn a model from data",
-     "Searches from many starts for the model with the highest likelihood, prints it, and saves it with -o.\n"
-     "States are named s1, s2, ... in the order of their means, or by --labels.\nWith --kind, or a model of "
-     "that sort for --init, the state is continuous.",
+     "Searches from many starts for the model with the highest likelihood, prints it, and saves it with -o. "
+     "States are named s1, s2, ... in the order of their means, or by --labels. With --kind, or a model of "
+     "that sort for --init, the state is continuous. Several columns in --observations each need a --column.",
      "markovia fit prices.csv --column Close --transform log-return --states 3 -o model.json",
      TAKES_DATA | READS_TABLES | FITS | WEIGHS | HAS_JSON | PLOTS, run_fit, run_fit},
     {"score", "how likely the data is",
@@ -19,17 +18,16 @@ const command COMMANDS[] = {
      "markovia score examples/umbrella.json --observations \"U U N\"",
      INFERS | MAY_STREAM | WEIGHS | HAS_JSON | TRACKS, run_score, run_score},
     {"decode", "the most likely path of states (Viterbi)",
-     "Writes the input as CSV with one more column, state.\nFrom a pipe, each row is written as soon as its "
-     "state is certain.",
+     "Writes the input as CSV with one more column, state; with --plot, that needs -o. From a pipe, each row "
+     "is written as soon as its state is certain.",
      "markovia decode model.json prices.csv -o states.csv", INFERS | MAY_STREAM | DECODES | HAS_JSON | PLOTS,
      run_decode, track_decode},
     {"filter", "each state's probability, given the data so far",
-     "Writes the input as CSV with the likeliest state and p_NAME for each state. No row uses a later "
-     "one.\nContinuous states have mean_NAME and sd_NAME. From a pipe, each row is written as soon as it has "
-     "come.",
+     "Writes the input as CSV with the likeliest state and p_NAME for each state. No row uses a later one. "
+     "Continuous states have mean_NAME and sd_NAME. From a pipe, each row is written as soon as it has come.",
      "markovia filter model.json prices.csv", INFERS | MAY_STREAM | TRACKS, run_filter, track_filter},
     {"smooth", "each state's probability, given all the data",
-     "Writes the input as CSV with the likeliest state and p_NAME for each state.\nContinuous states have "
+     "Writes the input as CSV with the likeliest state and p_NAME for each state. Continuous states have "
      "mean_NAME and sd_NAME.",
      "markovia smooth model.json prices.csv", INFERS | MAY_STREAM | SMOOTHS | TRACKS, run_smooth,
      track_smooth},
@@ -42,17 +40,16 @@ const command COMMANDS[] = {
      "markovia moves model.json prices.csv", INFERS | WEIGHS, run_moves},
     {"residuals", "how well each row was foreseen from the rows before it",
      "Writes the input as CSV with log_score, predicted_NAME for each state, and residual_NAME for each "
-     "column of\n"
-     "numbers. Under the right model, residuals are standard normal. No row uses a later one.",
+     "column of numbers. Under the right model, residuals are standard normal. No row uses a later one.",
      "markovia residuals model.json prices.csv", INFERS | TRACKS, run_residuals, track_residuals},
     {"parameters", "each parameter's standard error and interval",
      "Takes a fitted model and the data that it was fitted to. Writes CSV: name, value, standard_error, "
-     "lower,\n"
-     "upper, standing (estimated, frozen, boundary or unidentified) and the gradient of the log-likelihood.",
+     "lower, upper, standing (estimated, frozen, boundary or unidentified) and the gradient of the "
+     "log-likelihood.",
      "markovia parameters model.json prices.csv", INFERS | ASSESSES | WEIGHS | HAS_JSON, run_parameters,
      run_parameters},
     {"forecast", "what comes after the data",
-     "Writes CSV: for each step ahead, p_NAME for each state, then each column's mean and interval, or the\n"
+     "Writes CSV: for each step ahead, p_NAME for each state, then each column's mean and interval, or the "
      "probability of each of its symbols.",
      "markovia forecast model.json prices.csv --steps 5", INFERS | FORECASTS | TRACKS, run_forecast,
      track_forecast},
@@ -65,9 +62,9 @@ const command COMMANDS[] = {
     {"show", "print a model", "Prints the parameters, with each state's long-run share and mean stay.",
      "markovia show model.json", TAKES_MODEL | WRITES_RESULT | HAS_JSON | SHOWS, run_show, run_show},
     {"report", "draw the data, the model and its checks on one page",
-     "Writes one HTML page that needs nothing else: the data coloured by state, state probabilities, each\n"
+     "Writes one HTML page that needs nothing else: the data coloured by state, state probabilities, each "
      "state's distribution, the transitions, the forecast, residual checks and parameters with intervals.",
-     "markovia report model.json prices.csv -o report.html", INFERS | FORECASTS | ASSESSES | WEIGHS | TRACKS,
+     "markovia report model.json prices.csv -o report.html", INFERS | REPORTS | ASSESSES | WEIGHS | TRACKS,
      run_report, track_report},
 #ifdef MKV_HAS_TAG
     {"tag train", "learn to tag words from tagged text",
@@ -76,7 +73,7 @@ const command COMMANDS[] = {
      run_tag_train, .operands = "INPUT"},
     {"tag apply", "tag CoNLL-U or plain text",
      "Writes CoNLL-U with the model's column filled in, and all else as it was. Plain text is first parted "
-     "into\nsentences and words. From a pipe, each sentence is written as soon as it has come.",
+     "into sentences and words. From a pipe, each sentence is written as soon as it has come.",
      "markovia tag apply english.model story.txt", APPLIES | WRITES_RESULT | READS_WORDS | LABELS,
      run_tag_apply, .operands = "MODEL INPUT"},
     {"tag evaluate", "compare a tagger with tagged text",
@@ -114,8 +111,7 @@ const command COMMANDS[] = {
      run_profile_build, .operands = "ALIGNMENT"},
     {"profile search", "find the members of protein families",
      "PROFILES is HMMER3 text, and PROTEINS is FASTA, which is read once. Writes hits, domains and "
-     "alignments\n"
-     "as hmmsearch does, and its options mean the same.",
+     "alignments as hmmsearch does, and its options mean the same.",
      "markovia profile search Pfam-A.hmm.gz proteins.faa --cut_ga --domtblout domains.txt",
      APPLIES | SEARCHES | WRITES_RESULT, run_profile_search, .operands = "PROFILES PROTEINS"},
     {"profile align", "align proteins to a profile",
@@ -125,7 +121,7 @@ const command COMMANDS[] = {
 #endif
 #ifdef MKV_HAS_SPEECH
     {"speech train", "learn a recogniser from recordings and transcripts",
-     "LIST is a table with the columns audio, text and, if known, speaker.\nWith --lexicon it learns phones, "
+     "LIST is a table with the columns audio, text and, if known, speaker. With --lexicon it learns phones, "
      "and otherwise whole words.",
      "markovia speech train train.tsv --lexicon words.dict -o speech.model", APPLIES | TRAINS_SPEECH,
      run_speech_train, .operands = "LIST"},
@@ -144,7 +140,7 @@ const command COMMANDS[] = {
 #endif
 #ifdef MKV_HAS_MATCH
     {"match", "match GPS traces to roads",
-     "NETWORK is OpenStreetMap (PBF or XML), or a table of edges with id, geometry (WKT), oneway and speed.\n"
+     "NETWORK is OpenStreetMap (PBF or XML), or a table of edges with id, geometry (WKT), oneway and speed. "
      "TRACE is GPX, or a table with lat, lon and any time. Writes CSV: the input, and each fix's place on "
      "its route.",
      "markovia match city.osm.pbf drive.gpx --route route.csv --map drive.html -o points.csv",
@@ -152,241 +148,3 @@ const command COMMANDS[] = {
 #endif
     {},
 };
-
-#define AT(field) offsetof(settings, field)
-
-const option OPTIONS[] = {
-    {"states", 'k', FITS | DISCRETE, TEXT, AT(states), "K|A..B",
-     "the number of hidden states (default 2), or a range from which\nthe lowest BIC chooses"},
-    {"column", 'c', FITS, TEXTS, AT(columns), "NAME[:FAMILY]",
-     "a column to model; repeat for more. FAMILY is gaussian (the default\n"
-     "for numbers), categorical (for text), gaussian-mixture, regression,\n"
-     "student-t, gamma, log-normal, exponential, beta, von-mises, poisson,\n"
-     "negative-binomial, bernoulli, binomial, multinomial, log-likelihood,\n"
-     "or a zero-inflated one such as zero-inflated-gamma"},
-    {"covariate", 0, FITS | DISCRETE, TEXTS, AT(covariates), "COLUMN",
-     "make the Gaussian columns a regression on this; repeat for more"},
-    {"lags", 0, FITS | DISCRETE, COUNT, AT(lags), "P", "and on their own last P values"},
-    {"trials", 0, FITS | DISCRETE, TEXT, AT(trials), "N|COLUMN", "of a binomial column"},
-    {"components", 0, FITS | DISCRETE, POSITIVE_COUNT, AT(components), "M",
-     "Gaussians in each state of a gaussian-mixture (default 2)"},
-    {"covariance", 0, FITS, CHOICE, AT(covariance), "full|diag|spherical|tied",
-     "of the Gaussian columns, which are joint (default full)"},
-    {"transform", 0, FITS, CHOICE, AT(transform), "log-return|difference|log",
-     "apply this to the numbers first, and store it in the model"},
-    {"start", 0, FITS | DISCRETE, CHOICE, AT(start), "free|stationary",
-     "fit the start, or tie it to the transitions' long-run shares"},
-    {"topology", 0, FITS | DISCRETE, CHOICE, AT(topology), "all|left-to-right",
-     "the moves that are possible (default all)"},
-    {"end", 0, FITS | DISCRETE, FLAG, AT(end), nullptr, "also model where sequences stop"},
-    {"transition-covariate", 0, FITS | DISCRETE, TEXTS, AT(transition_covariates), "COLUMN",
-     "its value on a row drives the move to the next; repeat for more"},
-    {"transition-columns", 0, FITS | DISCRETE, TEXT_LIST, AT(transition_columns), "A,B,...",
-     "K x K columns that hold each row's transitions, row by row"},
-    {"durations", 0, FITS | DISCRETE, CHOICE, AT(durations), "negative-binomial|poisson|table",
-     "model the length of each stay (a semi-Markov model)"},
-    {"longest-stay", 0, FITS | DISCRETE, POSITIVE_COUNT, AT(longest_stay), "N",
-     "with --durations (default: as long as the data needs)"},
-    {"pseudocount", 0, FITS | DISCRETE, NUMBER, AT(pseudocount), "X",
-     "add X made-up counts to every possible outcome and move"},
-    {"sticky", 0, FITS | DISCRETE, NUMBER, AT(sticky), "X", "add X to each state's moves to itself"},
-    {"viterbi", 0, FITS | DISCRETE, FLAG, AT(viterbi), nullptr, "learn from the best path alone"},
-    {"kind", 0, FITS, CHOICE, AT(kind),
-     "local-level|local-trend|constant-velocity|stochastic-volatility|range-bearing",
-     "a ready-made model of continuous states, instead of discrete ones"},
-    {"control", 0, FITS | CONTINUOUS, TEXTS, AT(controls), "COLUMN",
-     "with --kind: its value on a row pushes the state; repeat for more"},
-    {"noise", 0, FITS | CONTINUOUS, TEXT_LIST, AT(noise), "SD,...",
-     "with --kind: the known standard deviation of each column's noise"},
-    {"sensor", 0, FITS | CONTINUOUS, TEXT, AT(sensor), "EAST,NORTH",
-     "where range and bearing are measured from (default 0,0)"},
-    {"angles", 0, FITS | CONTINUOUS, NUMBERED_CHOICE, AT(angles), "degrees|radians", "of the bearings"},
-    {"bearing-from", 0, FITS | CONTINUOUS, NUMBERED_CHOICE, AT(bearing_from), "north|east",
-     "clockwise from north (the default), or anticlockwise from east"},
-    {"init", 0, FITS, TEXT, AT(init), "MODEL",
-     "begin from this model, and keep its columns, states and zeros.\nAny numbers that it leaves out are "
-     "searched for"},
-    {"freeze", 0, FITS | ASSESSES, TEXT_LIST, AT(freeze), "NAMES",
-     "what the fit holds as --init gave it: start, transitions, emissions,\na field such as means, or "
-     "entries such as transitions[s1][s2]"},
-    {"errors", 0, FITS, FLAG, AT(errors), nullptr, "add each parameter's standard error and interval"},
-    {"starts", 0, FITS, POSITIVE_COUNT, AT(starts), "N",
-     "try exactly N starts (default: chosen from the job's size)"},
-    {"max-iterations", 0, FITS, POSITIVE_COUNT, AT(max_iterations), "N", "for any one start (default 5000)"},
-    {"tolerance", 0, FITS, POSITIVE_NUMBER, AT(tolerance), "X",
-     "stop when the log-likelihood has under X left to gain (default 1e-6)"},
-    {"steps", 0, FORECASTS, POSITIVE_COUNT, AT(steps), "N",
-     "how far ahead (default 1, or 20 in a report, or as far as --future goes)"},
-    {"future", 0, FORECASTS, TEXT, AT(future), "FILE", "a table of the covariates at the steps ahead"},
-    {"max-delay", 0, DECODES | DISCRETE, COUNT, AT(max_delay), "N",
-     "settle a state by the best path so far once N rows have followed it"},
-    {"lag", 0, SMOOTHS, POSITIVE_COUNT, AT(lag), "N",
-     "look only N rows ahead, so that the data can be streamed"},
-    {"method", 0, TRACKS | CONTINUOUS, NUMBERED_CHOICE, AT(method), "kalman|extended|unscented|particle",
-     "for continuous states (default: the first of kalman, unscented and\nparticle that suits the model)"},
-    {"particles", 0, TRACKS | CONTINUOUS, POSITIVE_COUNT, AT(particles), "N",
-     "use a particle filter with this many (default 10000)"},
-    {"resampling", 0, TRACKS | CONTINUOUS, NUMBERED_CHOICE, AT(resampling), "systematic|stratified|residual",
-     "of the particles (default systematic)"},
-    {"resample-below", 0, TRACKS | CONTINUOUS, POSITIVE_NUMBER, AT(resample_below), "SHARE",
-     "when their effective share falls below this (default 0.5)"},
-    {"best", 0, TRACES, POSITIVE_COUNT, AT(best), "K", "the K most likely paths"},
-    {"draws", 0, TRACES, POSITIVE_COUNT, AT(draws), "N", "or N paths drawn from the posterior"},
-    {"level", 0, FORECASTS | ASSESSES | FITS, POSITIVE_NUMBER, AT(level), "P",
-     "the probability that an interval holds (default 0.95)"},
-    {"length", 'n', SAMPLES, POSITIVE_COUNT, AT(length), "N", "how many steps (default 100)"},
-    {"covariates", 0, SAMPLES, TEXT, AT(covariates_path), "FILE",
-     "or a row for each row of this table of covariates"},
-    {"observations", 0, TAKES_DATA, TEXT, AT(observations), "TEXT",
-     "typed data in place of a file: \"U U N\", or \"1.5,2 NA,3\"\nfor two columns (a fit needs --column for "
-     "each)"},
-    {"sequence", 0, TAKES_DATA, TEXT, AT(sequence), "COLUMN",
-     "rows with the same value here form one sequence"},
-    {"labels", 0, TAKES_DATA | DISCRETE, TEXT, AT(labels), "COLUMN",
-     "known states; an empty cell is unknown"},
-    {"weights", 0, WEIGHS, TEXT, AT(weights), "COLUMN", "how many times each sequence counts"},
-    {"time", 0, READS_TABLES | MATCHES, TEXT, AT(time), "COLUMN|none",
-     "take rows in the order of this column, or of the file"},
-    {"encoding", 0, READS_TABLES | MATCHES, TEXT, AT(encoding), "NAME", "as iconv names it (default UTF-8)"},
-    {"format", 0, READS_TABLES, NUMBERED_CHOICE, AT(format), "table|words|letters|fasta",
-     "words and letters are plain text, with a step for each"},
-    {"header", 0, READS_TABLES | MATCHES | SPEECH, TEXT, AT(header), "LINE|none",
-     "the line that names the columns, from 1"},
-    {"separator", 0, READS_TABLES | MATCHES | SPEECH, NUMBERED_CHOICE, AT(separator),
-     "comma|semicolon|tab|bar|space", "what parts the cells"},
-    {"decimal", 0, READS_TABLES | MATCHES, NUMBERED_CHOICE, AT(decimal), "point|comma",
-     "the mark before a fraction; the other groups thousands"},
-    {"date-order", 0, READS_TABLES | MATCHES, NUMBERED_CHOICE, AT(date_order), "dmy|mdy|ymd",
-     "of dates such as 01/02/24"},
-    {"case", 0, READS_TABLES, NUMBERED_CHOICE, AT(letter_case), "ignore|keep",
-     "whether symbols that differ only in case are one or two"},
-    {"empty-lines", 0, READS_TABLES, NUMBERED_CHOICE, AT(empty_lines), "skip|missing",
-     "what they mean in a file of one column"},
-    {"proteins", 0, FINDS_GENES, TEXT, AT(proteins), "FILE", "also write each gene's protein, as FASTA"},
-    {"nucleotides", 0, FINDS_GENES, TEXT, AT(nucleotides), "FILE", "also write each gene's bases, as FASTA"},
-    {"code", 0, FINDS_GENES, POSITIVE_COUNT, AT(code), "N",
-     "NCBI's genetic code (default: 11 or 4, whichever fits)"},
-    {"circular", 0, FINDS_GENES, FLAG, AT(circular), nullptr,
-     "every record is a circle (default: those whose titles say so)"},
-    {"save", 0, FINDS_GENES, TEXT, AT(save), "MODEL", "also save the model"},
-    {"model", 0, FINDS_GENES, TEXT, AT(model_path), "MODEL",
-     "use this one and learn nothing, as short input must"},
-    {"name", 0, BUILDS_PROFILES, TEXT, AT(profile.name), "NAME",
-     "of the profile (default: the alignment's ID, or its file's name)"},
-    {"symfrac", 0, BUILDS_PROFILES, NUMBER, AT(profile.residue_share), "SHARE",
-     "a column is a node if this share of it is residues (default 0.5)"},
-    {"hand", 0, BUILDS_PROFILES, FLAG, AT(profile.is_by_hand), nullptr, "or if the #=GC RF line marks it"},
-    {"tblout", 0, SEARCHES, TEXT, AT(profile.hit_table), "FILE",
-     "also write a table with a row for each hit"},
-    {"domtblout", 0, SEARCHES, TEXT, AT(profile.domain_table), "FILE", "and one with a row for each domain"},
-    {"noali", 0, SEARCHES, FLAG, AT(profile.omits_alignments), nullptr, "leave the alignments out"},
-    {"notextw", 0, SEARCHES, FLAG, AT(profile.is_wide), nullptr, "do not fit lines to 120 columns"},
-    {"acc", 0, SEARCHES, FLAG, AT(profile.prefers_accessions), nullptr,
-     "call profiles by their accessions in alignments"},
-    {"evalue", 'E', SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[0]), "X",
-     "report hits with at most this E-value (default 10)"},
-    {"score", 'T', SEARCHES, SIGNED_NUMBER, AT(profile.scores[0]), "BITS", "or with at least this score"},
-    {"domE", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[1]), "X",
-     "and their domains with at most this conditional E-value (default 10)"},
-    {"domT", 0, SEARCHES, SIGNED_NUMBER, AT(profile.scores[1]), "BITS", "or with at least this score"},
-    {"incE", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[2]), "X",
-     "count hits with at most this E-value as sure (default 0.01)"},
-    {"incT", 0, SEARCHES, SIGNED_NUMBER, AT(profile.scores[2]), "BITS", "or with at least this score"},
-    {"incdomE", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.e_values[3]), "X",
-     "the same for domains (default 0.01)"},
-    {"incdomT", 0, SEARCHES, SIGNED_NUMBER, AT(profile.scores[3]), "BITS", "or by score"},
-    {"cut_ga", 0, SEARCHES, FLAG, AT(profile.cutoffs[0]), nullptr,
-     "take all those from each profile's gathering cutoffs"},
-    {"cut_tc", 0, SEARCHES, FLAG, AT(profile.cutoffs[1]), nullptr, "or from its trusted cutoffs"},
-    {"cut_nc", 0, SEARCHES, FLAG, AT(profile.cutoffs[2]), nullptr, "or from its noise cutoffs"},
-    {"targets", 'Z', SEARCHES, POSITIVE_NUMBER, AT(profile.n_targets), "N",
-     "reckon E-values for a database of N sequences"},
-    {"domZ", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.n_domain_targets), "N",
-     "and conditional ones for N hits"},
-    {"max", 0, SEARCHES, FLAG, AT(profile.is_unfiltered), nullptr,
-     "use no filters, which finds a little more, slowly"},
-    {"F1", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.pass_rates[0]), "P",
-     "the share of background that the MSV filter passes (default 0.02)"},
-    {"F2", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.pass_rates[1]), "P",
-     "and the Viterbi filter (default 1e-3)"},
-    {"F3", 0, SEARCHES, POSITIVE_NUMBER, AT(profile.pass_rates[2]), "P",
-     "and the Forward filter (default 1e-5)"},
-    {"nobias", 0, SEARCHES, FLAG, AT(profile.skips_bias_filter), nullptr, "do not filter by composition"},
-    {"nonull2", 0, SEARCHES, FLAG, AT(profile.skips_correction), nullptr,
-     "do not correct scores for composition"},
-    {"cpu", 0, SEARCHES, COUNT, AT(profile.n_cpus), "N", "the same as --threads, with 0 for 1"},
-    {"trim", 0, ALIGNS_PROTEINS, FLAG, AT(profile.trims), nullptr,
-     "leave out what lies before and after the domain"},
-    {"format", 0, ALIGNS_PROTEINS, NUMBERED_CHOICE, AT(format), "stockholm|fasta|a2m",
-     "of the result. a2m is FASTA with no dots to line inserts up"},
-    {"lexicon", 0, TRAINS_SPEECH, TEXT, AT(speech.lexicon), "FILE", "each word's phones, in CMU's format"},
-    {"states", 'k', TRAINS_SPEECH, POSITIVE_COUNT, AT(speech.n_states), "K",
-     "of a phone (default 3) or a word (default 14)"},
-    {"components", 0, TRAINS_SPEECH, POSITIVE_COUNT, AT(speech.n_gaussians), "M",
-     "the most Gaussians in a state (default 8, or 16 for whole words)"},
-    {"no-context", 0, TRAINS_SPEECH, FLAG, AT(speech.ignores_context), nullptr,
-     "model a phone alike, whatever its neighbours"},
-    {"one-word", 0, RECOGNISES, FLAG, AT(speech.is_one_word), nullptr,
-     "each recording has one word (default: any number)"},
-    {"lm", 0, RECOGNISES, TEXT, AT(speech.language_model), "FILE",
-     "or follows this language model, in ARPA's format"},
-    {"lm-weight", 0, RECOGNISES, NUMBER, AT(speech.weight), "X",
-     "how much the words' probabilities count (default 12)"},
-    {"word-penalty", 0, RECOGNISES, SIGNED_NUMBER, AT(speech.word_penalty), "X",
-     "more gives fewer words (default 0)"},
-    {"lexicon", 0, RECOGNISES | ALIGNS_SPEECH, TEXT, AT(speech.lexicon), "FILE",
-     "use these words in the place of the model's"},
-    {"beam", 0, RECOGNISES | ALIGNS_SPEECH, POSITIVE_NUMBER, AT(speech.width), "X",
-     "keep paths this far behind the best, in logs, beyond what a word costs\n(default 80, or 8000 to "
-     "align)"},
-    {"phones", 0, ALIGNS_SPEECH, TEXT, AT(speech.phone_times), "FILE",
-     "also write the phones' times, as CTM"},
-    {"textgrid", 0, ALIGNS_SPEECH, TEXT, AT(speech.text_grids), "FOLDER",
-     "also write a Praat TextGrid for each recording"},
-    {"route", 0, MATCHES, TEXT, AT(route), "FILE",
-     "also write the route: CSV with a row for each edge driven"},
-    {"geojson", 0, MATCHES, TEXT, AT(geojson), "FILE", "also write the route and the fixes as GeoJSON"},
-    {"map", 0, MATCHES, TEXT, AT(map), "FILE", "also draw them on one HTML page"},
-    {"mode", 0, MATCHES, NUMBERED_CHOICE, AT(mode), "car|bicycle|foot",
-     "whose roads and rules to follow (default car)"},
-    {"lat", 0, MATCHES, TEXT, AT(lat), "COLUMN", "of the latitudes, if it has an unusual name"},
-    {"lon", 0, MATCHES, TEXT, AT(lon), "COLUMN", "of the longitudes"},
-    {"sequence", 0, MATCHES, TEXT, AT(sequence), "COLUMN",
-     "that tells traces apart (default: one called trace, trip or the like)"},
-    {"model", 0, HAS_BUILT_IN, TEXT, AT(model_path), "MODEL", "use this one, not the one that is built in"},
-    {"column", 'c', READS_TAGS, TEXT, AT(tag_column), "upos|xpos|feats|deprel|N",
-     "of the tags (default upos or, in plain columns, the one after the words)"},
-    {"format", 0, READS_WORDS, NUMBERED_CHOICE, AT(format), "conllu|columns|slashes|tokens|text",
-     "of INPUT, if its first lines mislead. tokens are a sentence to a line,\nwith its words already parted "
-     "by spaces"},
-    {"encoding", 0, APPLIES, TEXT, AT(encoding), "NAME", "of the input, as iconv names it (default UTF-8)"},
-    {"passes", 0, LEARNS, POSITIVE_COUNT, AT(passes), "N", "over the data (default: chosen from its size)"},
-    {"probabilities", 0, LABELS, FLAG, AT(probabilities), nullptr, "also say how sure each label is"},
-    {"output", 'o', FITS | LEARNS | TRAINS_SPEECH, TEXT, AT(output), "MODEL", "save the model here"},
-    {"output", 'o', WRITES_RESULT, TEXT, AT(output), "FILE", "write here, not to standard output"},
-    {"json", 0, HAS_JSON, FLAG, AT(json), nullptr, "write the result as JSON"},
-    {"plot", 0, PLOTS | DISCRETE, FLAG, AT(plot), nullptr, "draw the data and its states in the terminal"},
-    {"html", 0, EXPLAINS, FLAG, AT(html), nullptr, "draw the trellis on a page, as -o NAME.html also does"},
-    {"graphviz", 0, SHOWS, FLAG, AT(graphviz), nullptr,
-     "write the states and moves for dot, as -o NAME.dot also does"},
-    {"seed", 0, FITS | SAMPLES | TRACES | TRACKS | LEARNS | BUILDS_PROFILES | SEARCHES, COUNT, AT(seed), "N",
-     "for the random numbers (default 0)"},
-    {"memory", 0, ANY, SIZE, AT(memory), "SIZE",
-     "stay under this, or fail; such as 500M (default: the machine's)"},
-    {"threads", 0, TAKES_DATA | APPLIES | MATCHES, POSITIVE_COUNT, AT(threads), "N",
-     "use at most N (default: all cores; results are the same)"},
-    {"help", 'h', ANY, FLAG, AT(help), nullptr, "print this help"},
-    {},
-};
-
-settings default_settings() {
-    mkv_fit_options fit = mkv_default_fit_options();
-    return (settings){
-        .max_iterations = fit.max_iterations,
-        .tolerance = fit.tolerance,
-        .seed = (size_t)fit.seed,
-        .max_delay = MKV_NOWHERE,
-        .level = 0.95,
-        .speech = {.weight = 12},
-        .profile = {.residue_share = NAN, .scores = {NAN, NAN, NAN, NAN}, .n_cpus = MKV_NOWHERE}};
-}

@@ -25,24 +25,25 @@ typedef enum : uint64_t {
     DECODES = 1 << 15,
     SMOOTHS = 1 << 16,
     TRACKS = 1 << 17,
+    REPORTS = 1 << 18,
     /* No command has these two. An option that does suits only such states. */
-    DISCRETE = 1 << 18,
-    CONTINUOUS = 1 << 19,
+    DISCRETE = 1 << 19,
+    CONTINUOUS = 1 << 20,
     /* An application reads its own model and input. */
-    APPLIES = 1 << 20,
-    LEARNS = 1 << 21,
-    LABELS = 1 << 22,
-    READS_WORDS = 1 << 23,
-    READS_TAGS = 1 << 24,
-    HAS_BUILT_IN = 1 << 25,
-    MATCHES = 1 << 26,
-    FINDS_GENES = 1 << 27,
-    BUILDS_PROFILES = 1 << 28,
-    SEARCHES = 1 << 29,
-    ALIGNS_PROTEINS = 1 << 30,
-    TRAINS_SPEECH = 1ULL << 31,
-    RECOGNISES = 1ULL << 32,
-    ALIGNS_SPEECH = 1ULL << 33,
+    APPLIES = 1 << 21,
+    LEARNS = 1 << 22,
+    LABELS = 1 << 23,
+    READS_WORDS = 1 << 24,
+    READS_TAGS = 1 << 25,
+    HAS_BUILT_IN = 1 << 26,
+    MATCHES = 1 << 27,
+    FINDS_GENES = 1 << 28,
+    BUILDS_PROFILES = 1 << 29,
+    SEARCHES = 1 << 30,
+    ALIGNS_PROTEINS = 1ULL << 31,
+    TRAINS_SPEECH = 1ULL << 32,
+    RECOGNISES = 1ULL << 33,
+    ALIGNS_SPEECH = 1ULL << 34,
     SPEECH = TRAINS_SPEECH | RECOGNISES | ALIGNS_SPEECH,
     ANY = UINT64_MAX ^ (DISCRETE | CONTINUOUS)
 } trait;
@@ -95,6 +96,10 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
 /* What the help and the manual share. */
 extern const char ABOUT_DATA[];
 const char *operands_of(const command *chosen);
+
+static inline bool takes_option(const command *chosen, const option *about) {
+    return about->traits & chosen->traits;
+}
 
 static inline bool is_for_reading(const option *about) {
     return about->traits != ANY && (about->traits & READS_TABLES);

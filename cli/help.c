@@ -1,6 +1,22 @@
 #include "commands.h"
 
 constexpr int HELP_COLUMN = 28;
+constexpr int LINE_WIDTH = 100;
+
+/* Fills lines with the words of `text`, each from `indent` on. The first already has `used` characters. */
+static void print_wrapped(const char *text, int used, int indent, FILE *out) {
+    for (int start = indent; *(text += strspn(text, " \n")); start = used + 1) {
+        int length = (int)strcspn(text, " \n");
+        if (used >= start || start + length > LINE_WIDTH) {
+            fputs(used > 0 ? "\n" : "", out);
+            used = 0;
+            start = indent;
+        }
+        used += fprintf(out, "%*s%.*s", start - used, "", length, text);
+        text += length;
+    }
+    fputc('\n', out);
+}
 
 void print_overview(FILE *out) {
     fputs("markovia finds the hidden states behind noisy observations.\n\n"
@@ -17,19 +33,11 @@ void print_overview(FILE *out) {
 static void print_option(const option *about, FILE *out) {
     int width = about->letter ? fprintf(out, "  -%c, ", about->letter) : fprintf(out, "      ");
     width += fprintf(out, "--%s %s", about->name, about->argument ? about->argument : "");
-    if (width >= HELP_COLUMN) {
-        fputc('\n', out);
-        width = 0;
-    }
-    for (const char *line = about->help; *line; width = 0) {
-        int length = (int)strcspn(line, "\n");
-        fprintf(out, "%*s%.*s\n", HELP_COLUMN - width, "", length, line);
-        line += length + (line[length] != '\0');
-    }
+    print_wrapped(about->help, width, HELP_COLUMN, out);
 }
 
 const char ABOUT_DATA[] =
-    "DATA is a table, plain text or FASTA, which may be gzipped, or - for standard input.\n"
+    "DATA is a table, plain text or FASTA, which may be gzipped, or - for standard input. "
     "Rows are taken in time order. An empty cell or NA is a missing value.";
 
 const char *operands_of(const command *chosen) {
@@ -38,23 +46,29 @@ const char *operands_of(const command *chosen) {
     return !(chosen->traits & TAKES_DATA) ? "MODEL" : chosen->traits & TAKES_MODEL ? "MODEL DATA" : "DATA";
 }
 
-static void print_options(const command *chosen, bool for_reading, FILE *out) {
+static void print_options(const command *chosen, bool for_reading, const char *heading, FILE *out) {
     for (const option *about = OPTIONS; about->name; about++)
-        if ((about->traits & chosen->traits) && is_for_reading(about) == for_reading)
+        if (takes_option(chosen, about) && is_for_reading(about) == for_reading) {
+            fputs(heading, out);
+            heading = "";
             print_option(about, out);
+        }
+}
+
+static void print_paragraph(const char *text, FILE *out) {
+    fputc('\n', out);
+    print_wrapped(text, 0, 0, out);
 }
 
 void print_help(const command *chosen, FILE *out) {
-    fprintf(out, "markovia %s: %s\n\nUsage: markovia %s %s [OPTIONS]\n\n%s\n", chosen->name, chosen->summary,
-            chosen->name, operands_of(chosen), chosen->details);
+    fprintf(out, "markovia %s: %s\n\nUsage: markovia %s %s [OPTIONS]\n", chosen->name, chosen->summary,
+            chosen->name, operands_of(chosen));
+    print_paragraph(chosen->details, out);
     if (chosen->traits & TAKES_DATA)
-        fprintf(out, "\n%s\n", ABOUT_DATA);
+        print_paragraph(ABOUT_DATA, out);
     if (chosen->operands)
-        fputs("\nA file of text may be gzipped, or - for standard input.\n", out);
-    fputs("\nOptions:\n", out);
-    print_options(chosen, false, out);
-    if (chosen->traits & (READS_TABLES | MATCHES | SPEECH))
-        fputs("\nFor a file that could be read in two ways:\n", out);
-    print_options(chosen, true, out);
+        print_paragraph("A file of text may be gzipped, or - for standard input.", out);
+    print_options(chosen, false, "\nOptions:\n", out);
+    print_options(chosen, true, "\nFor a file that could be read in two ways:\n", out);
     fprintf(out, "\nExample:\n  %s\n", chosen->example);
 }

@@ -177,8 +177,10 @@ mkv_status read_covariates(job *run, const char *path, covariate_rows *found) {
     mkv_selection selection = selection_of(run, columns_to_read(run), count_columns(run));
     for (; selection.n_columns > 0 && selection.columns->kind < MKV_COVARIATES; selection.n_columns--)
         selection.columns++;
-    if (selection.n_columns == 0)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model has no covariates to read from %s", path);
+    if (selection.n_columns == 0) {
+        mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model has no covariates to read from %s", path);
+        return MKV_BAD_ARGUMENT;
+    }
     size_t first = count_columns(run) - selection.n_columns;
     const mkv_column *last = &selection.columns[selection.n_columns - 1];
     mkv_table *table = nullptr;
@@ -210,7 +212,7 @@ static int by_id(const void *left, const void *right) {
 
 /* Sequences are matched by their ids. Steps that the file does not reach have no covariates. */
 mkv_status read_future(job *run, mkv_horizon *horizon) {
-    covariate_rows given = {};
+    covariate_rows given;
     mkv_status status = read_covariates(run, run->given.future, &given);
     if (status)
         return status;

@@ -112,7 +112,8 @@ mkv_status follow_blocks(job *run, const mkv_stream_options *options, const foll
     mkv_status status = open_stream(&work);
     if (!status)
         park(&work, &work.blank);
-    bool writes_to_terminal = user->end_block && isatty(fileno(run->out)); /* where a bar would cut into rows */
+    bool writes_to_terminal =
+        user->end_block && isatty(fileno(run->out)); /* where a bar would cut into rows */
     for (mkv_block block = {.rows.data.n_rows = 1};
          !status && block.rows.data.n_rows > 0 && !ferror(run->out);) {
         if (!(status = mkv_blocks_next(run->blocks, &block, &run->error)))

@@ -74,8 +74,8 @@ static mkv_status keep_lengths(const mkv_conversion *surveyed, mkv_blocks *block
 static mkv_status scout_file(mkv_blocks *scout, bool *needs_sorting, mkv_error *error) {
     bool is_doubtful = scout->line.clock.trust <= MKV_POSSIBLE_TIME;
     mkv_status status = MKV_OK;
-    while ((!*needs_sorting || is_doubtful) && !(status = read_on(scout, error)) && scout->table->n_rows > 0 &&
-           !(status = list_in_order(scout, error)))
+    while ((!*needs_sorting || is_doubtful) && !(status = read_on(scout, error)) &&
+           scout->table->n_rows > 0 && !(status = list_in_order(scout, error)))
         *needs_sorting = mkv_timeline_goes_back(&scout->line);
     return status;
 }

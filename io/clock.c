@@ -16,9 +16,14 @@ constexpr int MOST_CANDIDATES = 16;
 static const struct {
     const char *names;
     double seconds;
-} PARTS[] = {
-    {YEAR_NAMES, 372.0 * MKV_DAY},   {"quarter|qtr", 93.0 * MKV_DAY}, {MONTH_NAMES, 31.0 * MKV_DAY}, {"week", 7.0 * MKV_DAY},
-    {"day|dd|dy|tag|jour", MKV_DAY}, {"hour|hr|hh", 3600},        {"minute|mn", 60},         {"second", 1}};
+} PARTS[] = {{YEAR_NAMES, 372.0 * MKV_DAY},
+             {"quarter|qtr", 93.0 * MKV_DAY},
+             {MONTH_NAMES, 31.0 * MKV_DAY},
+             {"week", 7.0 * MKV_DAY},
+             {"day|dd|dy|tag|jour", MKV_DAY},
+             {"hour|hr|hh", 3600},
+             {"minute|mn", 60},
+             {"second", 1}};
 
 /* A name may end in its unit, as in "time (s)" or "time_ms". */
 static bool is_called(const mkv_table *table, size_t column, const char *names) {
@@ -136,14 +141,16 @@ static void add_finer_parts(const mkv_table *table, size_t column, const bool *i
     for (size_t i = 1; i < MKV_COUNT_OF(PARTS); i++) {
         double unit = PARTS[i].seconds;
         size_t part = find_part(table, PARTS[i].names, is_taken);
-        bool is_needed =
-            unit < MKV_DAY ? !has_time : is_year && (has_month ? unit == MKV_DAY || unit == 31.0 * MKV_DAY : true);
+        bool is_needed = unit < MKV_DAY
+                             ? !has_time
+                             : is_year && (has_month ? unit == MKV_DAY || unit == 31.0 * MKV_DAY : true);
         if (part != MKV_NOWHERE && is_needed &&
             (content_of(table, part) == NUMBERS || content_of(table, part) == TIMES_OF_DAY ||
              unit > 7.0 * MKV_DAY))
             add_part(clock, part, unit);
     }
-    if (is_year && clock->n_parts == 1 && next != MKV_NOWHERE && mkv_period_in(mkv_cell_of(table, 0, next)) > 0)
+    if (is_year && clock->n_parts == 1 && next != MKV_NOWHERE &&
+        mkv_period_in(mkv_cell_of(table, 0, next)) > 0)
         add_part(clock, next, 7.0 * MKV_DAY);
     if (has_time)
         add_part(clock, time, 1);
@@ -237,7 +244,8 @@ bool mkv_clock_has_part(const mkv_clock *clock, double unit) {
 }
 
 bool mkv_clock_counts_seconds(const mkv_clock *clock) {
-    return clock->holds_dates || clock->turns_daily || (mkv_clock_has_part(clock, 31.0 * MKV_DAY) && mkv_clock_has_part(clock, MKV_DAY));
+    return clock->holds_dates || clock->turns_daily ||
+           (mkv_clock_has_part(clock, 31.0 * MKV_DAY) && mkv_clock_has_part(clock, MKV_DAY));
 }
 
 /* A jump of most of a day is midnight. */
@@ -269,7 +277,7 @@ static bool read_part(const mkv_clock *clock, size_t part, const char *cell, mkv
 }
 
 void mkv_read_times(const mkv_clock *clock, const mkv_table *table, mkv_time_reading *reading,
-                      double *times) {
+                    double *times) {
     for (size_t row = 0; row < table->n_rows; row++) {
         times[row] = 0;
         for (size_t part = 0; part < clock->n_parts; part++) {

@@ -24,7 +24,8 @@ static int month_named(const char *text, size_t length) {
 
 double mkv_period_in(const char *text) {
     double number = month_named(text, strlen(text));
-    bool is_period = number > 0 || (*text && strchr("QqMW", *text) && mkv_read_number(text + 1, '.', &number));
+    bool is_period =
+        number > 0 || (*text && strchr("QqMW", *text) && mkv_read_number(text + 1, '.', &number));
     return is_period ? number : 0;
 }
 

@@ -98,7 +98,9 @@ static mkv_status refuse_width(const mkv_reader *in, size_t line, size_t width) 
     if (table->separator == ',' && width > table->n_columns)
         advice = " (quote any cell that has a comma)";
     if (table->separator == ' ')
-        advice = table->is_guessed ? " (write NA for a missing value, or say --format words if this is not a table)" : " (write NA for a missing value, or see --separator)";
+        advice = table->is_guessed
+                     ? " (write NA for a missing value, or say --format words if this is not a table)"
+                     : " (write NA for a missing value, or see --separator)";
     return mkv_fail(in->error, MKV_BAD_DATA, "%s:%zu: this line has %zu cell%s, but %s %zu%s", table->source,
                     line, width, width == 1 ? "" : "s", *table->lines ? "the header has" : "the others have",
                     table->n_columns, advice);

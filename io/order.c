@@ -49,8 +49,7 @@ static void sort(ordering *work, double *times, size_t *rows, size_t length) {
     }
 }
 
-static void arrange(ordering *work, double *times) {
-    size_t *rows = work->list.rows;
+static void arrange(ordering *work, double *times, size_t *rows) {
     for (const size_t *length = work->list.lengths; length < work->list.lengths + work->list.n_sequences;
          rows += *length++) {
         mkv_time_span span = MKV_NEW_SPAN;
@@ -111,60 +110,57 @@ static mkv_status adopt(const ordering *work, size_t *rows, const mkv_notes *not
         mkv_io_note(
             notes,
             "%s:%zu: column \"%s\" %s, so the rows are taken in time order (--time none keeps the file's)",
-            table->source, table->lines[work->trend.fall_row + 1], mkv_table_name(table, *work->clock->columns),
+            table->source, table->lines[work->trend.fall_row + 1],
+            mkv_table_name(table, *work->clock->columns),
             work->n_turns == 0 ? "runs newest first" : "is out of order");
     }
     mkv_tell_of_ties(&work->trend, work->clock, table, work->list.n_sequences, notes);
     return MKV_OK;
 }
 
-/* Fills orderings[way] for each way that can be read. A way is tidy if no sequence needs sorting. False if out
- * of memory. */
-static bool try_each_way(ordering unordered, mkv_readings *readings, ordering *orderings) {
-    size_t size = unordered.list.n_rows * sizeof(size_t);
-    double *times = malloc(unordered.table->n_rows * sizeof *times);
-    bool ok = times != nullptr;
-    for (size_t way = 0; ok && way < readings->count; way++) {
-        if (!mkv_read_way(readings, way, unordered.clock, unordered.table, times))
-            continue;
+/* Arranges the rows by each way that can be read, and takes the tidiest: one where no sequence needs sorting.
+ * Rivals that give the same order need no choice. */
+static mkv_status choose(ordering *orderings, double *times, size_t *rows, const mkv_notes *notes,
+                         mkv_error *error) {
+    const mkv_table *table = orderings->table;
+    const mkv_clock *clock = orderings->clock;
+    size_t size = orderings->list.n_rows * sizeof *rows;
+    mkv_readings readings = mkv_readings_of(table);
+    for (size_t way = 0; way < readings.count; way++) {
         ordering *work = &orderings[way];
-        *work = unordered;
-        if ((ok = (work->list.rows = malloc(size)) != nullptr)) {
-            memcpy(work->list.rows, unordered.list.rows, size);
-            arrange(work, times);
-            readings->disorder[way] = work->n_turns > 0;
-        }
+        if (!mkv_read_way(&readings, way, clock, table, times))
+            continue;
+        size_t *copy = malloc(size);
+        if (!copy)
+            return mkv_io_no_memory(error);
+        arrange(work, times, memcpy(copy, rows, size));
+        work->list.rows = copy;
+        readings.disorder[way] = work->n_turns > 0;
     }
-    free(times);
-    return ok;
-}
-
-/* Rival ways that give the same order need no choice. */
-static mkv_status choose(ordering unordered, const mkv_readings *readings, const ordering *orderings,
-                         const mkv_notes *notes, mkv_error *error) {
-    mkv_row_list list = unordered.list;
-    size_t best = mkv_tidiest_way(readings), rival = mkv_rival_way(readings);
+    size_t best = mkv_tidiest_way(&readings), rival = mkv_rival_way(&readings);
     if (best == MKV_NOWHERE)
-        return unordered.clock->trust >= MKV_SURE_TIME ? mkv_refuse_unread(readings, unordered.table, error)
-                                                       : MKV_OK;
-    if (rival != MKV_NOWHERE &&
-        memcmp(orderings[best].list.rows, orderings[rival].list.rows, list.n_rows * sizeof *list.rows) != 0)
-        return mkv_refuse_rivals(unordered.clock, unordered.table, *list.rows, "the order of the rows depends",
-                                 error);
-    return adopt(&orderings[best], list.rows, notes, error);
+        return clock->trust >= MKV_SURE_TIME ? mkv_refuse_unread(&readings, table, error) : MKV_OK;
+    if (rival != MKV_NOWHERE && memcmp(orderings[best].list.rows, orderings[rival].list.rows, size) != 0)
+        return mkv_refuse_rivals(clock, table, *rows, "the order of the rows depends", error);
+    return adopt(&orderings[best], rows, notes, error);
 }
 
 mkv_status mkv_put_in_time_order(const mkv_table *table, const mkv_clock *clock, mkv_row_list list,
                                  const mkv_notes *notes, mkv_error *error) {
     if (clock->trust == MKV_NO_TIME || list.n_rows == 0)
         return MKV_OK;
-    mkv_readings readings = mkv_readings_of(table);
-    ordering unordered = {table, clock, list, MKV_NEW_TREND, .tied_row = MKV_NOWHERE, .untimed_row = MKV_NOWHERE};
-    ordering orderings[MKV_N_DATE_ORDERS] = {};
-    mkv_status status = try_each_way(unordered, &readings, orderings)
-                            ? choose(unordered, &readings, orderings, notes, error)
-                            : mkv_io_no_memory(error);
+    ordering orderings[MKV_N_DATE_ORDERS];
+    for (size_t way = 0; way < MKV_N_DATE_ORDERS; way++)
+        orderings[way] = (ordering){table,
+                                    clock,
+                                    {nullptr, list.lengths, list.n_rows, list.n_sequences},
+                                    MKV_NEW_TREND,
+                                    .tied_row = MKV_NOWHERE,
+                                    .untimed_row = MKV_NOWHERE};
+    double *times = malloc(table->n_rows * sizeof *times);
+    mkv_status status = times ? choose(orderings, times, list.rows, notes, error) : mkv_io_no_memory(error);
     for (size_t way = 0; way < MKV_N_DATE_ORDERS; way++)
         free(orderings[way].list.rows);
+    free(times);
     return status;
 }

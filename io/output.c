@@ -40,7 +40,8 @@ static FILE *open_target(const char *path, mkv_output *output) {
     int descriptor = !exists || access(path, W_OK) == 0 ? create_temporary(output) : -1;
     if (descriptor < 0)
         return nullptr;
-    FILE *file = !exists || fchmod(descriptor, existing.st_mode & 0777) == 0 ? fdopen(descriptor, "w") : nullptr;
+    FILE *file =
+        !exists || fchmod(descriptor, existing.st_mode & 0777) == 0 ? fdopen(descriptor, "w") : nullptr;
     if (!file)
         close(descriptor);
     return file;
@@ -76,8 +77,8 @@ mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *erro
     }
     if (mkv_has_ending(path, "bz2|xz|zst|zip|xlsx|parquet"))
         return mkv_fail(error, MKV_BAD_ARGUMENT,
-                        "%s: markovia cannot write a %s file (a name that ends in .gz gives a gzipped one)", path,
-                        strrchr(path, '.'));
+                        "%s: markovia cannot write a %s file (a name that ends in .gz gives a gzipped one)",
+                        path, strrchr(path, '.'));
     output->file = output->target = open_target(path, output);
     if (output->target && mkv_has_ending(path, "gz"))
         output->file = open_gzipped(output->target);
@@ -102,7 +103,8 @@ mkv_status mkv_output_commit(mkv_output *output, mkv_error *error) {
         ok = fsync(fileno(output->target)) == 0 && rename(output->temporary, output->path) == 0;
     if (ok)
         forget_temporary(output);
-    mkv_status status = ok ? MKV_OK : mkv_io_failed(output->path ? output->path : "standard output", "write", error);
+    mkv_status status =
+        ok ? MKV_OK : mkv_io_failed(output->path ? output->path : "standard output", "write", error);
     mkv_output_abandon(output);
     return status;
 }

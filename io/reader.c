@@ -41,7 +41,8 @@ static mkv_status end_file(mkv_reader *in) {
     if (!is_table || table->n_columns == 0)
         return mkv_fail(in->error, MKV_BAD_DATA, "%s: the file %s", table->source,
                         is_table ? "is empty" : "has no symbols");
-    return mkv_fail(in->error, MKV_BAD_DATA, "%s: the file is empty apart from its header (if that is data, see --header%s)",
+    return mkv_fail(in->error, MKV_BAD_DATA,
+                    "%s: the file is empty apart from its header (if that is data, see --header%s)",
                     table->source, table->is_guessed ? " and --format" : "");
 }
 

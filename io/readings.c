@@ -1,11 +1,12 @@
 #include "readings.h"
 
 mkv_readings mkv_readings_of(const mkv_table *table) {
-    return (mkv_readings){{mkv_time_reading_in(table->date_order ? table->date_order : MKV_DAY_FIRST)}, .count = 1};
+    return (mkv_readings){{mkv_time_reading_in(table->date_order ? table->date_order : MKV_DAY_FIRST)},
+                          .count = 1};
 }
 
 bool mkv_read_way(mkv_readings *readings, size_t way, const mkv_clock *clock, const mkv_table *table,
-                    double *times) {
+                  double *times) {
     mkv_time_reading *reading = &readings->ways[way], before = *reading;
     reading->unread_row = MKV_NOWHERE;
     if (readings->is_ruled_out[way])

@@ -20,7 +20,7 @@ mkv_readings mkv_readings_of(const mkv_table *table);
 /* As mkv_read_times; false if the way is ruled out. The first date in doubt adds the other ways, which share
  * the first one's earlier blocks and have yet to read this one. */
 bool mkv_read_way(mkv_readings *readings, size_t way, const mkv_clock *clock, const mkv_table *table,
-                    double *times);
+                  double *times);
 
 /* MKV_NOWHERE if all are ruled out. */
 size_t mkv_tidiest_way(const mkv_readings *readings);

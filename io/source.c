@@ -215,7 +215,8 @@ static mkv_status refuse_text(const mkv_source *source) {
     const buffer *text = &source->text;
     size_t line = source->n_lines + 1;
     if (memmem(text->bytes + text->start, text->end - text->start, zeros, sizeof zeros))
-        return mkv_fail(source->error, MKV_BAD_DATA, "%s:%zu: this is binary data, not text", source->name, line);
+        return mkv_fail(source->error, MKV_BAD_DATA, "%s:%zu: this is binary data, not text", source->name,
+                        line);
     return mkv_fail(source->error, MKV_BAD_DATA, "%s:%zu: this is not %s text (save the file as UTF-8%s)",
                     source->name, line, source->encoding ? source->encoding : "UTF-8",
                     source->is_always_utf8

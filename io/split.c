@@ -135,6 +135,15 @@ static bool opens_with_quotation(mkv_span cell) {
     return false;
 }
 
+/* One that is at neither end of a cell, which few lines have. */
+static bool has_inner_quote(const mkv_line *line, char separator) {
+    const char *end = line->text + line->length;
+    for (const char *at = line->text; (at = memchr(at, '"', (size_t)(end - at))); at++)
+        if (at > line->text && at[-1] != separator && at + 1 < end && at[1] != separator)
+            return true;
+    return false;
+}
+
 /* Those who write tabs or bars often quote nothing, so each cell is judged before libcsv sees it. */
 static void parse_each_cell(mkv_splitter *splitter, const mkv_line *line, bool begins_cell) {
     const char *separator = &splitter->dialect.separator, *end = line->text + line->length;
@@ -167,7 +176,7 @@ bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
         splitter->status = MKV_BAD_DATA;
     } else if (separator == ' ') {
         split_at_gaps(splitter, line);
-    } else if ((separator == '\t' || separator == '|') && memchr(line->text, '"', line->length)) {
+    } else if ((separator == '\t' || separator == '|') && has_inner_quote(line, separator)) {
         parse_each_cell(splitter, line, begins_row);
     } else {
         bool has_line_feed = line->text[line->length] == '\n';

@@ -167,5 +167,7 @@ mkv_status mkv_table_find(const mkv_table *table, const char *name, size_t *colu
                         table->source, name, names);
     return mkv_fail(error, MKV_BAD_DATA, "%s:%zu: there is %s column \"%s\" (the header has %s)%s",
                     table->source, table->lines[0], count ? "more than one" : "no", name, names,
-                    count ? ": rename all but one" : table->is_guessed ? ": if that is no header, see --header and --format" : ": if that is no header, see --header");
+                    count               ? ": rename all but one"
+                    : table->is_guessed ? ": if that is no header, see --header and --format"
+                                        : ": if that is no header, see --header");
 }

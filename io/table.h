@@ -10,7 +10,7 @@ struct mkv_table {
     char *source; /* its name in messages */
     mkv_format format;
     char separator;
-    bool is_typed; /* so its rows are steps, not lines */
+    bool is_typed;   /* so its rows are steps, not lines */
     bool is_guessed; /* its format, so an error may suggest another */
 
     /* As in the options. */

@@ -63,8 +63,9 @@ static mkv_status refuse_fall(mkv_timeline *line, const mkv_conversion *work, co
             table, row, column, error,
             "goes back in time, and a pipe cannot be sorted (give the data as a file%s, or keep its "
             "order with --time none)",
-            work->sequence_column == MKV_NOWHERE && trend->n_rises > 0 ? ", name a column of ids with --sequence"
-                                                                    : "");
+            work->sequence_column == MKV_NOWHERE && trend->n_rises > 0
+                ? ", name a column of ids with --sequence"
+                : "");
     if (!line->has_told)
         mkv_io_note(work->notes,
                     "%s:%zu: column \"%s\" goes back, but may not be a time, so the rows are taken as they "

@@ -8,9 +8,9 @@
 typedef struct {
     mkv_clock clock;
     mkv_readings readings;
-    mkv_trend trends[MKV_N_DATE_ORDERS];      /* [way] */
+    mkv_trend trends[MKV_N_DATE_ORDERS];       /* [way] */
     mkv_time_span (*spans)[MKV_N_DATE_ORDERS]; /* [sequence][way] */
-    double *times;                            /* [row of the block] */
+    double *times;                             /* [row of the block] */
     size_t n_spans, span_capacity, time_capacity;
     bool has_told;
 } mkv_timeline;

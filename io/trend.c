@@ -1,17 +1,24 @@
 #include "trend.h"
 
-void mkv_trend_add(mkv_trend *trend, mkv_time_span *span, const double *times, const size_t *rows, size_t count) {
+void mkv_trend_add(mkv_trend *trend, mkv_time_span *span, const double *times, const size_t *rows,
+                   size_t count) {
     mkv_time_span before = *span;
     for (const size_t *row = rows; row < rows + count; row++) {
         double time = times[*row];
-        if (isnan(time))
+        if (time > span->last) {
+            span->n_rises++;
+        } else if (time < span->last) {
+            span->n_falls++;
+            trend->fall_row = *row < trend->fall_row ? *row : trend->fall_row;
+        } else if (time == span->last) {
+            trend->n_ties++;
+            span->has_repeat = true;
+        } else { /* this row has no time, or none before it had */
+            span->first = isnan(span->first) ? time : span->first;
+            span->last = isnan(time) ? span->last : time;
             continue;
-        trend->fall_row = time < span->last && *row < trend->fall_row ? *row : trend->fall_row;
-        trend->n_ties += time == span->last;
-        span->n_rises += time > span->last;
-        span->n_falls += time < span->last;
-        span->has_repeat |= time == span->last || time == span->first;
-        span->first = isnan(span->first) ? time : span->first;
+        }
+        span->has_repeat |= time == span->first;
         span->last = time;
     }
     trend->n_rows += count;
@@ -21,8 +28,8 @@ void mkv_trend_add(mkv_trend *trend, mkv_time_span *span, const double *times, c
     trend->has_repeat |= span->has_repeat && span->n_rises > 0 && span->n_falls > 0;
 }
 
-/* A doubtful column is no time if it comes back to a value, as the hours of a day do, or if it dips just once,
- * as months that begin in July do. */
+/* A doubtful column is no time if it comes back to a value, as the hours of a day do, or if it dips just
+ * once, as months that begin in July do. */
 bool mkv_goes_back(const mkv_trend *trend, const mkv_clock *clock) {
     if (clock->trust > MKV_POSSIBLE_TIME)
         return trend->n_falls > 0;

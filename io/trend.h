@@ -24,13 +24,15 @@ constexpr mkv_time_span MKV_NEW_SPAN = {NAN, NAN};
 constexpr mkv_trend MKV_NEW_TREND = {.fall_row = MKV_NOWHERE};
 
 /* Takes the next rows of a sequence. Those whose times[row] is NaN are passed over. */
-void mkv_trend_add(mkv_trend *trend, mkv_time_span *span, const double *times, const size_t *rows, size_t count);
+void mkv_trend_add(mkv_trend *trend, mkv_time_span *span, const double *times, const size_t *rows,
+                   size_t count);
 
 static inline bool mkv_is_countdown(const mkv_trend *trend) {
     return trend->n_falls > 0 && trend->n_rises == 0;
 }
 
-/* True if the rows seem to be out of time order. With a doubtful clock, later rows may turn it false again. */
+/* True if the rows seem to be out of time order. With a doubtful clock, later rows may turn it false again.
+ */
 bool mkv_goes_back(const mkv_trend *trend, const mkv_clock *clock);
 
 /* Says so if many rows have the time of the row before, as several series in one sequence would. */

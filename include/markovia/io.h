@@ -44,7 +44,8 @@ typedef struct {
 } mkv_output;
 
 /* Opens a file to replace `path`, or standard output for nullptr or "-". Nothing at `path` changes until
- * mkv_output_commit succeeds. A path that ends in .gz is gzipped. Commit and abandon both release the output. */
+ * mkv_output_commit succeeds. A path that ends in .gz is gzipped. Commit and abandon both release the output.
+ */
 MKV_API mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *error);
 MKV_API mkv_status mkv_output_commit(mkv_output *output, mkv_error *error);
 MKV_API void mkv_output_abandon(mkv_output *output);

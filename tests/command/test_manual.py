@@ -18,8 +18,20 @@ def test_the_man_page_is_valid_and_has_every_option(command, write):
             assert option in text
 
 
+def test_the_help_of_a_command_mentions_only_options_that_it_has(command):
+    names = re.findall(r"^  (\w+(?: \w+)?)  ", command("--help").out, re.MULTILINE)
+    assert "speech train" in names
+    for name in names:
+        text = command(*name.split(), "--help").out
+        own = re.findall(r"^(?:  -\w, | {6})(--[\w-]+)", text, re.MULTILINE)
+        assert len(own) == len(set(own)), name
+        assert set(re.findall(r"--[\w-]+", text)) == set(own), name
+        assert max(map(len, text.split("Example:")[0].splitlines())) <= 100, name
+
+
 LINES = {"markovia smo": ["smooth"], "markovia fit --topo": ["--topology"], "markovia show --topo": []}
 LINES |= {"markovia fit --date-order d": ["dmy"], "markovia tag ap": ["apply"], "markovia tag train --pa": ["--passes"]}
+LINES |= {"markovia tag apply --format con": ["conllu"], "markovia fit --column up": []}
 
 
 @pytest.mark.parametrize("line", LINES)

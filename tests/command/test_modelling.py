@@ -49,6 +49,17 @@ def test_one_state_with_a_covariate_and_a_lag_is_least_squares(command, write):
     assert model["emissions"][0]["lags"] == 1
 
 
+def test_each_sequence_finds_its_own_future_in_any_order(command, write):
+    y, z = np.random.default_rng(0).normal(size=(2, 60))
+    write("data.csv", table(id=np.repeat([3, 1, 2], 20), y=y, z=z))
+    fitted(command, "data.csv", "-c", "y", "--covariate", "z", "--sequence", "id", "--states", 1)
+    future = write("future.csv", "id,z\n2,20\n9,90\n3,30\n1,10\n")
+    ahead = command("forecast", "fitted.json", "data.csv", "--sequence", "id", "--future", future)
+    assert ahead.column("id") == ["3", "1", "2"]
+    expected = np.polyval(np.polyfit(z, y, 1), [30, 10, 20])
+    assert [float(mean) for mean in ahead.column("mean_y")] == pytest.approx(expected)
+
+
 def test_the_best_paths_are_those_of_an_enumeration(command, umbrella):
     chances = umbrella["emissions"][0]["probabilities"]
     seen = [umbrella["emissions"][0]["symbols"].index(each) for each in "UUN"]

@@ -91,6 +91,35 @@ def test_a_full_disk_leaves_the_old_file(capped, write, folder, verb):
     assert (folder / "old").read_text() == "good"
 
 
+@pytest.mark.parametrize("length", [100, 10**6])
+def test_a_full_disk_leaves_the_old_gzipped_file(capped, write, folder, length):
+    line = f"markovia sample {UMBRELLA} -n {length} -o {write('old.gz', 'good')}"
+    assert "cannot write it: File too large" in capped(line, resource.RLIMIT_FSIZE, 30)
+    assert {path.name for path in folder.iterdir()} == {"examples", "old.gz"}
+    assert (folder / "old.gz").read_text() == "good"
+
+
+def test_an_output_named_gz_is_gzipped_in_the_format_that_its_name_asks_for(command, folder):
+    command("fit", "examples/nile.csv", "-o", "model.json.gz")
+    assert json.loads(gzip.decompress((folder / "model.json.gz").read_bytes()))["states"] == ["s1", "s2"]
+    for name, options in ("path.csv.gz", []), ("path.json.gz", ["--json"]):
+        arguments = "decode", "model.json.gz", "examples/nile.csv"
+        command(*arguments, "-o", name)
+        assert gzip.decompress((folder / name).read_bytes()).decode() == command(*arguments, *options).out
+    assert "cannot write a .xlsx file" in command(*arguments, "-o", "path.xlsx", status=2).err
+
+
+@pytest.mark.parametrize(("name", "options"), [("path.csv", []), ("path.json", ["--json"])])
+def test_a_drawing_never_goes_into_the_output_file(command, folder, name, options):
+    arguments = "decode", UMBRELLA, "--observations", "U U N"
+    assert command(*arguments, "--plot", "-o", name).out == command(*arguments, "--plot").out
+    assert (folder / name).read_text() == command(*arguments, *options).out
+
+
+def test_only_one_file_comes_from_standard_input(command):
+    assert "only one file" in command("score", "-", "-", stdin=Path(UMBRELLA).read_bytes(), status=2).err
+
+
 def test_a_cut_off_gzip_leaves_the_old_model(command, write, folder):
     data = write("data.gz", gzip.compress(Path("examples/nile.csv").read_bytes())[:-40])
     assert "cut off" in command("fit", data, "-o", write("model.json", "good"), status=1).err

@@ -1,6 +1,10 @@
 """Tables, as people save them and as they get them wrong."""
 
+import bz2
 import gzip
+import io
+import lzma
+import zipfile
 
 import pytest
 
@@ -130,6 +134,57 @@ def test_another_encoding_is_refused_until_it_is_named(command, write, encoding)
     assert "data.csv:1: this is not UTF-8" in refusal
     assert "--encoding" in refusal
     assert command("fit", data, "-k", 1, "--encoding", encoding).out == command("fit", write("a", text), "-k", 1).out
+
+
+def workbook():
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr("xl/workbook.xml", "<workbook/>")
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (bz2.compress(CLEAN.encode()), "compressed with bzip2 (pipe it through bzcat"),
+        (lzma.compress(CLEAN.encode()), "compressed with xz"),
+        (bytes.fromhex("28b52ffd2004210000") + b"x\n1\n", "compressed with zstd"),
+        (workbook(), "a zip archive, or a workbook"),
+        (b"data.csv" + bytes(500), "binary data"),
+    ],
+)
+def test_a_file_that_is_not_text_is_named_for_what_it_is(command, write, content, words):
+    data = write("data", content)
+    for refusal in command("fit", data, status=1), command("show", "-", stdin=content, status=1):
+        assert f"this is {words}" in refusal.err
+        assert "UTF-8" not in refusal.err
+
+
+@pytest.mark.parametrize("separator", ["\t", "|"])
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('"hello" she said', '"hello" she said'),
+        ('"Hi," she said, "bye"', '"Hi," she said, "bye"'),
+        ('"""hello"" she said"', '"hello" she said'),
+        ('"she said "hello" twice"', 'she said "hello" twice'),
+        ('"a\t|""b"" c\n""d"" e"', 'a\t|"b" c\n"d" e'),
+    ],
+)
+def test_a_cell_between_tabs_or_bars_may_begin_with_a_quotation(command, write, model, separator, cell, text):
+    rows = [("said", "flow", "last"), (cell, "1", '"z"'), ("plain", "2", cell)]
+    decoded = command("decode", model, write("data", "".join(separator.join(row) + "\n" for row in rows)))
+    assert decoded.column("said") == [text, "plain"]
+    assert decoded.column("last") == ["z", text]
+
+
+def test_an_error_suggests_only_options_that_could_help(command, write):
+    for content in "audio,text\n", "audio text\na.wav one\nb.wav two\nc.wav two words\n":
+        refusal = command("speech", "train", write("list", content), "-o", "model", status=1).err
+        assert refusal.startswith("markovia: list") and "--format" not in refusal
+    assert "--format" in command("score", "examples/umbrella.json", write("a", "umbrella\n"), status=1).err
+    refusal = command("show", write("model.json", b'{"caf\xe9": 1}'), status=1).err
+    assert "not UTF-8" in refusal and "--encoding" not in refusal
 
 
 def test_bytes_that_the_named_encoding_lacks_are_refused_with_their_line(command, write):
