@@ -25,6 +25,20 @@ static inline bool mkv_span_has(mkv_span span, const char *text) {
     return memmem(span.text, span.length, text, strlen(text));
 }
 
+/* The longest beginning of at most `most` bytes that ends between two characters of UTF-8. */
+static inline mkv_span mkv_span_cut(mkv_span span, size_t most) {
+    if (span.length <= most)
+        return span;
+    while (most > 0 && (span.text[most] & 0xc0) == 0x80)
+        most--;
+    return (mkv_span){span.text, most};
+}
+
+/* The same of a string, as a precision for printf. */
+static inline int mkv_length_that_fits(const char *text, size_t most) {
+    return (int)mkv_span_cut((mkv_span){text, strnlen(text, most + 1)}, most).length;
+}
+
 /* Without any of these characters at either end. */
 static inline mkv_span mkv_span_trimmed(mkv_span span, const char *margins) {
     while (span.length > 0 && strchr(margins, span.text[span.length - 1]))

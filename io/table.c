@@ -107,14 +107,6 @@ void mkv_table_place_error(const mkv_table *table, size_t row, mkv_error *error)
     mkv_table_place_line(table, table->lines[row + 1], error);
 }
 
-/* As many bytes as fit, short of any character that would be cut. */
-static int shown_length(const char *text) {
-    int length = (int)strnlen(text, 100);
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
 mkv_status mkv_refuse_cell(const mkv_table *table, size_t row, size_t column, mkv_error *error,
                            const char *format, ...) {
     char cause[sizeof error->message / 2];
@@ -123,8 +115,8 @@ mkv_status mkv_refuse_cell(const mkv_table *table, size_t row, size_t column, mk
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     const char *name = mkv_table_name(table, column), *cell = mkv_cell_of(table, row, column);
-    mkv_fail(error, MKV_BAD_DATA, "column \"%.*s\": \"%.*s\" %s", shown_length(name), name,
-             shown_length(cell), cell, cause);
+    mkv_fail(error, MKV_BAD_DATA, "column \"%.*s\": \"%.*s\" %s", mkv_length_that_fits(name, 100), name,
+             mkv_length_that_fits(cell, 100), cell, cause);
     mkv_table_place_error(table, row, error);
     return MKV_BAD_DATA;
 }

@@ -2,6 +2,19 @@
 
 #include <stdarg.h>
 
+mkv_status mkv_words_open(mkv_word_reader *reader, const char *path, mkv_error *error) {
+    *reader = (mkv_word_reader){.error = error};
+    if (!(reader->status = mkv_source_open_utf8(path, &reader->source, error)))
+        mkv_source_rewind(reader->source, true);
+    return reader->status;
+}
+
+mkv_status mkv_words_close(mkv_word_reader *reader) {
+    mkv_source_close(reader->source);
+    free(reader->copy);
+    return reader->status;
+}
+
 static bool is_space(char c) {
     return c == ' ' || c == '\t';
 }

@@ -13,6 +13,10 @@ typedef struct {
     mkv_status status;
 } mkv_word_reader;
 
+/* Close it only if it opens. Both return its status. */
+mkv_status mkv_words_open(mkv_word_reader *reader, const char *path, mkv_error *error);
+mkv_status mkv_words_close(mkv_word_reader *reader);
+
 /* Makes each no-break space two plain ones, and returns the text. */
 char *mkv_soften_spaces(char *text);
 

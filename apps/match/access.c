@@ -107,9 +107,7 @@ void mkv_tags_set(mkv_tags *tags, mkv_span key, mkv_span value) {
     for (size_t i = 0; i < MKV_N_KEYS && key.length > 0 && value.length > 0; i++) {
         if (*key.text != *KEYS[i] || !mkv_span_is(key, KEYS[i]))
             continue;
-        size_t length = value.length < MKV_VALUE_SIZE ? value.length : MKV_VALUE_SIZE - 1;
-        while (length > 0 && length < value.length && (value.text[length] & 0xc0) == 0x80)
-            length--;
+        size_t length = mkv_span_cut(value, MKV_VALUE_SIZE - 1).length;
         *(char *)mempcpy(tags->values[i], value.text, length) = '\0';
     }
 }

@@ -27,15 +27,12 @@ static mkv_status read_osm(mkv_source *source, bool is_xml, mkv_mode mode, mkv_d
 static mkv_status read_draft(const char *path, mkv_mode mode, mkv_draft *draft, const mkv_notes *notes,
                              mkv_error *error) {
     mkv_source *source;
-    mkv_status status = mkv_source_open(path, nullptr, &source, error);
+    mkv_status status = mkv_source_open_utf8(path, &source, error);
     if (status)
         return status;
     bool is_xml = mkv_is_xml(source);
     mkv_span start = mkv_source_peek(source, 16);
-    if (!(status = mkv_source_status(source)) && start.length > 3 && memcmp(start.text, "BZh", 3) == 0)
-        status = mkv_fail(error, MKV_BAD_DATA,
-                          "%s: this is compressed with bzip2 (pipe it through bzcat, and give - as its name)",
-                          mkv_path_name(path));
+    status = mkv_source_status(source);
     if (status || is_xml || mkv_span_has(start, "OSMHeader")) {
         status = status ? status : read_osm(source, is_xml, mode, draft, notes, error);
         mkv_source_close(source);

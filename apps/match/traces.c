@@ -1,7 +1,7 @@
 #include "traces.h"
 
-#include "io/clock.h"
 #include "io/headings.h"
+#include "io/readings.h"
 #include "xml.h"
 
 mkv_status mkv_read_trace_table(const char *path, const mkv_table_options *options, mkv_table **table,
@@ -45,22 +45,35 @@ static double in_seconds(double time) {
     return time;
 }
 
-/* Only the gaps between times matter, so any reading of the dates that keeps them in order will do. */
+/* The sum of the gaps within each trace. */
+static double time_taken(const mkv_observations *observations, const double *times) {
+    const size_t *rows = observations->table_row;
+    double total = 0;
+    for (size_t s = 0, first = 0; s < observations->data.n_sequences; first += observations->data.lengths[s++])
+        for (size_t i = first + 1; i < first + observations->data.lengths[s]; i++)
+            total += fmax(fabs(times[rows[i]] - times[rows[i - 1]]), 0);
+    return total;
+}
+
+/* Dates such as 01/02 are read in the order that leaves the least time between fixes. */
 static void take_times(const mkv_observations *observations, const mkv_clock *clock, double *times,
                        const mkv_notes *notes, mkv_fix *fixes) {
     const mkv_table *table = observations->table;
+    mkv_readings readings = mkv_readings_of(table);
+    double shortest = INFINITY;
     size_t unread = 0;
-    for (mkv_date_order order = table->date_order ? table->date_order : MKV_DAY_FIRST;
-         unread != MKV_NOWHERE && order <= MKV_YEAR_FIRST; order++) {
-        mkv_time_reading reading = mkv_time_reading_in(order);
-        mkv_read_times(clock, table, &reading, times);
-        unread = reading.unread_row > unread ? reading.unread_row : unread;
+    for (size_t way = 0; way < readings.count; way++) {
+        if (!mkv_read_way(&readings, way, clock, table, times)) {
+            unread = readings.ways[way].unread_row > unread ? readings.ways[way].unread_row : unread;
+        } else if (time_taken(observations, times) < shortest) {
+            shortest = time_taken(observations, times);
+            for (size_t i = 0; i < observations->data.n_rows; i++)
+                fixes[i].time = in_seconds(times[observations->table_row[i]]);
+        }
     }
-    if (unread != MKV_NOWHERE)
+    if (shortest == INFINITY)
         mkv_io_note(notes, "%s:%zu: this time cannot be read, so no times are used", table->source,
                     table->lines[unread + 1]);
-    for (size_t i = 0; unread == MKV_NOWHERE && i < observations->data.n_rows; i++)
-        fixes[i].time = in_seconds(times[observations->table_row[i]]);
 }
 
 /* A count of steps or frames is no time. */

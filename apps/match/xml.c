@@ -64,9 +64,7 @@ static void end(void *context, const char *name) {
 
 static void add_text(void *context, const char *text, int size) {
     reading *work = context;
-    size_t length = (size_t)size < LONGEST_TEXT - work->length ? (size_t)size : LONGEST_TEXT - work->length;
-    while (length > 0 && length < (size_t)size && (text[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = mkv_span_cut((mkv_span){text, (size_t)size}, LONGEST_TEXT - work->length).length;
     memcpy(work->text + work->length, text, length);
     work->length += length;
 }

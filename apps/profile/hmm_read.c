@@ -182,17 +182,14 @@ static bool read_profile(reading *work, mkv_hmm_list *list) {
 }
 
 mkv_status mkv_hmms_read(const char *path, mkv_hmm_list *list, mkv_error *error) {
-    reading work = {{.error = error}};
+    reading work = {};
     mkv_word_reader *words = &work.words;
-    if ((words->status = mkv_source_open(path, nullptr, &words->source, error)))
+    if (mkv_words_open(words, path, error))
         return words->status;
-    mkv_source_rewind(words->source, true);
     while (mkv_next_line(words))
         if (*words->rest != '#' || *mistaken_for(words->rest))
             read_profile(&work, list);
     if (!words->status && list->count == 0)
         words->status = mkv_fail(error, MKV_BAD_DATA, "%s: there are no profiles", mkv_path_name(path));
-    mkv_source_close(words->source);
-    free(words->copy);
-    return words->status;
+    return mkv_words_close(words);
 }

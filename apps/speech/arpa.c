@@ -114,15 +114,12 @@ static void read_sections(reading *work) {
 
 mkv_status mkv_language_read(mkv_language *language, const char *path, const mkv_pronouncer *lexicon,
                              mkv_error *error) {
-    reading work = {{.error = error}, language, lexicon};
+    reading work = {{}, language, lexicon};
     if (!mkv_reserve(&language->ngrams, &language->capacity, 1, sizeof(mkv_ngram)))
         return mkv_io_no_memory(error);
     *language->ngrams = (mkv_ngram){.is_history = true};
-    if ((work.words.status = mkv_source_open(path, nullptr, &work.words.source, error)))
+    if (mkv_words_open(&work.words, path, error))
         return work.words.status;
-    mkv_source_rewind(work.words.source, true);
     read_sections(&work);
-    mkv_source_close(work.words.source);
-    free(work.words.copy);
-    return work.words.status;
+    return mkv_words_close(&work.words);
 }

@@ -10,7 +10,7 @@
 
 constexpr size_t MOST_FRAMES = UINT32_MAX - 1;
 
-void mkv_recordings_clear(mkv_recordings *corpus) {
+void mkv_corpus_clear(mkv_speech_corpus *corpus) {
     for (size_t i = 0; i < corpus->count; i++) {
         mkv_recording *own = &corpus->recordings[i];
         free(own->name);
@@ -21,7 +21,7 @@ void mkv_recordings_clear(mkv_recordings *corpus) {
     }
     free(corpus->recordings);
     free(corpus->frames);
-    *corpus = (mkv_recordings){};
+    *corpus = (mkv_speech_corpus){};
 }
 
 mkv_status mkv_set_fault(mkv_recording *recording, mkv_error *error, const char *format, ...) {
@@ -35,7 +35,7 @@ mkv_status mkv_set_fault(mkv_recording *recording, mkv_error *error, const char 
     return length < 0 ? mkv_io_no_memory(error) : MKV_OK;
 }
 
-mkv_status mkv_recordings_add_file(mkv_recordings *corpus, const char *path, mkv_error *error) {
+mkv_status mkv_corpus_add_file(mkv_speech_corpus *corpus, const char *path, mkv_error *error) {
     if (!mkv_reserve(&corpus->recordings, &corpus->capacity, corpus->count + 1, sizeof(mkv_recording)))
         return mkv_io_no_memory(error);
     mkv_recording *added = &corpus->recordings[corpus->count++];
@@ -59,7 +59,7 @@ static bool look_beside(mkv_recording *recording, const char *list) {
 enum { AUDIO, TEXT, SPEAKER, N_COLUMNS };
 
 typedef struct {
-    mkv_recordings *corpus;
+    mkv_speech_corpus *corpus;
     mkv_table *table;
     const char *path;
     size_t columns[N_COLUMNS];
@@ -71,8 +71,8 @@ static mkv_status add_row(listing *list, size_t row, mkv_error *error) {
     const char *cells[N_COLUMNS];
     for (size_t i = 0; i < N_COLUMNS; i++)
         cells[i] = list->columns[i] == MKV_NOWHERE ? "" : mkv_cell_of(list->table, row, list->columns[i]);
-    mkv_recordings *corpus = list->corpus;
-    if (mkv_recordings_add_file(corpus, cells[AUDIO], error))
+    mkv_speech_corpus *corpus = list->corpus;
+    if (mkv_corpus_add_file(corpus, cells[AUDIO], error))
         return MKV_NO_MEMORY;
     mkv_recording *added = &corpus->recordings[corpus->count - 1];
     added->line = list->table->lines[row + 1];
@@ -110,7 +110,7 @@ static mkv_status read_table(const char *path, mkv_table_options options, mkv_ta
     return status;
 }
 
-mkv_status mkv_recordings_read_list(mkv_recordings *corpus, const char *path, const mkv_table_options *options,
+mkv_status mkv_corpus_read_list(mkv_speech_corpus *corpus, const char *path, const mkv_table_options *options,
                                 bool needs_text, mkv_error *error) {
     static const char *const names[N_COLUMNS] = {"audio|path|file|filename|wav",
                                                  "text|transcript|transcription|sentence|words",
@@ -133,7 +133,7 @@ mkv_status mkv_recordings_read_list(mkv_recordings *corpus, const char *path, co
                : mkv_fail(error, MKV_BAD_DATA, "%s: there are no recordings", mkv_path_name(path));
 }
 
-int mkv_choose_rate(const mkv_recordings *corpus) {
+int mkv_choose_rate(const mkv_speech_corpus *corpus) {
     size_t n_narrow = 0, n_read = 0, stride = corpus->count / 200 + 1;
     for (size_t i = 0; i < corpus->count; i += stride) {
         int rate = mkv_audio_rate(corpus->recordings[i].path);
@@ -144,7 +144,7 @@ int mkv_choose_rate(const mkv_recordings *corpus) {
 }
 
 typedef struct {
-    mkv_recordings *corpus;
+    mkv_speech_corpus *corpus;
     int rate;
     bool is_for_training;
     mkv_analyser *analysers[MKV_MAX_THREADS];
@@ -177,7 +177,7 @@ static mkv_status analyse(void *context, size_t item, size_t worker, mkv_error *
     return has_room ? MKV_OK : mkv_io_no_memory(error);
 }
 
-mkv_status mkv_recordings_analyse(mkv_recordings *corpus, int rate, bool is_for_training, const mkv_options *options,
+mkv_status mkv_corpus_analyse(mkv_speech_corpus *corpus, int rate, bool is_for_training, const mkv_options *options,
                               mkv_error *error) {
     analysing work = {corpus, rate, is_for_training};
     mkv_status status = mkv_run_tasks(corpus->count, 3e5, options, analyse, &work, error);

@@ -27,25 +27,25 @@ typedef struct {
     mkv_recording *recordings;
     size_t count, capacity, n_speakers, n_frames;
     mkv_frame *frames;
-} mkv_recordings;
+} mkv_speech_corpus;
 
-void mkv_recordings_clear(mkv_recordings *corpus);
+void mkv_corpus_clear(mkv_speech_corpus *corpus);
 
 /* A table with the columns audio, text and speaker. A relative path starts from the list's folder or, if
  * there is no such file, from the working one. */
-mkv_status mkv_recordings_read_list(mkv_recordings *corpus, const char *path, const mkv_table_options *options,
+mkv_status mkv_corpus_read_list(mkv_speech_corpus *corpus, const char *path, const mkv_table_options *options,
                                 bool needs_text, mkv_error *error);
-mkv_status mkv_recordings_add_file(mkv_recordings *corpus, const char *path, mkv_error *error);
+mkv_status mkv_corpus_add_file(mkv_speech_corpus *corpus, const char *path, mkv_error *error);
 
 /* Notes the first fault of a recording. Fails only for a lack of memory. */
 mkv_status mkv_set_fault(mkv_recording *recording, mkv_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* The wide one, unless a tenth of the recordings have less. */
-int mkv_choose_rate(const mkv_recordings *corpus);
+int mkv_choose_rate(const mkv_speech_corpus *corpus);
 
 /* Finds the features of those that have no fault. For training, some are given pauses. */
-mkv_status mkv_recordings_analyse(mkv_recordings *corpus, int rate, bool is_for_training, const mkv_options *options,
+mkv_status mkv_corpus_analyse(mkv_speech_corpus *corpus, int rate, bool is_for_training, const mkv_options *options,
                               mkv_error *error);
 
 #endif

@@ -16,7 +16,7 @@ constexpr int N_ROUNDS = 2;
 
 typedef struct {
     const mkv_speech_model *model;
-    mkv_recordings *corpus;
+    mkv_speech_corpus *corpus;
     const mkv_decoding_options *options;
     mkv_hearing *hearings;
     mkv_workbench bench;
@@ -86,8 +86,8 @@ static mkv_status prepare_speaker(void *context, size_t speaker, size_t, mkv_err
 }
 
 static mkv_status decode(decoding *work, const mkv_options *running, mkv_error *error) {
-    mkv_recordings *corpus = work->corpus;
-    mkv_status status = mkv_recordings_analyse(corpus, (int)work->model->head.rate, false, running, error);
+    mkv_speech_corpus *corpus = work->corpus;
+    mkv_status status = mkv_corpus_analyse(corpus, (int)work->model->head.rate, false, running, error);
     if (status || (status = mkv_workbench_open(&work->bench, corpus, error)))
         return status;
     for (size_t i = 0; !status && !work->options->grammar && i < corpus->count; i++)
@@ -102,7 +102,7 @@ static mkv_status decode(decoding *work, const mkv_options *running, mkv_error *
     return status;
 }
 
-mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_recordings *corpus,
+mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_speech_corpus *corpus,
                              const mkv_decoding_options *options, const mkv_options *running,
                              mkv_hearing *hearings, mkv_error *error) {
     decoding work = {model,

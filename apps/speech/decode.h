@@ -18,7 +18,7 @@ typedef struct {
 
 /* Fills hearings[corpus->count], which begin as zeros, and whose marks the caller frees. Recordings that
  * cannot be used get a fault. */
-mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_recordings *corpus,
+mkv_status mkv_decode_speech(const mkv_speech_model *model, mkv_speech_corpus *corpus,
                              const mkv_decoding_options *options, const mkv_options *running,
                              mkv_hearing *hearings, mkv_error *error);
 

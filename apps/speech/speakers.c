@@ -12,7 +12,7 @@ constexpr double ENOUGH_TO_ADAPT = 300;
 /* More than this teach a map little, so only some are taken. */
 constexpr size_t PLENTY_OF_FRAMES = 8000;
 
-double mkv_measure_voice(const mkv_recordings *corpus, mkv_recordings said, const mkv_moments *usual,
+double mkv_measure_voice(const mkv_speech_corpus *corpus, mkv_recordings said, const mkv_moments *usual,
                          mkv_moments *found) {
     double n_loud = 0, sums[MKV_N_FEATURES] = {}, squares[MKV_N_FEATURES] = {};
     for (size_t i = 0; i < said.count; i++) {
@@ -43,7 +43,7 @@ bool mkv_can_adapt(const mkv_workbench *bench, size_t speaker) {
 }
 
 void mkv_normalise(const mkv_workbench *bench, size_t speaker, const mkv_moments *usual, mkv_view view) {
-    const mkv_recordings *corpus = bench->corpus;
+    const mkv_speech_corpus *corpus = bench->corpus;
     mkv_recordings said = mkv_said_by(bench, speaker);
     mkv_moments own;
     mkv_frame scales;

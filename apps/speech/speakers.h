@@ -6,7 +6,7 @@
 
 /* Of the loud frames. They lean toward `usual`, if not nullptr, the more the fewer they are. Returns how many
  * there are. */
-double mkv_measure_voice(const mkv_recordings *corpus, mkv_recordings said, const mkv_moments *usual,
+double mkv_measure_voice(const mkv_speech_corpus *corpus, mkv_recordings said, const mkv_moments *usual,
                          mkv_moments *found);
 
 /* True if a speaker has said enough. */

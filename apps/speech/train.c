@@ -49,7 +49,7 @@ static const pass PASSES[] = {
 constexpr size_t N_PASSES = MKV_COUNT_OF(PASSES);
 
 typedef struct {
-    mkv_recordings *corpus;
+    mkv_speech_corpus *corpus;
     const mkv_training_options *options;
     const mkv_options *caller;
     mkv_options running; /* whose progress is that of one pass */
@@ -280,14 +280,14 @@ static mkv_status run_passes(training *work) {
 }
 
 static mkv_status prepare(training *work) {
-    mkv_recordings *corpus = work->corpus;
+    mkv_speech_corpus *corpus = work->corpus;
     mkv_speech_model *model = work->model;
     model->head.has_phones = work->options->lexicon != nullptr;
     model->head.n_states = (uint32_t)(work->options->n_states  ? work->options->n_states
                                       : model->head.has_phones ? 3
                                                                : 14);
     model->head.rate = (uint32_t)mkv_choose_rate(corpus);
-    mkv_status status = mkv_recordings_analyse(corpus, (int)model->head.rate, true, &work->running, work->error);
+    mkv_status status = mkv_corpus_analyse(corpus, (int)model->head.rate, true, &work->running, work->error);
     if (status || (status = mkv_workbench_open(&work->bench, corpus, work->error)) ||
         (status = mkv_prepare_words(corpus, work->options->lexicon, &model->lexicon, work->bench.transcripts,
                                     work->error)))
@@ -308,7 +308,7 @@ static mkv_status prepare(training *work) {
     return status;
 }
 
-mkv_status mkv_train_speech(mkv_recordings *corpus, const mkv_training_options *options,
+mkv_status mkv_train_speech(mkv_speech_corpus *corpus, const mkv_training_options *options,
                             const mkv_options *running, mkv_speech_model *model, mkv_error *error) {
     *model = (mkv_speech_model){};
     training work = {corpus, options, running, {running->threads, tell_progress, &work}, 0, model, error};

@@ -12,11 +12,11 @@ typedef struct {
 } mkv_training_options;
 
 /* Recordings that cannot be used get a fault. Clear the model afterwards, even if this fails. */
-mkv_status mkv_train_speech(mkv_recordings *corpus, const mkv_training_options *options,
+mkv_status mkv_train_speech(mkv_speech_corpus *corpus, const mkv_training_options *options,
                             const mkv_options *running, mkv_speech_model *model, mkv_error *error);
 
 /* Its first step, which makes the model's lexicon and fills transcripts[corpus->count]. */
-mkv_status mkv_prepare_words(mkv_recordings *corpus, const char *lexicon_path, mkv_pronouncer *lexicon,
+mkv_status mkv_prepare_words(mkv_speech_corpus *corpus, const char *lexicon_path, mkv_pronouncer *lexicon,
                              mkv_transcript *transcripts, mkv_error *error);
 
 #endif

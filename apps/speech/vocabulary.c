@@ -46,7 +46,7 @@ static bool add_words_of_known_phones(const mkv_pronouncer *all, mkv_pronouncer 
     return has_room;
 }
 
-static mkv_status take_from_file(mkv_recordings *corpus, const char *path, mkv_pronouncer *lexicon,
+static mkv_status take_from_file(mkv_speech_corpus *corpus, const char *path, mkv_pronouncer *lexicon,
                                  mkv_transcript *scratch, mkv_error *error) {
     mkv_pronouncer all = {};
     mkv_status status = mkv_pronouncer_read(&all, path, false, error);
@@ -66,7 +66,7 @@ static mkv_status take_from_file(mkv_recordings *corpus, const char *path, mkv_p
     return status;
 }
 
-mkv_status mkv_prepare_words(mkv_recordings *corpus, const char *lexicon_path, mkv_pronouncer *lexicon,
+mkv_status mkv_prepare_words(mkv_speech_corpus *corpus, const char *lexicon_path, mkv_pronouncer *lexicon,
                              mkv_transcript *transcripts, mkv_error *error) {
     mkv_status status =
         lexicon_path ? take_from_file(corpus, lexicon_path, lexicon, transcripts, error) : MKV_OK;

@@ -154,10 +154,9 @@ static char *phones_in(mkv_word_reader *reader) {
 }
 
 mkv_status mkv_pronouncer_read(mkv_pronouncer *lexicon, const char *path, bool only_known, mkv_error *error) {
-    mkv_word_reader reader = {.error = error};
-    if ((reader.status = mkv_source_open(path, nullptr, &reader.source, error)))
+    mkv_word_reader reader;
+    if (mkv_words_open(&reader, path, error))
         return reader.status;
-    mkv_source_rewind(reader.source, true);
     while (mkv_next_line(&reader)) {
         const char *word = mkv_next_word(&reader), *bracket = strrchr(word, '('),
                    *phones = phones_in(&reader);
@@ -175,7 +174,5 @@ mkv_status mkv_pronouncer_read(mkv_pronouncer *lexicon, const char *path, bool o
     if (!reader.status && lexicon->keys.count == 0)
         reader.status = mkv_fail(error, MKV_BAD_DATA, "%s: there are no words%s", mkv_path_name(path),
                                  only_known ? " that are made of the model's phones" : "");
-    mkv_source_close(reader.source);
-    free(reader.copy);
-    return reader.status;
+    return mkv_words_close(&reader);
 }

@@ -1,6 +1,6 @@
 #include "workbench.h"
 
-mkv_status mkv_workbench_open(mkv_workbench *bench, mkv_recordings *corpus, mkv_error *error) {
+mkv_status mkv_workbench_open(mkv_workbench *bench, mkv_speech_corpus *corpus, mkv_error *error) {
     *bench = (mkv_workbench){corpus,
                              calloc(corpus->count, sizeof(mkv_transcript)),
                              calloc(corpus->count, sizeof(mkv_shares)),
@@ -28,7 +28,7 @@ void mkv_workbench_clear(mkv_workbench *bench) {
 }
 
 void mkv_list_usable(mkv_workbench *bench) {
-    const mkv_recordings *corpus = bench->corpus;
+    const mkv_speech_corpus *corpus = bench->corpus;
     for (size_t i = 0; i < corpus->count; i++)
         bench->firsts[corpus->recordings[i].speaker] += !corpus->recordings[i].fault;
     for (size_t speaker = 0; speaker < corpus->n_speakers; speaker++)

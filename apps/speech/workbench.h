@@ -13,7 +13,7 @@ typedef struct {
 } mkv_shares;
 
 typedef struct {
-    mkv_recordings *corpus;
+    mkv_speech_corpus *corpus;
     mkv_transcript *transcripts; /* by recording, as are the shares */
     mkv_shares *shares;
     size_t *roster;    /* the recordings without a fault, by speaker */
@@ -23,7 +23,7 @@ typedef struct {
 } mkv_workbench;
 
 /* The corpus has been analysed. Clear it afterwards, even if this fails. */
-mkv_status mkv_workbench_open(mkv_workbench *bench, mkv_recordings *corpus, mkv_error *error);
+mkv_status mkv_workbench_open(mkv_workbench *bench, mkv_speech_corpus *corpus, mkv_error *error);
 void mkv_workbench_clear(mkv_workbench *bench);
 
 /* Lists the recordings that have no fault by now. */

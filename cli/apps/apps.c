@@ -7,17 +7,6 @@
 
 constexpr int MOST_MISTAKES = 6;
 
-mkv_status check_standard_input(job *run) {
-    const settings *given = &run->given;
-    const char *paths[] = {given->model_path, given->data_path, given->speech.lexicon,
-                           given->speech.language_model};
-    size_t count = 0;
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
-        count += paths[i] && strcmp(paths[i], "-") == 0;
-    return count > 1 ? mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input")
-                     : MKV_OK;
-}
-
 mkv_status open_model_output(job *run) {
     struct stat own, usual;
     if (!run->given.output || strcmp(run->given.output, "-") == 0 ||
@@ -29,11 +18,8 @@ mkv_status open_model_output(job *run) {
 }
 
 mkv_status close_model_output(job *run) {
-    mkv_status status = mkv_output_commit(&run->output, &run->error);
     clear_progress();
-    if (!status && !(status = mkv_output_open(nullptr, &run->output, &run->error)))
-        run->out = run->output.file;
-    return status;
+    return switch_output(run, nullptr);
 }
 
 char *without_ending(job *run, const char *path) {

@@ -23,9 +23,6 @@ mkv_status run_speech_recognize(job *run);
 mkv_status run_speech_align(job *run);
 mkv_status run_speech_evaluate(job *run);
 
-/* Fails if more than one of the job's input files is standard input. */
-mkv_status check_standard_input(job *run);
-
 /* A model is not text, so it needs a file. This opens it as the job's output. */
 mkv_status open_model_output(job *run);
 

@@ -139,8 +139,8 @@ static mkv_status match(matching *work) {
     const settings *given = &run->given;
     const side_output outputs[] = {
         {given->route, write_route}, {given->geojson, write_geojson}, {given->map, write_map}};
-    mkv_status status = check_standard_input(run);
-    if (status || (status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs))) ||
+    mkv_status status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs));
+    if (status ||
         (status = read_traces(work)) ||
         (status = mkv_network_read(given->model_path, given->mode ? (mkv_mode)(given->mode - 1) : MKV_CAR,
                                    &NOTES, &work->network, &run->error)) ||

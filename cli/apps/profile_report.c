@@ -140,14 +140,6 @@ static void write_domains(report *page, const mkv_hit *hit) {
     }
 }
 
-/* In bytes, and not within a character. */
-static int length_that_fits(const char *text, int room) {
-    int length = (int)strnlen(text, (size_t)room);
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
 static void write_ranking(const report *page) {
     job *run = page->run;
     const mkv_finds *finds = page->finds;
@@ -169,7 +161,7 @@ static void write_ranking(const report *page) {
         fprintf(run->out, "  %9.2g %6.1f %5.1f  %9.2g %6.1f %5.1f  %5.1f %2zu  %-*s  %.*s\n",
                 e_value_of(finds, hit->score), hit->score, hit->bias, e_value_of(finds, best->score),
                 best->score, best->bias, hit->n_expected, hit->n_reported, width, printable(run, hit->name),
-                length_that_fits(description, room), description);
+                mkv_length_that_fits(description, (size_t)room), description);
     }
     if (finds->n_hits == 0)
         fputs("\n   [No hits detected that satisfy reporting thresholds]\n", run->out);

@@ -5,9 +5,7 @@
 mkv_status open_profile_job(job *run, profile_job *work) {
     const settings *given = &run->given;
     work->run = run;
-    mkv_status status = check_standard_input(run);
-    if (!status)
-        status = mkv_hmms_read(given->model_path, &work->hmms, &run->error);
+    mkv_status status = mkv_hmms_read(given->model_path, &work->hmms, &run->error);
     return status ? status
                   : mkv_fasta_open(&work->database.fasta, given->data_path, given->encoding, "proteins",
                                    &run->error);

@@ -7,7 +7,7 @@
 constexpr size_t FEWEST_EXAMPLES = 5;
 constexpr size_t MOST_FAULTS_TOLD = 100;
 
-static size_t count_faults(const mkv_recordings *corpus) {
+static size_t count_faults(const mkv_speech_corpus *corpus) {
     size_t count = 0;
     for (size_t i = 0; i < corpus->count; i++)
         count += corpus->recordings[i].fault != nullptr;
@@ -72,13 +72,13 @@ static mkv_status read_recordings(speech_job *work, bool needs_text) {
     if (status)
         return status;
     if (!given->more_paths[0] && !names_audio(given->data_path))
-        status = mkv_recordings_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
+        status = mkv_corpus_read_list(&work->corpus, given->data_path, &options, needs_text, &run->error);
     else if (needs_text)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "this needs transcripts, so give a list with the columns audio and text");
     else
         for (char *const *path = given->more_paths - 1; !status && *path; path++)
-            status = mkv_recordings_add_file(&work->corpus, *path, &run->error);
+            status = mkv_corpus_add_file(&work->corpus, *path, &run->error);
     return status ? status : check_outputs(work);
 }
 
@@ -111,9 +111,7 @@ mkv_status hear_recordings(job *run, speech_task task, speech_job *work) {
                                              : task == TO_ALIGN   ? 8000
                                              : given->is_one_word ? INFINITY
                                                                   : 80};
-    mkv_status status = check_standard_input(run);
-    if (!status)
-        status = load_model_for_speech(work);
+    mkv_status status = load_model_for_speech(work);
     if (!status && given->phone_times && !work->model.head.has_phones)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "--phones needs a model that was trained with --lexicon");
@@ -141,7 +139,7 @@ mkv_status end_speech_job(speech_job *work, mkv_status status) {
     for (size_t i = 0; work->hearings && i < work->corpus.count; i++)
         free(work->hearings[i].marks);
     mkv_graph_free(work->grammar);
-    mkv_recordings_clear(&work->corpus);
+    mkv_corpus_clear(&work->corpus);
     mkv_speech_model_clear(&work->model);
     return status;
 }
@@ -159,7 +157,7 @@ static void tell_of_rare_words(const mkv_speech_model *model) {
 static void tell_of_model(const speech_job *work) {
     job *run = work->run;
     const mkv_speech_model *model = &work->model;
-    const mkv_recordings *corpus = &work->corpus;
+    const mkv_speech_corpus *corpus = &work->corpus;
     size_t n_gaussians = 0, n_frames = 0, n_faults = count_faults(corpus);
     for (size_t emission = 0; emission < model->head.n_emissions; emission++)
         n_gaussians += mkv_mixtures_get(model->mixtures[MKV_ADAPTED], emission, nullptr);
@@ -183,8 +181,8 @@ static mkv_status train(speech_job *work) {
     if (given->n_states > MKV_MOST_UNIT_STATES || given->n_gaussians > MKV_MOST_GAUSSIANS)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the limits are %zu states and %zu Gaussians",
                         MKV_MOST_UNIT_STATES, MKV_MOST_GAUSSIANS);
-    mkv_status status = check_standard_input(run);
-    if (status || (status = open_model_output(run)) || (status = read_recordings(work, true)))
+    mkv_status status = open_model_output(run);
+    if (status || (status = read_recordings(work, true)))
         return status;
     mkv_training_options options = {given->lexicon, given->n_states, given->n_gaussians,
                                     given->ignores_context};

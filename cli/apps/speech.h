@@ -8,7 +8,7 @@
 typedef struct {
     job *run;
     mkv_speech_model model;
-    mkv_recordings corpus;
+    mkv_speech_corpus corpus;
     mkv_graph *grammar;
     mkv_hearing *hearings;
 } speech_job;

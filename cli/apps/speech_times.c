@@ -122,7 +122,7 @@ static char *name_of(job *run, const char *path, bool keeps_folders) {
 /* If two files have one name, all keep their folders. Any that still match are told apart by line. */
 static void name_recordings(aligning *work) {
     job *run = work->heard.run;
-    const mkv_recordings *corpus = &work->heard.corpus;
+    const mkv_speech_corpus *corpus = &work->heard.corpus;
     static mkv_dictionary taken;
     work->names = allocate(run, corpus->count, sizeof *work->names);
     for (int attempt = 0; attempt < 2 && taken.count < corpus->count; attempt++) {

@@ -1,9 +1,11 @@
 """Model files: JSON to and from a tree, whose schema the library checks."""
 
+import gzip
 import json
 import os
 import secrets
 import shutil
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +21,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Tree:
 
 
 def read_tree(path: str | os.PathLike[str]) -> Any:
+    content = Path(path).read_bytes()
     try:
-        return json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+        content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        return json.loads(content, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError, OSError, EOFError, zlib.error) as error:
         raise ModelError(f"a model file must be JSON: {error}") from None
 
 
@@ -38,16 +42,18 @@ def _spell(value: Any, indent: str = "") -> str:
 
 def write_tree(tree: Tree, path: str | os.PathLike[str]) -> None:
     """Replaces the file only once the new one is whole."""
-    target, text = Path(path).resolve(), _spell(tree) + "\n"
+    target, content = Path(path).resolve(), (_spell(tree) + "\n").encode()
+    if Path(path).suffix == ".gz":
+        content = gzip.compress(content, mtime=0)
     if target.exists() and not target.is_file():
-        target.write_text(text, encoding="utf-8")
+        target.write_bytes(content)
         return
     temporary = target.with_name(f"{target.name}.{secrets.token_hex(4)}.tmp")
     try:
-        with temporary.open("x", encoding="utf-8") as file:
+        with temporary.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, temporary)
-            file.write(text)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(target)

@@ -1,10 +1,11 @@
 """What markovia match reads and writes."""
 
+import bz2
 import gzip
 import json
 import re
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from town import corner, corners, degrees, drive, edge_table, grid, osm, scatter, trace
@@ -247,7 +248,7 @@ GOOD = trace(TOUR, 5)
         (osm(TOWN).replace('lat="', 'lat="9', 1), GOOD, "map:3: the node has no valid lat"),
         (osm(TOWN).replace("residential", "footway"), GOOD, "no roads for cars"),
         (b"\0\0\0\x0d\n\tOSMHeader\x18\x40abc", GOOD, "the PBF is cut off"),
-        (b"BZh91AY", GOOD, "bzcat"),
+        (bz2.compress(b"<osm></osm>"), GOOD, "bzcat"),
         (TABLE, gpx().replace('lat="47', 'lat="x', 1), 'trace:2: column "lat"'),
         (TABLE, gpx()[:-20], "the XML is cut off"),
         (TABLE, "<kml/>", "gpsbabel"),
@@ -293,6 +294,21 @@ def test_the_map_shows_the_outlier_and_keeps_names_as_text(command, write):
     page = command("match", write("<b>map", TABLE), write("trace", text), "--map", "-").out
     assert "Line 7: an outlier" in page and "&#60;script&#62;" in page
     assert not re.search("<script|<b>map|https?:|nan|inf", page)
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y %H:%M:%S", "%d/%m/%Y %H:%M:%S"])
+def test_a_trace_through_midnight_is_read_in_the_date_order_that_leaves_no_gap(command, write, spelling):
+    def match(spelling):
+        first = datetime(2024, 1, 2, 23, 59, 35)
+        places = [*TOUR[:5], *drive(corners("d3 d4 c4"), 5)]  # too far for five seconds, but not for a month
+        rows = [
+            "{},{},{}\n".format((first + timedelta(seconds=5 * i)).strftime(spelling), *degrees(place))
+            for i, place in enumerate(places)
+        ]
+        found = command("match", write("map", TABLE), write("trace", "time,lat,lon\n" + "".join(rows)))
+        return [list(row.values())[3:] for row in found.rows()]
+
+    assert match(spelling) == match("%Y-%m-%d %H:%M:%S")
 
 
 def test_only_one_file_can_be_piped(command):

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     REQUIRE(model.nodes ||
             !mkv_speech_model_load(EXAMPLES "../tests/cases/models/speech-1.model.gz", &model, nullptr));
     const char *path = file_with(bytes, size);
-    mkv_recordings corpus = {};
+    mkv_speech_corpus corpus = {};
     mkv_error error;
     search(&model, &(mkv_grammar){.language_model = path, .weight = 10});
     mkv_speech_model other = model;
@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     }
     other.lexicon.units = (mkv_dictionary){};
     mkv_pronouncer_clear(&other.lexicon);
-    if (succeeds(mkv_recordings_read_list(&corpus, path, &(mkv_table_options){}, true, &error), &error)) {
+    if (succeeds(mkv_corpus_read_list(&corpus, path, &(mkv_table_options){}, true, &error), &error)) {
         mkv_transcript *transcripts = calloc(corpus.count, sizeof *transcripts);
         REQUIRE(transcripts && !mkv_prepare_words(&corpus, nullptr, &other.lexicon, transcripts, nullptr));
         for (size_t i = 0; i < corpus.count; i++) {
@@ -48,6 +48,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         free(transcripts);
     }
     mkv_pronouncer_clear(&other.lexicon);
-    mkv_recordings_clear(&corpus);
+    mkv_corpus_clear(&corpus);
     return 0;
 }

@@ -1,8 +1,10 @@
 """markovia.HMM."""
 
+import gzip
 import itertools
 import json
 import pickle
+from pathlib import Path
 
 import markovia
 import matplotlib
@@ -221,6 +223,13 @@ def test_an_error_names_the_callers_row(weather):
     with pytest.raises(DataError, match='unknown symbol "x"') as caught:
         weather.score(frame, sequence="who")
     assert caught.value.row == 2
+
+
+def test_gzipped_models_pass_between_python_and_the_command(weather, command, folder):
+    weather.save("saved.json.gz")
+    command("fit", Path(__file__).parents[2] / "examples" / "nile.csv", "-c", "volume", "-o", "fitted.json.gz")
+    assert json.loads(gzip.decompress((folder / "saved.json.gz").read_bytes())) == weather.to_dict()
+    assert len(markovia.load("fitted.json.gz").states_) == 2
 
 
 def test_a_bad_file_is_refused_and_a_failed_save_keeps_the_old_one(weather, write, folder, monkeypatch):
