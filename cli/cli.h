@@ -156,8 +156,8 @@ typedef struct {
 /* They are opened before the work, so that a bad path fails at once. */
 mkv_status open_side_outputs(job *run, const side_output *outputs, size_t count);
 
-/* Writes and commits those, and writes the main result unless one of them has taken standard output from it.
- */
+/* Writes and commits those, and writes the main result unless one of them has taken standard output
+ * from it. */
 mkv_status write_outputs(job *run, const side_output *outputs, size_t count, result_writer *write_main,
                          const void *results);
 

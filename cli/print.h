@@ -8,8 +8,8 @@
 void csv_text(const job *run, const char *text);
 void csv_probabilities(const job *run, const double *probabilities, size_t count);
 
-/* A comma, then the number to 10 digits, or nothing for NaN. A real has 15, since it may lie far from zero.
- */
+/* A comma, then the number to 10 digits, or nothing for NaN. A real has 15, since it may lie far
+ * from zero. */
 void csv_number(const job *run, double number);
 void csv_real(const job *run, double number);
 void csv_interval(const job *run, mkv_interval interval);

@@ -1,5 +1,5 @@
-/* strptime needs the format, follows the locale and is too slow for millions of rows, so this reads tokens.
- */
+/* strptime needs the format, follows the locale and is too slow for millions of rows, so this
+ * reads tokens. */
 #include "date.h"
 
 #include "number.h"

@@ -1,6 +1,7 @@
 #include "foreign.h"
 
 #define PIPE_THROUGH(program) " (pipe it through " program ", and give - as its name)"
+#define AUDIO "audio, not text (speech commands take it as a file whose name ends in .wav, .flac or the like)"
 
 /* Each signature is long or odd enough that no text begins so. */
 static const struct {
@@ -20,7 +21,13 @@ static const struct {
     {0, "\x93NUMPY", "a NumPy array (write it with numpy.savetxt)"},
     {0, "SQLite format 3", "an SQLite database (export a table as CSV)"},
     {0, "%PDF-", "a PDF, not text"},
-    {8, "WAVEfmt ", "a recording, not text"},
+    {8, "WAVEfmt ", AUDIO},
+    {8, "AIFFCOMM", AUDIO},
+    {0, "fLaC", AUDIO},
+    {0, "OggS", AUDIO},
+    {0, "NIST_1A\n", AUDIO},
+    {0, "ID3\3", AUDIO},
+    {0, "ID3\4", AUDIO},
 };
 
 const char *mkv_foreign_format(mkv_span start) {

@@ -3,8 +3,8 @@
 
 #include "conversion.h"
 
-/* Once every row has been converted, gives the observations their sizes, lengths, weights, ids and columns.
- */
+/* Once every row has been converted, gives the observations their sizes, lengths, weights, ids
+ * and columns. */
 mkv_status mkv_describe_sequences(const mkv_conversion *work, mkv_observations *observations,
                                   mkv_error *error);
 

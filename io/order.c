@@ -1,6 +1,6 @@
 /* Rows that run backwards are reversed, ties and all. Rows that run both ways are sorted, but only if the
- * column is surely a time: repeats in disorder more likely mean several sequences, or clocks that went back.
- */
+ * column is surely a time: repeats in disorder more likely mean several sequences, or clocks that
+ * went back. */
 #include "order.h"
 
 #include "readings.h"

@@ -31,8 +31,8 @@ static inline bool mkv_is_countdown(const mkv_trend *trend) {
     return trend->n_falls > 0 && trend->n_rises == 0;
 }
 
-/* True if the rows seem to be out of time order. With a doubtful clock, later rows may turn it false again.
- */
+/* True if the rows seem to be out of time order. With a doubtful clock, later rows may turn it
+ * false again. */
 bool mkv_goes_back(const mkv_trend *trend, const mkv_clock *clock);
 
 /* Says so if many rows have the time of the row before, as several series in one sequence would. */

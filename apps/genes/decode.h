@@ -63,7 +63,7 @@ void mkv_gene_decoder_use(mkv_gene_decoder *decoder, const mkv_genome *genome, c
                           const mkv_gene_model *model);
 
 /* Adds those of a frame's starts that stand a chance to the candidates. False if out of memory. */
-bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_frame *frame);
+bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_reading_frame *frame);
 
 typedef struct {
     mkv_genes calls;  /* from the left, each at its likeliest start */

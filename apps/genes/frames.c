@@ -29,10 +29,11 @@ static bool add_frame(const strand *own, size_t first, size_t last, mkv_frames *
         first += 3;
     if (first + shortest > end)
         return true;
-    if (!mkv_reserve(&frames->frames, &frames->frame_capacity, frames->n_frames + 1, sizeof(mkv_frame)))
+    if (!mkv_reserve(&frames->frames, &frames->frame_capacity, frames->n_frames + 1,
+                     sizeof(mkv_reading_frame)))
         return false;
     frames->frames[frames->n_frames++] =
-        (mkv_frame){(uint32_t)first, (uint32_t)end, own->is_reverse, lacks_start, lacks_stop};
+        (mkv_reading_frame){(uint32_t)first, (uint32_t)end, own->is_reverse, lacks_start, lacks_stop};
     return true;
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
     uint32_t first, end; /* the second is after the stop */
     bool is_reverse, lacks_start, lacks_stop;
-} mkv_frame;
+} mkv_reading_frame;
 
 /* A window gives the genes whose stops lie in it. It also has the frames some way to either side, since they
  * compete. */
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     mkv_code code;
-    mkv_frame *frames;
+    mkv_reading_frame *frames;
     mkv_window *windows;
     size_t n_frames, n_windows, frame_capacity, window_capacity;
 } mkv_frames;

@@ -133,8 +133,8 @@ static void score_pairs(const codon_counts *counts, const mkv_background *backgr
 }
 
 /* The file does not hold it, but two of the fixed rivals give it away. With x the genome's odds of G and C, a
- * rival of lean l gives an A the chance 1 / (2 + 2 x e^l), so their scores of AAA differ by a function of x.
- */
+ * rival of lean l gives an A the chance 1 / (2 + 2 x e^l), so their scores of AAA differ by a function
+ * of x. */
 double mkv_strong_share_of(const mkv_gene_model *model) {
     const float *scores = model->pairs[0] + MKV_N_CLASSES; /* of AAA after AAA */
     double ratio = exp((scores[1] - scores[3]) / 3.0),

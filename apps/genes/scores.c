@@ -91,7 +91,7 @@ static float context_score(const mkv_gene_model *model, const uint8_t *start) {
 
 typedef struct {
     mkv_gene_decoder *decoder;
-    const mkv_frame *frame;
+    const mkv_reading_frame *frame;
     const uint8_t *codons;
     size_t first; /* of its candidates */
     float best;   /* of their scores */
@@ -101,7 +101,7 @@ typedef struct {
 static bool add_start(scoring *work, const mkv_opening *own, bool lacks_start) {
     const mkv_gene_decoder *decoder = work->decoder;
     const mkv_gene_model *model = decoder->model;
-    const mkv_frame *frame = work->frame;
+    const mkv_reading_frame *frame = work->frame;
     size_t n_codons = (frame->end - own->place) / 3;
     bool is_part = lacks_start || frame->lacks_stop;
     float score =
@@ -142,7 +142,7 @@ static void keep_likely(const scoring *work) {
     all->count = kept;
 }
 
-static size_t last_start(const mkv_frame *frame) {
+static size_t last_start(const mkv_reading_frame *frame) {
     return frame->end - (frame->lacks_stop ? MKV_SHORTEST_PART : MKV_SHORTEST_GENE);
 }
 
@@ -150,7 +150,7 @@ static size_t last_start(const mkv_frame *frame) {
  * starts are kept, since a branch on them is not foreseen. The frame's first codon comes last, whatever it
  * is. */
 static size_t sum_codons(const scoring *work, mkv_opening *restrict openings) {
-    const mkv_frame *frame = work->frame;
+    const mkv_reading_frame *frame = work->frame;
     size_t count = 0, last = last_start(frame);
     float sums[MKV_N_KINDS] = {};
     for (uint32_t place = frame->end - (frame->lacks_stop ? 3 : 6);; place -= 3) {
@@ -165,7 +165,7 @@ static size_t sum_codons(const scoring *work, mkv_opening *restrict openings) {
     }
 }
 
-bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_frame *frame) {
+bool mkv_score_frame(mkv_gene_decoder *decoder, const mkv_reading_frame *frame) {
     scoring work = {decoder, frame, decoder->genome->codons[frame->is_reverse], decoder->candidates.count,
                     -INFINITY};
     if (!mkv_reserve(&decoder->openings, &decoder->opening_capacity, (frame->end - frame->first) / 3,

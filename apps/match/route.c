@@ -249,8 +249,8 @@ static size_t mark_unmatched(const laying *work, size_t first) {
     for (; end < course->n_steps && !mkv_chosen_at(work->matcher, end); end++)
         is_off_map |= work->matcher->visits[end].state != MKV_NOWHERE;
     const mkv_placed_fix *earliest = course->sightings + course->steps[first].first,
-                       *latest = course->sightings + course->steps[end - 1].first +
-                                 course->steps[end - 1].count - 1;
+                         *latest = course->sightings + course->steps[end - 1].first +
+                                   course->steps[end - 1].count - 1;
     is_off_map |= (first == 0 && end == course->n_steps) || latest->time - earliest->time >= 60 ||
                   (isnan(latest->time) && latest - earliest >= 30);
     set_status(work, first, end, is_off_map ? MKV_OFF_MAP : MKV_OUTLIER);

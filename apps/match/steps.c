@@ -56,8 +56,8 @@ static bool is_too_fast(const mkv_course *course) {
 }
 
 /* The sd of the noise that is new at each fix, from how far one lies from halfway between its neighbours.
- * Only where they are a second or two apart, since a vehicle can then have changed little. NaN if none are.
- */
+ * Only where they are a second or two apart, since a vehicle can then have changed little. NaN if
+ * none are. */
 static double jitter_of(const mkv_course *course) {
     size_t count = 0;
     for (size_t i = 1; i + 1 < course->n_sightings; i += 1 + course->n_sightings / SAMPLE_SIZE) {

@@ -49,7 +49,8 @@ static double in_seconds(double time) {
 static double time_taken(const mkv_observations *observations, const double *times) {
     const size_t *rows = observations->table_row;
     double total = 0;
-    for (size_t s = 0, first = 0; s < observations->data.n_sequences; first += observations->data.lengths[s++])
+    for (size_t s = 0, first = 0; s < observations->data.n_sequences;
+         first += observations->data.lengths[s++])
         for (size_t i = first + 1; i < first + observations->data.lengths[s]; i++)
             total += fmax(fabs(times[rows[i]] - times[rows[i - 1]]), 0);
     return total;

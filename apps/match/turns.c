@@ -1,6 +1,6 @@
 /* Turn restrictions. One that spans several junctions sends its first turn on to copies of the arcs between,
- * and the last copy has the ban. A copy also obeys its fallback's rules, as in Aho and Corasick's automaton.
- */
+ * and the last copy has the ban. A copy also obeys its fallback's rules, as in Aho and
+ * Corasick's automaton. */
 #include "network.h"
 
 static uint64_t key_of(uint32_t from, uint32_t to) {

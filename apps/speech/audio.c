@@ -27,11 +27,6 @@ typedef struct {
     SF_INFO about;
 } sound;
 
-bool mkv_seems_audio(mkv_span start) {
-    return start.length >= 4 && (mkv_is_one_of(start.text, 4, "RIFF|RF64|FORM|fLaC|OggS|.snd|caff|NIST") ||
-                                 memcmp(start.text, "ID3", 3) == 0);
-}
-
 static mkv_status open_sound(const char *path, sound *opened, mkv_error *error) {
     /* libsndfile keeps the cause of a failure to open in a global. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -19,9 +19,6 @@ typedef struct {
     bool is_cut_off; /* the file is shorter than its header says */
 } mkv_audio;
 
-/* By the first bytes of a file, of which four are enough. */
-bool mkv_seems_audio(mkv_span start);
-
 /* The rate of a file that libsndfile can open, or 0. */
 int mkv_audio_rate(const char *path);
 

@@ -44,8 +44,8 @@ void mkv_add_word_to(const mkv_composer *composer, uint32_t word, uint32_t from,
     }
 }
 
-/* On any path that mkv_add_word_to makes. Training must know this before it has a model to make a graph of.
- */
+/* On any path that mkv_add_word_to makes. Training must know this before it has a model to make a
+ * graph of. */
 static size_t fewest_frames(const mkv_speech_model *model, uint32_t word) {
     const mkv_pronunciation *all = model->lexicon.pronunciations;
     size_t n_units = SIZE_MAX;

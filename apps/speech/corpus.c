@@ -96,18 +96,7 @@ static mkv_status read_table(const char *path, mkv_table_options options, mkv_ta
     options.columns = &(mkv_column){"audio", MKV_SYMBOLS};
     options.n_columns = 1;
     options.empty_lines = MKV_EMPTY_LINES_SKIPPED;
-    mkv_source *source;
-    mkv_status status = mkv_source_open(path, options.encoding, &source, error);
-    if (status)
-        return status;
-    bool seems_audio = mkv_seems_audio(mkv_source_peek(source, 4));
-    status = mkv_table_from_source(source, path, &options, SIZE_MAX, table, error);
-    if (status == MKV_BAD_DATA && seems_audio)
-        return mkv_fail(error, status,
-                        "%s: this is audio, not a list of recordings (give audio as a file whose name ends "
-                        "in .wav, .flac or the like)",
-                        mkv_path_name(path));
-    return status;
+    return mkv_table_read(path, &options, table, error);
 }
 
 mkv_status mkv_corpus_read_list(mkv_speech_corpus *corpus, const char *path, const mkv_table_options *options,
@@ -177,8 +166,8 @@ static mkv_status analyse(void *context, size_t item, size_t worker, mkv_error *
     return has_room ? MKV_OK : mkv_io_no_memory(error);
 }
 
-mkv_status mkv_corpus_analyse(mkv_speech_corpus *corpus, int rate, bool is_for_training, const mkv_options *options,
-                              mkv_error *error) {
+mkv_status mkv_corpus_analyse(mkv_speech_corpus *corpus, int rate, bool is_for_training,
+                              const mkv_options *options, mkv_error *error) {
     analysing work = {corpus, rate, is_for_training};
     mkv_status status = mkv_run_tasks(corpus->count, 3e5, options, analyse, &work, error);
     for (size_t i = 0; i < MKV_MAX_THREADS; i++)

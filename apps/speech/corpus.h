@@ -45,7 +45,7 @@ mkv_status mkv_set_fault(mkv_recording *recording, mkv_error *error, const char 
 int mkv_choose_rate(const mkv_speech_corpus *corpus);
 
 /* Finds the features of those that have no fault. For training, some are given pauses. */
-mkv_status mkv_corpus_analyse(mkv_speech_corpus *corpus, int rate, bool is_for_training, const mkv_options *options,
-                              mkv_error *error);
+mkv_status mkv_corpus_analyse(mkv_speech_corpus *corpus, int rate, bool is_for_training,
+                              const mkv_options *options, mkv_error *error);
 
 #endif

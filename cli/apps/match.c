@@ -140,8 +140,7 @@ static mkv_status match(matching *work) {
     const side_output outputs[] = {
         {given->route, write_route}, {given->geojson, write_geojson}, {given->map, write_map}};
     mkv_status status = open_side_outputs(run, outputs, MKV_COUNT_OF(outputs));
-    if (status ||
-        (status = read_traces(work)) ||
+    if (status || (status = read_traces(work)) ||
         (status = mkv_network_read(given->model_path, given->mode ? (mkv_mode)(given->mode - 1) : MKV_CAR,
                                    &NOTES, &work->network, &run->error)) ||
         (status = mkv_match_traces(&work->network, work->fixes, work->firsts, work->n_traces, &run->options,

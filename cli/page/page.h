@@ -26,8 +26,8 @@ void end_section(job *run);
 const char *count_text(job *run, size_t count);
 const char *percent_text(job *run, double probability);
 
-/* A colour has a shape too, for readers who see no colour. This adds one to the path that is being written.
- */
+/* A colour has a shape too, for readers who see no colour. This adds one to the path that is
+ * being written. */
 void add_mark(FILE *out, size_t colour, double x, double y);
 
 /* The mark and then the name, as markup for a line of text. */

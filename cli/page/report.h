@@ -48,8 +48,8 @@ typedef struct {
 
 symbol_choice choose_symbols(const report *about, size_t column);
 
-/* Fills `chosen` with the places of up to `most` of the largest weights, in order of place. Returns how many.
- */
+/* Fills `chosen` with the places of up to `most` of the largest weights, in order of place. Returns
+ * how many. */
 size_t choose_largest(const double *weights, size_t count, size_t most, size_t *chosen);
 
 /* Marks a place on a chart's x axis with the time of a row. */

@@ -1,6 +1,5 @@
 /* The report on continuous states. Rows that fall on one column of a chart are drawn together, so its size is
- * bounded.
- */
+ * bounded. */
 #include "../continuous/continuous.h"
 #include "report.h"
 

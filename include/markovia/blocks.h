@@ -1,5 +1,5 @@
-/* Tables that never end, or that are larger than memory, read a block of rows at a time. Part of markovia-io.
- */
+/* Tables that never end, or that are larger than memory, read a block of rows at a time. Part
+ * of markovia-io. */
 #ifndef MARKOVIA_BLOCKS_H
 #define MARKOVIA_BLOCKS_H
 

@@ -1,5 +1,5 @@
-/* Emission families of your own. They work wherever a built-in one does, variational Bayes and priors apart.
- */
+/* Emission families of your own. They work wherever a built-in one does, variational Bayes and
+ * priors apart. */
 #ifndef MARKOVIA_CUSTOM_H
 #define MARKOVIA_CUSTOM_H
 
@@ -44,8 +44,8 @@ typedef struct {
     void (*sample)(void *context, const double *parameters, double (*uniform)(void *source), void *source,
                    double *values);
 
-    /* Optional, for forecasts, residuals and putting states in order: a column's moments, and P(value <= x).
-     */
+    /* Optional, for forecasts, residuals and putting states in order: a column's moments, and P(value
+     * <= x). */
     void (*locate)(void *context, const double *parameters, size_t column, double *mean, double *sd);
     double (*cdf)(void *context, const double *parameters, size_t column, double x);
 } mkv_custom_family;

@@ -1,5 +1,5 @@
-/* Learning a model from data: maximum likelihood (Baum-Welch), with priors if wanted, or variational Bayes.
- */
+/* Learning a model from data: maximum likelihood (Baum-Welch), with priors if wanted, or
+ * variational Bayes. */
 #ifndef MARKOVIA_FIT_H
 #define MARKOVIA_FIT_H
 
@@ -49,8 +49,9 @@ typedef struct {
     unsigned frozen;       /* the mkv_part values to hold as they start */
     const mkv_rule *rules;
     size_t n_rules;
-    bool variational; /* for categorical and Gaussian emissions; a field then needs a prior, unless it is
-                         frozen probabilities */
+    /* For categorical and Gaussian emissions. A field then needs a prior, unless it is frozen probabilities.
+     */
+    bool variational;
     /* Names of parameters to hold as they were given, as mkv_parameters spells them. A name covers all that
      * begin with it: "means", "means[s1]", "transitions[s1][s2]". "emissions" covers every field of every
      * emission. */
@@ -91,8 +92,7 @@ MKV_API void mkv_fit_warnings(const mkv_model *fitted, const mkv_fit_report *rep
 /* Fits a model with the states, emissions and transform of `shape`, searching from many starts. Numbers that
  * `shape` has are where every start begins, and its zeros stay zero. Unless they or a prior tell the states
  * apart, the states are ordered by the mean of the first column. The caller frees `*fitted`. `report` may be
- * nullptr.
- */
+ * nullptr. */
 MKV_API mkv_status mkv_fit(const mkv_model_spec *shape, const mkv_data *data, const mkv_fit_options *options,
                            mkv_model **fitted, mkv_fit_report *report, mkv_error *error);
 

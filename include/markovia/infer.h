@@ -1,8 +1,8 @@
 /* Inference. Results are exact to rounding whatever the model's range; there is no arithmetic to choose.
  *
  * The caller owns every output array. A value that its column cannot hold fails with MKV_BAD_DATA. Apart
- * from mkv_score and mkv_trellis, a sequence that no path fits fails with MKV_IMPOSSIBLE. Both name the row.
- */
+ * from mkv_score and mkv_trellis, a sequence that no path fits fails with MKV_IMPOSSIBLE. Both name
+ * the row. */
 #ifndef MARKOVIA_INFER_H
 #define MARKOVIA_INFER_H
 
@@ -74,8 +74,8 @@ typedef struct {
 typedef struct {
     size_t n_steps;
     double level;
-    const double
-        *future; /* [n_sequences][n_steps][n_columns], of which only covariates are read; or nullptr */
+    /* [n_sequences][n_steps][n_columns], of which only covariates are read; or nullptr */
+    const double *future;
 } mkv_horizon;
 
 /* states[n_sequences][n_steps][n_states] are the probabilities of the states after each sequence, if it goes

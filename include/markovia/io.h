@@ -44,8 +44,8 @@ typedef struct {
 } mkv_output;
 
 /* Opens a file to replace `path`, or standard output for nullptr or "-". Nothing at `path` changes until
- * mkv_output_commit succeeds. A path that ends in .gz is gzipped. Commit and abandon both release the output.
- */
+ * mkv_output_commit succeeds. A path that ends in .gz is gzipped. Commit and abandon both release
+ * the output. */
 MKV_API mkv_status mkv_output_open(const char *path, mkv_output *output, mkv_error *error);
 MKV_API mkv_status mkv_output_commit(mkv_output *output, mkv_error *error);
 MKV_API void mkv_output_abandon(mkv_output *output);
@@ -71,8 +71,8 @@ constexpr int MKV_MOST_COLUMNS = 100000;
 
 /* What is zero is worked out from the file, which is refused if it could be read in two ways. */
 typedef struct {
-    const mkv_column
-        *columns; /* that the caller expects; they help to find the header, or stand in for one */
+    /* The columns that the caller expects help to find the header, or stand in for one. */
+    const mkv_column *columns;
     size_t n_columns;
     const mkv_notes *notes;
     const char *encoding; /* as iconv names it; nullptr for UTF-8 */

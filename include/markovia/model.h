@@ -9,8 +9,8 @@
 typedef struct mkv_model mkv_model;
 
 constexpr int MKV_MAX_STATES = 1000000;
-constexpr int MKV_MAX_DENSE_STATES =
-    4096; /* for work on a full matrix: a fit from nothing, the stationary distribution */
+/* For work on a full matrix: a fit from nothing, or the stationary distribution. */
+constexpr int MKV_MAX_DENSE_STATES = 4096;
 constexpr int MKV_MAX_VARYING_STATES = 64; /* for transitions that differ from step to step */
 constexpr int MKV_MAX_INPUTS = 256;        /* covariates and lagged values of one regression */
 constexpr int MKV_MAX_EFFECTS = 16;        /* covariates of the transitions */
@@ -81,8 +81,8 @@ typedef struct {
     mkv_topology topology;     /* for a fit that is given no transitions */
     bool has_stationary_start; /* the start is then the transitions' stationary distribution */
     bool has_end;
-    const double
-        *end; /* [n_states]: the chance that a sequence stops after a step; the moves share the rest */
+    /* [n_states]: the chance that a sequence stops after a step; the moves share the rest */
+    const double *end;
     mkv_effects_spec effects;
     mkv_durations_spec durations;
 } mkv_model_spec;

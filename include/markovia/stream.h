@@ -28,8 +28,9 @@ typedef struct {
     /* Online EM, on the stream's own copy of the model. Of `fit`, which may be nullptr, it heeds what is
      * frozen and the priors. */
     bool learns;
-    double memory; /* about how many steps the model rests on; 0 lets that grow, for data that does not drift.
-                      Above 0 it implies `learns`. */
+    /* About how many steps the model rests on; 0 lets that grow, for data that does not drift.
+     * Above 0 it implies `learns`. */
+    double memory;
     const mkv_fit_options *fit;
 } mkv_stream_options;
 
@@ -42,8 +43,8 @@ MKV_API void mkv_stream_free(mkv_stream *stream);
  * value (MKV_BAD_DATA), or a row that no path can produce (MKV_IMPOSSIBLE), leaves the stream as it was. */
 MKV_API mkv_status mkv_stream_push(mkv_stream *stream, const double *row, mkv_error *error);
 
-/* What each row of a block would have shown had it been pushed alone. Those that are nullptr are not wanted.
- */
+/* What each row of a block would have shown had it been pushed alone. Those that are nullptr are
+ * not wanted. */
 typedef struct {
     double *beliefs;   /* [n_rows][n_states] */
     double *surprises; /* [n_rows] */
@@ -69,8 +70,8 @@ MKV_API size_t mkv_stream_n_rows(const mkv_stream *stream);
  * before the first. It costs `lag` steps. */
 MKV_API void mkv_stream_smooth(mkv_stream *stream, double *posterior);
 
-/* Takes up to `most` settled states, one for each row in turn, and returns how many. States wait until taken.
- */
+/* Takes up to `most` settled states, one for each row in turn, and returns how many. States wait
+ * until taken. */
 MKV_API size_t mkv_stream_take_path(mkv_stream *stream, size_t *states, size_t most);
 MKV_API size_t mkv_stream_n_settled(const mkv_stream *stream);
 

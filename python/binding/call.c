@@ -76,8 +76,8 @@ static double seconds_now() {
     return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
 }
 
-/* Runs signal handlers, then calls `function` if there is one. False if either raised, or it returned False.
- */
+/* Runs signal handlers, then calls `function` if there is one. False if either raised, or it
+ * returned False. */
 static bool call_back(call *work, PyObject *function, double argument) {
     PyEval_RestoreThread(work->paused);
     bool go_on = !PyErr_Occurred() && PyErr_CheckSignals() == 0;

@@ -74,8 +74,8 @@ double mkv_random_poisson(mkv_random *random, double rate) {
     return count;
 }
 
-/* Counts the uniforms below `chance`. Their median is a beta variate, which settles half of them at a time.
- */
+/* Counts the uniforms below `chance`. Their median is a beta variate, which settles half of them at
+ * a time. */
 double mkv_random_binomial(mkv_random *random, double trials, double chance) {
     double count = 0;
     while (trials > 16) {

@@ -67,8 +67,8 @@ typedef struct {
     mkv_inputs inputs;
     const size_t *input_columns; /* in the model */
     const char *const *input_names;
-    const mkv_location
-        *scales;         /* of each of the model's columns in the data being fitted; otherwise 0 and 1 */
+    /* Of each of the model's columns in the data being fitted; otherwise 0 and 1. */
+    const mkv_location *scales;
     const double *moves; /* the model's transitions, for their effects */
 
     /* Set by the family's `shape`. */

@@ -74,8 +74,8 @@ static size_t scratch_size(const mkv_emission *mixture, size_t n_rows) {
     return n_rows * gaussians.n_states * MKV_LANES + mkv_gaussian.scratch_size(&gaussians, n_rows);
 }
 
-/* Leaves the components' log densities at the start of the scratch, and returns a tile with the rest of it.
- */
+/* Leaves the components' log densities at the start of the scratch, and returns a tile with the rest
+ * of it. */
 static mkv_observed score_components(const mkv_emission *gaussians, const mkv_observed *observed) {
     mkv_observed rest = *observed;
     rest.scratch += observed->n_rows * gaussians->n_states * MKV_LANES;

@@ -25,8 +25,8 @@ static void derive(const double *values, void *terms) {
     law->constant = -log1p(mean / size) / 2 - stirling;
 }
 
-/* The best mean is the same at any size. The size takes a Newton step in its inverse, once the mean is near.
- */
+/* The best mean is the same at any size. The size takes a Newton step in its inverse, once the mean
+ * is near. */
 static void update(const mkv_law_sums *sums, const bool *is_held, double *values) {
     double size = values[SIZE], mean = values[MEAN], excess = 1 / size;
     if (!is_held[MEAN])

@@ -128,8 +128,8 @@ static void count_steps_to_end(const mkv_graph *graph, inflow in, uint32_t *step
     }
 }
 
-/* Each state's `middle` and `end` first count its two kinds of arc. Both runs are then filled from the back.
- */
+/* Each state's `middle` and `end` first count its two kinds of arc. Both runs are then filled from
+ * the back. */
 static void lay_out(mkv_graph *graph, const uint32_t *numbers, const uint32_t *steps) {
     mkv_graph_state *states = graph->states;
     for (size_t state = 0; state < graph->n_states; state++)

@@ -48,8 +48,8 @@ const double *mkv_feed_as_tile(const mkv_feed *feed, const mkv_batch *batch, siz
 /* Adds the loaded span to the emissions' statistics, given a tile of weights. */
 void mkv_feed_accumulate(const mkv_feed *feed, const double *weights, double *statistics);
 
-/* Adds it to those of the effects, from the uses that the backward pass has left in the links into its steps.
- */
+/* Adds it to those of the effects, from the uses that the backward pass has left in the links into
+ * its steps. */
 void mkv_feed_accumulate_moves(const mkv_feed *feed, const mkv_batch *batch, double *statistics);
 
 /* Copies cells[step][state][chain] to rows[row][state], for the chains that count. */

@@ -5,8 +5,8 @@
 
 #include <markovia/infer.h>
 
-/* Checks the data and runs one job on it. An impossible sequence is an error unless only scores are wanted.
- */
+/* Checks the data and runs one job on it. An impossible sequence is an error unless only scores
+ * are wanted. */
 mkv_status mkv_run_job(const mkv_model *model, const mkv_data *data, const mkv_options *options, mkv_job *job,
                        mkv_error *error);
 

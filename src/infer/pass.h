@@ -8,8 +8,8 @@
 
 typedef enum { MKV_GOAL_SCORE, MKV_GOAL_FILTER, MKV_GOAL_SMOOTH, MKV_GOAL_DECODE } mkv_goal;
 
-/* The forward pass, row by row. All but the scores are [row][state]. Those that are nullptr are not wanted.
- */
+/* The forward pass, row by row. All but the scores are [row][state]. Those that are nullptr are
+ * not wanted. */
 typedef struct {
     double *scores;    /* log P(row | earlier rows) */
     double *predicted; /* P(state | earlier rows) */
@@ -54,8 +54,8 @@ typedef struct {
     size_t length, count, front_size;
     double *fronts; /* nullptr if it is kept whole */
     size_t *first_steps;
-    uint64_t *digests; /* for the pointers of a chain alone, or nullptr: [window][2][word], their AND and
-                          their OR */
+    /* [window][2][word]: the AND and the OR of the pointers of a chain alone; or nullptr. */
+    uint64_t *digests;
     size_t n_digested;
     mkv_scratch memory;
 } mkv_windows;

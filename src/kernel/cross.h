@@ -19,8 +19,8 @@ constexpr int CROSS_COLUMNS = 3;
 INLINE void cross_block(size_t height, size_t width, cross_product cross, size_t top, size_t side) {
     vec sums[CROSS_ROWS][CROSS_COLUMNS] = {};
     const double *left = cross.left + top * cross.stride, *right = cross.right + side * cross.stride;
-    /* One loop over the rows' vectors, since a compiler would unroll an inner one and run out of registers.
-     */
+    /* One loop over the rows' vectors, since a compiler would unroll an inner one and run out
+     * of registers. */
     constexpr size_t IN_A_ROW = MKV_LANES / WIDTH;
     NOT_UNROLLED
     for (size_t step = 0; step < cross.n_rows * IN_A_ROW; step++) {

@@ -21,8 +21,8 @@ typedef struct {
                         const mkv_observed *observed, double *out);
 } mkv_count_kernels;
 
-/* `parts` is a tile of the log densities of each state's components, and log_weights is [state][component].
- */
+/* `parts` is a tile of the log densities of each state's components, and log_weights
+ * is [state][component]. */
 typedef struct {
     void (*combine)(const double *log_weights, size_t n_states, size_t n_components, size_t n_rows,
                     double *parts, double *out);
@@ -91,8 +91,8 @@ typedef struct {
     void (*hide_zeros)(const mkv_observed *observed, double *values);
     void (*inflate)(const double *log_shares, size_t n_states, bool is_continuous,
                     const mkv_observed *observed, double *tile);
-    /* Replaces `tile` by the distribution's part of the weights. sums[state] gets the added zeros, then all.
-     */
+    /* Replaces `tile` by the distribution's part of the weights. sums[state] gets the added zeros,
+     * then all. */
     void (*deflate)(const double *log_shares, size_t n_states, bool is_continuous,
                     const mkv_observed *observed, const double *weights, double *tile, double *sums);
 } mkv_zero_kernels;
@@ -116,8 +116,8 @@ static inline size_t mkv_regression_scratch_size(size_t n_joint, size_t n_rows) 
     return (n_joint + 1) * n_rows * MKV_LANES + mkv_joint_scratch_size(n_joint, n_rows);
 }
 
-/* Moves whose odds are base * exp(slopes * (inputs - centres)) or, with no slopes, are the inputs themselves.
- */
+/* Moves whose odds are base * exp(slopes * (inputs - centres)) or, with no slopes, are the
+ * inputs themselves. */
 typedef struct {
     size_t n_states;
     mkv_inputs inputs;

@@ -28,7 +28,8 @@ typedef struct {
     const struct mkv_profile_sum_kernels *profile_sums;
 } mkv_kernels;
 
-/* The best that the processor runs and MARKOVIA_ISA allows. nullptr, with MKV_BAD_ARGUMENT, if that names no instruction set. */
+/* The best that the processor runs and MARKOVIA_ISA allows. nullptr, with MKV_BAD_ARGUMENT, if that names no
+ * instruction set. */
 const mkv_kernels *mkv_require_kernels(mkv_error *error);
 
 /* Subnormal results cost some processors a hundred cycles each, and the recursions never rely on them.

@@ -1,8 +1,8 @@
 /* Sums over the components of a mixture, from their log densities. */
 #include "kernel/elementary.h"
 
-/* Replaces each part by its weighted density over exp(*log_scale). Returns their sum: at least 1, unless 0.
- */
+/* Replaces each part by its weighted density over exp(*log_scale). Returns their sum: at least 1,
+ * unless 0. */
 INLINE lanes weigh(const double *log_weights, size_t n_components, lanes *parts, lanes *log_scale) {
     lanes largest = all(-INFINITY), sum = all(0);
     for (size_t m = 0; m < n_components; m++) {

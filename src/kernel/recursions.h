@@ -90,8 +90,9 @@ typedef struct {
     double *density, *belief;
     const double *log_scale; /* [step][chain]: what scaled densities were divided by; nullptr for nothing */
     bool keeps_beliefs;
-    double *stay_notes; /* [step][MKV_STAY_NOTES][state], which durations keep for the backward pass; or
-                           nullptr */
+    /* [step][MKV_STAY_NOTES][state], which durations keep for the backward pass; or
+     * nullptr */
+    double *stay_notes;
 } mkv_stretch;
 
 typedef struct {
@@ -102,8 +103,8 @@ typedef struct {
     /* If not nullptr, wide arithmetic adds the expected uses of each link. Where links vary, it is given
      * those into each step, and also leaves their uses in the place of their mantissas. */
     double *link_counts;
-    double *
-        stay_counts; /* with link_counts, laid out as a table of stays; a length's count is its two entries */
+    /* With link_counts, laid out as a table of stays; a length's count is its two entries. */
+    double *stay_counts;
 } mkv_hindsight;
 
 /* Forward-backward in one arithmetic. If link counts are wanted, scaled arithmetic leaves the `arrivals` of

@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct {
     size_t width; /* of a vector */
-    /* out = left * right, with the stride of `left`. It reads as many rows of `right` as `left` has columns.
-     */
+    /* out = left * right, with the stride of `left`. It reads as many rows of `right` as `left`
+     * has columns. */
     void (*multiply)(const mkv_columns *left, const mkv_columns *right, double *out);
     void (*multiply_triangle)(const mkv_columns *left, const mkv_columns *upper, double *out);
     /* out = offset + matrix * vector */
@@ -50,8 +50,8 @@ typedef struct {
 
 /* Arrays are [row][stride], and the stride is whole lanes. */
 typedef struct {
-    /* Standard normals, from a stream of random numbers that the seed names. It fills whole pairs of lanes.
-     */
+    /* Standard normals, from a stream of random numbers that the seed names. It fills whole pairs
+     * of lanes. */
     void (*draw_normals)(uint64_t seed, size_t count, double *out);
     /* out[n_rows] = base + offset + matrix * in. Either of the first two may be nullptr, and `out` may be
      * `base`. */

@@ -27,8 +27,8 @@ static mkv_emission_spec spec_of(const mkv_model *model, const mkv_emission *emi
                                .custom = emission->custom};
 }
 
-/* A spec that borrows the structure of `model`, but for its states and moves. Check arena->failed afterwards.
- */
+/* A spec that borrows the structure of `model`, but for its states and moves. Check
+ * arena->failed afterwards. */
 static mkv_model_spec structure_of(const mkv_model *model, mkv_arena *arena) {
     mkv_emission_spec *emissions = mkv_arena_take(arena, model->n_emissions, sizeof *emissions);
     const char **names = mkv_arena_take(arena, model->n_columns, sizeof *names);

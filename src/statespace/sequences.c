@@ -132,8 +132,8 @@ static bool take_run(void *context, size_t run, size_t index) {
     return !self->status;
 }
 
-/* Runs are handed out in order and finished once begun, so the first failure is the same at any thread count.
- */
+/* Runs are handed out in order and finished once begun, so the first failure is the same at any
+ * thread count. */
 static mkv_status conclude(const job *work, size_t n_workers, mkv_error *error) {
     const worker *failed = nullptr, *thinnest = work->workers;
     for (const worker *each = work->workers; each < work->workers + n_workers; each++) {

@@ -122,8 +122,8 @@ static void settle(mkv_decoder *decoder, size_t state, size_t age, size_t end, s
     decoder->in_hand.n_pending -= count;
 }
 
-/* At the step that was last looked at, do all the survivors have one origin? If not, their origins are noted.
- */
+/* At the step that was last looked at, do all the survivors have one origin? If not, their origins
+ * are noted. */
 static bool merge_earlier(mkv_decoder *decoder, size_t n_listed) {
     size_t origin = decoder->origins[*decoder->survivors];
     bool is_shared = true;

@@ -38,8 +38,8 @@ void mkv_learner_free(mkv_learner *learner) {
     mkv_arena_free(&learner->training.arena);
 }
 
-/* Early blocks were judged by a poor model, so even data that does not drift is forgotten, ever more slowly.
- */
+/* Early blocks were judged by a poor model, so even data that does not drift is forgotten, ever
+ * more slowly. */
 static double memory_of(const mkv_chain_stream *stream) {
     return stream->options.memory > 0 ? stream->options.memory : 4 * pow(stream->learner.n_learnt, 0.7);
 }

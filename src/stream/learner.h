@@ -15,8 +15,8 @@ constexpr int MKV_LEARNING_ROWS = MKV_LEARNING_STRIDE * 3 / 2 + 1;
 
 typedef struct {
     mkv_training training;
-    mkv_climber
-        *climber; /* whose model is the stream's, and whose statistics are those of the block so far */
+    /* Its model is the stream's, and its statistics are those of the block so far. */
+    mkv_climber *climber;
     mkv_cursor cursor;
     size_t n_counted; /* steps of the present sequence */
     double n_learnt, n_in_block;

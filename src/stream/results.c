@@ -36,8 +36,8 @@ size_t mkv_chain_n_rows(const mkv_stream *common) {
     return mkv_chain_of(common)->course.n_rows;
 }
 
-/* Under a model that has since learnt, an old row could be impossible. The cursor then starts afresh there.
- */
+/* Under a model that has since learnt, an old row could be impossible. The cursor then starts
+ * afresh there. */
 void mkv_stream_catch_up(mkv_chain_stream *stream, mkv_cursor *cursor, size_t step) {
     size_t count = step - mkv_smaller(step, cursor->done.n_steps);
     if (mkv_cursor_run(cursor, mkv_stream_row_of(stream, cursor->done.n_steps), count, nullptr) < count) {

@@ -37,8 +37,8 @@ static void copy_coordinates(const mkv_climber *climber, double *to, const doubl
     memcpy(to, from, climber->training->n_coordinates * sizeof *to);
 }
 
-/* Takes an EM step from climber->trial, so that floors and ties hold again, and moves there if it is higher.
- */
+/* Takes an EM step from climber->trial, so that floors and ties hold again, and moves there if it
+ * is higher. */
 static mkv_status try_trial(mkv_climber *climber, mkv_candidate *candidate, bool *is_higher) {
     mkv_point *trial = &climber->trial, *at = &candidate->at;
     trial->margin = at->margin;

@@ -22,8 +22,8 @@ mkv_candidate mkv_candidate_new(const mkv_training *training, mkv_arena *arena);
 void mkv_candidate_restart(mkv_candidate *candidate);
 
 /* Returns the candidate's first collapsed state, or MKV_NOWHERE, and its parameters with all such states as
- * wide as the others. climber->narrowest gets the others' least variance in each column with one, else NaN.
- */
+ * wide as the others. climber->narrowest gets the others' least variance in each column with one,
+ * else NaN. */
 size_t mkv_climber_widen(mkv_climber *climber, const mkv_candidate *candidate, double *widened);
 
 /* Climbs until the candidate has converged or made `iterations` in all, and scores it. One that cannot

@@ -102,8 +102,8 @@ static bool covers(const mkv_model *model, size_t field, const char *name) {
             strncasecmp(name, model->fields[field].name, length) == 0);
 }
 
-/* Holds the entries whose places, from their first bracket, begin with these. Returns whether there are any.
- */
+/* Holds the entries whose places, from their first bracket, begin with these. Returns whether there
+ * are any. */
 static bool hold_entries(mkv_training *training, size_t f, const char *places) {
     const mkv_parameter_field *field = &training->model->fields[f];
     bool any = false;

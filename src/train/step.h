@@ -47,8 +47,8 @@ bool mkv_climber_load(mkv_climber *climber, const double *parameters);
 /* A sweep with the working model. */
 mkv_status mkv_climber_sweep(mkv_climber *climber, mkv_job *job);
 
-/* The log-likelihood under the working model or, in Viterbi training, the log probability of the best paths.
- */
+/* The log-likelihood under the working model or, in Viterbi training, the log probability of the
+ * best paths. */
 mkv_status mkv_climber_score(mkv_climber *climber, size_t margin, double *score);
 
 /* Fills climber->counts for the distributions, from the statistics. Where the transitions have other effects

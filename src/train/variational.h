@@ -6,8 +6,8 @@
 
 #include "train/step.h"
 
-/* Fills the strengths that follow `parameters`: those given, or else the prior's and an even share of data.
- */
+/* Fills the strengths that follow `parameters`: those given, or else the prior's and an even share
+ * of data. */
 void mkv_variational_begin(const mkv_climber *climber, mkv_point *point);
 
 /* Turns the working model, which holds the point's parameters, into the E-step's weights. Returns what to add

@@ -2,8 +2,8 @@
  *
  * States are removed one by one, each passing its flow on to those that remain. Nothing is subtracted, so a
  * chain that switches once in 1e100 steps is as exact as any other. A state with nowhere left to go is the
- * root of a closed class. The start is reduced alongside, and tells how likely each class is to be reached.
- */
+ * root of a closed class. The start is reduced alongside, and tells how likely each class is to
+ * be reached. */
 #include "base/algebra.h"
 #include "base/sum.h"
 #include "transition/parts.h"

@@ -84,8 +84,8 @@ static void link_every_pair(mkv_transitions *transitions) {
     }
 }
 
-/* A counting sort by target. first[j + 1] runs along the links into j, and ends where those of j + 1 begin.
- */
+/* A counting sort by target. first[j + 1] runs along the links into j, and ends where those of j +
+ * 1 begin. */
 static void link_moves(mkv_transitions *transitions) {
     size_t n = transitions->n_states, *first = transitions->links.first;
     for (size_t move = 0; move < transitions->n_moves; move++)

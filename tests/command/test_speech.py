@@ -71,9 +71,9 @@ def test_a_wav_that_is_cut_off_gets_a_warning_but_one_from_a_pipe_does_not(comma
 def test_audio_in_the_place_of_a_list_is_called_so(command, studio, write):
     model, audio = studio / "phones", Path(save("a.wav", say("no")[0])).read_bytes()
     for arguments, message in {
-        ("recognize", model, "-"): "standard input: this is audio, not a list",
-        ("align", model, "-"): "standard input: this is audio, not a list",
-        ("recognize", model, write("take", audio)): "take: this is audio, not a list",
+        ("recognize", model, "-"): "standard input: this is audio, not text",
+        ("align", model, "-"): "standard input: this is audio, not text",
+        ("recognize", model, write("take", audio)): "take: this is audio, not text",
         ("recognize", model, "a.wav", "-"): "-: audio cannot come from standard input",
     }.items():
         assert message in command("speech", *arguments, stdin=audio, status=1).err

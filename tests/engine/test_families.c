@@ -5,8 +5,8 @@
 
 static const size_t LENGTHS[] = {900, 130, 131, 7, 120, 140, 100, 0, 90, 133};
 
-/* A chain whose moves ignore the component left, so that it is a mixture HMM with its components as states.
- */
+/* A chain whose moves ignore the component left, so that it is a mixture HMM with its components
+ * as states. */
 static mkv_model_spec mixture_within(problem *made, size_t n_components, mkv_emission_spec *mixture) {
     size_t n_all = made->spec.n_states, n = n_all / n_components;
     double *start = doubles(made, n), *moves = doubles(made, n * n), *weights = doubles(made, n_all);

@@ -1,5 +1,5 @@
-/* Enumerated paths check the reference; the reference checks every instruction set, layout and thread count.
- */
+/* Enumerated paths check the reference; the reference checks every instruction set, layout and
+ * thread count. */
 #include "base/sum.h"
 #include "reference.h"
 

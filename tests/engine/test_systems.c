@@ -1,5 +1,5 @@
-/* Continuous states. The reference writes a whole sequence as one normal, and conditions it in long doubles.
- */
+/* Continuous states. The reference writes a whole sequence as one normal, and conditions it in
+ * long doubles. */
 #include "kit.h"
 
 constexpr int MOST = 9;

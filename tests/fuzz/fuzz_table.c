@@ -1,5 +1,5 @@
-/* Any bytes are refused, or give a table whose rows each become one step. The last four choose the options.
- */
+/* Any bytes are refused, or give a table whose rows each become one step. The last four choose
+ * the options. */
 #include "fuzz.h"
 
 /* `first_rows` is of the same file, or nullptr. */

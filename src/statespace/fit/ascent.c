@@ -90,8 +90,8 @@ static void learn_curvature(const climb *work) {
                                               bend;
 }
 
-/* Stale curvature can promise too little, so the top is reached only when a fresh start gains nothing either.
- */
+/* Stale curvature can promise too little, so the top is reached only when a fresh start gains
+ * nothing either. */
 static mkv_ascent run(climb *work, double tolerance, size_t most_iterations) {
     mkv_surface *surface = work->surface;
     mkv_ascent found = {};

@@ -1,6 +1,6 @@
 /* One log-variance on a fine grid is an ordinary hidden Markov model (Kitagawa, 1987). The trapezoid rule on
- * normal curves converges so fast that this likelihood is smooth, and far closer than any particle filter's.
- */
+ * normal curves converges so fast that this likelihood is smooth, and far closer than any
+ * particle filter's. */
 #include "base/error.h"
 #include "base/sum.h"
 #include "statespace/fit/surface.h"

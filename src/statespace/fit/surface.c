@@ -120,8 +120,8 @@ typedef struct {
     double height;
 } measuring;
 
-/* The step finds its own size, so a coordinate needs no unit. Beside a wall, one side alone gives the slope.
- */
+/* The step finds its own size, so a coordinate needs no unit. Beside a wall, one side alone gives
+ * the slope. */
 static bool measure_along(void *context, size_t c, size_t worker) {
     const measuring *work = context;
     mkv_surface *surface = work->surface;

@@ -21,8 +21,8 @@ typedef struct {
     size_t n_workers;
     mkv_probe *probes; /* [worker] */
 
-    /* At the point last measured. A step changes the height by about a hundredth of a standard error squared.
-     */
+    /* At the point last measured. A step changes the height by about a hundredth of a standard
+     * error squared. */
     double *slopes, *bends, *steps;
     size_t n_at_edge; /* how many points in a row, up to that one, press against the widest grid */
 

@@ -10,8 +10,8 @@
 constexpr int FEWEST_POOLED = 16;
 constexpr int SHARED_BYTES = 1 << 20;
 
-/* Of a column's variance, with no noise of its own to hold it up: what is left below this share is rounding.
- */
+/* Of a column's variance, with no noise of its own to hold it up: what is left below this share
+ * is rounding. */
 constexpr double DETERMINED = 1e-26;
 
 static size_t most_columns(const mkv_gaussian *filter) {
