@@ -33,20 +33,20 @@ demo: all
 	build/markovia fit examples/nile.csv --column volume --states 2 --plot -o build/nile.json
 
 install: all
-	cmake --install build --prefix "$(PREFIX)"
+	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
 packages: all $(VENV)/ready
 	cpack --config build/CPackConfig.cmake -B build/packages
 	CC="$${CC:-cc}" $(BIN)/python -m build --outdir build/packages
 
 $(VENV)/ready: requirements-dev.txt
-	@scripts/setup build test
+	@scripts/setup build packages
 	python3 -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 strict: $(VENV)/ready
-	@scripts/setup build test
+	@scripts/setup build packages test
 	@$(call compile,build,$(STRICT) $(WITH_PYTHON))
 
 test: strict

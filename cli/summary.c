@@ -2,10 +2,6 @@
 #include "fit.h"
 #include "print.h"
 
-#include <math.h>
-
-constexpr size_t WANDERING_STEPS = 16;
-
 static void print_scores_as_json(const job *run, size_t n_states, const mkv_fit_report *report) {
     char numbers[3][MKV_NUMBER_SIZE];
     fprintf(run->out,
@@ -85,37 +81,12 @@ static mkv_status print_summary(job *run, const mkv_fit_report *report) {
     return status || !run->given.plot ? status : plot_best_path(run);
 }
 
-/* Prices and the like wander, and states then only cut them into eras. Within a true regime, a value is no
- * further from that of many steps ago than from the last. */
-static void warn_of_wandering(job *run) {
-    const mkv_data *data = &run->observations.data;
-    if (!data->values || data->n_columns != 1 || data->n_rows < 100 || columns_of(run)->kind != MKV_REALS ||
-        transform_of(run) != MKV_AS_IS)
-        return;
-    double near = 0, far = 0;
-    for (size_t row = WANDERING_STEPS; row < data->n_rows; row++) {
-        double step = fabs(data->values[row] - data->values[row - 1]),
-               leap = fabs(data->values[row] - data->values[row - WANDERING_STEPS]);
-        near += isnan(step + leap) ? 0 : step;
-        far += isnan(step + leap) ? 0 : leap;
-    }
-    double shortest = INFINITY, *stays = allocate(run, count_states(run), sizeof *stays);
-    mkv_mean_stays(run->model, stays);
-    for (size_t state = 0; state < count_states(run); state++)
-        shortest = fmin(shortest, stays[state]);
-    if (far > 2.5 * near && shortest > 2 * WANDERING_STEPS && count_states(run) > 1)
-        note("warning: \"%s\" wanders, so these states are eras of its level (for regimes, try --transform "
-             "log-return or difference)",
-             columns_of(run)->name);
-}
-
 static void warn(job *run, const trial_fits *tried) {
     if (run->system) {
         mkv_system_fit_warnings(tried->best, &WARNINGS);
         return;
     }
     mkv_fit_warnings(run->model, tried->best, &WARNINGS);
-    warn_of_wandering(run);
     if (tried->n_counts > 1 && tried->best == tried->reports + tried->n_counts - 1)
         note("note: the most states that were tried did best, so more may do better");
 }

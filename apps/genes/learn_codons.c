@@ -8,7 +8,8 @@ static const struct {
     double lean, n_made_up, affinity_weight;
 } CLASSES[MKV_N_CLASSES] = {{0.1, 3000, 1}, {-0.2, 3000, 1}, {-0.85, 30'000, 0.5}, {0.35, 3000, 1}};
 
-/* The first kind of non-coding DNA is learnt, and the others have only a lean. */
+/* The first kind of non-coding DNA is learnt, and the others have only a lean. Saved models depend on the
+ * second and the last lean: see mkv_strong_share_of. */
 static const struct {
     double lean, share;
 } RIVALS[MKV_N_KINDS - MKV_N_CLASSES] = {{-0.1, 0.52}, {-1, 0.16}, {0.05, 0.16}, {0.4, 0.16}};

@@ -84,6 +84,7 @@ typedef struct {
     size_t cramped_state;    /* one whose stays press against the longest allowed, or MKV_NOWHERE */
     size_t unused_state;     /* a state that explains next to none of the data, or MKV_NOWHERE */
     double spike_gain; /* the log-likelihood that a collapsed state owes to chance ties or a lone value */
+    bool wanders;      /* the data drifts as prices do, so the states are only eras of its level */
 } mkv_fit_report;
 
 /* Says, in words for a person, whatever is amiss in a report on `fitted`. */

@@ -183,6 +183,12 @@ typedef struct {
 /* The shape of the field with this number, from 0; a sketch has them too. False once past the last. */
 MKV_API bool mkv_model_field_shape(const mkv_model *model, size_t field, mkv_field_shape *shape);
 
+/* How a model travels during a fit in parts: each part has the first one, and is then sent only
+ * numbers[*count]. The caller frees `*made`. */
+MKV_API const double *mkv_model_numbers(const mkv_model *model, size_t *count);
+MKV_API mkv_status mkv_model_with_numbers(const mkv_model *first, const double *numbers, mkv_model **made,
+                                          mkv_error *error);
+
 /* The long-run share of time in each state: distribution[n_states]. Where the chain has several stationary
  * distributions, this is the one that the model's start leads to. */
 MKV_API mkv_status mkv_stationary(const mkv_model *model, double *distribution, mkv_error *error);

@@ -10,12 +10,6 @@
 
 MKV_API size_t mkv_statistics_size(const mkv_model *model);
 
-/* How a model travels during a fit: each part has the first one, and is then sent only numbers[*count]. The
- * caller frees `*made`. */
-MKV_API const double *mkv_model_numbers(const mkv_model *model, size_t *count);
-MKV_API mkv_status mkv_model_with_numbers(const mkv_model *first, const double *numbers, mkv_model **made,
-                                          mkv_error *error);
-
 /* The E-step. Fails with MKV_IMPOSSIBLE as mkv_smooth does. */
 MKV_API mkv_status mkv_collect(const mkv_model *model, const mkv_data *data, const mkv_options *options,
                                double *statistics, mkv_error *error);

@@ -43,7 +43,7 @@ def _spell(value: Any, indent: str = "") -> str:
 def write_tree(tree: Tree, path: str | os.PathLike[str]) -> None:
     """Replaces the file only once the new one is whole."""
     target, content = Path(path).resolve(), (_spell(tree) + "\n").encode()
-    if Path(path).suffix == ".gz":
+    if Path(path).suffix.lower() == ".gz":
         content = gzip.compress(content, mtime=0)
     if target.exists() and not target.is_file():
         target.write_bytes(content)

@@ -53,8 +53,8 @@ double mkv_normal_quantile(mkv_tails tails) {
 mkv_status mkv_check_level(double level, mkv_error *error) {
     if (level > 0 && level <= 1 - 1e-12)
         return MKV_OK;
-    return mkv_fail(error, MKV_BAD_ARGUMENT, "the level of an interval must be between 0 and 1, not %g",
-                    level);
+    return mkv_fail(error, MKV_BAD_ARGUMENT,
+                    "the level of an interval must be between 0 and 1 - 1e-12, not %.15g", level);
 }
 
 double mkv_normal_reach(double level) {

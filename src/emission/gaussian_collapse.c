@@ -14,9 +14,11 @@ static bool is_at_floor(const mkv_emission *emission, const mkv_column_summary *
                 2 * MKV_LEAST_UNEXPLAINED * variance);
 }
 
-/* So few values can lie close together by chance. */
+/* So few values can lie close together by chance. Each input lets a line pass through one more, and gives it
+ * many more subsets to choose from. */
 static bool has_few_values(const mkv_emission *emission, double occupancy) {
-    return occupancy < 8 + 2 * (double)(mkv_gaussian_is_correlated(emission) ? emission->n_columns : 1);
+    size_t n_joint = mkv_gaussian_is_correlated(emission) ? emission->n_columns : 1;
+    return occupancy < (double)(8 + 2 * n_joint + 4 * emission->inputs.count);
 }
 
 /* The geometric mean, over the steps, of the variances that are not at the floor; 0 if all are. */

@@ -11,8 +11,8 @@ static void record_state(const mkv_pass *pass, size_t state, size_t seam, mkv_se
 void mkv_backtrack(mkv_pass *pass) {
     const mkv_batch *batch = &pass->batch;
     size_t state[MKV_LANES] = {}, *path[MKV_LANES], *discarded = (size_t *)pass->posterior;
-    for (mkv_span span = {.begin = batch->n_steps}; mkv_batch_needs_earlier(batch, span.begin);) {
-        span = mkv_span_before(batch, span.begin);
+    for (mkv_steps span = {.begin = batch->n_steps}; mkv_batch_needs_earlier(batch, span.begin);) {
+        span = mkv_steps_before(batch, span.begin);
         mkv_kept_recall(pass, span, *state);
         for (size_t c = 0; c < batch->width; c++) {
             const mkv_chain *chain = &batch->chains[c];

@@ -23,7 +23,7 @@ static void count_end(const mkv_pass *pass, size_t c, double weight) {
 
 /* Making a tile of a chain alone overwrites a few later steps of the trellis, which this pass has left
  * behind. */
-static void accumulate(mkv_pass *pass, mkv_span span, const mkv_stretch *stretch) {
+static void accumulate(mkv_pass *pass, mkv_steps span, const mkv_stretch *stretch) {
     mkv_feed *feed = &pass->feed;
     const mkv_model *model = feed->model;
     const mkv_batch *batch = &pass->batch;
@@ -48,7 +48,7 @@ static void accumulate(mkv_pass *pass, mkv_span span, const mkv_stretch *stretch
     }
 }
 
-static void retreat(mkv_pass *pass, mkv_span span) {
+static void retreat(mkv_pass *pass, mkv_steps span) {
     const mkv_model *model = pass->feed.model;
     const mkv_batch *batch = &pass->batch;
     mkv_stretch stretch = mkv_pass_kept(pass, span);
@@ -86,8 +86,9 @@ static void retreat(mkv_pass *pass, mkv_span span) {
 
 bool mkv_backward(mkv_pass *pass) {
     mkv_fill(pass->front.evidence, pass->feed.model->n_states * pass->batch.width, 0);
-    for (mkv_span span = {.begin = pass->batch.n_steps}; mkv_batch_needs_earlier(&pass->batch, span.begin);) {
-        span = mkv_span_before(&pass->batch, span.begin);
+    for (mkv_steps span = {.begin = pass->batch.n_steps};
+         mkv_batch_needs_earlier(&pass->batch, span.begin);) {
+        span = mkv_steps_before(&pass->batch, span.begin);
         mkv_kept_recall(pass, span, MKV_NOWHERE);
         retreat(pass, span);
         if (!mkv_pass_may_go_on(pass, span))

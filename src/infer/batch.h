@@ -22,22 +22,22 @@ typedef struct {
 /* The steps of one tile. */
 typedef struct {
     size_t begin, end;
-} mkv_span;
+} mkv_steps;
 
-static inline bool mkv_chain_is_live(const mkv_chain *chain, mkv_span span) {
+static inline bool mkv_chain_is_live(const mkv_chain *chain, mkv_steps span) {
     return span.end <= chain->length;
 }
 
-static inline bool mkv_chain_counts(const mkv_chain *chain, mkv_span span) {
+static inline bool mkv_chain_counts(const mkv_chain *chain, mkv_steps span) {
     return chain->from <= span.begin && span.end <= chain->to;
 }
 
-static inline bool mkv_chain_ends_sequence(const mkv_chain *chain, mkv_span span) {
+static inline bool mkv_chain_ends_sequence(const mkv_chain *chain, mkv_steps span) {
     return span.end == chain->length && chain->origin + span.end == chain->piece->latest;
 }
 
 /* Chains from here on are idle. */
-static inline size_t mkv_batch_n_live(const mkv_batch *batch, mkv_span span) {
+static inline size_t mkv_batch_n_live(const mkv_batch *batch, mkv_steps span) {
     size_t count = batch->n_chains;
     while (!mkv_chain_is_live(&batch->chains[count - 1], span))
         count--;
@@ -61,24 +61,24 @@ static inline void mkv_batch_add(mkv_batch *batch, mkv_piece *piece, size_t lead
     batch->n_steps = mkv_larger(batch->n_steps, length);
 }
 
-static inline mkv_span mkv_span_after(const mkv_batch *batch, size_t begin) {
+static inline mkv_steps mkv_steps_after(const mkv_batch *batch, size_t begin) {
     size_t end = begin + batch->tile_steps;
     for (const mkv_chain *chain = batch->chains; chain < batch->chains + batch->n_chains; chain++) {
         size_t event = chain->from > begin ? chain->from : chain->to > begin ? chain->to : chain->length;
         if (event > begin && event < end)
             end = event;
     }
-    return (mkv_span){begin, end};
+    return (mkv_steps){begin, end};
 }
 
-static inline mkv_span mkv_span_before(const mkv_batch *batch, size_t end) {
+static inline mkv_steps mkv_steps_before(const mkv_batch *batch, size_t end) {
     size_t begin = end - mkv_smaller(end, batch->tile_steps);
     for (const mkv_chain *chain = batch->chains; chain < batch->chains + batch->n_chains; chain++) {
         size_t event = chain->length < end ? chain->length : chain->to < end ? chain->to : chain->from;
         if (event < end && event > begin)
             begin = event;
     }
-    return (mkv_span){begin, end};
+    return (mkv_steps){begin, end};
 }
 
 /* A backward pass may stop once it has reached the step before the first that counts. */

@@ -88,7 +88,7 @@ static const double *run_from(const mkv_feed *feed, size_t lane, size_t first) {
 }
 
 /* An idle lane borrows the observations of a live one. */
-bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
+bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_steps span) {
     const mkv_tile_kernels *kernels = feed->model->kernels->tile;
     size_t n_steps = span.end - span.begin,
            n_rows = batch->width == 1 ? mkv_divide_up(n_steps, MKV_LANES) : n_steps;
@@ -115,7 +115,7 @@ bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
 }
 
 /* A single step fills every lane. */
-void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_span span) {
+void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_steps span) {
     size_t width = feed->observed.stride;
     if (span.end - span.begin > 1 || span.begin < feed->history) {
         mkv_feed_load(feed, batch, span);
@@ -279,7 +279,7 @@ void mkv_feed_accumulate(const mkv_feed *feed, const double *weights, double *st
     }
 }
 
-void mkv_feed_store(const mkv_feed *feed, const mkv_batch *batch, mkv_span span, const double *cells,
+void mkv_feed_store(const mkv_feed *feed, const mkv_batch *batch, mkv_steps span, const double *cells,
                     double *rows) {
     size_t n_states = feed->model->n_states, count = (span.end - span.begin) * n_states;
     double *runs[MKV_LANES];

@@ -13,7 +13,7 @@ typedef struct {
     size_t tile_rows;
     size_t history;        /* rows before a span that are loaded with it */
     bool sees_ends;        /* a sequence's last step then weighs each state by its chance of ending */
-    mkv_span span;         /* loaded last, */
+    mkv_steps span;        /* loaded last, */
     mkv_observed observed; /* and its tile */
     double *values, *padded, *log_scale, *step_log_scale;
     double *tile, *other_tile;                  /* [row][state][lane] */
@@ -23,10 +23,10 @@ typedef struct {
 mkv_feed mkv_feed_new(const mkv_model *model, const mkv_data *data, mkv_arena *arena);
 
 /* Loads the observations of a span. False if one is outside its column's domain. */
-bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
+bool mkv_feed_load(mkv_feed *feed, const mkv_batch *batch, mkv_steps span);
 
 /* The same for a chain alone from row 0, whose values are doubles in memory and known to be valid. */
-void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_span span);
+void mkv_feed_load_valid(mkv_feed *feed, const mkv_batch *batch, mkv_steps span);
 
 /* These write [step][state][chain] for the loaded span, and up to MKV_LANES steps beyond it. Labels rule
  * states out. Scaled densities were divided by the exponential of the result, [step][chain], unless that is
@@ -53,7 +53,7 @@ void mkv_feed_accumulate(const mkv_feed *feed, const double *weights, double *st
 void mkv_feed_accumulate_moves(const mkv_feed *feed, const mkv_batch *batch, double *statistics);
 
 /* Copies cells[step][state][chain] to rows[row][state], for the chains that count. */
-void mkv_feed_store(const mkv_feed *feed, const mkv_batch *batch, mkv_span span, const double *cells,
+void mkv_feed_store(const mkv_feed *feed, const mkv_batch *batch, mkv_steps span, const double *cells,
                     double *rows);
 
 #endif

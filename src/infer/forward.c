@@ -9,7 +9,7 @@ typedef struct {
     bool is_dead;
 } tally;
 
-void mkv_pass_advance(mkv_pass *pass, mkv_span span) {
+void mkv_pass_advance(mkv_pass *pass, mkv_steps span) {
     const mkv_job *job = pass->job;
     mkv_links links = mkv_feed_links(&pass->feed, &pass->batch,
                                      pass->arithmetic == MKV_BEST_PATH ? MKV_LOGS_ONWARD : MKV_MASSES_ONWARD);
@@ -82,7 +82,7 @@ static void close_piece(const mkv_pass *pass, size_t c, tally *counted) {
 }
 
 /* Books a tile to a live chain, and acts on whatever happens to the chain at the tile's end. */
-static void account(mkv_pass *pass, size_t c, mkv_span span, tally *counted) {
+static void account(mkv_pass *pass, size_t c, mkv_steps span, tally *counted) {
     const mkv_chain *chain = &pass->batch.chains[c];
     /* No path even from a guess that allows every state means no path from the true start. */
     counted->is_dead |= pass->front.log_scale[c] + pass->front.doublings[c] == -INFINITY;
@@ -107,8 +107,8 @@ mkv_forward_end mkv_forward(mkv_pass *pass) {
     const mkv_batch *batch = &pass->batch;
     tally tallies[MKV_LANES] = {};
     mkv_front_start(pass);
-    for (mkv_span span = {}; span.end < batch->n_steps;) {
-        span = mkv_span_after(batch, span.end);
+    for (mkv_steps span = {}; span.end < batch->n_steps;) {
+        span = mkv_steps_after(batch, span.end);
         if (!mkv_feed_load(&pass->feed, batch, span))
             return MKV_FORWARD_BAD_DATA;
         if (pass->job->record)

@@ -116,7 +116,7 @@ static bool recall_from_digest(mkv_pass *pass, size_t end, size_t state) {
     return true;
 }
 
-void mkv_kept_make_room(mkv_pass *pass, mkv_span span) {
+void mkv_kept_make_room(mkv_pass *pass, mkv_steps span) {
     mkv_windows *windows = &pass->windows;
     if (span.begin == 0)
         windows->count = windows->first_kept = windows->n_digested = 0;
@@ -128,7 +128,7 @@ void mkv_kept_make_room(mkv_pass *pass, mkv_span span) {
     mkv_front_save(pass, windows->fronts + windows->count++ * windows->front_size);
 }
 
-void mkv_kept_recall(mkv_pass *pass, mkv_span wanted, size_t state) {
+void mkv_kept_recall(mkv_pass *pass, mkv_steps wanted, size_t state) {
     mkv_windows *windows = &pass->windows;
     if (windows->first_kept == 0 || wanted.begin > windows->first_kept)
         return;
@@ -139,8 +139,8 @@ void mkv_kept_recall(mkv_pass *pass, mkv_span wanted, size_t state) {
         return;
     mkv_front_save(pass, pass->aside);
     mkv_front_restore(pass, windows->fronts + (windows->count - 1) * windows->front_size);
-    for (mkv_span span = {.end = windows->first_kept}; span.end < wanted.end;) {
-        span = mkv_span_after(&pass->batch, span.end);
+    for (mkv_steps span = {.end = windows->first_kept}; span.end < wanted.end;) {
+        span = mkv_steps_after(&pass->batch, span.end);
         mkv_feed_load(&pass->feed, &pass->batch, span);
         mkv_pass_advance(pass, span);
     }

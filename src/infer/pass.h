@@ -108,9 +108,9 @@ typedef enum {
 bool mkv_kept_reserve(mkv_pass *pass);
 
 /* Before each span: of the forward pass, and of the way back. */
-void mkv_kept_make_room(mkv_pass *pass, mkv_span span);
+void mkv_kept_make_room(mkv_pass *pass, mkv_steps span);
 /* `state` is that of the first chain's best path where `wanted` ends, or MKV_NOWHERE. */
-void mkv_kept_recall(mkv_pass *pass, mkv_span wanted, size_t state);
+void mkv_kept_recall(mkv_pass *pass, mkv_steps wanted, size_t state);
 
 /* True if the model is not run in scaled arithmetic, in a batch of this width. */
 bool mkv_needs_wide(const mkv_model *model, size_t width);
@@ -127,14 +127,14 @@ void mkv_front_widen(mkv_pass *pass);
 void mkv_front_narrow(mkv_pass *pass);
 
 /* Moves the front over the loaded span. Filtering leaves its probabilities in pass->posterior. */
-void mkv_pass_advance(mkv_pass *pass, mkv_span span);
+void mkv_pass_advance(mkv_pass *pass, mkv_steps span);
 mkv_forward_end mkv_forward(mkv_pass *pass);
 bool mkv_backward(mkv_pass *pass); /* false if cancelled */
 void mkv_backtrack(mkv_pass *pass);
 
 /* Both take a span of one step. */
-void mkv_record_before(const mkv_pass *pass, mkv_span span);
-void mkv_record_after(mkv_pass *pass, mkv_span span);
+void mkv_record_before(const mkv_pass *pass, mkv_steps span);
+void mkv_record_after(mkv_pass *pass, mkv_steps span);
 
 /* The log of an entry of the front, in any arithmetic. */
 double mkv_pass_log_of(const mkv_pass *pass, const double *values, const double *exponents, size_t cell);
@@ -157,7 +157,7 @@ static inline double mkv_pass_mass(const mkv_pass *pass, size_t c) {
  * best. */
 double mkv_pass_log_mass(const mkv_pass *pass, size_t c);
 
-static inline bool mkv_pass_may_go_on(mkv_pass *pass, mkv_span span) {
+static inline bool mkv_pass_may_go_on(mkv_pass *pass, mkv_steps span) {
     pass->unasked += pass->feed.model->cost * (double)((span.end - span.begin) * pass->batch.width);
     if (pass->unasked < 5e6 || !pass->may_go_on)
         return true;
@@ -180,7 +180,7 @@ static inline const mkv_sum_kernels *mkv_pass_kernels(const mkv_pass *pass) {
 }
 
 /* The part of the trellis that holds a span. */
-static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
+static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_steps span) {
     size_t offset = (span.begin - pass->windows.first_kept) * pass->feed.model->n_states * pass->batch.width;
     return (mkv_stretch){.n_steps = span.end - span.begin,
                          .n_live = mkv_batch_n_live(&pass->batch, span),
@@ -191,7 +191,7 @@ static inline mkv_stretch mkv_pass_kept(const mkv_pass *pass, mkv_span span) {
                              pass->kept_notes ? pass->kept_notes + MKV_STAY_NOTES * offset : nullptr};
 }
 
-static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_span span) {
+static inline uint64_t *mkv_pass_trail(const mkv_pass *pass, mkv_steps span) {
     return pass->trail + (span.begin - pass->windows.first_kept) *
                              pass->viterbi->words_per_step(pass->feed.model->n_states) * pass->batch.width;
 }

@@ -2,7 +2,7 @@
 #include "base/sum.h"
 #include "infer/pass.h"
 
-static void write_logs(const mkv_pass *pass, mkv_span span, const double *values, const double *exponents,
+static void write_logs(const mkv_pass *pass, mkv_steps span, const double *values, const double *exponents,
                        double *rows) {
     size_t n_cells = pass->feed.model->n_states * pass->batch.width;
     if (!rows)
@@ -28,7 +28,7 @@ static void predict_chain(const mkv_pass *pass, size_t c, double *predicted) {
     mkv_normalise(predicted, n_states);
 }
 
-void mkv_record_before(const mkv_pass *pass, mkv_span span) {
+void mkv_record_before(const mkv_pass *pass, mkv_steps span) {
     const mkv_record *record = pass->job->record;
     write_logs(pass, span, pass->front.prior, pass->front.prior_exponent, record->priors);
     write_logs(pass, span, pass->front.entering, pass->front.entering_exponent, record->entering);
@@ -40,7 +40,7 @@ void mkv_record_before(const mkv_pass *pass, mkv_span span) {
     }
 }
 
-void mkv_record_after(mkv_pass *pass, mkv_span span) {
+void mkv_record_after(mkv_pass *pass, mkv_steps span) {
     const mkv_record *record = pass->job->record;
     write_logs(pass, span, pass->front.belief, pass->front.belief_exponent, record->beliefs);
     write_logs(pass, span, pass->front.leaving, pass->front.leaving_exponent, record->leaving);

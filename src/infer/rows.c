@@ -23,8 +23,8 @@ bool mkv_accumulate_known(const mkv_model *model, const mkv_data *data, mkv_know
         return false;
     mkv_feed *feed = &pass->feed;
     mkv_fill(statistics, model->n_statistics, 0);
-    for (mkv_span span = {}; span.end < data->n_rows;) {
-        span = mkv_span_after(&pass->batch, span.end);
+    for (mkv_steps span = {}; span.end < data->n_rows;) {
+        span = mkv_steps_after(&pass->batch, span.end);
         double *weight = pass->posterior;
         for (size_t t = span.begin, run = 1 + model->n_lags; t < span.end; t++)
             for (size_t k = 0; k < model->n_states; k++)
@@ -50,8 +50,8 @@ mkv_status mkv_log_densities(const mkv_model *model, const mkv_data *data, doubl
     mkv_pass *pass = mkv_pass_over_rows(model, &unlabelled, &whole);
     if (!pass)
         return mkv_no_memory(error);
-    for (mkv_span span = {}; span.end < data->n_rows;) {
-        span = mkv_span_after(&pass->batch, span.end);
+    for (mkv_steps span = {}; span.end < data->n_rows;) {
+        span = mkv_steps_after(&pass->batch, span.end);
         if (!mkv_feed_load(&pass->feed, &pass->batch, span)) {
             status = mkv_data_check_values(model, data, error);
             break;
@@ -68,8 +68,8 @@ bool mkv_log_moves(const mkv_model *model, const mkv_data *data, double *log_mov
     size_t n_links = model->transitions.n_moves;
     mkv_piece whole;
     mkv_pass *pass = mkv_pass_over_rows(model, data, &whole);
-    for (mkv_span span = {}; pass && span.end < data->n_rows;) {
-        span = mkv_span_after(&pass->batch, span.end);
+    for (mkv_steps span = {}; pass && span.end < data->n_rows;) {
+        span = mkv_steps_after(&pass->batch, span.end);
         mkv_feed_load(&pass->feed, &pass->batch, span);
         memcpy(log_moves + span.begin * n_links,
                mkv_feed_links(&pass->feed, &pass->batch, MKV_LOGS_ONWARD).log_weight,

@@ -19,7 +19,7 @@ static void read_forward(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_
 static void read_best(mkv_pass *pass, mkv_trellis_cell *cells, size_t t, mkv_sum *scale) {
     const mkv_links *links = &pass->feed.model->transitions.links;
     const mkv_viterbi_kernels *viterbi = pass->viterbi;
-    uint64_t *trail = mkv_pass_trail(pass, (mkv_span){t, t + 1});
+    uint64_t *trail = mkv_pass_trail(pass, (mkv_steps){t, t + 1});
     viterbi->forward(links, &pass->front, &(mkv_stretch){1, 1, pass->density}, trail);
     mkv_sum_add(scale, pass->front.log_scale[0]);
     for (size_t k = 0; k < links->n_states; k++) {
@@ -37,7 +37,7 @@ static void step_through(mkv_pass *pass, mkv_arithmetic arithmetic, mkv_trellis_
     pass->arithmetic = arithmetic;
     mkv_front_start(pass);
     for (size_t t = 0; t < pass->batch.n_steps; t++) {
-        mkv_feed_load(&pass->feed, &pass->batch, (mkv_span){t, t + 1});
+        mkv_feed_load(&pass->feed, &pass->batch, (mkv_steps){t, t + 1});
         mkv_feed_log_densities(&pass->feed, &pass->batch, pass->density);
         (arithmetic == MKV_WIDE ? read_forward : read_best)(pass, cells, t, &scale);
     }

@@ -3,8 +3,6 @@
 #include "base/sum.h"
 #include "model/model.h"
 
-#include <markovia/statistics.h>
-
 size_t mkv_model_n_states(const mkv_model *model) {
     return model->n_states;
 }
@@ -83,15 +81,17 @@ mkv_status mkv_stationary(const mkv_model *model, double *distribution, mkv_erro
 }
 
 /* The chance of leaving is summed, not taken from 1, so that a very long stay keeps its digits. */
-void mkv_mean_stays(const mkv_model *model, double *stays) {
+double mkv_mean_stay(const mkv_model *model, size_t state) {
     const mkv_transitions *transitions = &model->transitions;
-    for (size_t k = 0; k < model->n_states; k++) {
-        double leaving = 0, end = model->ends ? model->ends->parameters[k] : 0;
-        for (size_t move = transitions->row_start[k]; move < transitions->row_start[k + 1]; move++)
-            leaving += transitions->target[move] == k ? 0 : transitions->probabilities[move];
-        stays[k] =
-            (model->durations ? mkv_durations_mean(model->durations, k) : 1) / (end + (1 - end) * leaving);
-        if (!model->is_ready || model->fields[MKV_TRANSITIONS_FIELD].is_implied)
-            stays[k] = NAN;
-    }
+    if (!model->is_ready || model->fields[MKV_TRANSITIONS_FIELD].is_implied)
+        return NAN;
+    double leaving = 0, end = model->ends ? model->ends->parameters[state] : 0;
+    for (size_t move = transitions->row_start[state]; move < transitions->row_start[state + 1]; move++)
+        leaving += transitions->target[move] == state ? 0 : transitions->probabilities[move];
+    return (model->durations ? mkv_durations_mean(model->durations, state) : 1) / (end + (1 - end) * leaving);
+}
+
+void mkv_mean_stays(const mkv_model *model, double *stays) {
+    for (size_t k = 0; k < model->n_states; k++)
+        stays[k] = mkv_mean_stay(model, k);
 }

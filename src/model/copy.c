@@ -2,8 +2,6 @@
 #include "base/error.h"
 #include "model/model.h"
 
-#include <markovia/statistics.h>
-
 #include <string.h>
 
 static const char *const *covariates_of(const mkv_emission *part) {

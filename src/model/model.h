@@ -117,6 +117,9 @@ mkv_status mkv_model_without_durations(const mkv_model *model, mkv_model **sketc
 mkv_status mkv_model_with_longest_stay(const mkv_model *model, size_t longest, mkv_model **copy,
                                        mkv_error *error);
 
+/* One of mkv_mean_stays. */
+double mkv_mean_stay(const mkv_model *model, size_t state);
+
 /* The emission that covers a column. */
 const mkv_emission *mkv_model_emission_of(const mkv_model *model, size_t column);
 
@@ -142,6 +145,13 @@ mkv_status mkv_data_check_values(const mkv_model *model, const mkv_data *data, m
     for (const mkv_distribution *row = (model)->distributions; \
          (row) < (model)->distributions + (model)->n_distributions; (row)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool mkv_model_has_given_numbers(const mkv_model *model) {
+    for (size_t f = 0; f < model->n_fields; f++)
+        if (model->fields[f].is_given)
+            return true;
+    return false;
+}
 
 /* True with fixed transitions, and no lags, ends or durations. */
 static inline bool mkv_model_is_plain(const mkv_model *model) {

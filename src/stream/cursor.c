@@ -30,7 +30,7 @@ void mkv_cursor_restart(mkv_cursor *cursor) {
 
 /* A tile that leaves the range of plain doubles is redone in wide arithmetic, which lasts as long as it is
  * needed. False, with nothing changed, if no path is left. */
-static bool run_tile(mkv_cursor *cursor, mkv_span span) {
+static bool run_tile(mkv_cursor *cursor, mkv_steps span) {
     mkv_pass *pass = cursor->pass;
     const mkv_front *front = &pass->front;
     mkv_arithmetic before = pass->arithmetic;
@@ -65,7 +65,7 @@ size_t mkv_cursor_run(mkv_cursor *cursor, size_t first_row, size_t count, double
         cursor->job.goal = beliefs ? MKV_GOAL_FILTER : MKV_GOAL_SCORE;
     for (size_t length = pass->batch.tile_steps; n_taken < count && length > 0;) {
         length = mkv_smaller(length, count - n_taken);
-        if (!run_tile(cursor, (mkv_span){first_row + n_taken, first_row + n_taken + length})) {
+        if (!run_tile(cursor, (mkv_steps){first_row + n_taken, first_row + n_taken + length})) {
             length /= 2;
             continue;
         }

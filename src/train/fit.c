@@ -7,6 +7,7 @@
 #include "train/search.h"
 #include "train/statistics.h"
 #include "train/summary.h"
+#include "train/warnings.h"
 
 #include <string.h>
 
@@ -93,7 +94,8 @@ static mkv_fit_report report_on(const fitting *fit, double log_likelihood, size_
                              .held_column = MKV_NOWHERE,
                              .cramped_state = find_cramped_state(fit),
                              .unused_state = MKV_NOWHERE,
-                             .spike_gain = winner->at.objective - winner->score};
+                             .spike_gain = winner->at.objective - winner->score,
+                             .wanders = mkv_states_are_eras(fit->model, fit->race.data)};
     mkv_climber *climber = mkv_race_climber(&fit->race);
     mkv_climber_widen(climber, winner, climber->spare);
     for (size_t column = fit->model->n_columns; column-- > 0;) {
@@ -178,7 +180,8 @@ static mkv_status fit_in_place(mkv_model **model, const request *asked, mkv_fit_
     if (!status)
         status = fit.race.arena.failed ? mkv_no_memory(error)
                                        : mkv_training_begin(&fit.training, *model, &arranged, options, error);
-    fit.training.pilot = asked->pilot;
+    /* Where numbers were given, the pilot's states may be in another order. */
+    fit.training.pilot = mkv_model_has_given_numbers(asked->initial) ? nullptr : asked->pilot;
     if (!status)
         status = run(&fit, report, error);
     mkv_race_free(&fit.race);
@@ -213,11 +216,19 @@ mkv_status mkv_refit(const mkv_model *initial, const mkv_data *data, const mkv_f
     mkv_fit_report found = {};
     request asked = {initial, data, options ? *options : mkv_default_fit_options()};
     *fitted = nullptr;
-    mkv_status status = mkv_fit_pilot(initial, data, &asked.options, &asked.pilot, error);
+    mkv_status status = mkv_fit_pilot(initial, data, &asked.options, &asked.pilot, &found, error);
+    /* A fit that is stopped so early still owes its caller a model, at the cost of one pass. */
+    bool was_cut_short = found.was_cut_short;
+    if (was_cut_short) {
+        asked.options.run.progress = nullptr;
+        asked.options.starts = 1;
+        asked.options.max_iterations = 0;
+    }
     if (!status)
         status = mkv_copy_with_room_to_stay(initial, asked.pilot, data, &asked.options.run, fitted, error);
     if (!status)
         status = fit_in_place(fitted, &asked, &found, error);
+    found.was_cut_short |= was_cut_short;
     while (!status && initial->chooses_longest_stay && found.cramped_state != MKV_NOWHERE &&
            !found.was_cut_short && (*fitted)->durations->longest_stay < MKV_LONGEST_CHOSEN_STAY)
         status = fit_with_more_room(&asked, fitted, &found, error);

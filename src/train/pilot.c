@@ -20,21 +20,22 @@ static size_t longest_run(const mkv_data *data, const size_t *states) {
 }
 
 mkv_status mkv_fit_pilot(const mkv_model *model, const mkv_data *data, const mkv_fit_options *options,
-                         mkv_model **pilot, mkv_error *error) {
+                         mkv_model **pilot, mkv_fit_report *report, mkv_error *error) {
     *pilot = nullptr;
     if (!model->durations || model->n_states == 1 ||
-        (mkv_model_is_whole(model) && !model->chooses_longest_stay))
+        (mkv_model_has_given_numbers(model) && !model->chooses_longest_stay))
         return MKV_OK;
     mkv_fit_options brief = mkv_default_fit_options();
     brief.run = options->run;
     brief.seed = options->seed;
     brief.journal = options->journal;
+    brief.keeps_best = options->keeps_best;
     brief.starts = PILOT_STARTS;
     brief.max_iterations = PILOT_ITERATIONS;
     mkv_model *plain;
     mkv_status status = mkv_model_without_durations(model, &plain, error);
     if (!status)
-        status = mkv_refit(plain, data, &brief, pilot, nullptr, error);
+        status = mkv_refit(plain, data, &brief, pilot, report, error);
     mkv_model_free(plain);
     /* Whatever else is wrong, the fit itself will say. */
     return status == MKV_CANCELLED || status == MKV_NO_MEMORY ? status : MKV_OK;

@@ -10,7 +10,7 @@ constexpr int MKV_LONGEST_CHOSEN_STAY = 4096;
 
 /* `*pilot` is nullptr if the model needs none, or has none. */
 mkv_status mkv_fit_pilot(const mkv_model *model, const mkv_data *data, const mkv_fit_options *options,
-                         mkv_model **pilot, mkv_error *error);
+                         mkv_model **pilot, mkv_fit_report *report, mkv_error *error);
 
 /* Copies a model for its first fit. Unless the caller has set its longest stay, it gets room for those that
  * the pilot finds. */

@@ -42,7 +42,7 @@ static mkv_status run_candidate(heat *round, size_t i, mkv_climber *climber) {
         mkv_candidate_restart(candidate);
         double *start = candidate->at.parameters;
         size_t number = i - round->first_new;
-        if (!round->parent && number % STARTS_PER_PILOT == 0 && mkv_pilot_serves(race->training))
+        if (!round->parent && number % STARTS_PER_PILOT == 0 && race->training->pilot)
             mkv_start_from_pilot(race->training, number > 0 ? &random : nullptr, start);
         else if (!(round->parent ? mkv_start_from(climber, *round->parent, &random, start)
                                  : mkv_start_afresh(climber, &random, start)))

@@ -115,14 +115,6 @@ bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *paramete
     return ok;
 }
 
-/* Where numbers were given, the pilot's states may be in another order. */
-bool mkv_pilot_serves(const mkv_training *training) {
-    for (size_t f = 0; f < training->model->n_fields; f++)
-        if (training->model->fields[f].is_given)
-            return false;
-    return training->pilot != nullptr;
-}
-
 void mkv_start_from_pilot(const mkv_training *training, mkv_random *random, double *parameters) {
     const mkv_model *shape = training->model, *pilot = training->pilot;
     const mkv_transitions *moves = &shape->transitions;
@@ -207,9 +199,24 @@ static void split_transitions(double *transitions, size_t n, exchange chosen, mk
     transitions[a * n + b] = transitions[b * n + a] = staying * crossing;
 }
 
+static void stretch_stays(mkv_climber *climber, mkv_parent parent, mkv_random *random, double *parameters) {
+    const mkv_emission *durations = climber->model->durations;
+    double shared = between(random, 0.4, 2.5);
+    memcpy(parameters, parent.candidate->at.parameters, climber->model->n_parameters * sizeof *parameters);
+    mkv_climber_load(climber, parameters);
+    for (size_t k = 0; k < durations->n_states; k++)
+        mkv_durations_set_mean(
+            durations, k, fmax(mkv_durations_mean(durations, k) * shared * between(random, 0.7, 1.4), 1.1),
+            parameters + durations->parameters_at);
+}
+
 bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random, double *parameters) {
     const mkv_model *shape = climber->training->model;
     size_t n = shape->n_states;
+    if (shape->durations && mkv_random_below(random, 2)) {
+        stretch_stays(climber, parent, random, parameters);
+        return true;
+    }
     mkv_arena arena = {};
     mkv_view view = mkv_view_new(shape, climber->sweep.data, climber->training->summaries, random, &arena);
     int32_t *labels = mkv_arena_zeros(&arena, view.points.n_points, sizeof *labels);

@@ -14,7 +14,6 @@ bool mkv_start_afresh(mkv_climber *climber, mkv_random *random, double *paramete
 
 /* Poisson stays are so narrow that EM cannot draw them far, so some starts take their emissions, moves and
  * stays from the pilot. `random`, if not nullptr, varies the stays. */
-bool mkv_pilot_serves(const mkv_training *training);
 void mkv_start_from_pilot(const mkv_training *training, mkv_random *random, double *parameters);
 
 /* A fit to vary, and the state that it gives each row. */
@@ -24,7 +23,8 @@ typedef struct {
 } mkv_parent;
 
 /* Most local optima spend two states where one would do, and one where two are needed. So this gives up a
- * state that looks redundant, and uses it to split one that looks broad. The training must be free. */
+ * state that looks redundant, and uses it to split one that looks broad. With durations it may stretch or
+ * shrink the stays instead. The training must be free. */
 bool mkv_start_from(mkv_climber *climber, mkv_parent parent, mkv_random *random, double *parameters);
 
 #endif

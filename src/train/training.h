@@ -10,7 +10,7 @@
 
 typedef struct {
     const mkv_model *model; /* the shape, with the numbers that were given and guesses at the others */
-    const mkv_model *pilot; /* see pilot.h; or nullptr */
+    const mkv_model *pilot; /* a plain chain to take some starts from, or nullptr */
     mkv_fit_options options;
     mkv_column_summary *summaries;
     mkv_location *scales; /* [column], if the model has inputs */

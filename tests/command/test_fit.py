@@ -121,6 +121,6 @@ def test_bad_usage_exits_with_2(command, options, words):
 
 def test_a_wandering_level_gets_a_warning_and_its_returns_do_not(command):
     fit = ["fit", "examples/us_gdp.csv", "--column", "real_gdp"]
-    assert "--transform log-return" in command(*fit).err
+    assert "transform log-return" in command(*fit).err
     assert "wanders" not in command(*fit, "--transform", "log-return").err
     assert "wanders" not in command("fit", "examples/nile.csv", "--column", "volume").err

@@ -40,7 +40,7 @@ def test_sparse_transitions_mean_the_same_as_a_matrix(command, write, levels):
     assert command("show", sparse, "--json").out == command("show", matrix, "--json").out
 
 
-def test_a_kept_model_of_each_format_gives_its_old_answers(command):
+def test_a_kept_model_of_each_format_gives_its_old_answers(command, write):
     """These files are never replaced. The tagger's and the recogniser's are tested with their commands."""
     assert command("score", CASES / "discrete-1.json", "examples/nile.csv", "--json").json()[
         "log_likelihood"
@@ -50,6 +50,8 @@ def test_a_kept_model_of_each_format_gives_its_old_answers(command):
     ] == pytest.approx(-633.4646)
     genes = command("genes", "examples/lac.fna", "--model", CASES / "genes-1.model.gz").out
     assert [line.split()[3] for line in genes.splitlines() if "CDS" in line] == ["3", "249", "926", "2231"]
+    rich = write("rich.fna", ">rich\n" + "GCGGCCGATA" * 1000)
+    assert "the model's genome had 52%" in command("genes", rich, "--model", CASES / "genes-1.model.gz").err
     structure = command(
         "structure", "predict", "examples/ubiquitin.fasta", "--model", CASES / "structure-1.model.gz"
     ).out

@@ -341,11 +341,37 @@ static void hopeless_fits_are_refused(void **) {
                  MKV_BAD_DATA, "no observations");
 }
 
+static bool count_down(void *calls_left, double) {
+    return --*(int *)calls_left > 0;
+}
+
+/* These calls all fall within its pilot. */
+static void a_fit_with_durations_that_is_stopped_early_gives_a_model(void **) {
+    problem made = problem_new((recipe){2, DENSE, "f", 1, 3, 0, (size_t[]){300}, 1, 5});
+    mkv_model_spec shape = {2, .emissions = &(mkv_emission_spec){"gaussian"}, .n_emissions = 1,
+                            .durations = {"poisson"}};
+    for (int n_calls = 4; n_calls < 40; n_calls += 7) {
+        mkv_fit_options options = mkv_default_fit_options();
+        options.run = (mkv_options){1, count_down, &(int){n_calls}};
+        options.keeps_best = true;
+        mkv_model *fitted;
+        mkv_fit_report report;
+        double score;
+        assert_ok(mkv_fit(&shape, &made.data, &options, &fitted, &report, &error));
+        assert_true(report.was_cut_short && !report.converged);
+        assert_ok(mkv_score(fitted, &made.data, nullptr, &score, nullptr, &error));
+        assert_near(report.log_likelihood, score, 1e-12);
+        mkv_model_free(fitted);
+    }
+    problem_free(&made);
+}
+
 int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_default_fit_is_as_good_as_one_from_the_truth),
         cmocka_unit_test(the_order_of_sequences_does_not_change_a_search),
         cmocka_unit_test(sampling_and_fitting_recover_the_model),
+        cmocka_unit_test(a_fit_with_durations_that_is_stopped_early_gives_a_model),
         cmocka_unit_test(the_likelihood_never_falls_and_the_cap_is_reported),
         cmocka_unit_test(a_fit_has_the_same_bits_at_any_thread_count),
         cmocka_unit_test(a_fit_depends_on_no_unit_or_offset),

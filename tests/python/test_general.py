@@ -229,6 +229,7 @@ def test_gzipped_models_pass_between_python_and_the_command(weather, command, fo
     weather.save("saved.json.gz")
     command("fit", Path(__file__).parents[2] / "examples" / "nile.csv", "-c", "volume", "-o", "fitted.json.gz")
     assert json.loads(gzip.decompress((folder / "saved.json.gz").read_bytes())) == weather.to_dict()
+    assert command("show", "saved.json.gz", "--json").json()["states"] == list(weather.states_)
     assert len(markovia.load("fitted.json.gz").states_) == 2
 
 

@@ -247,6 +247,19 @@ def test_poisson_stays_are_found_between_states_that_overlap(stay):
     np.testing.assert_allclose(HMM(2, durations="poisson").fit(x).mean_stays(), stay, rtol=0.12)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_rows_on_a_line_by_chance_do_not_become_a_state(seed):
+    x = np.random.default_rng(seed).normal(size=130)
+    variances = HMM(2, lags=4).fit(x).emissions_[0]["covariances"]
+    assert variances.min() > variances.max() / 100
+
+
+def test_prices_get_a_warning_and_their_returns_do_not():
+    with pytest.warns(markovia.FitWarning, match="wanders"):
+        HMM(2).fit(GDP["real_gdp"])
+    assert not HMM(2, transform="log-return").fit(GDP["real_gdp"]).report_.warnings
+
+
 def fitted_about(centre):
     """The same chain, with its odds stated at any centre."""
     emission = {"family": "gaussian", "columns": ["x1"], "means": [[0], [9]], "variances": [[1], [1]]}
