@@ -185,17 +185,16 @@ static mkv_status take_operands(job *run, const command *chosen, char **next) {
     return MKV_OK;
 }
 
+input_paths inputs_of(const settings *given) {
+    return (input_paths){{given->model_path, given->data_path, given->init, given->future,
+                          given->covariates_path, given->speech.lexicon, given->speech.language_model}};
+}
+
 static size_t count_standard_inputs(const settings *given) {
-    const char *paths[] = {given->model_path,
-                           given->data_path,
-                           given->init,
-                           given->future,
-                           given->covariates_path,
-                           given->speech.lexicon,
-                           given->speech.language_model};
+    input_paths inputs = inputs_of(given);
     size_t count = 0;
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
-        count += paths[i] && strcmp(paths[i], "-") == 0;
+    for (size_t i = 0; i < MOST_INPUTS; i++)
+        count += inputs.paths[i] && strcmp(inputs.paths[i], "-") == 0;
     return count;
 }
 
@@ -207,12 +206,11 @@ mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, cha
         return status;
     given->json |= (chosen->traits & (HAS_JSON | WRITES_RESULT)) == (HAS_JSON | WRITES_RESULT) &&
                    output_ends_in(run, ".json");
-    if ((chosen->traits & MATCHES) && output_ends_in(run, ".geojson"))
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "-o writes CSV; GeoJSON goes after --geojson");
     if (count_standard_inputs(given) > 1)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "only one file can come from standard input");
-    if (given->level >= 1)
-        return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--level takes a probability below 1, such as 0.95");
+    if (given->level > 1 - 1e-12) /* as the library has it */
+        return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                        "--level takes a probability such as 0.95, up to 1 - 1e-12");
     if (given->json && given->plot && !((chosen->traits & WRITES_RESULT) && has_output_file(run)))
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--json and --plot cannot both go to standard output");
     return MKV_OK;

@@ -61,7 +61,15 @@ typedef struct {
     bool probabilities, end, viterbi, errors, json, plot, html, graphviz, help;
 } settings;
 
+constexpr size_t MOST_INPUTS = 7;
 constexpr size_t MOST_SIDE_OUTPUTS = 3;
+
+/* The files that the command line names to be read. Those that it leaves out are nullptr. */
+typedef struct {
+    const char *paths[MOST_INPUTS];
+} input_paths;
+
+input_paths inputs_of(const settings *given);
 
 /* One run of a command: its inputs, once they are read, and where its result goes. */
 typedef struct {
@@ -71,8 +79,10 @@ typedef struct {
     mkv_table *table;
     mkv_selection selection;
     mkv_observations observations;
-    mkv_blocks *blocks;      /* in their place, if the data is streamed */
-    size_t most_table_bytes; /* that a file may take in memory, or 0 for any */
+    mkv_blocks *blocks;         /* in their place, if the data is streamed */
+    size_t most_table_bytes;    /* that a file may take in memory, or 0 for any */
+    mkv_table *covariate_table; /* of --future or --covariates */
+    mkv_observations covariates;
     mkv_parameters parameters;
     mkv_options options;
     mkv_track_options tracking;
@@ -182,8 +192,13 @@ mkv_status check_options_suit(job *run, bool is_continuous);
 /* As the command line gives them, with no columns. */
 mkv_status table_options_of(job *run, mkv_table_options *options);
 
-/* Reads the data file or --observations, which should have `columns`. */
+/* Reads a table that should have `columns`, or --observations for no path. The second reads the data. */
+mkv_status read_file(job *run, const char *path, const mkv_column *columns, size_t n_columns,
+                     mkv_table **table);
 mkv_status read_table(job *run, const mkv_column *columns, size_t n_columns);
+
+/* The model's columns, under the names that --column and --time give them. */
+const mkv_column *columns_to_read(job *run);
 
 /* These columns, in the sequences and the order that the command line gives. */
 mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_columns);
@@ -197,17 +212,15 @@ size_t table_budget(const job *run);
 /* Opens run->blocks instead if the data is a pipe or a large file, or if it `must_stream`. */
 mkv_status read_or_stream_data(job *run, bool must_stream);
 
-/* Reads only the model's covariates from another file. `rows` has all its columns, with NaN in the others. */
-typedef struct {
-    double *rows;
-    size_t n_sequences, *lengths;
-    const char **ids;
-} covariate_rows;
-
-mkv_status read_covariates(job *run, const char *path, covariate_rows *found);
+/* Reads only the model's covariates from another file, into run->covariates. `*rows` has all the model's
+ * columns, with NaN in the others. */
+mkv_status read_covariates(job *run, const char *path, double **rows);
 
 /* Reads --future into the horizon, which it lengthens to match unless --steps was given. */
 mkv_status read_future(job *run, mkv_horizon *horizon);
+
+/* If a forecast failed for the covariates ahead, this words the error in terms of --future, and is true. */
+bool blame_future(job *run, mkv_status status);
 
 /* What the transform makes of a column is named so. */
 const char *quantity_name(job *run, const mkv_column *column);

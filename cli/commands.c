@@ -4,7 +4,7 @@
 #include "apps/apps.h"
 #include "continuous/continuous.h"
 
-constexpr trait INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | WRITES_RESULT;
+constexpr trait INFERS = TAKES_MODEL | TAKES_DATA | READS_TABLES | RENAMES | WRITES_RESULT;
 
 const command COMMANDS[] = {
     {"fit", "learn a model from data",

@@ -44,6 +44,7 @@ typedef enum : uint64_t {
     TRAINS_SPEECH = 1ULL << 32,
     RECOGNISES = 1ULL << 33,
     ALIGNS_SPEECH = 1ULL << 34,
+    RENAMES = 1ULL << 35,
     SPEECH = TRAINS_SPEECH | RECOGNISES | ALIGNS_SPEECH,
     ANY = UINT64_MAX ^ (DISCRETE | CONTINUOUS)
 } trait;
@@ -92,6 +93,9 @@ settings default_settings();
 
 /* `arguments` begins with the command's name. */
 mkv_status parse_arguments(job *run, const command *chosen, int n_arguments, char **arguments);
+
+/* Refuses an output whose name promises another format than it would get. */
+mkv_status check_endings(job *run, const command *chosen);
 
 /* What the help and the manual share. */
 extern const char ABOUT_DATA[];

@@ -7,14 +7,16 @@ static const char *const NAMES[] = {"state"};
 static void print_json(job *run, const size_t *path, const double *log_probability) {
     const mkv_data *data = &run->observations.data;
     const char **names = json_states(run);
+    bool needs_lines = were_rows_reordered(run);
     fputs("{\"sequences\": [", run->out);
-    for (size_t s = 0; s < data->n_sequences; s++) {
+    for (size_t s = 0, first = 0; s < data->n_sequences; first += data->lengths[s++]) {
         char number[MKV_NUMBER_SIZE];
         fprintf(run->out, "%s\n  {\"id\": %s, \"log_probability\": %s, \"states\": ", s ? "," : "",
                 json_text(run, sequence_id(run, s)), json_number(log_probability[s], number));
-        json_path(run, names, path, data->lengths[s]);
+        json_path(run, names, path + first, data->lengths[s]);
+        if (needs_lines)
+            json_lines(run, first, data->lengths[s]);
         fputc('}', run->out);
-        path += data->lengths[s];
     }
     fputs("\n]}\n", run->out);
 }

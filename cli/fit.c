@@ -9,8 +9,6 @@
 
 #include <sys/stat.h>
 
-constexpr int DEFAULT_STATES = 2;
-
 static mkv_status parse_states(job *run, trial_fits *tried) {
     const char *text = run->given.states ? run->given.states : formatted(run, "%d", DEFAULT_STATES);
     char *end;
@@ -136,13 +134,14 @@ static mkv_status offer_unfinished(job *run, const mkv_fit_report *report) {
     mkv_status status = path ? save_model(run, path) : print_model(run);
     if (status)
         return status;
-    return mkv_fail(
-        &run->error, MKV_CANCELLED,
-        "interrupted: the best model so far, with a log-likelihood of %.4f, is %s", report->log_likelihood,
-        path ? formatted(run, "in %s (%s)", path,
-                         run->system ? "--init goes on from it"
-                                     : "the same command goes on with the search, and --init with that model")
-             : "shown above (-o would have saved it)");
+    return mkv_fail(&run->error, MKV_CANCELLED,
+                    "interrupted: the best model so far, with a log-likelihood of %.4f, is %s",
+                    report->log_likelihood,
+                    path ? formatted(run, "in %s (%s)", path,
+                                     run->system ? "to refine that model, give it to --init"
+                                                 : "to resume the search, run the same command again; to "
+                                                   "refine only that model, give it to --init")
+                         : "shown above (-o would have saved it)");
 }
 
 /* Interruptions wait until the model is safe. */

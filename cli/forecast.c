@@ -45,9 +45,9 @@ mkv_status run_forecast(job *run) {
     double *states = allocate(run, horizon.n_steps, data->n_sequences * n_states * sizeof *states);
     mkv_interval *intervals =
         allocate(run, horizon.n_steps, data->n_sequences * n_columns * sizeof *intervals);
-    if ((status = placed(
-             run, mkv_forecast(run->model, data, &run->options, &horizon, states, intervals, &run->error))))
-        return status;
+    if ((status = mkv_forecast(run->model, data, &run->options, &horizon, states, intervals, &run->error)))
+        return blame_future(run, status) ? status : placed(run, status);
+    clear_progress();
     write_header(run);
     for (size_t row = 0; row < data->n_sequences * horizon.n_steps; row++) {
         csv_forecast_step(run, row, horizon.n_steps);

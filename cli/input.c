@@ -30,6 +30,16 @@ static mkv_status take_tree(job *run, const mkv_value *tree, bool may_be_sketch)
                          : mkv_model_from_tree(tree, &NOTES, &run->model, &run->error);
 }
 
+/* What fit prints, as JSON or as text. The parser quotes the first word of the text, which for a range of
+ * --states is the indented heading of a table. */
+static bool is_summary_of_fit(const mkv_value *tree, mkv_status status, const char *message) {
+    if (!status)
+        return !mkv_value_find(tree, "format") && mkv_value_find(tree, "log_likelihood") &&
+               mkv_value_find(tree, "bic");
+    return strstr(message, "expected near 'Fitted'") ||
+           (strstr(message, ":1:8: ") && strstr(message, "expected near 'states'"));
+}
+
 /* jansson's parser goes on with a token that it failed to store, so it is never told of a failure. */
 mkv_status load_model(job *run, const char *path, bool may_be_sketch) {
     mkv_value tree;
@@ -37,6 +47,11 @@ mkv_status load_model(job *run, const char *path, bool may_be_sketch) {
     json_set_alloc_funcs(allocate_for_json, free);
     mkv_status status = mkv_json_read(path, &tree, &run->error);
     json_set_alloc_funcs(malloc, free);
+    if (is_summary_of_fit(&tree, status, run->error.message))
+        status =
+            mkv_fail(&run->error, MKV_BAD_MODEL,
+                     "%s: this is the summary of a fit, not a model (fit saves the model with -o model.json)",
+                     mkv_path_name(path));
     if (!status && (status = take_tree(run, &tree, may_be_sketch)))
         mkv_error_within(&run->error, "%s", mkv_path_name(path));
     mkv_value_clear(&tree);
@@ -70,8 +85,8 @@ mkv_status table_options_of(job *run, mkv_table_options *options) {
                           "--header takes a line's number from 1, or none, not \"%s\"", given->header);
 }
 
-static mkv_status read_file(job *run, const char *path, const mkv_column *columns, size_t n_columns,
-                            mkv_table **table) {
+mkv_status read_file(job *run, const char *path, const mkv_column *columns, size_t n_columns,
+                     mkv_table **table) {
     mkv_table_options options;
     if (table_options_of(run, &options))
         return MKV_BAD_ARGUMENT;
@@ -96,17 +111,68 @@ mkv_selection selection_of(const job *run, const mkv_column *columns, size_t n_c
                            .time = keeps_order ? nullptr : run->given.time, .keeps_order = keeps_order};
 }
 
-/* --time may name the column of a model's own time afresh. */
-static const mkv_column *columns_to_read(job *run) {
+/* A fit's --column says what to model instead. */
+static word_list new_names(const job *run) {
+    return run->given.model_path ? run->given.columns : (word_list){};
+}
+
+/* Names for only some of the columns could be meant for any of them. */
+static mkv_status check_new_names(job *run) {
+    size_t count = new_names(run).count, n_modelled = 0, n_named = 0;
+    char names[MKV_LIST_SIZE] = "";
+    for (const mkv_column *column = columns_of(run);
+         column < columns_of(run) + count_columns(run) && column->kind != MKV_TIMES; column++) {
+        n_modelled += column->kind < MKV_COVARIATES;
+        n_named++;
+        mkv_list_name(names, column->name);
+    }
+    if (count == 0 || count == n_modelled || count == n_named)
+        return MKV_OK;
+    return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
+                    "give one --column for each of the model's columns, in the order %s%s", names,
+                    n_modelled < n_named ? "; the covariates may all be left out" : "");
+}
+
+const mkv_column *columns_to_read(job *run) {
     size_t count = count_columns(run);
     mkv_column *columns =
         memcpy(allocate(run, count, sizeof *columns), columns_of(run), count * sizeof *columns);
+    word_list names = new_names(run);
+    for (size_t c = 0; c < names.count; c++)
+        columns[c].name = names.items[c];
     if (columns[count - 1].kind == MKV_TIMES && run->given.time && !says_none(run->given.time))
         columns[count - 1].name = run->given.time;
     return columns;
 }
 
+/* The likeliest way out goes before the one that the table suggests. */
+static mkv_status suggest_new_name(job *run) {
+    const char *message = formatted(run, "%s", run->error.message);
+    if (!run->given.model_path || run->given.columns.count || !strstr(message, "there is no column"))
+        return run->error.status;
+    const char *hint = strstr(message, ": if that is no header");
+    return mkv_fail(&run->error, MKV_BAD_DATA,
+                    "%.*s: if it has another name here, give that with --column%s%s",
+                    (int)(hint ? (size_t)(hint - message) : strlen(message)), message, hint ? ";" : "",
+                    hint ? hint + 1 : "");
+}
+
+static mkv_status find_columns(job *run, const mkv_column *columns) {
+    const mkv_column *last = &columns[count_columns(run) - 1];
+    for (const mkv_column *column = columns; column <= last && column->kind != MKV_TIMES; column++)
+        if (mkv_table_find(run->table, column->name, &(size_t){}, &run->error))
+            return suggest_new_name(run);
+    mkv_status status =
+        last->kind == MKV_TIMES ? mkv_table_find(run->table, last->name, &(size_t){}, nullptr) : MKV_OK;
+    return status ? mkv_fail(&run->error, status,
+                             "the data has no column \"%s\" for the model's time (--time names another)",
+                             last->name)
+                  : MKV_OK;
+}
+
 static mkv_status select_for_model(job *run) {
+    if (check_new_names(run))
+        return MKV_BAD_ARGUMENT;
     const mkv_column *columns = columns_to_read(run), *last = &columns[count_columns(run) - 1];
     if (last->kind == MKV_TIMES && says_none(run->given.time))
         return mkv_fail(
@@ -114,18 +180,15 @@ static mkv_status select_for_model(job *run) {
             "this model takes the length of each step from column \"%s\", so --time cannot be none",
             last->name);
     mkv_status status = run->table ? MKV_OK : read_table(run, columns, count_columns(run));
-    if (!status && last->kind == MKV_TIMES &&
-        (status = mkv_table_find(run->table, last->name, &(size_t){}, nullptr)))
-        return mkv_fail(&run->error, status,
-                        "the data has no column \"%s\" for the model's time (--time names another)",
-                        last->name);
+    if (status || (status = find_columns(run, columns)))
+        return status;
     mkv_selection *selection = &run->selection;
     *selection = selection_of(run, columns, count_columns(run));
     selection->transform = transform_of(run);
     selection->n_lags = count_lags(run);
     selection->labels = (mkv_column){run->given.labels, MKV_SYMBOLS, count_states(run), states_of(run)};
     selection->weights = run->given.weights;
-    return status;
+    return MKV_OK;
 }
 
 mkv_status read_data_for_model(job *run) {
@@ -155,82 +218,6 @@ mkv_status read_or_stream_data(job *run, bool must_stream) {
     mkv_blocks_free(run->blocks);
     run->blocks = nullptr;
     return read_data_for_model(run);
-}
-
-static void spread_covariates(job *run, const mkv_observations *read, size_t first, covariate_rows *found) {
-    size_t width = count_columns(run), n = read->data.n_sequences;
-    *found = (covariate_rows){allocate(run, read->data.n_rows, width * sizeof(double)), n,
-                              allocate(run, n, sizeof(size_t)), allocate(run, n, sizeof(char *))};
-    for (size_t cell = 0; cell < read->data.n_rows * width; cell++)
-        found->rows[cell] =
-            cell % width < first || cell % width >= first + read->data.n_columns
-                ? NAN
-                : read->data.values[cell / width * read->data.n_columns + cell % width - first];
-    for (size_t s = 0; s < n; s++) {
-        found->lengths[s] = read->data.lengths[s];
-        found->ids[s] = formatted(run, "%s", read->ids ? read->ids[s] : "1");
-    }
-}
-
-/* A model's covariates are its last columns. Its time may be left out, unless that is all of them. */
-mkv_status read_covariates(job *run, const char *path, covariate_rows *found) {
-    mkv_selection selection = selection_of(run, columns_to_read(run), count_columns(run));
-    for (; selection.n_columns > 0 && selection.columns->kind < MKV_COVARIATES; selection.n_columns--)
-        selection.columns++;
-    if (selection.n_columns == 0) {
-        mkv_fail(&run->error, MKV_BAD_ARGUMENT, "the model has no covariates to read from %s", path);
-        return MKV_BAD_ARGUMENT;
-    }
-    size_t first = count_columns(run) - selection.n_columns;
-    const mkv_column *last = &selection.columns[selection.n_columns - 1];
-    mkv_table *table = nullptr;
-    mkv_observations read = {};
-    mkv_status status = read_file(run, path, selection.columns, selection.n_columns, &table);
-    if (!status && last->kind == MKV_TIMES && selection.n_columns > 1 &&
-        mkv_table_find(table, last->name, &(size_t){}, nullptr))
-        selection.n_columns--;
-    /* The steps ahead of the data need not have its column of times. */
-    if (!status && run->table && selection.time &&
-        mkv_table_find(table, selection.time, &(size_t){}, nullptr))
-        selection.time = nullptr;
-    if (!status && !(status = mkv_observations_read(table, &selection, &NOTES, &read, &run->error)))
-        spread_covariates(run, &read, first, found);
-    mkv_observations_clear(&read);
-    mkv_table_free(table);
-    return status;
-}
-
-typedef struct {
-    const char *id;
-    const double *rows;
-    size_t length;
-} own_future;
-
-static int by_id(const void *left, const void *right) {
-    return strcmp(((const own_future *)left)->id, ((const own_future *)right)->id);
-}
-
-/* Sequences are matched by their ids. Steps that the file does not reach have no covariates. */
-mkv_status read_future(job *run, mkv_horizon *horizon) {
-    covariate_rows given;
-    mkv_status status = read_covariates(run, run->given.future, &given);
-    if (status)
-        return status;
-    size_t width = count_columns(run), n_sequences = run->observations.data.n_sequences;
-    own_future *futures = allocate(run, given.n_sequences, sizeof *futures);
-    for (size_t s = 0, first = 0; s < given.n_sequences; first += given.lengths[s++])
-        futures[s] = (own_future){given.ids[s], given.rows + first * width, given.lengths[s]};
-    qsort(futures, given.n_sequences, sizeof *futures, by_id);
-    horizon->n_steps = run->given.steps ? run->given.steps : *given.lengths;
-    double *future = allocate(run, horizon->n_steps, n_sequences * width * sizeof *future);
-    horizon->future = future;
-    for (size_t s = 0; s < n_sequences; s++) {
-        const own_future *own =
-            bsearch(&(own_future){sequence_id(run, s)}, futures, given.n_sequences, sizeof *futures, by_id);
-        for (size_t cell = 0; cell < horizon->n_steps * width; cell++)
-            *future++ = own && cell < own->length * width ? own->rows[cell] : NAN;
-    }
-    return MKV_OK;
 }
 
 const char *quantity_name(job *run, const mkv_column *column) {

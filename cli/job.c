@@ -54,6 +54,8 @@ void job_clear(job *run) {
         mkv_output_abandon(&run->side_outputs[i]);
     mkv_blocks_free(run->blocks);
     mkv_observations_clear(&run->observations);
+    mkv_observations_clear(&run->covariates);
+    mkv_table_free(run->covariate_table);
     mkv_parameters_clear(&run->parameters);
     mkv_table_free(run->table);
     mkv_model_free(run->model);

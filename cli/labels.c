@@ -20,6 +20,31 @@ static mkv_status order_by_appearance(job *run, mkv_selection selection, const c
     return status;
 }
 
+/* With one state there would be nothing to learn of the rows that have no label. */
+static mkv_status count_states_for(job *run, mkv_selection selection, size_t *n_states) {
+    *n_states = selection.labels.n_symbols;
+    if (*n_states >= DEFAULT_STATES)
+        return MKV_OK;
+    mkv_observations steps;
+    mkv_status status = mkv_observations_spool(run->table, &selection, nullptr, &steps, &run->error);
+    for (size_t row = 0; row < steps.data.n_rows; row++)
+        if (steps.data.labels[row] == MKV_NOWHERE)
+            *n_states = DEFAULT_STATES;
+    mkv_observations_clear(&steps);
+    return status;
+}
+
+/* Python, among others, writes -1 for a state that is unknown. */
+static void tell_of_minus_one(const mkv_column *labels) {
+    for (size_t i = 0; i < labels->n_symbols; i++) {
+        char *end;
+        if (strtod(labels->symbols[i], &end) == -1 && !*end)
+            note("note: the label %s in column \"%s\" names a state (if it means unknown, leave those cells "
+                 "empty)",
+                 labels->symbols[i], labels->name);
+    }
+}
+
 mkv_status name_states_by_labels(job *run, const mkv_column *modelled, size_t n_modelled,
                                  mkv_model_spec *shape) {
     size_t column, n_labels = 0;
@@ -34,13 +59,15 @@ mkv_status name_states_by_labels(job *run, const mkv_column *modelled, size_t n_
                         "column \"%s\" has %zu different labels, which is too many for %zu states",
                         run->given.labels, n_labels,
                         run->given.states ? shape->n_states : MKV_MAX_DENSE_STATES);
-    shape->n_states = run->given.states ? shape->n_states : n_labels;
+    mkv_selection selection = selection_of(run, modelled, n_modelled);
+    selection.labels = (mkv_column){run->given.labels, MKV_SYMBOLS, n_labels, labels};
+    tell_of_minus_one(&selection.labels);
+    if (!run->given.states && (status = count_states_for(run, selection, &shape->n_states)))
+        return status;
     if (shape->topology == MKV_LEFT_TO_RIGHT && shape->n_states > n_labels)
         return mkv_fail(&run->error, MKV_BAD_ARGUMENT,
                         "a state with no label has no known place from left to right: list the states in a "
                         "sketch for --init");
-    mkv_selection selection = selection_of(run, modelled, n_modelled);
-    selection.labels = (mkv_column){run->given.labels, MKV_SYMBOLS, n_labels, labels};
     if (shape->topology == MKV_LEFT_TO_RIGHT && (status = order_by_appearance(run, selection, labels)))
         return status;
     const char **names = allocate(run, shape->n_states, sizeof *names);

@@ -50,6 +50,8 @@ static mkv_status execute(job *run, const command *chosen) {
     const settings *given = &run->given;
     if (check_not_input(run, given->output))
         return MKV_FILE_ERROR;
+    if (check_endings(run, chosen))
+        return MKV_BAD_ARGUMENT;
     guard_job(run);
     run->options =
         (mkv_options){.threads = given->threads, .progress = show_progress, .memory = trellis_budget(run)};

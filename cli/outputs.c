@@ -12,15 +12,16 @@ static bool is_same_file(const struct stat *file, const char *input) {
            file->st_dev == other.st_dev && file->st_ino == other.st_ino;
 }
 
+/* A fit may replace the model that it began from. */
 mkv_status check_not_input(job *run, const char *output) {
-    const settings *given = &run->given;
+    input_paths inputs = inputs_of(&run->given);
     struct stat file;
-    if (output && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
-        (is_same_file(&file, given->data_path) || is_same_file(&file, given->model_path) ||
-         is_same_file(&file, given->speech.lexicon) || is_same_file(&file, given->speech.language_model) ||
-         is_same_file(&file, given->future) || is_same_file(&file, given->covariates_path)))
-        return mkv_fail(&run->error, MKV_FILE_ERROR, "%s: this is an input, so it cannot be the output too",
-                        output);
+    if (!output || stat(output, &file) != 0 || !S_ISREG(file.st_mode))
+        return MKV_OK;
+    for (size_t i = 0; i < MOST_INPUTS; i++)
+        if (inputs.paths[i] != run->given.init && is_same_file(&file, inputs.paths[i]))
+            return mkv_fail(&run->error, MKV_FILE_ERROR,
+                            "%s: this is an input, so it cannot be the output too", output);
     return MKV_OK;
 }
 

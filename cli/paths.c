@@ -12,6 +12,7 @@ typedef struct {
 static void print_json(job *run, const found_paths *found) {
     const mkv_data *data = &run->observations.data;
     const char **names = json_states(run);
+    bool needs_lines = were_rows_reordered(run);
     fputs("{\"sequences\": [", run->out);
     for (size_t s = 0, first = 0; s < data->n_sequences; first += data->lengths[s++]) {
         fprintf(run->out, "%s\n  {\"id\": %s, \"paths\": [", s ? "," : "",
@@ -28,7 +29,10 @@ static void print_json(job *run, const found_paths *found) {
             json_path(run, names, found->paths + p * data->n_rows + first, data->lengths[s]);
             fputc('}', run->out);
         }
-        fputs("\n  ]}", run->out);
+        fputs("\n  ]", run->out);
+        if (needs_lines)
+            json_lines(run, first, data->lengths[s]);
+        fputc('}', run->out);
     }
     fputs("\n]}\n", run->out);
 }

@@ -1,6 +1,7 @@
 #include "print.h"
 
 #include "digits.h"
+#include "io/table.h"
 
 #include <math.h>
 #include <utf8proc.h>
@@ -56,6 +57,22 @@ void json_path(job *run, const char *const *quoted_states, const size_t *path, s
             fputs(quoted_states[path[t]], run->out);
             fputs(t + 1 < length ? ", " : "", run->out);
         }
+    fputc(']', run->out);
+}
+
+bool were_rows_reordered(const job *run) {
+    const size_t *table_row = run->observations.table_row;
+    for (size_t row = 1; row < run->observations.data.n_rows; row++)
+        if (table_row[row] < table_row[row - 1])
+            return true;
+    return false;
+}
+
+void json_lines(const job *run, size_t first, size_t length) {
+    const size_t *table_row = run->observations.table_row + first;
+    fputs(", \"lines\": [", run->out);
+    for (size_t t = count_lags(run); t < length; t++)
+        fprintf(run->out, "%zu%s", run->table->lines[table_row[t] + 1], t + 1 < length ? ", " : "");
     fputc(']', run->out);
 }
 

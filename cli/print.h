@@ -25,6 +25,12 @@ const char **state_names_after(job *run, const char *prefix);
 void json_path(job *run, const char *const *quoted_states, const size_t *path, size_t length);
 const char **json_states(job *run);
 
+/* True unless the steps, sequence by sequence, come in the order of the file. */
+bool were_rows_reordered(const job *run);
+
+/* A comma, then "lines": the line of the input for each step among these rows of the data. */
+void json_lines(const job *run, size_t first, size_t length);
+
 /* `name`, with as many "input_" before it as it takes to differ from all of `taken`. */
 const char *input_name(job *run, const char *name, const char *const *taken, size_t n_taken);
 

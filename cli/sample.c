@@ -46,7 +46,6 @@ static void write_values(const job *run, const double *values) {
 /* The rows to fill, with any covariates. A transform and lags use up the first ones. */
 static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t *n_rows) {
     size_t width = count_columns(run);
-    covariate_rows given;
     if (!run->given.covariates_path) {
         size_t length = run->given.length ? run->given.length : DEFAULT_LENGTH;
         *n_rows = length < SIZE_MAX - n_used_up ? n_used_up + length : SIZE_MAX;
@@ -65,11 +64,10 @@ static mkv_status make_room(job *run, size_t n_used_up, double **values, size_t 
         mkv_fail(&run->error, MKV_BAD_ARGUMENT, "--covariates sets the length");
         return MKV_BAD_ARGUMENT;
     }
-    mkv_status status = read_covariates(run, run->given.covariates_path, &given);
+    mkv_status status = read_covariates(run, run->given.covariates_path, values);
     if (status)
         return status;
-    *values = given.rows;
-    *n_rows = *given.lengths;
+    *n_rows = *run->covariates.data.lengths;
     return *n_rows > n_used_up ? MKV_OK
                                : mkv_fail(&run->error, MKV_BAD_DATA, "%s: there are too few rows for a step",
                                           run->given.covariates_path);

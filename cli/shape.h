@@ -3,6 +3,8 @@
 
 #include "cli.h"
 
+constexpr int DEFAULT_STATES = 2;
+
 /* Reads the table, and makes run->model the sketch that the options describe. Labels can set the count of
  * states. */
 mkv_status sketch_from_options(job *run, size_t n_states);

@@ -141,9 +141,10 @@ mkv_status track_forecast(job *run) {
         return status;
     mkv_interval *intervals = allocate(run, horizon.n_steps, data->n_sequences * width * sizeof *intervals);
     mkv_beliefs found = new_beliefs(run, horizon.n_steps * data->n_sequences, true);
-    if ((status = placed(run, mkv_system_forecast(run->system, data, &run->tracking, &horizon, &found,
-                                                  intervals, &run->error))))
-        return status;
+    if ((status = mkv_system_forecast(run->system, data, &run->tracking, &horizon, &found, intervals,
+                                      &run->error)))
+        return blame_future(run, status) ? status : placed(run, status);
+    clear_progress();
     write_forecast_header(run);
     for (size_t row = 0, end = 0; row < data->n_sequences * horizon.n_steps; row++, intervals += width) {
         end += row % horizon.n_steps == 0 ? data->lengths[row / horizon.n_steps] : 0;

@@ -110,14 +110,33 @@ static void list_chances(const outlook *ahead) {
     fputs("\n</table></div>\n", run->out);
 }
 
+mkv_status choose_horizon(job *run, size_t most_steps, mkv_horizon *horizon) {
+    *horizon = (mkv_horizon){run->given.steps ? run->given.steps : USUAL_STEPS, run->given.level};
+    mkv_status status = run->given.future ? read_future(run, horizon) : MKV_OK;
+    if (status)
+        return status;
+    if (horizon->future)
+        horizon->future += (run->observations.data.n_sequences - 1) * horizon->n_steps * count_columns(run);
+    if (horizon->n_steps > most_steps) {
+        note("note: the page draws only %zu of the %zu steps ahead (markovia forecast writes them all)",
+             most_steps, horizon->n_steps);
+        horizon->n_steps = most_steps;
+    }
+    return MKV_OK;
+}
+
+mkv_status explain_no_forecast(const report *about, mkv_status status) {
+    job *run = about->run;
+    return blame_future(run, status) && run->given.future ? status : explain_absence(about, status);
+}
+
 static mkv_status look_ahead(outlook *ahead, mkv_horizon horizon) {
     job *run = ahead->about->run;
     const mkv_data *data = ahead->about->data;
     size_t last = data->n_sequences - 1, first = data->n_rows - data->lengths[last], width = data->n_columns;
     mkv_data sequence = {data->values + first * width, data->lengths[last], width,
                          .labels = data->labels ? data->labels + first : nullptr};
-    horizon.future = horizon.future ? horizon.future + last * horizon.n_steps * width : nullptr;
-    ahead->n_steps = horizon.n_steps = horizon.n_steps < MOST_STEPS ? horizon.n_steps : MOST_STEPS;
+    ahead->n_steps = horizon.n_steps;
     ahead->n_history = sequence.n_rows < SHOWN_HISTORY ? sequence.n_rows : SHOWN_HISTORY;
     ahead->states = allocate(run, horizon.n_steps, ahead->about->n_states * sizeof(double));
     ahead->outer = allocate(run, horizon.n_steps, width * sizeof(mkv_interval));
@@ -142,8 +161,8 @@ mkv_status report_forecast(const report *about) {
                   has_numbers ? formatted(run, " The line is the mean, and the bands hold 50%% and %g%%.",
                                           100 * run->given.level)
                               : ""));
-    mkv_horizon horizon = {run->given.steps ? run->given.steps : USUAL_STEPS, run->given.level};
-    mkv_status status = run->given.future ? read_future(run, &horizon) : MKV_OK;
+    mkv_horizon horizon;
+    mkv_status status = choose_horizon(run, MOST_STEPS, &horizon);
     outlook ahead = {about};
     if (status)
         return status;
@@ -151,7 +170,7 @@ mkv_status report_forecast(const report *about) {
     if ((status = look_ahead(&ahead, horizon)) == MKV_BAD_DATA && !run->given.steps && !run->given.future)
         status = look_ahead(&ahead, (mkv_horizon){1, run->given.level});
     if (status)
-        return explain_absence(about, status);
+        return explain_no_forecast(about, status);
     for (size_t i = 0; i < about->n_drawn; i++)
         if (holds_numbers(column_of(about, about->drawn[i])))
             chart_numbers(&ahead, about->drawn[i]);

@@ -71,6 +71,12 @@ void draw_series(const report *about, const chart *picture, series shown);
 /* A section that cannot be made says why, and only a failure of the whole job is returned. */
 mkv_status explain_absence(const report *about, mkv_status status);
 
+/* The same for a forecast, except that a fault in the table of --future fails the job. */
+mkv_status explain_no_forecast(const report *about, mkv_status status);
+
+/* For the last sequence, from --steps and --future. It says so if it cuts them short. */
+mkv_status choose_horizon(job *run, size_t most_steps, mkv_horizon *horizon);
+
 mkv_status report_series(const report *about);
 mkv_status report_distributions(const report *about);
 mkv_status report_transitions(const report *about);

@@ -7,7 +7,6 @@ constexpr int MOST_DRAWN_STATES = 8;
 constexpr int MOST_MARKS = 400;
 constexpr int MOST_PATH_POINTS = 2000;
 constexpr int N_TIMES = 6;
-constexpr int USUAL_STEPS = 20;
 constexpr int MOST_STEPS = 400;
 constexpr int SHOWN_HISTORY = 80;
 constexpr int MOST_SEPARATORS = 60;
@@ -267,17 +266,15 @@ static mkv_status report_ahead(const tracks *about) {
                   formatted(run, "The forecast %s, with the parameters taken as known. The band holds %g%%.",
                             last > 0 ? "for the last sequence" : "from the end of the data",
                             100 * run->given.level));
-    mkv_horizon horizon = {run->given.steps ? run->given.steps : USUAL_STEPS, run->given.level};
-    mkv_status status = run->given.future ? read_future(run, &horizon) : MKV_OK;
+    mkv_horizon horizon;
+    mkv_status status = choose_horizon(run, MOST_STEPS, &horizon);
     if (status)
         return status;
-    horizon.future = horizon.future ? horizon.future + last * horizon.n_steps * width : nullptr;
-    horizon.n_steps = horizon.n_steps < MOST_STEPS ? horizon.n_steps : MOST_STEPS;
     mkv_interval *intervals = allocate(run, horizon.n_steps, width * sizeof *intervals);
     mkv_data sequence = {data->values + (data->n_rows - length) * width, length, width};
     if ((status = mkv_system_forecast(run->system, &sequence, &run->tracking, &horizon, nullptr, intervals,
                                       &run->error)))
-        return explain_absence(&about->common, status);
+        return explain_no_forecast(&about->common, status);
     for (size_t i = 0; i < about->common.n_drawn; i++)
         chart_forecast(about, data->n_rows - (length < SHOWN_HISTORY ? length : SHOWN_HISTORY), intervals,
                        horizon.n_steps, i);

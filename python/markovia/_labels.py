@@ -37,7 +37,9 @@ def states_for(labels: NDArray[Any], n_states: int | None, *, in_time_order: boo
         raise DataError("every label is unknown")
     if n_states is None and len(known) == 1 and any(_is_unknown(each) and not is_missing(each) for each in distinct):
         raise DataError(f"the only label is {known[0]}, since -1 means unknown: recode it, or give n_states")
-    count = len(known) if n_states is None else n_states
+    # With one state there would be nothing to learn of the rows that have no label.
+    fewest = 2 if any(_is_unknown(each) for each in distinct) else 1
+    count = max(len(known), fewest) if n_states is None else n_states
     if count < len(known):
         raise ModelError(f"there are {len(known)} different labels, which is too many for {count} states")
     if in_time_order and count == len(known):

@@ -183,3 +183,21 @@ def test_labels_run_from_left_to_right_in_time(command, write):
     data = write("data.csv", "\n".join(["day,age,x", *rows[::-1]]))
     model = command("fit", data, "--labels", "age", "--topology", "left-to-right", "-o", "-").json()
     assert model["states"] == ["young", "old"]
+
+
+@pytest.mark.parametrize("verb", [["decode"], ["paths", "--best", 1]])
+@pytest.mark.parametrize("shape", [[], ["--transform", "difference", "--lags", 2]])
+def test_json_names_the_line_of_each_step_if_rows_were_reordered(command, write, verb, shape):
+    rows = [f"{'ab'[i % 2]},{day},{VALUES[i] + i % 5 / 9}\n" for i, day in enumerate(days("%F"))]
+    write("plain.csv", "id,date,x\n" + "".join(rows))
+    write("turned.csv", "id,date,x\n" + "".join(reversed(rows)))
+    command("fit", "plain.csv", "-c", "x", *shape, "--starts", 2, "-o", "model.json")
+    assert "lines" not in command(*verb, "model.json", "plain.csv", "--json").out
+    for arguments in (["turned.csv"], ["turned.csv", "--sequence", "id"], ["plain.csv", "--sequence", "id"]):
+        states = [list(row.values())[-1] for row in command(*verb, "model.json", *arguments).rows()]
+        found = {}
+        for each in command(*verb, "model.json", *arguments, "--json").json()["sequences"]:
+            assert list(each)[-1] == "lines"
+            assert each["lines"] == sorted(each["lines"], reverse=arguments[0] == "turned.csv")
+            found |= zip(each["lines"], each.get("paths", [each])[0]["states"], strict=True)
+        assert found == {line: state for line, state in enumerate(states, 2) if state}

@@ -317,6 +317,11 @@ def test_minus_one_is_an_unknown_label_and_never_silently_half_of_the_classes():
         HMM().fit(X[:4], labels=[-1, 1, 1, -1])
 
 
+def test_rows_with_no_label_have_a_second_state_to_be_in():
+    assert HMM().fit(X[:20], labels=["high"] * 5 + [None] * 15).to_dict()["states"] == ["high", "unlabelled1"]
+    assert HMM().fit(X[:20], labels=["high"] * 20).to_dict()["states"] == ["high"]
+
+
 def test_the_error_of_a_coefficient_ignores_the_offset_of_its_input():
     near, far = (HMM(1, lags=1).fit(x).parameters(x)["coefficients[s1][x1][x1 lag 1]"] for x in (X, X + 1e6))
     assert far.standard_error == pytest.approx(near.standard_error, rel=1e-3)
