@@ -19,6 +19,12 @@ SIZES = (100, 100_000, 1_000_000)
 STEEPEST = 20  # for ten times the input. Leaving the cache alone can nearly double a step's time
 EXAMPLES = ROOT / "examples"
 
+
+@cache
+def with_particles(model: Any) -> Any:
+    return markovia.StateSpace.from_dict(model.to_dict(), particles=100)
+
+
 # Each feature's options for the command, its call in bench/time_calls.c, and its call in Python.
 Feature = tuple[str, str, Callable[[Any, Any], object] | None]
 SHARED: dict[str, Feature] = {
@@ -44,11 +50,6 @@ CONTINUOUS: dict[str, Feature] = {
     "100 particles": ("filter --particles 100", "particles", lambda model, x: with_particles(model).filter(x)),
     "fit": ("fit --kind local-level", "fit", lambda _, x: markovia.StateSpace("local-level").fit(x)),
 }
-
-
-@cache
-def with_particles(model: Any) -> Any:
-    return markovia.StateSpace.from_dict(model.to_dict(), particles=100)
 
 
 def command_seconds(*arguments: object) -> float:

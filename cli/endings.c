@@ -4,7 +4,8 @@
 
 #define FASTA_ENDINGS "fasta|fa|faa|fna|ffn|afa"
 
-/* Any other ending, such as .txt or .model, promises nothing. */
+/* Any other ending, such as .txt, promises nothing. Nor does that of an application's model, which only
+ * markovia reads. */
 static const char WELL_KNOWN[] = "csv|tsv|xls|ods|json|jsonl|ndjson|xml|yaml|yml|html|htm|pdf|docx|png|jpg|"
                                  "jpeg|svg|dot|gv|npy|npz|pkl|pickle|"
                                  "h5|mat|rds|feather|sqlite|geojson|gpx|kml|gpkg|shp|a2m|sto|gff|gff3|gtf|"
@@ -71,13 +72,11 @@ mkv_status check_endings(job *run, const command *chosen) {
         {"show", "-o", output, "plain text, JSON or a graph for dot", "txt|dot|gv"},
         {"explain", "-o", output, "plain text or HTML", "txt|html"},
         {"report", "-o", output, "HTML", "html|htm"},
-        {"tag train|structure train|speech train", "-o", output, "a model in a format of its own", "model"},
         {"tag apply", "-o", output, "CoNLL-U", "conllu|tsv"},
         {"structure predict", "-o", output, "FASTA", FASTA_ENDINGS},
         {"genes", "-o", output, "GFF3", "gff|gff3|tsv"},
         {"genes", "--proteins", given->proteins, "proteins as FASTA", "faa|fasta|fa"},
         {"genes", "--nucleotides", given->nucleotides, "bases as FASTA", "fna|ffn|fasta|fa"},
-        {"genes", "--save", given->save, "a model in a format of its own", "model"},
         {"profile build", "-o", output, "HMMER3 text", "hmm"},
         /* Scripts that were written for hmmsearch often call these .tsv. */
         {"profile search", "--tblout", given->profile.hit_table, "a table in HMMER's layout", "tbl|tsv"},

@@ -119,7 +119,6 @@ def test_rows_with_no_label_have_a_second_state_to_be_in(command, write, other, 
         ("genes genome -o x.fasta", "--proteins writes proteins as FASTA"),
         ("structure predict proteins -o x.csv", "--probabilities writes CSV"),
         ("profile align model proteins -o x.faa", "--format fasta"),
-        ("tag train text -o x.json", "a format of its own"),
     ],
 )
 def test_a_name_that_promises_another_format_is_refused(command, words, message):
