@@ -138,6 +138,18 @@ static size_t convert(mkv_source *source, char *out) {
     return source->status ? 0 : (size_t)(next - out);
 }
 
+static bool read_on(mkv_source *source) {
+    source->is_at_end = source->is_at_end || !top_up(source, &source->text, convert);
+    return !source->is_at_end;
+}
+
+static mkv_status refuse_foreign(const mkv_source *source, const buffer *start) {
+    const char *format = mkv_foreign_format((mkv_span){start->bytes, start->end});
+    return format ? mkv_fail(source->error, MKV_BAD_DATA, "%s: %sthis is %s", source->name,
+                             source->is_zipped ? "once unzipped, " : "", format)
+                  : MKV_OK;
+}
+
 static mkv_status begin(mkv_source *source, const char *path) {
     source->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (source->descriptor < 0)
@@ -156,15 +168,14 @@ static mkv_status begin(mkv_source *source, const char *path) {
     source->is_at_end = !top_up(source, &source->raw, read_file);
     if (source->status)
         return source->status;
-    const char *format = mkv_foreign_format((mkv_span){source->raw.bytes, source->raw.end});
-    if (format)
-        return mkv_fail(source->error, MKV_BAD_DATA, "%s: this is %s", source->name, format);
+    if (refuse_foreign(source, &source->raw))
+        return MKV_BAD_DATA;
     source->is_zipped = *source->raw.bytes == '\x1f';
     if ((source->is_zipped && inflateInit2(&source->zip, MAX_WBITS + 16) != Z_OK) ||
         !mkv_reserve(&source->text.bytes, &source->text.capacity, BLOCK + 1, 1))
         return mkv_io_no_memory(source->error);
     *source->text.bytes = '\0';
-    return MKV_OK;
+    return source->is_zipped && read_on(source) ? refuse_foreign(source, &source->text) : source->status;
 }
 
 mkv_status mkv_source_open(const char *path, const char *encoding, mkv_source **source, mkv_error *error) {
@@ -202,11 +213,6 @@ void mkv_source_close(mkv_source *source) {
     free(source->encoding);
     free(source->name);
     free(source);
-}
-
-static bool read_on(mkv_source *source) {
-    source->is_at_end = source->is_at_end || !top_up(source, &source->text, convert);
-    return !source->is_at_end;
 }
 
 /* No encoding of text has a long run of zero bytes. */
