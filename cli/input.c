@@ -198,7 +198,7 @@ mkv_status read_data_for_model(job *run) {
     if (!status && run->system && !run->given.kind)
         tell_of_ignored_gaps(run);
     if (!status && run->system && columns_of(run)[count_columns(run) - 1].time_unit > 0 &&
-        !run->observations.has_dates && !run->observations.data.read)
+        !run->observations.has_dates && !run->observations.has_unix_times && !run->observations.data.read)
         note("note: the times are plain numbers, so they are taken to be in the model's \"time_unit\"");
     return status;
 }

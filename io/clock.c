@@ -3,6 +3,7 @@
 #include "cell.h"
 #include "date.h"
 #include "numbers.h"
+#include "stamps.h"
 
 #include <math.h>
 
@@ -56,6 +57,8 @@ static content content_of(const mkv_table *table, size_t column) {
     content most = DATES;
     for (content kind = OTHER_CELLS; kind < DATES; kind++)
         most = counts[kind] > counts[most] ? kind : most;
+    if (most == NUMBERS && mkv_holds_compact_dates(table, column, false))
+        return DATES;
     return total > 0 ? most : NO_CELLS;
 }
 
@@ -65,39 +68,16 @@ static const char POSSIBLE_NAMES[] =
     "t|ts|step|timestep|tick|frame|period|epoch|quarter|month|week|day|hour|minute|second|"
     "seconds|sec|elapsed|trial";
 
-/* A year, 202401, 20240131, or Unix time in seconds or a finer unit. */
-static bool looks_like_time(double number) {
-    bool is_date = false, is_unix = false;
-    for (int power = 0; power < 4; power++) {
-        is_date |= power < 3 && number >= 1800 * pow(100, power) && number < 2100 * pow(100, power);
-        is_unix |= number >= 6e8 * pow(1000, power) && number < 2.5e9 * pow(1000, power);
-    }
-    return is_unix || (is_date && number == floor(number));
-}
-
-/* Whatever a first column is called, such numbers that run one way are probably times. */
-static bool opens_with_times(const mkv_table *table) {
-    size_t n_rises = 0, n_falls = 0;
-    double number, last = NAN;
-    for (size_t row = 0; row < table->n_rows && row < TELLING_CELLS; row++, last = number) {
-        if (!mkv_read_number(mkv_cell_of(table, row, 0), '.', &number) || !looks_like_time(number))
-            return false;
-        n_rises += number > last;
-        n_falls += number < last;
-    }
-    return table->n_columns > 1 && (n_rises == 0) != (n_falls == 0);
-}
-
 mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column) {
     content kind = table->format == MKV_TABLE ? content_of(table, column) : NO_CELLS;
     if (kind == NO_CELLS)
         return MKV_NO_TIME;
     if (kind == DATES || is_called(table, column, SURE_NAMES))
         return MKV_SURE_TIME;
-    if (kind != OTHER_CELLS && is_called(table, column, "time"))
+    if (kind != OTHER_CELLS && (is_called(table, column, "time") || mkv_holds_unix_times(table, column)))
         return MKV_LIKELY_TIME;
-    bool is_possible = kind == NUMBERS &&
-                       (is_called(table, column, POSSIBLE_NAMES) || (column == 0 && opens_with_times(table)));
+    bool is_possible = kind == NUMBERS && (is_called(table, column, POSSIBLE_NAMES) ||
+                                           (column == 0 && mkv_opens_with_times(table)));
     return is_possible || kind == TIMES_OF_DAY ? MKV_POSSIBLE_TIME : MKV_NO_TIME;
 }
 
@@ -113,9 +93,11 @@ static void add_part(mkv_clock *clock, size_t column, double unit) {
 
 static bool has_own_clock(const mkv_table *table, size_t column) {
     mkv_date date;
-    for (size_t row = 0; row < table->n_rows && row < TELLING_CELLS; row++)
-        if (mkv_read_date(mkv_cell_of(table, row, column), &date) && date.has_clock)
+    for (size_t row = 0; row < table->n_rows && row < TELLING_CELLS; row++) {
+        const char *cell = mkv_cell_of(table, row, column);
+        if ((mkv_read_compact_date(cell, &date) || mkv_read_date(cell, &date)) && date.has_clock)
             return true;
+    }
     return false;
 }
 
@@ -204,19 +186,32 @@ static long year_within(const char *text) {
     return 0;
 }
 
-/* Dates in a spelling that is not known still show their years. */
-static mkv_status refuse_unread_dates(const mkv_table *table, mkv_error *error) {
-    long first = year_within(mkv_cell_of(table, 0, 0)), last = first;
+/* Dates in a spelling that is not known still show their years and, within one, the days that they begin
+ * with. */
+static bool seems_newest_first(const mkv_table *table, size_t column) {
+    const char *above = mkv_cell_of(table, 0, column);
+    long first = year_within(above), last = first, trend = 0;
     for (size_t row = 1; last > 0 && row < table->n_rows; row++) {
-        long year = year_within(mkv_cell_of(table, row, 0));
+        const char *cell = mkv_cell_of(table, row, column);
+        long year = year_within(cell), day = strtol(cell, nullptr, 10),
+             day_above = strtol(above, nullptr, 10);
         last = year <= last ? year : 0;
+        trend += (day > day_above) - (day < day_above);
+        above = cell;
     }
-    if (last == 0 || last == first || table->format != MKV_TABLE)
-        return MKV_OK;
-    return mkv_refuse_cell(
-        table, 0, 0, error,
-        "seems to be the newest of dates that cannot be read (write them as 2024-01-31, or keep the "
-        "file's order with --time none)");
+    return last > 0 && (last < first || (trend < 0 && mkv_has_foreign_month(above)));
+}
+
+static mkv_status refuse_unread_dates(const mkv_table *table, const bool *is_taken, mkv_error *error) {
+    for (size_t column = 0; table->format == MKV_TABLE && column < table->n_columns; column++) {
+        bool is_foreign = mkv_has_foreign_month(mkv_cell_of(table, 0, column));
+        if (!is_taken[column] && (column == 0 || is_foreign) && seems_newest_first(table, column))
+            return mkv_refuse_cell(table, 0, column, error,
+                                   "seems to be the newest of dates that cannot be read%s (write them as "
+                                   "2024-01-31, " MKV_OR_NO_TIME ")",
+                                   is_foreign ? ", since only English names of months are known" : "");
+    }
+    return MKV_OK;
 }
 
 mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *is_taken, mkv_clock *clock,
@@ -225,15 +220,25 @@ mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *
     size_t column = name ? MKV_NOWHERE : choose_column(table, is_taken, &clock->trust);
     mkv_status status = name ? mkv_table_find(table, name, &column, error) : MKV_OK;
     if (status || column == MKV_NOWHERE)
-        return status || *is_taken ? status : refuse_unread_dates(table, error);
+        return status ? status : refuse_unread_dates(table, is_taken, error);
     content kind = content_of(table, column);
     clock->holds_dates = kind == DATES;
     clock->turns_daily = kind == TIMES_OF_DAY;
+    clock->is_stamped =
+        kind == DATES ? mkv_holds_compact_dates(table, column, true) : mkv_holds_unix_times(table, column);
     add_finer_parts(table, column, is_taken, clock);
     mkv_number_reader numbers = {column};
     status = kind == NUMBERS ? mkv_find_mark(&numbers, table, error) : MKV_OK;
     clock->mark = numbers.mark == ',' ? ',' : '.';
     return clock->trust > MKV_POSSIBLE_TIME ? status : MKV_OK;
+}
+
+void mkv_expect_dates(const mkv_table *table, const bool *is_taken, mkv_clock *clock) {
+    size_t column = *clock->columns;
+    if (mkv_clock_counts_seconds(clock) || !mkv_holds_compact_dates(table, column, true))
+        return;
+    *clock = (mkv_clock){clock->trust, .holds_dates = true, .is_stamped = true, .mark = '.'};
+    add_finer_parts(table, column, is_taken, clock);
 }
 
 bool mkv_clock_has_part(const mkv_clock *clock, double unit) {
@@ -262,7 +267,8 @@ static bool read_part(const mkv_clock *clock, size_t part, const char *cell, mkv
     bool must_be_date = part == 0 && clock->holds_dates;
     if (!must_be_date && mkv_read_number(cell, clock->mark, seconds)) {
         *seconds *= clock->units[part];
-    } else if (mkv_read_date(cell, &date) && (date.n_numbers > 0) == must_be_date) {
+    } else if ((must_be_date && clock->is_stamped && mkv_read_compact_date(cell, &date)) ||
+               (mkv_read_date(cell, &date) && (date.n_numbers > 0) == must_be_date)) {
         *seconds = mkv_date_seconds(&date, reading->order, &reading->year);
         *seconds = clock->turns_daily ? across_midnight(reading, *seconds) : *seconds;
         reading->has_doubt |= !mkv_date_is_clear(&date);

@@ -15,13 +15,17 @@ typedef enum {
     MKV_NAMED_TIME
 } mkv_time_trust;
 
+/* The last resort that a refusal offers. */
+#define MKV_OR_NO_TIME "or say --time none if the rows run oldest first"
+
 constexpr int MKV_MOST_TIME_PARTS = 6;
 
 typedef struct {
     mkv_time_trust trust;
     bool holds_dates, turns_daily;
-    char mark;      /* decimal */
-    size_t n_parts; /* a year or a date may have finer parts in other columns */
+    bool is_stamped; /* with numbers that stand for dates, as stamps.h finds them */
+    char mark;       /* decimal */
+    size_t n_parts;  /* a year or a date may have finer parts in other columns */
     size_t columns[MKV_MOST_TIME_PARTS];
     double units[MKV_MOST_TIME_PARTS];
 } mkv_clock;
@@ -32,6 +36,14 @@ mkv_time_trust mkv_time_trust_of(const mkv_table *table, size_t column);
 /* `name` is as in mkv_selection. Columns marked in `is_taken` are passed over in a search. */
 mkv_status mkv_find_clock(const mkv_table *table, const char *name, const bool *is_taken, mkv_clock *clock,
                           mkv_error *error);
+
+/* For a model that counts in a unit of time: takes a clock's numbers as dates if they can be. */
+void mkv_expect_dates(const mkv_table *table, const bool *is_taken, mkv_clock *clock);
+
+/* True if a cell that cannot be read is a fault, and not a sign that the column is no time. */
+static inline bool mkv_clock_must_be_read(const mkv_clock *clock) {
+    return clock->trust >= MKV_SURE_TIME || clock->is_stamped;
+}
 
 bool mkv_clock_has_part(const mkv_clock *clock, double unit);
 

@@ -1,6 +1,7 @@
 #include "conversion.h"
 
 #include "cell.h"
+#include "date.h"
 #include "order.h"
 #include "spelling.h"
 
@@ -150,10 +151,13 @@ static mkv_status refuse_summary(mkv_conversion *work, mkv_error *error) {
     if (table->has_more || mkv_is_value(mkv_cell_of(table, last, 0)) ||
         !(table->n_passed ? work->was_numbered : is_numbered(work, last)))
         return MKV_OK;
+    if (mkv_has_foreign_month(mkv_cell_of(table, last, 0)) && mkv_time_trust_of(table, 0) == MKV_SURE_TIME &&
+        !work->selection->time)
+        return MKV_OK; /* the clock will name the cause */
     return mkv_refuse_cell(
         table, last, 0, error,
-        "is unlike those above it, so this last row may be a summary (remove it or, if it is a step, "
-        "say --time none)");
+        "is unlike those above it, so this last row may be a summary (remove it or, if it is a step "
+        "and the rows run oldest first, say --time none)");
 }
 
 /* Lines of plain text may be wrapped, or may each be a sequence. */
@@ -270,6 +274,8 @@ mkv_status mkv_conversion_find_clock(const mkv_conversion *work, mkv_clock *cloc
     mkv_status status =
         mkv_find_clock(work->table, own ? own->name : work->selection->time, is_taken, clock, error);
     clock->trust = own && !work->selection->time ? MKV_SURE_TIME : clock->trust;
+    if (!status && own && own->time_unit > 0)
+        mkv_expect_dates(work->table, is_taken, clock);
     free(is_taken);
     return status;
 }
@@ -279,6 +285,7 @@ mkv_status mkv_sort_rows(mkv_conversion *work, mkv_observations *rows, mkv_error
     mkv_status status = mkv_conversion_find_clock(work, &clock, error);
     rows->time_column = clock.n_parts > 0 ? *clock.columns : MKV_NOWHERE;
     rows->has_dates = mkv_clock_counts_seconds(&clock);
+    rows->has_unix_times = work->times.ticks_per_second > 0;
     mkv_row_list list = {work->list, work->lengths, work->n_listed, work->n_runs};
     return status ? status : mkv_put_in_time_order(work->table, &clock, list, work->notes, error);
 }

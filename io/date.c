@@ -11,6 +11,8 @@ constexpr int MINUTE = 60;
 constexpr int HOUR = 3600;
 constexpr int MOST_DIGITS = 4;
 
+static const char DIGITS[] = "0123456789";
+
 /* From 1, or 0 if this is not the name of a month. */
 static int month_named(const char *text, size_t length) {
     static const char *const names[] = {"january",   "february", "march",    "april",
@@ -88,24 +90,43 @@ static bool take_clock(const char **text, int hours, mkv_date *date) {
     return minutes < 60 && seconds <= 60 && ((**text != '+' && **text != '-') || take_offset(text, date));
 }
 
-/* The rest of 20240131T235959. */
+/* As much as there is of 235959. */
+static bool take_compact_clock(const char **text, mkv_date *date) {
+    bool ok = date->has_clock = true;
+    for (int unit = HOUR, number; unit > 0 && take_digits(text, 2, &number); unit /= 60) {
+        ok &= number <= (unit == HOUR ? 24 : unit == MINUTE ? 59 : 60);
+        date->seconds += number * unit;
+    }
+    return ok;
+}
+
+static bool is_day_of_year(int month, int day) {
+    return month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+/* The rest of 20240131T235959 or 20240131 23:59. With no time of day it could be a number, and with a space
+ * and only a few digits, two numbers. */
 static bool take_compact(const char **text, int year, mkv_date *date) {
-    *date = (mkv_date){{year}, {4, 2, 2}, 3, .has_dash = true, .has_clock = true};
+    *date = (mkv_date){{year}, {4, 2, 2}, 3, .has_dash = true};
     take_digits(text, 2, &date->numbers[1]);
     take_digits(text, 2, &date->numbers[2]);
-    ++*text;
-    for (int unit = HOUR, number; unit > 0; unit /= 60)
-        date->seconds += take_digits(text, 2, &number) ? number * unit : 0;
+    bool is_iso = **text == 'T';
+    *text += is_iso ? 1 : strspn(*text, " -_");
+    size_t n_digits = strspn(*text, DIGITS);
+    if (n_digits > 0 && (*text)[n_digits] == ':')
+        return true;
+    bool ok = (is_iso || (n_digits == 6 && is_day_of_year(date->numbers[1], date->numbers[2]))) &&
+              take_compact_clock(text, date);
+    date->seconds += take_fraction(text);
     *text += **text == 'Z';
-    return true;
+    return ok;
 }
 
 static bool take_number(const char **text, mkv_date *date) {
     int number, digits = take_digits(text, MOST_DIGITS, &number);
     if (**text == ':')
         return take_clock(text, number, date);
-    if (date->n_numbers == 0 && digits == MOST_DIGITS && strspn(*text, "0123456789") == 4 &&
-        (*text)[4] == 'T')
+    if (date->n_numbers == 0 && mkv_is_digit(**text) && strspn(*text, DIGITS) == 4)
         return take_compact(text, number, date);
     if (date->n_numbers == 3 || mkv_is_digit(**text) || digits == 3)
         return false;
@@ -132,6 +153,10 @@ static bool take_word(const char **text, mkv_date *date) {
     size_t length = word_length(word);
     if (length == 1 && mkv_is_digit(word[1]) && strchr("QqMmWw", *word))
         return take_period(text, date);
+    if (date->has_clock && date->n_numbers == 3 && word[length] == '/') { /* as in US/Eastern */
+        *text += strlen(word);
+        return true;
+    }
     *text += length;
     date->has_month_first |= date->n_numbers == 0;
     if (length == 1)
@@ -181,6 +206,66 @@ bool mkv_read_date(const char *text, mkv_date *date) {
     return ok && has_enough_parts(date, date->has_dash || has_slash, n_points);
 }
 
+static bool is_likely_year(int year) {
+    return year >= 1800 && year < 2100;
+}
+
+/* A spreadsheet drops the zero of 01022024. */
+static bool read_year_last(const char *text, size_t n_digits, mkv_date *date) {
+    *date = (mkv_date){.digits = {2, 2, 4}, .n_numbers = 3};
+    int *numbers = date->numbers;
+    take_digits(&text, (int)n_digits - 6, &numbers[0]);
+    take_digits(&text, 2, &numbers[1]);
+    take_digits(&text, 4, &numbers[2]);
+    return is_likely_year(numbers[2]) &&
+           (is_day_of_year(numbers[0], numbers[1]) || is_day_of_year(numbers[1], numbers[0]));
+}
+
+/* Ten digits that begin with 18 are more likely Unix time. */
+static bool read_digits(const char *text, size_t n, mkv_date *date) {
+    if (n < 6 || n > 14)
+        return false;
+    *date = (mkv_date){{0, 0, 1}, {4, 2, 2}, n > 6 ? 3 : 2};
+    const char *rest = text;
+    for (int i = 0; i < date->n_numbers; i++)
+        take_digits(&rest, date->digits[i], &date->numbers[i]);
+    if (n % 2 == 0 && is_likely_year(*date->numbers) && is_day_of_year(date->numbers[1], date->numbers[2]))
+        return n <= 8 || ((n > 10 || *date->numbers >= 1900) && take_compact_clock(&rest, date));
+    return (n == 7 || n == 8) && read_year_last(text, n, date);
+}
+
+/* Being a number, it may have been formatted as one: 20240131.0 or 20,240,131. */
+bool mkv_read_compact_date(const char *text, mkv_date *date) {
+    size_t n = 0;
+    while (mkv_is_digit(text[n]))
+        n++;
+    if (!text[n])
+        return read_digits(text, n, date);
+    mkv_amount amount;
+    char digits[MKV_NUMBER_SIZE];
+    for (const char *mark = ".,"; *mark; mark++)
+        if (mkv_read_amount(text, *mark, &amount) && !*amount.unit && amount.value == floor(amount.value))
+            return amount.value > 0 && amount.value < 1e14 &&
+                   read_digits(digits, (size_t)snprintf(digits, sizeof digits, "%.0f", amount.value), date);
+    return false;
+}
+
+/* The first word becomes a month, and any others go, as in "31 de enero de 2024". */
+bool mkv_has_foreign_month(const char *text) {
+    char english[64] = "", *end = english;
+    bool has_word = false;
+    for (const char *at = text; *at && end + sizeof " Jan " < english + sizeof english; at++) {
+        bool is_in_word = mkv_is_letter(*at) || (*at & 0x80);
+        if (!is_in_word)
+            *end++ = *at;
+        else if (!has_word)
+            end = stpcpy(end, " Jan ");
+        has_word |= is_in_word;
+    }
+    mkv_date date;
+    return has_word && !mkv_read_date(text, &date) && mkv_read_date(english + strspn(english, " "), &date);
+}
+
 bool mkv_date_is_clear(const mkv_date *date) {
     return date->digits[0] == 4 || (date->n_numbers < 3 && date->digits[1] == 4) || date->n_numbers == 0;
 }
@@ -224,7 +309,7 @@ double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year) {
     if (date->n_numbers == 0)
         return date->seconds;
     calendar_day day = assign(date, order);
-    if (day.month < 1 || day.month > 12 || day.day < 1 || day.day > 31 || day.year_digits < 2)
+    if (!is_day_of_year(day.month, day.day) || day.year_digits < 2)
         return NAN;
     if (day.year_digits == 2)
         day.year += 100 * (int)lround(fmin(fmax((*year - day.year) / 100.0, 0), 99));

@@ -20,6 +20,13 @@ typedef struct {
 /* True for a date, a date with a time, or a time of day alone, which has no numbers. */
 bool mkv_read_date(const char *text, mkv_date *date);
 
+/* True for a date in digits alone: 202401, 20240131 with any hours, minutes and seconds, or 31012024. Only
+ * its column can tell that from a number. */
+bool mkv_read_compact_date(const char *text, mkv_date *date);
+
+/* True if it is no date, but would be if a word of it named a month. */
+bool mkv_has_foreign_month(const char *text);
+
 /* Seconds from 1970, or NaN if there is no such date in this order. A two-digit year goes in the
  * century nearest to *year, which then follows it. */
 double mkv_date_seconds(const mkv_date *date, mkv_date_order order, int *year);

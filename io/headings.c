@@ -22,8 +22,7 @@ size_t mkv_column_named(const mkv_table *table, const char *names) {
     return MKV_NOWHERE;
 }
 
-/* A capital after a small letter begins a word. */
-static bool has_word(const char *heading, const char *words) {
+bool mkv_has_word(const char *heading, const char *words) {
     for (size_t length; *heading; heading += length + (length == 0)) {
         length = 0;
         while (mkv_is_letter(heading[length]) &&
@@ -38,7 +37,7 @@ static bool has_word(const char *heading, const char *words) {
 size_t mkv_column_with_word(const mkv_table *table, const char *words) {
     size_t found = MKV_NOWHERE, count = 0;
     for (size_t column = 0; column < table->n_columns; column++)
-        if (has_word(mkv_table_name(table, column), words)) {
+        if (mkv_has_word(mkv_table_name(table, column), words)) {
             found = column;
             count++;
         }

@@ -8,6 +8,9 @@
  * any unit in brackets do not count. */
 size_t mkv_column_named(const mkv_table *table, const char *names);
 
+/* True if one of `words` is a word of the heading. A capital after a small letter begins one. */
+bool mkv_has_word(const char *heading, const char *words);
+
 /* The only column that has one of these as a word of its name, as "gps_lat" has "lat"; or MKV_NOWHERE. */
 size_t mkv_column_with_word(const mkv_table *table, const char *words);
 

@@ -81,23 +81,20 @@ static mkv_status check_order(const ordering *work, mkv_error *error) {
     if (work->untimed_row != MKV_NOWHERE)
         return mkv_refuse_cell(
             work->table, work->untimed_row, column, error,
-            "gives this row no place among rows that are out of time order (give it a time, or keep "
-            "the file's order with --time none)");
+            "gives this row no place among rows that are out of time order (give it a time, " MKV_OR_NO_TIME
+            ")");
     bool has_tie = work->tied_row != MKV_NOWHERE;
     if ((has_tie || is_several_series(work)) && work->clock->trust < MKV_NAMED_TIME)
         return mkv_refuse_cell(
             work->table, has_tie ? work->tied_row : work->trend.fall_row, column, error,
             "%s (if there are several sequences, name "
-            "their column with --sequence; otherwise sort with --time \"%s\", or keep the file's "
-            "order with --time none)",
+            "their column with --sequence; otherwise sort with --time \"%s\", " MKV_OR_NO_TIME ")",
             has_tie ? "comes twice, and the times are out of order" : "goes back over times that have passed",
             name);
     if (work->clock->trust == MKV_LIKELY_TIME && work->is_uneven)
-        return mkv_refuse_cell(
-            work->table, work->trend.fall_row, column, error,
-            "is out of order (sort by this column with --time \"%s\", or keep the file's order with "
-            "--time none)",
-            name);
+        return mkv_refuse_cell(work->table, work->trend.fall_row, column, error,
+                               "is out of order (sort by this column with --time \"%s\", " MKV_OR_NO_TIME ")",
+                               name);
     return MKV_OK;
 }
 
@@ -139,7 +136,7 @@ static mkv_status choose(ordering *orderings, double *times, size_t *rows, const
     }
     size_t best = mkv_tidiest_way(&readings), rival = mkv_rival_way(&readings);
     if (best == MKV_NOWHERE)
-        return clock->trust >= MKV_SURE_TIME ? mkv_refuse_unread(&readings, table, error) : MKV_OK;
+        return mkv_clock_must_be_read(clock) ? mkv_refuse_unread(&readings, table, error) : MKV_OK;
     if (rival != MKV_NOWHERE && memcmp(orderings[best].list.rows, orderings[rival].list.rows, size) != 0)
         return mkv_refuse_rivals(clock, table, *rows, "the order of the rows depends", error);
     return adopt(&orderings[best], rows, notes, error);

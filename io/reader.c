@@ -106,7 +106,8 @@ mkv_status mkv_table_from_source(mkv_source *source, const char *path, const mkv
                            strdup(path),
                            source,
                            .block_bytes = most_bytes < BLOCK_BYTES ? most_bytes : BLOCK_BYTES,
-                           .error = &in->failure};
+                           .error = &in->failure,
+                           .date_column = MKV_NOWHERE};
     else
         mkv_source_close(source);
     mkv_status status =

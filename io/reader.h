@@ -18,8 +18,15 @@ typedef struct mkv_reader {
     mkv_splitter splitter;
     size_t n_empty, first_empty_line; /* since the last row */
 
-    size_t footer_line, footer_width; /* if no row follows it */
-    bool last_block_has_prose;        /* in the first cell of its last row */
+    bool follows_gap; /* an empty line, or a row of empty cells */
+
+    /* What may be a footer, if no step follows it. */
+    struct mkv_footer {
+        size_t line, n_rows_above;
+        size_t misfit_line, misfit_width; /* of its first line that cannot be a row */
+    } footer;
+    size_t date_column;        /* by the first row, or MKV_NOWHERE */
+    bool last_block_has_prose; /* in the first cell of its last row */
 
     mkv_dictionary records; /* the ids of FASTA */
     size_t position;        /* in the last record */

@@ -1,5 +1,7 @@
 #include "readings.h"
 
+#include "date.h"
+
 mkv_readings mkv_readings_of(const mkv_table *table) {
     return (mkv_readings){{mkv_time_reading_in(table->date_order ? table->date_order : MKV_DAY_FIRST)},
                           .count = 1};
@@ -44,10 +46,18 @@ mkv_status mkv_refuse_unread(const mkv_readings *readings, const mkv_table *tabl
             furthest = way;
     if (!furthest)
         return MKV_OK;
-    return mkv_refuse_cell(
-        table, furthest->unread_row, furthest->unread_column, error,
-        "is not a date or a time like the others, so the order of the rows is unknown (write it as "
-        "2024-01-31, or keep the file's order with --time none)");
+    size_t row = furthest->unread_row, column = furthest->unread_column;
+    const char *cell = mkv_cell_of(table, row, column);
+    if (row + table->n_passed > 0 && !strpbrk(cell, "0123456789"))
+        return mkv_refuse_cell(
+            table, row, column, error,
+            "is not a date or a time, so this row may be a summary (remove it or, if it is a "
+            "step and the rows run oldest first, say --time none)");
+    return mkv_refuse_cell(table, row, column, error,
+                           "is not a date %s, so the order of the rows is unknown (write it as "
+                           "2024-01-31, " MKV_OR_NO_TIME ")",
+                           mkv_has_foreign_month(cell) ? "with an English name for its month"
+                                                       : "or a time like the others");
 }
 
 mkv_status mkv_refuse_rivals(const mkv_clock *clock, const mkv_table *table, size_t row, const char *stake,

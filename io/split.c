@@ -2,7 +2,7 @@
 
 #include "cell.h"
 
-bool mkv_cells_add(mkv_cells *cells, const char *text, size_t length) {
+static inline bool add_cell(mkv_cells *cells, const char *text, size_t length) {
     if (!mkv_reserve(&cells->text, &cells->capacity, cells->size + length + 1, 1) ||
         !mkv_reserve(&cells->offsets, &cells->most_cells, cells->count + 1, sizeof(size_t)))
         return false;
@@ -13,6 +13,10 @@ bool mkv_cells_add(mkv_cells *cells, const char *text, size_t length) {
     cells->offsets[cells->count++] = cells->size + (*cell == '\'' && mkv_cell_is_guarded(cell));
     cells->size += length + 1;
     return true;
+}
+
+bool mkv_cells_add(mkv_cells *cells, const char *text, size_t length) {
+    return add_cell(cells, text, length);
 }
 
 void mkv_cells_clear(mkv_cells *cells) {
@@ -33,11 +37,22 @@ void mkv_splitter_end(mkv_splitter *splitter) {
     free(splitter->spans);
 }
 
-static void take_cell(void *text, size_t length, void *context) {
+/* Exports write ="007" to keep a spreadsheet from reading the text in its own way. */
+static bool is_text_formula(const char *text, size_t length) {
+    return length > 2 && text[0] == '=' && text[1] == '"' &&
+           memchr(text + 2, '"', length - 2) == text + length - 1;
+}
+
+static void take_cell(void *bytes, size_t length, void *context) {
     mkv_splitter *splitter = context;
+    const char *text = bytes;
+    if (is_text_formula(text, length)) {
+        text += 2;
+        length -= 3;
+    }
     if (splitter->cells->count - splitter->first_cell == MKV_MOST_COLUMNS)
         splitter->status = MKV_BAD_DATA;
-    else if (!splitter->status && !mkv_cells_add(splitter->cells, text, length))
+    else if (!splitter->status && !add_cell(splitter->cells, text, length))
         splitter->status = MKV_NO_MEMORY;
 }
 
@@ -144,7 +159,7 @@ static bool has_inner_quote(const mkv_line *line, char separator) {
     return false;
 }
 
-/* Those who write tabs or bars often quote nothing, so each cell is judged before libcsv sees it. */
+/* Each cell is judged before libcsv sees it. */
 static void parse_each_cell(mkv_splitter *splitter, const mkv_line *line, bool begins_cell) {
     const char *separator = &splitter->dialect.separator, *end = line->text + line->length;
     for (const char *at = line->text, *stop; at <= end; at = stop + 1) {
@@ -160,8 +175,29 @@ static void parse_each_cell(mkv_splitter *splitter, const mkv_line *line, bool b
     csv_set_quote(&splitter->parser, CSV_QUOTE);
 }
 
+/* `"24" monitor, black"` is one cell and `"5" nails,3` is two, which only the width of the row tells. So a
+ * line that libcsv leaves open or short is read again. */
+static void parse_line(mkv_splitter *splitter, const mkv_line *line, bool begins_row) {
+    bool has_line_feed = line->text[line->length] == '\n';
+    parse(splitter, line->text, line->length + has_line_feed);
+    if (!has_line_feed)
+        parse(splitter, "\n", 1);
+    size_t width = splitter->cells->count - splitter->first_cell;
+    bool is_whole =
+        !splitter->is_in_row && width >= (splitter->n_columns ? splitter->n_columns : splitter->last_width);
+    if (!is_whole && begins_row && !splitter->status && has_inner_quote(line, splitter->dialect.separator)) {
+        csv_fini(&splitter->parser, nullptr, nullptr, nullptr);
+        splitter->cells->count = splitter->first_cell;
+        splitter->is_in_row = true;
+        parse_each_cell(splitter, line, true);
+        width = splitter->cells->count - splitter->first_cell;
+    }
+    splitter->last_width = width;
+}
+
 /* libcsv keeps no line numbers, so it is fed a line at a time. Quotes may be sloppy within a line, but a cell
- * that goes on must end properly, or a stray one would swallow rows. */
+ * that goes on must end properly, or a stray one would swallow rows. Those who write tabs or bars often quote
+ * nothing. */
 bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
     char separator = splitter->dialect.separator;
     bool begins_row = !splitter->is_in_row;
@@ -179,10 +215,7 @@ bool mkv_split(mkv_splitter *splitter, const mkv_line *line) {
     } else if ((separator == '\t' || separator == '|') && has_inner_quote(line, separator)) {
         parse_each_cell(splitter, line, begins_row);
     } else {
-        bool has_line_feed = line->text[line->length] == '\n';
-        parse(splitter, line->text, line->length + has_line_feed);
-        if (!has_line_feed)
-            parse(splitter, "\n", 1);
+        parse_line(splitter, line, begins_row);
     }
     return !splitter->is_in_row && !splitter->status;
 }

@@ -35,6 +35,7 @@ typedef struct {
     mkv_cells *cells;
     struct csv_parser parser;
     size_t first_cell, first_line, n_bytes; /* of the row at hand */
+    size_t last_width;                      /* of the row before */
     bool is_in_row;                         /* a quoted cell goes on in the next line */
     /* Between spaces an empty cell shows only by its place. So once `n_columns` is set, a short row is lined
      * up with the last whole one. */

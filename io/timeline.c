@@ -61,8 +61,7 @@ static mkv_status refuse_fall(mkv_timeline *line, const mkv_conversion *work, co
     if (line->clock.trust > MKV_POSSIBLE_TIME || (mkv_is_countdown(trend) && trend->n_falls > 1))
         return mkv_refuse_cell(
             table, row, column, error,
-            "goes back in time, and a pipe cannot be sorted (give the data as a file%s, or keep its "
-            "order with --time none)",
+            "goes back in time, and a pipe cannot be sorted (give the data as a file%s, " MKV_OR_NO_TIME ")",
             work->sequence_column == MKV_NOWHERE && trend->n_rises > 0
                 ? ", name a column of ids with --sequence"
                 : "");
@@ -89,8 +88,8 @@ mkv_status mkv_timeline_follow(mkv_timeline *line, const mkv_conversion *work, m
     }
     const mkv_trend *trend = best_trend(line);
     if (!trend)
-        return line->clock.trust >= MKV_SURE_TIME ? mkv_refuse_unread(&line->readings, work->table, error)
-                                                  : MKV_OK;
+        return mkv_clock_must_be_read(&line->clock) ? mkv_refuse_unread(&line->readings, work->table, error)
+                                                    : MKV_OK;
     return work->table->is_pipe && mkv_goes_back(trend, &line->clock)
                ? refuse_fall(line, work, trend, last_fall, error)
                : MKV_OK;

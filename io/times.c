@@ -1,11 +1,28 @@
 #include "times.h"
 
 #include "date.h"
+#include "number.h"
 
 #include <time.h>
 
+/* No series lasts for 1e8 minutes, hours or days, or for 1e11 seconds, so such numbers are Unix time. A few
+ * rows tell, with the first and the last among them. */
+static double ticks_per_second(const mkv_column *about, const mkv_clock *clock, const mkv_table *table) {
+    if (!(about->time_unit >= 1) || mkv_clock_counts_seconds(clock))
+        return 0;
+    double greatest = 0, ticks = 1;
+    mkv_amount amount;
+    for (size_t row = 0; row < table->n_rows; row += 1 + (table->n_rows - 1 - row) / 2)
+        if (mkv_read_amount(mkv_cell_of(table, row, *clock->columns), clock->mark, &amount))
+            greatest = fmax(greatest, fabs(amount.value));
+    while (greatest >= 1e11 * ticks && ticks < 1e9)
+        ticks *= 1000;
+    return greatest >= 1e8 ? ticks : 0;
+}
+
 mkv_time_reader mkv_time_reader_new(const mkv_column *about, const mkv_clock *clock, const mkv_table *table) {
-    return (mkv_time_reader){about, *clock, mkv_readings_of(table), {NAN}, NAN};
+    return (mkv_time_reader){about, *clock, mkv_readings_of(table),
+                             {NAN}, NAN,    ticks_per_second(about, clock, table)};
 }
 
 /* A clock gives every month 31 days, which keeps the order of years, months and days in columns but not their
@@ -20,6 +37,8 @@ static double on_calendar(double seconds) {
 
 static double in_units(const mkv_time_reader *reader, double time) {
     const mkv_clock *clock = &reader->clock;
+    if (reader->ticks_per_second > 0)
+        return time / reader->ticks_per_second / reader->about->time_unit;
     if (!mkv_clock_counts_seconds(clock))
         return time / *clock->units;
     return (*clock->units > 1 ? on_calendar(time) : time) / reader->about->time_unit;

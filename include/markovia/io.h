@@ -142,6 +142,7 @@ typedef struct {
     size_t *table_row;    /* [row of the data] */
     size_t *data_row;     /* [row of the table], or one of the two values below */
     bool has_dates;       /* or times of day, in its column of times */
+    bool has_unix_times;  /* which were turned into the model's unit of time */
 } mkv_observations;
 
 #define MKV_NO_PREDECESSOR (SIZE_MAX - 1) /* the transform or the lags use this row up */

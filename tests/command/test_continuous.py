@@ -68,6 +68,10 @@ SPELLINGS = {
     "iso": ("when", [f"{day}T09:00:00+02:00" for day in DAYS]),
     "day first": ("When", [f"{day:%d/%m/%Y}" for day in DAYS]),
     "month first": ("when", [f"{day:%m/%d/%y}" for day in DAYS]),
+    "compact": ("when", [f"{day:%Y%m%d}" for day in DAYS]),
+    "compact with minutes": ("when", [f"{day:%Y%m%d}0930" for day in DAYS]),
+    "unix": ("when", [str((day - datetime.date(1970, 1, 1)).days * 86400) for day in DAYS]),
+    "unix in thousandths": ("when", [str((day - datetime.date(1970, 1, 1)).days * 86400_000) for day in DAYS]),
     "in parts": ("year,month,day", [f"{day:%Y,%m,%d}" for day in DAYS]),
 }
 
@@ -80,6 +84,7 @@ def test_times_give_their_gaps_however_they_are_written(command, write, spelling
     data = write("data.csv", f"{header},x\n" + "".join(rows[::step]))
     found = command("filter", write("rates.json", RATES), data, *(["--time", "year"] * (spelling == "in parts")))
     assert [sd**2 for sd in numbers(found, "sd_level")[::step]] == pytest.approx([2, 3, 6, 36, 402])
+    assert ("plain numbers" in found.err) == (spelling == "numbers")
 
 
 @pytest.mark.parametrize(
@@ -145,6 +150,15 @@ def test_a_ready_made_kind_follows_times_that_matter(command, write, kind, times
     done = command("fit", write("data.csv", wandering(times)), "--kind", kind, "-o", "-", *options)
     assert done.json().get("time_unit") == unit
     assert ("--time none" in done.err) == (unit is not None)
+
+
+@pytest.mark.parametrize("times", [MONTHS[:9] + MONTHS[14:], [month[:7] for month in MONTHS]])
+def test_dates_in_digits_alone_fit_as_dates_do(command, write, times):
+    fits = [
+        command("fit", write("data.csv", wandering(spelling)), "--kind", "local-level", "-o", "-").json()
+        for spelling in (times, [time.replace("-", "") for time in times])
+    ]
+    assert fits[0] == fits[1]
 
 
 def test_controls_and_entries_come_from_columns(command, write):

@@ -80,6 +80,7 @@ SAME_AS_CLEAN = {
     "three header rows": "Price,flow\nTicker,NILE\nDate,\n" + BODY,
     "details under the header": HEADER + "\nDecimals,2\nUnit,m3/s\nSource,gauge\n" + BODY,
     "footer": CLEAN + "\nSource: the gauge at Aswan\nUnchecked\n",
+    "kept as text": table(number=lambda x: f'="{x}"'),
     "fortran": table(number=lambda x: f"{x:.10E}".replace("E", "D")),
     "pandas with a named index": ALIGNED.replace("day ", "    ").replace("flow\n", "flow\nday\n"),
     "total": CLEAN + "Total,1237414.25\n",
@@ -150,6 +151,8 @@ def workbook():
         (lzma.compress(CLEAN.encode()), "compressed with xz"),
         (bytes.fromhex("28b52ffd2004210000") + b"x\n1\n", "compressed with zstd"),
         (workbook(), "a zip archive, or a workbook"),
+        (b"OggS\0\2\xff", "audio"),
+        (gzip.compress(b"fLaC\0\0\0\x22\xff"), "audio"),
         (b"data.csv" + bytes(500), "binary data"),
     ],
 )
@@ -176,6 +179,28 @@ def test_a_cell_between_tabs_or_bars_may_begin_with_a_quotation(command, write, 
     decoded = command("decode", model, write("data", "".join(separator.join(row) + "\n" for row in rows)))
     assert decoded.column("said") == [text, "plain"]
     assert decoded.column("last") == ["z", text]
+
+
+@pytest.mark.parametrize("name", ["OggS", "fLaC"])
+def test_a_header_may_begin_as_a_foreign_file_does(command, write, name):
+    assert "2 steps" in command("fit", write("data.csv", f"{name}\n1.5\n2\n"), "-k", 1).out
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        (['"5" nails', "b", 'size 6"', "d"], ['"5" nails', "b", 'size 6"', "d"]),
+        (['"5" nails', "b", "d"], ['"5" nails', "b", "d"]),
+        (['"24" monitor,; black"', '"5" nails', "d"], ['24" monitor,; black', '"5" nails', "d"]),
+        (['"Main St, Apt 2\nTown, ST\nUSA"', "b"], ["Main St, Apt 2\nTown, ST\nUSA", "b"]),
+    ],
+)
+@pytest.mark.parametrize("last", [[], ['"z"']])
+def test_sloppy_quotes_lose_no_rows(command, write, model, separator, cells, texts, last):
+    rows = [["name", "flow", *last], *([cell, str(i), *last] for i, cell in enumerate(cells))]
+    data = write("data", "".join(separator.join(row) + "\n" for row in rows))
+    assert command("decode", model, data).column("name") == texts
 
 
 def test_an_error_suggests_only_options_that_could_help(command, write):
@@ -313,6 +338,10 @@ def test_typed_pairs_are_not_read_as_decimals(command):
         ("day,x\n2024-01-01,2\n2024-01-02,3\n,5\n", "may be a summary"),
         ("day,x\n1,2\nNot yet checked\n2,3\n", "data.csv:3: this line has 1 cell"),
         ('n,x\n"a,1\nb,2\n"c",3\nd,4\n', "data.csv:2: a quotation mark is never closed"),
+        ('n,x\n"5 nails,3\nb,5\nsize 6",6\nd,7\n', "data.csv:2: a quotation mark is not closed until line 4"),
+        ('n,x\n"Hi," she said,3\nsize 6",6\nd,7\n', "data.csv:2: a quotation mark is not closed until line 3"),
+        ('x;n\n1;a\n2;"b\n\n3;c"\n4;d\n', "data.csv:3: a quotation mark is not closed until line 5"),
+        ('n,x\na,1\nb,2\n"5 nails,3\nb,5\nc,6"\n', "data.csv:4: a quotation mark is not closed until line 6"),
         ('x\n0.5\n"2,5"\n', 'data.csv:3: column "x": "2,5" does not have a decimal point'),
         ('x\n0.5\n"12,34"\n', "decimal point"),
         ("x,y\n1,2\n3,4\n5\n", "data.csv:4: this line has 1 cell, but the header has 2"),

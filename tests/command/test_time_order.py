@@ -32,6 +32,19 @@ SPELLINGS = {
     "month names": ("day", days("%d-%b-%y")),
     "in words": ("day", days('"%A, %B %-d, %Y"')),
     "compact": ("Date", days("%Y%m%d")),
+    "compact under a longer name": ("sym,trade_date", days("X,%Y%m%d")),
+    "compact in brackets": ("<TICKER>,<DTYYYYMMDD>", days("X,%Y%m%d")),
+    "compact from pandas": ("sym,Trade Date", days("X,%Y%m%d.0")),
+    "compact with thousands": ("sym,trade_date", [f'X,"{int(day):,}"' for day in days("%Y%m%d")]),
+    "compact months": ("sym,month", months("X,%Y%m")),
+    "compact minutes": ("sym,TIMESTAMP_START", hours("X,%Y%m%d%H%M")),
+    "compact with the year last": ("Date", days("%-d%m%Y")),
+    "compact date and time": ("date,time", hours("%Y%m%d,%H:%M")),
+    "compact with a clock": ("at", hours("%Y%m%d  %H:%M:%S")),
+    "compact with a zone": ("at", hours("%Y%m%d %H:%M:%S US/Eastern")),
+    "compact with a dash": ("at", hours("%Y%m%d-%H:%M:%S.000")),
+    "compact with a compact clock": ("at", hours("%Y%m%d %H%M%S")),
+    "kept as text": ("day", days('="%Y-%m-%d"')),
     "serial": ("date", [str(36484 + i * i) for i in range(N)]),
     "months": ("period", months("%b %Y")),
     "iso months": ("period", months("%Y-%m")),
@@ -95,6 +108,12 @@ def test_rows_are_taken_in_time_order_and_written_where_they_were(run, spelling)
     [
         ("trade_date", days("%Y%m%d")),
         ("open_time", [1700000000000 + 60000 * i for i in range(N)]),
+        ("sym,open_time", [f"X,{1700000000000 + 60000 * i * i}" for i in range(N)]),
+        ("sym,created_at", [f"X,{1700000000 + i * i}" for i in range(N)]),
+        ("sym,ts", [f'X,"{1700000000 + i * i:,}"' for i in range(N)]),
+        ("sym,localtime", [f"X,{1700000000 + i * i}" for i in range(N)]),
+        ("sym,Handelstag", days("X,%Y%m%d")),
+        ("sym,Stand", months("X,%Y%m")),
         ("time", days("%H:%M", timedelta(minutes=5))),
         ("day", days("%y-%b-%d")),
     ],
@@ -103,6 +122,30 @@ def test_less_certain_times_are_still_reversed(run, header, times):
     oldest = run(header, rows_at(times))
     assert oldest.err == ""
     assert run(header, rows_at(times)[::-1]).rows() == oldest.rows()[::-1]
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "footer"),
+    [
+        ("day", "%m/%d/%Y 16:00:00", ["Downloaded from Barchart.com as of 01-09-2027 12:00pm CST"]),
+        ("day", '"%B %-d, %Y"', ["Prices are delayed,"]),
+        ("day", "%F", ["", "Highest,6", "Lowest,0"]),
+        ("day", "%Y%m%d", [",", "Statistics", "Highest,6", "", "Source: a, b, c"]),
+        ("sym,day", "X,%F", ["", "Highest,,6", "Lowest,,0"]),
+    ],
+)
+def test_a_footer_under_dated_rows_is_left_out(run, header, form, footer):
+    rows = rows_at(days(form))[::-1]
+    for options in [], ["--time", "none"]:
+        found = run(header, rows + footer, *options)
+        assert found.rows() == run(header, rows, *options).rows()
+        assert "taken as a footer" in found.err
+
+
+def test_rows_after_a_gap_are_no_footer_if_they_could_be_steps(run):
+    assert len(run("day", ["2024-01-01,1", "", "Holiday,2", "2024-01-03,3"], "--time", "none").rows()) == 3
+    assert len(run("who,day", ["a,2024-01-01,1", "a,2024-01-02,1", "", "b,,2"]).rows()) == 3
+    assert "English" in run("day", ["Nov 2023,1", "Sep 2023,1", "", "Mai 2023,2"], status=1).err
 
 
 def test_times_that_all_repeat_suggest_sequences(run):
@@ -150,6 +193,13 @@ def test_any_column_can_be_named_as_the_time(run):
         ("month", [7, 8, 9, 10, 11, 12, 1, 2, 3, 4, 5, 6]),
         ("step", [0.4, 2.5, 0.1, 1.7]),
         ("day", [5, 6, 7, 1, 2, 3, 4, 5]),
+        ("sym,response_time", [f"X,{2000000000 - 9999999 * i}" for i in range(N)]),
+        ("sym,query_time", [f"X,{1000000000 + 9999999 * x}" for x in VALUES]),
+        ("sym,volume", [f"X,{2000000000 - 9999999 * i}" for i in range(N)]),
+        ("sym,volume", [f"X,{20231228 - 7 * i}" for i in range(N)]),
+        ("sym,order_id", [f"X,{20231228 - i}" for i in range(20)]),
+        ("sym,stock", [f"X,{200112 - i}" for i in range(12)]),
+        ("sym,postcode", [f"X,{200001 + 100 * x}" for x in VALUES]),
     ],
 )
 def test_a_column_that_only_sounds_like_a_time_moves_nothing(run, header, times):
@@ -162,7 +212,11 @@ def test_a_column_that_only_sounds_like_a_time_moves_nothing(run, header, times)
         ("time", [0.31, 0.52, 0.44, 0.29], 'data.csv:4: column "time": "0.44" is out of order'),
         ("Mois", ["janv. 2024", "déc. 2023"], "dates that cannot be read"),
         ("date", [f"2024-01-{1 + i % 20:02} 0{i // 20}:00" for i in range(40)], "--sequence"),
-        ("date", ["3 janv. 2024", "2 janv. 2024"], "is not a date"),
+        ("date", ["3 janv. 2024", "2 janv. 2024"], "is not a date with an English name for its month"),
+        ("Datum", ["2. Jan 2024", "28. Dez 2023"], '"28. Dez 2023" is not a date with an English name'),
+        ("sym,día", ["X,28 de diciembre de 2023", "X,27 de diciembre de 2023"], "only English names of months"),
+        ("sym,trade_date", [*days("X,%Y%m%d")[:9], "X,19991332"], '"19991332" is not a date'),
+        ("open_time", [1700000120, 1700000060, 1700000000, "Highest", "Lowest"], "may be a summary"),
         ("day", ["2024-01-01", "2024-01-02", "Mean", "2024-01-03"], 'data.csv:4: column "day": "Mean" is not a date'),
         ("day", ["2024-01-01", "2024-13-02", "2024-01-03"], "data.csv:3"),
         ("day", ["2024-01-02", "", "2024-01-01", "2024-01-03"], "data.csv:3"),
@@ -172,6 +226,7 @@ def test_times_that_leave_the_order_in_doubt_are_refused(run, header, times, wor
     refusal = run(header, rows_at(times), status=1).err
     assert words in refusal
     assert "--time none" in refusal
+    assert "oldest first" in refusal
 
 
 def test_a_modelled_column_is_never_the_time(command, write):
