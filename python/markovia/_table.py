@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import itertools
 import numbers
 import re
 import sys
@@ -13,8 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._dates import counts_down_days, holds_unix_times, is_written_in_dates, read_written_dates, with_dates
 from ._engine import Indexes, lengths_of, numbered
 from .errors import DataError
+
+_SAMPLED_ROWS = 100
 
 
 def is_pandas(data: object) -> bool:
@@ -162,24 +164,52 @@ def is_date(value: object) -> bool:
     )
 
 
-def _dates_in(frame: Any) -> Any:
-    """Those of the index, or else of the first column that has any; or None."""
-    levels = (frame.index.get_level_values(level) for level in range(frame.index.nlevels))
-    columns = (column.array for _, column in frame.items() if column.dtype.kind in "MO")
-    candidates = (each for each in itertools.chain(levels, columns) if all(map(is_date, each[:100])))
-    return next(candidates, None)
+def _falls_in(dates: Any, lengths: Indexes | None) -> Indexes:
+    """The rows whose date is before that of the row above, in the same sequence."""
+    try:
+        falls = np.flatnonzero(sys.modules["pandas"].array(dates[1:] < dates[:-1], "boolean").fillna(False)) + 1
+    except TypeError:  # of several kinds, which have no order
+        return np.empty(0, np.intp)
+    return falls if lengths is None else np.setdiff1d(falls, np.cumsum(lengths))
+
+
+def _falls_in_text(texts: Any, lengths: Indexes | None) -> Indexes:
+    """Among the first rows and an even sample of the rest, unless some order of day, month and year has none."""
+    n_rows = min(len(texts), _SAMPLED_ROWS)
+    rows = np.union1d(np.arange(n_rows), np.linspace(0, len(texts) - 1, n_rows).astype(np.intp))
+    sequences = np.searchsorted([] if lengths is None else np.cumsum(lengths), rows, side="right")
+    ways: list[Indexes] = []
+    for order in {}, {"dayfirst": True}, {"yearfirst": True}:
+        dates = read_written_dates(texts[rows], order)
+        is_read = ~np.isnat(dates)
+        days = np.diff(dates[is_read]) / np.timedelta64(1, "D")
+        # A two-digit year may be put in the wrong century.
+        ways.append(rows[is_read][1:][(days < 0) & (days > -90 * 365) & (np.diff(sequences[is_read]) == 0)])
+        if not len(ways[-1]):
+            break
+    return min(ways, key=len)
+
+
+def _falls_in_time(frame: Any, lengths: Indexes | None) -> Any:
+    """By the dates of the index or else of a column, and failing those by numbers that stand for dates."""
+    found = [(str(name or ""), frame.index.get_level_values(i)) for i, name in enumerate(frame.index.names)]
+    found += [(str(name), column.array) for name, column in frame.items()]
+    for _, values in found:
+        if values.dtype.kind in "MO" and all(map(is_date, values[:100])):
+            return _falls_in(values, lengths)
+    for name, values in found:
+        if is_written_in_dates(values):
+            return _falls_in_text(values, lengths)
+        if with_dates(name, values) is not values or holds_unix_times(name, values) or counts_down_days(name, values):
+            return _falls_in(values, lengths)
+    return []
 
 
 def _in_time_order(table: Table) -> Table:
     """Refuses a frame whose dates go back within a sequence."""
-    if isinstance(table.cells, np.ndarray) or len(table.cells) < 2 or (dates := _dates_in(table.cells)) is None:
+    if isinstance(table.cells, np.ndarray) or len(table.cells) < 2:
         return table
-    try:
-        falls = np.flatnonzero(sys.modules["pandas"].array(dates[1:] < dates[:-1], "boolean").fillna(False)) + 1
-    except TypeError:  # of several kinds, which have no order
-        return table
-    falls = falls if table.lengths is None else np.setdiff1d(falls, np.cumsum(table.lengths))
-    if len(falls):
+    if len(falls := _falls_in_time(table.cells, table.lengths)):
         row = falls[0] if table.order is None else table.order[falls[0]]
         raise DataError(
             f"row {row} (counting from 0): the dates go back here, or run newest first (sort the data from oldest to "

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._dates import holds_unix_times, ticks_per_second, with_dates
 from ._engine import Floats, Indexes, Request, floats, warn
 from ._table import is_date
 from .errors import DataError, FitWarning
@@ -40,24 +41,28 @@ def _seconds_of(values: Any) -> Floats:
 
 
 def in_units(name: str, values: Any, unit: float) -> Floats:
-    """Numbers stay as they are."""
+    """Plain numbers stay as they are. Dates and Unix time count in `unit`."""
+    values = with_dates(name, values, is_expected=unit > 0)
     if is_dated(values):
         if not unit:
             raise DataError(f'"{name}" has dates, but the model counts in plain numbers (give it a time_unit)')
         return _seconds_of(values) / unit
     try:
-        return floats(values)
+        numbers = floats(values)
     except (TypeError, ValueError):
         raise DataError(
             f'"{name}" is not numbers or dates (convert it with pandas.to_datetime, or say time=False)'
         ) from None
+    return numbers / ticks / unit if unit >= 1 and (ticks := ticks_per_second(numbers)) else numbers
 
 
 def levels_of(frame: Any) -> dict[str, Any]:
+    names = frame.index.names
+    levels = (with_dates(str(name or ""), frame.index.get_level_values(i)) for i, name in enumerate(names))
     return {
-        str(name or "time"): frame.index.get_level_values(i)
-        for i, name in enumerate(frame.index.names)
-        if name is not None or is_dated(frame.index.get_level_values(i))
+        str(name or "time"): values
+        for name, values in zip(names, levels, strict=True)
+        if name is not None or is_dated(values)
     }
 
 
@@ -66,7 +71,7 @@ def candidates(cells: Any) -> dict[str, Any]:
     return (
         {}
         if isinstance(cells, np.ndarray)
-        else levels_of(cells) | {str(name): column.array for name, column in cells.items()}
+        else levels_of(cells) | {str(name): with_dates(str(name), column.array) for name, column in cells.items()}
     )
 
 
@@ -76,7 +81,9 @@ def find_time(cells: Any, taken: Collection[str]) -> str | None:
     named = (
         name
         for name, values in spare.items()
-        if _TIME_NAME.fullmatch(name) or (name.lower() in _PERIOD_NAMES and values.dtype.kind in "OU")
+        if _TIME_NAME.fullmatch(name)
+        or holds_unix_times(name, values)
+        or (name.lower() in _PERIOD_NAMES and values.dtype.kind in "OU")
     )
     return next((name for name, values in spare.items() if is_dated(values)), next(named, None))
 
@@ -86,6 +93,7 @@ def unit_if_wanted(kind: str, name: str, values: Any, lengths: Indexes | None, w
     if kind == "stochastic-volatility" and not was_asked_for:
         return None
     notes: list[str] = []
+    values = with_dates(name, values, is_expected=True)
     times = Request(in_units(name, values, 1)[:, None], lengths)
     unit = _core.System.wants_times(kind, name, times, is_dated(values), was_asked_for, notes)
     warn(notes, FitWarning)

@@ -189,6 +189,19 @@ def test_a_frozen_covariance_lets_the_variances_reach_a_correlation_of_one():
     assert [each.standing for each in model.parameters(values).values()] == ["estimated", "boundary"]
 
 
+@pytest.mark.parametrize(("frequency", "form"), [("B", "%Y%m%d"), ("MS", "%Y%m"), ("B", "%Y%m%d%H%M")])
+def test_dates_in_digits_alone_fit_as_dates_do(frequency, form):
+    dates = pd.date_range("2020-11-02", periods=100, freq=frequency, unit="s")
+    frame, digits = pd.DataFrame({"when": dates, "flow": NILE}), dates.strftime(form).astype(int)
+    model = StateSpace("local-level").fit(frame)
+    for same in frame.assign(when=digits), frame.assign(when=digits).set_index("when"):
+        assert StateSpace("local-level").fit(same).to_dict() == model.to_dict()
+    model = StateSpace("local-level", time="when").fit(frame)
+    for times in digits, dates.astype(int), 1000 * dates.astype(int):
+        assert model.score(frame.assign(when=times)) == pytest.approx(model.score(frame))
+        assert model.score(NILE[:2], times=times[:2]) == pytest.approx(model.score(frame[:2]))
+
+
 def test_a_frames_time_is_found_by_its_name_and_never_guessed_from_another():
     frame = pd.DataFrame({"t": np.cumsum(np.arange(100) % 3 + 1), "flow": NILE})
     model = StateSpace("constant-velocity", observation_covariance=15000).fit(frame)

@@ -182,6 +182,46 @@ def test_shuffled_dates_are_refused_within_a_sequence_only(levels, spell):
     model.score(frame.drop(151), sequence="id")
 
 
+DAYS = pd.bdate_range("1975-12-01", periods=300)
+FORMS = ["%m/%d/%Y", "%d/%m/%Y", "%d.%m.%y", "%y/%m/%d", "%d-%b-%Y", "%A, %B %d, %Y", "%Y%m%d  16:00:00", '="%F"']
+SECONDS = pd.date_range("2020", periods=300, unit="s").astype(int)
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        *(("when", DAYS.strftime(form)) for form in [*FORMS, "%Y年%m月%d日", "%Y. %m. %d.", "%Y%m%d"]),
+        ("when", pd.date_range("2020", periods=300, freq="MS").strftime("%b-%y")),
+        ("when", pd.date_range("2020-01-01 10:00", periods=300, freq="min").strftime("%m/%d/%Y %I:%M %p")),
+        *((name, DAYS.strftime("%Y%m%d").astype(int)) for name in ("trade_date", "<DTYYYYMMDD>", "Handelstag")),
+        ("open_time", 1000 * SECONDS),
+        ("Date", np.arange(45000, 45300)),
+    ],
+)
+def test_newest_first_is_refused_however_dates_are_written(levels, name, times):
+    frame, model = pd.DataFrame({"sym": "X", name: times, "x": np.arange(300) % 4}), HMM.from_dict(levels)
+    assert model.score(frame) == model.score(frame[["x"]])
+    assert model.score(pd.concat([frame, frame]), [300, 300]) == pytest.approx(2 * model.score(frame))
+    for backwards in frame[::-1], frame[::-1].set_index(name):
+        with pytest.raises(DataError, match="newest first"):
+            model.score(backwards)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("response_time", SECONDS[::-1]),
+        ("volume", SECONDS[::-1]),
+        ("volume", pd.array([None, *range(20231228, 20230929, -1)], "Int64")),
+        ("order_id", DAYS.strftime("%Y%m%d").astype(int)[::-1]),
+        ("item", [f"box {2300 - i}" for i in range(300)]),
+    ],
+)
+def test_ordinary_columns_are_not_taken_for_dates(levels, name, values):
+    frame, model = pd.DataFrame({name: values, "x": np.arange(300) % 4}), HMM.from_dict(levels)
+    assert model.score(frame) == model.score(frame[["x"]])
+
+
 def test_merged_statistics_give_hmmlearns_step():
     from hmmlearn.hmm import PoissonHMM
 
