@@ -64,8 +64,8 @@ ifdef QUICK
 CHECKED_WIDEST = baseline
 NOT_FOR_ADDRESS = --exclude-regex 'allocations|stream'
 NOT_FOR_THREADS = allocations|stream|fit|ladder|large
-NOT_FOR_COMMAND = $(foreach name,docs manual against_peers pictures,--ignore tests/command/test_$(name).py) \
-	-k 'not (ten_million or 32_million or killed_fit or larger_than_memory or whole_file and not interleaved)'
+NOT_FOR_COMMAND = $(foreach name,cases docs manual against_peers pictures,--ignore tests/command/test_$(name).py) \
+	-k 'not (32_million or killed_fit or larger_than_memory or whole_file and not interleaved)'
 NOT_FOR_PACKAGES = -k 'not from_the_sdist and not from_a_git_url'
 endif
 
