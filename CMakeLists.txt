@@ -48,7 +48,7 @@ if(MARKOVIA_SANITIZE)
   add_link_options(-fsanitize=${MARKOVIA_SANITIZE})
 endif()
 if(MARKOVIA_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link -O1) # which builds much sooner
+  add_compile_options(-fsanitize=fuzzer-no-link -O1) # which builds a little sooner
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT MARKOVIA_WIDEST STREQUAL baseline)
   set(wide_targets avx2)
